@@ -1,0 +1,1 @@
+"""Suites as data, defined once for every engine."""
