@@ -1,0 +1,120 @@
+"""Brings arms up on fresh copies of a snapshot, and keeps them up through failing tests."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pgbenchctl.runner.driver import Driver, Measurement, Quota, Session
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.plan import Arm, Json, Plan
+from pgbenchctl.runner.schedule import INTERLEAVED, PAUSED, SERIAL, Schedule
+from pgbenchctl.runner.server import Server, StartError
+from pgbenchctl.runner.snapshots import Slot, Snapshot
+from pgbenchctl.runner.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Arms that are up together, and the tests that they run. Its samples commit as one."""
+
+    schedule: str
+    arms: list[Arm]
+    tests: list[Json]
+
+
+@dataclass
+class Bench:
+    plan: Plan
+    workspace: Workspace
+    journal: Journal
+    driver: Driver
+    schedule: Schedule
+    # By arm id and snapshot name.
+    snapshots: dict[tuple[str, str], Snapshot]
+    slots: list[Slot]
+    # By arm id: the WAL to make room for before its writes.
+    wal_bytes: dict[str, int] = field(default_factory=dict)
+
+    def turns(self, order: random.Random) -> list[Turn]:
+        """The turns of one round. Reads come first, in any order; writes keep the suite's."""
+        plan = self.plan
+        reads = [test for test in plan.tests if not test["writes"]]
+        tests = order.sample(reads, len(reads)) + [test for test in plan.tests if test["writes"]]
+        interleaved = [test for test in tests if self.schedule.of(test) == INTERLEAVED]
+        serial = [test for test in tests if self.schedule.of(test) == SERIAL]
+        turns = [Turn(INTERLEAVED, plan.arms, interleaved)]
+        turns += [Turn(SERIAL, [arm], serial) for arm in order.sample(plan.arms, len(plan.arms))]
+        return [turn for turn in turns if turn.tests]
+
+    def stages(self, turn: Turn, order: random.Random) -> Iterator[Stage]:
+        """One stage for each snapshot. Each is stopped before the next is handed out."""
+        for snapshot in self.plan.snapshots:
+            stage = Stage(self, turn, snapshot, order)
+            try:
+                yield stage
+            finally:
+                stage.stop()
+
+
+class Stage:
+    """The arms of one turn on one snapshot. They start when the first test needs them."""
+
+    def __init__(self, bench: Bench, turn: Turn, snapshot: str, order: random.Random) -> None:
+        self._bench = bench
+        self._turn = turn
+        self._snapshot = snapshot
+        self._order = order
+        self.tests = [test for test in turn.tests if test["snapshot"] == snapshot]
+        self._servers: list[Server] = []
+        self._session: Session | None = None
+
+    def _shuffled_arms(self) -> list[Arm]:
+        return self._order.sample(self._turn.arms, len(self._turn.arms))
+
+    def _start(self) -> Session:
+        bench = self._bench
+        writes = any(test["writes"] for test in self.tests)
+        slots = {
+            arm.id: slot for arm, slot in zip(self._shuffled_arms(), bench.slots, strict=False)
+        }
+        for arm in self._shuffled_arms():
+            wal_bytes = bench.wal_bytes.get(arm.id, 0) if writes else 0
+            slots[arm.id].restore(bench.snapshots[arm.id, self._snapshot], wal_bytes)
+        overrides = PAUSED if self._turn.schedule == INTERLEAVED else {}
+        for arm in self._shuffled_arms():
+            log = bench.journal.log_path(arm.id)
+            try:
+                self._servers.append(
+                    Server(bench.workspace, arm, slots[arm.id].data, log, overrides)
+                )
+            except StartError as error:
+                raise RunError(f"arm {arm.name} did not start. Its server said:\n{error}") from None
+        return bench.driver.session(self._servers, self._order)
+
+    def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        self._session = self._session or self._start()
+        try:
+            self._session.warm(test)
+            measured = self._session.measure(test, clients, quota, seed)
+        except RunError as error:
+            measured = {arm.id: Measurement(invalid=error.message) for arm in self._turn.arms}
+        if any(each.invalid for each in measured.values()):
+            # A server may have crashed, or done less work than the others: start afresh.
+            self.stop()
+        return measured
+
+    def drain(self) -> dict[str, Measurement]:
+        if not self._session or not any(test["writes"] for test in self.tests):
+            return {}
+        servers = self._order.sample(self._servers, len(self._servers))
+        return {server.arm.id: self._session.drain(server) for server in servers}
+
+    def stop(self) -> None:
+        if self._session:
+            self._session.close()
+            self._session = None
+        while self._servers:
+            self._servers.pop().discard()

@@ -1,0 +1,126 @@
+"""The native engine, as the round loop sees it."""
+
+from __future__ import annotations
+
+import random
+import time
+
+from pgbenchctl.runner import counters
+from pgbenchctl.runner.driver import Measurement, Quota
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.native import loading, warmup
+from pgbenchctl.runner.native.client import Assignment, Client
+from pgbenchctl.runner.native.measuring import Trial
+from pgbenchctl.runner.native.teams import Crowd, Solo, Team
+from pgbenchctl.runner.plan import Json, Plan
+from pgbenchctl.runner.server import Server
+from pgbenchctl.runner.sql import SqlError
+
+
+def _uses_up_rows(test: Json) -> bool:
+    return any(p["kind"] == "existing" for each in test["statements"] for p in each["parameters"])
+
+
+class NativeDriver:
+    def __init__(self, plan: Plan, journal: Journal, *, cached: bool) -> None:
+        self.plan = plan
+        self.journal = journal
+        # Warming data that cannot stay in memory would only cost time.
+        self.cached = cached
+
+    def prepare(self, server: Server, snapshot: str) -> None:
+        loading.prepare(server, self.plan, snapshot)
+
+    def most_events(self, test: Json, clients: int) -> int | None:
+        if not _uses_up_rows(test):
+            return None
+        dataset = self.plan.suite["dataset"]
+        rows: int = dataset["rows"] * dataset["tables"]
+        return max(1, rows // (3 * clients * len(self.plan.clients)))
+
+    def session(self, servers: list[Server], order: random.Random) -> NativeSession:
+        return NativeSession(self, servers, order)
+
+
+class NativeSession:
+    def __init__(self, driver: NativeDriver, servers: list[Server], order: random.Random) -> None:
+        self._driver = driver
+        self._plan = driver.plan
+        self._dataset = driver.plan.suite["dataset"]
+        self._servers = servers
+        self._order = order
+        # By the number of clients that each has.
+        self._teams: dict[int, Team] = {}
+        self._dirtied = False
+        self._rows_taken = 0
+        self._rows_seed: str | None = None
+
+    def _shuffled(self) -> list[Server]:
+        return self._order.sample(self._servers, len(self._servers))
+
+    def _connect(self) -> None:
+        for server in self._shuffled() if self._driver.cached else []:
+            warmup.fill_buffers(server, self._dataset)
+        for server in self._shuffled() if self._plan.loads > 1 else []:
+            warmup.analyze(server, self._dataset)
+        conninfos = {server.arm.id: server.conninfo for server in self._shuffled()}
+        most = max(self._plan.clients)
+        if most > 1:
+            self._teams[most] = Crowd(conninfos, most)
+        if 1 in self._plan.clients:
+            self._teams[1] = Solo(conninfos)
+        for size, team in self._teams.items() if self._driver.cached else []:
+            for server in self._shuffled():
+                # The config's timeout is meant for the tests.
+                team.call(size, Client.execute, server.arm.id, "SET statement_timeout = 0")
+                for statement in warmup.touching(self._dataset):
+                    team.call(size, Client.execute, server.arm.id, statement)
+                team.call(size, Client.execute, server.arm.id, "RESET statement_timeout")
+
+    def warm(self, test: Json) -> None:
+        if not self._teams:
+            self._connect()
+        if test["writes"] and self._driver.cached and not self._dirtied:
+            self._dirtied = True
+            for server in self._shuffled():
+                warmup.dirty_every_page(server, self._dataset)
+
+    def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        if _uses_up_rows(test):
+            self._rows_seed = self._rows_seed or seed
+        job = Assignment(
+            test=test,
+            dataset=self._dataset,
+            prepared=self._plan.prepared,
+            seed=seed,
+            clients=clients,
+            rows_seed=self._rows_seed or seed,
+            rows_taken=self._rows_taken,
+        )
+        team = self._teams[1 if clients == 1 else max(self._teams)]
+        trial = Trial(team, self._servers, job, quota, self._order)
+        measured = trial.run(self._driver.journal)
+        if _uses_up_rows(test):
+            self._rows_taken += trial.events_drawn
+        return measured
+
+    def drain(self, server: Server) -> Measurement:
+        backend = [server.admin.backend_pid]
+        steps = {}
+        try:
+            before = counters.read(server, backend)
+            for label, statement in (
+                ("vacuum", "VACUUM (INDEX_CLEANUP ON)"),
+                ("checkpoint", "CHECKPOINT"),
+            ):
+                started = time.monotonic()
+                server.query(statement)
+                steps[label] = time.monotonic() - started
+            grown = counters.growth(before, counters.read(server, backend))
+        except SqlError as error:
+            return Measurement(invalid=error.message)
+        return Measurement(1, sum(steps.values()), grown, statement_seconds=steps)
+
+    def close(self) -> None:
+        for team in self._teams.values():
+            team.close()

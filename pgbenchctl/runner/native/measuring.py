@@ -1,0 +1,153 @@
+"""One test on the arms that are up: warm it, then alternate between the arms in slices."""
+
+from __future__ import annotations
+
+import os
+import random
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from pgbenchctl.runner import counters
+from pgbenchctl.runner.driver import Measurement, Quota
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.native.client import Assignment, Client
+from pgbenchctl.runner.native.events import values_per_event
+from pgbenchctl.runner.native.explain import plan_id
+from pgbenchctl.runner.native.tally import Tally
+from pgbenchctl.runner.native.teams import Team
+from pgbenchctl.runner.server import Server
+from pgbenchctl.runner.sql import SqlError
+
+# Postgres plans the first five executions afresh, and may then switch to a generic plan.
+_EXECUTIONS_TO_SETTLE = 7
+# Bounds the memory that ready-made events take.
+_VALUES_PER_BATCH = 50_000
+
+
+@contextmanager
+def _sharing_a_core(backends: list[int]) -> Iterator[None]:
+    """A wake-up across cores costs more than a short query, and varies far more."""
+    allowed = os.sched_getaffinity(0)
+    try:
+        for pid in (0, *backends):
+            os.sched_setaffinity(pid, {max(allowed)})
+        yield
+    finally:
+        for pid in (0, *backends):
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(pid, allowed)
+
+
+class Trial:
+    """An arm that fails drops out with its error, and the others go on."""
+
+    def __init__(
+        self, team: Team, servers: list[Server], job: Assignment, quota: Quota, order: random.Random
+    ) -> None:
+        self._team = team
+        self._servers = {server.arm.id: server for server in servers}
+        self._job = job
+        self._quota = quota
+        self._order = order
+        self._errors: dict[str, str] = {}
+        self._backends: dict[str, list[int]] = {}
+        self.events_drawn = 0
+
+    def _live_arms(self) -> list[str]:
+        arms = [arm for arm in self._servers if arm not in self._errors]
+        self._order.shuffle(arms)
+        return arms
+
+    @contextmanager
+    def _guarding(self, arm: str) -> Iterator[None]:
+        try:
+            yield
+        except SqlError as error:
+            self._errors[arm] = error.message
+
+    def _alternate(self, events: int, each_table_in_turn: bool = False) -> Counter[str]:
+        """Run the same events on each arm, a slice at a time. Returns each arm's nanoseconds."""
+        call, clients, per_slice = self._team.call, self._job.clients, self._quota.events_per_slice
+        slices_per_batch = _VALUES_PER_BATCH // (values_per_event(self._job.test) * per_slice)
+        per_batch = events if each_table_in_turn else max(1, slices_per_batch) * per_slice
+        elapsed: Counter[str] = Counter()
+        arms: list[str] = []
+        slices = 0
+        for first in range(0, events, per_batch or 1):
+            count = min(per_batch, events - first)
+            call(clients, Client.generate, count, each_table_in_turn)
+            for start in range(0, count, per_slice):
+                # Every order is followed by its reverse, which cancels the cost of going first.
+                arms = arms[::-1] if slices % 2 else self._live_arms()
+                slices += 1
+                for arm in arms:
+                    if arm not in self._errors:
+                        with self._guarding(arm):
+                            clocks = call(clients, Client.run, arm, start, start + per_slice)
+                            elapsed[arm] += max(c[1] for c in clocks) - min(c[0] for c in clocks)
+        self.events_drawn += events * clients
+        return elapsed
+
+    def _counters(self) -> dict[str, dict[str, float]]:
+        found = {}
+        for arm in self._live_arms():
+            server = self._servers[arm]
+            with self._guarding(arm):
+                if server.version_number >= counters.EXACT_STATISTICS:
+                    self._team.call(
+                        self._job.clients, Client.execute, arm, counters.FLUSH_STATISTICS
+                    )
+                found[arm] = counters.read(server, self._backends[arm])
+        return found
+
+    def _warm(self) -> None:
+        job = self._job
+        if job.prepared and not all(each["plain_text"] for each in job.test["statements"]):
+            self._alternate(_EXECUTIONS_TO_SETTLE * job.dataset["tables"], each_table_in_turn=True)
+        self._alternate(self._quota.events // 10)
+        self._team.call(job.clients, Client.take_tallies)
+
+    def run(self, journal: Journal) -> dict[str, Measurement]:
+        call, clients = self._team.call, self._job.clients
+        call(clients, Client.assign, self._job)
+        for arm in self._live_arms():
+            with self._guarding(arm):
+                call(clients, Client.prepare, arm)
+                self._backends[arm] = call(clients, Client.backend_pid, arm)
+        backends = [pid for pids in self._backends.values() for pid in pids]
+        with _sharing_a_core(backends) if self._quota.pinned else nullcontext():
+            self._warm()
+            before = self._counters()
+            elapsed = self._alternate(self._quota.events)
+            after = self._counters()
+        tallies = call(clients, Client.take_tallies)
+
+        measured = {}
+        for arm in self._live_arms():
+            total = Tally()
+            for each in tallies:
+                total.merge(each[arm])
+            with self._guarding(arm):
+                measured[arm] = self._measurement(total, elapsed[arm])
+                measured[arm].counters.update(counters.growth(before[arm], after[arm]))
+                for label, (summary, plan) in call(1, Client.plans, arm)[0].items():
+                    identity = plan_id(arm, self._job.test["name"], label, summary)
+                    journal.keep_query_plan(identity, plan)
+                    measured[arm].plans[label] = {**summary, "id": identity}
+        return measured | {arm: Measurement(invalid=error) for arm, error in self._errors.items()}
+
+    def _measurement(self, tally: Tally, elapsed_ns: int) -> Measurement:
+        counts_rows = self._job.test["unit"] == "rows/s"
+        return Measurement(
+            work=tally.events * self._job.dataset["rows"] if counts_rows else tally.queries,
+            seconds=elapsed_ns / 1e9,
+            counters={
+                "events": tally.events,
+                "rows": tally.rows,
+                "ignored_errors": tally.ignored_errors,
+                "client_cpu_seconds": tally.client_cpu_ns / 1e9,
+            },
+            latency_ms=tally.latency_ms(),
+            statement_seconds={label: ns / 1e9 for label, ns in tally.statement_ns.items()},
+        )

@@ -1,0 +1,85 @@
+"""Turns seconds into a count of events, so that every arm and round does the same work."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from pgbenchctl.runner.bench import Bench, Stage
+from pgbenchctl.runner.driver import Quota
+from pgbenchctl.runner.plan import Json
+
+_LONGEST_TRIAL_SECONDS = 1.0
+# Several clients need this long for contention to build.
+_SHORTEST_TEAM_SLICE_SECONDS = 0.1
+# Two, so that each of two arms goes first once.
+_FEWEST_EVENTS = 2
+
+
+@dataclass
+class _Pace:
+    """The worst that any arm did."""
+
+    seconds_per_event: float = 0.0
+    wal_bytes_per_event: float = 0.0
+    has_helpers: bool = False
+
+
+def _try(bench: Bench, stage: Stage, test: Json, clients: int, pace: _Pace) -> None:
+    enough = min(bench.plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
+    most = bench.driver.most_events(test, clients) or math.inf
+    events = 1
+    while True:
+        quota = Quota(events, max(1, events // 8), pinned=clients == 1)
+        measured = stage.measure(
+            test, clients, quota, bench.plan.stream("pilot", test["name"], events)
+        )
+        valid = [each for each in measured.values() if not each.invalid]
+        longest = max((each.seconds or 0.0 for each in valid), default=0.0)
+        if longest >= enough or events >= most or len(valid) < len(measured):
+            break
+        events = int(min(most, events * min(20, max(2, 1.5 * enough / longest))))
+    pace.seconds_per_event = max(pace.seconds_per_event, longest / events)
+    for each in valid:
+        pace.wal_bytes_per_event = max(
+            pace.wal_bytes_per_event, each.counters["wal_bytes"] / events
+        )
+        pace.has_helpers |= any("Gather" in plan["shape"] for plan in each.plans.values())
+
+
+def _quota(bench: Bench, test: Json, clients: int, pace: _Pace, io_workers: bool) -> Quota:
+    plan = bench.plan
+    # A test that failed on every arm has no pace; the rounds will try it again, briefly.
+    seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
+    events = plan.transactions or max(
+        _FEWEST_EVENTS, round(plan.seconds_for(test) / seconds_per_event)
+    )
+    events = min(events, bench.driver.most_events(test, clients) or events)
+    slice_seconds = plan.slice_ms / 1000
+    if clients > 1:
+        slice_seconds = max(slice_seconds, _SHORTEST_TEAM_SLICE_SECONDS)
+    per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
+    return Quota(events, per_slice, pinned=clients == 1 and not pace.has_helpers and not io_workers)
+
+
+def pilot(bench: Bench, io_workers: bool) -> tuple[dict[tuple[str, int], Quota], int]:
+    """Quotas by test and client count, and the WAL that one arm's tests will write in a round.
+
+    The slowest arm sets the pace, so no arm takes much longer than was asked.
+    """
+    plan = bench.plan
+    paces = {(test["name"], clients): _Pace() for test in plan.tests for clients in plan.clients}
+    order = plan.random("pilot")
+    for turn in bench.turns(order):
+        for stage in bench.stages(turn, order):
+            for test in stage.tests:
+                for clients in plan.clients:
+                    _try(bench, stage, test, clients, paces[test["name"], clients])
+    quotas = {
+        (test["name"], clients): _quota(
+            bench, test, clients, paces[test["name"], clients], io_workers
+        )
+        for test in plan.tests
+        for clients in plan.clients
+    }
+    return quotas, int(sum(paces[key].wal_bytes_per_event * quotas[key].events for key in quotas))

@@ -1,0 +1,122 @@
+"""plan.json, as the runner reads it."""
+
+from __future__ import annotations
+
+import json
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# With these alike, two arms would load the same bytes and statistics.
+_SETTINGS_THAT_SHAPE_DATA = (
+    "default_statistics_target",
+    "default_table_access_method",
+    "default_toast_compression",
+    "track_commit_timestamp",
+    "vacuum_freeze_min_age",
+    "vacuum_freeze_table_age",
+    "vacuum_truncate",
+)
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: str
+    # Where the user can change it: a file and line, a preset or a flag.
+    origin: str
+
+
+@dataclass(frozen=True)
+class Arm:
+    id: str
+    name: str
+    bindir: Path
+    initdb_args: tuple[str, ...]
+    conf: Path
+    settings: dict[str, Setting]
+    # 0, unless earlier arms are the same in every way.
+    twin: int
+
+    @property
+    def snapshot_key(self) -> tuple[object, ...]:
+        """Arms with equal keys share their data. The arms of an A/A test never do."""
+        shaping = [self.settings.get(name) for name in _SETTINGS_THAT_SHAPE_DATA]
+        return self.bindir, self.initdb_args, self.twin, *(s and s.value for s in shaping)
+
+
+@dataclass(frozen=True)
+class Plan:
+    host: str
+    # The account that servers run as, when the runner is root.
+    user: str | None
+    memory_bytes: int
+    seed: int
+    rounds: list[int]
+    arms: list[Arm]
+    engine: str
+    schedule: str
+    clients: list[int]
+    seconds: float
+    write_seconds: float
+    transactions: int | None
+    slice_ms: float
+    prepared: bool
+    suite: Json
+
+    @property
+    def tests(self) -> list[Json]:
+        return list(self.suite["tests"])
+
+    @property
+    def data_bytes(self) -> int:
+        return int(self.suite["dataset"]["bytes"])
+
+    @property
+    def snapshots(self) -> list[str]:
+        used = {test["snapshot"] for test in self.tests}
+        return [name for name in ("loaded", "aged") if name in used]
+
+    @property
+    def loads(self) -> int:
+        return len({arm.snapshot_key for arm in self.arms})
+
+    def seconds_for(self, test: Json) -> float:
+        return self.write_seconds if test["writes"] else self.seconds
+
+    def stream(self, *purpose: object) -> str:
+        """The seed of one random stream: independent of the others, and the same in a rerun."""
+        return "/".join(map(str, (self.seed, *purpose)))
+
+    def random(self, *purpose: object) -> random.Random:
+        return random.Random(self.stream(*purpose))
+
+
+def parse_plan(raw: Json, directory: Path) -> Plan:
+    host = raw["host"]
+    arms = [
+        Arm(
+            id=arm["id"],
+            name=arm["name"],
+            bindir=Path(host["servers"][arm["server"]]["prefix"], "bin"),
+            initdb_args=tuple(arm["initdb_args"]),
+            conf=directory / "conf" / f"{arm['id']}.conf",
+            settings={s["name"]: Setting(s["value"], s["origin"]) for s in config["settings"]},
+            twin=arm["twin"],
+        )
+        for arm, config in zip(raw["arms"], host["configs"], strict=True)
+    ]
+    return Plan(
+        host=host["name"],
+        user=host["user"] or None,
+        memory_bytes=host["memory_bytes"],
+        arms=arms,
+        suite=raw["suite"],
+        **raw["options"],
+    )
+
+
+def read_plan(directory: Path) -> Plan:
+    return parse_plan(json.loads((directory / "plan.json").read_bytes()), directory)

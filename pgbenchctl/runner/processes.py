@@ -1,0 +1,83 @@
+"""Linux process bookkeeping: families, CPU time, and making sure that none outlives us."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import time
+from pathlib import Path
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_GRACE_SECONDS = 5
+_libc = ctypes.CDLL(None)
+
+
+def die_with_parent(signal_number: int = signal.SIGKILL) -> None:
+    _libc.prctl(_PR_SET_PDEATHSIG, int(signal_number), 0, 0, 0)
+
+
+def adopt_orphans() -> None:
+    _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _stat(pid: int | str) -> list[str]:
+    """The fields of /proc/PID/stat that follow the command name."""
+    return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+
+
+def children(parent: int) -> list[int]:
+    found = []
+    for entry in os.scandir("/proc"):
+        if entry.name.isdigit():
+            with contextlib.suppress(OSError, IndexError):
+                if int(_stat(entry.name)[1]) == parent:
+                    found.append(int(entry.name))
+    return found
+
+
+def end_descendants() -> None:
+    """End every descendant of a process that has called `adopt_orphans`.
+
+    SIGQUIT comes first, because it lets a postmaster give back its shared memory.
+    """
+    deadline = time.monotonic() + _GRACE_SECONDS
+    asked: set[int] = set()
+    while pids := children(os.getpid()):
+        for pid in pids:
+            if time.monotonic() > deadline:
+                os.kill(pid, signal.SIGKILL)
+            elif pid not in asked:
+                os.kill(pid, signal.SIGQUIT)
+                asked.add(pid)
+            os.waitpid(pid, os.WNOHANG)
+        time.sleep(0.01)
+
+
+def cpu_seconds(pid: int) -> float:
+    """CPU time of a live process, to the nanosecond; 0 once it is gone."""
+    try:
+        # The id that clock_getcpuclockid(3) would return.
+        return time.clock_gettime((~pid << 3) | 2)
+    except OSError:
+        return 0.0
+
+
+def reaped_cpu_seconds(pid: int) -> float:
+    user, system = _stat(pid)[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def numbers_in(path: Path) -> dict[str, int]:
+    """A `name: 123 kB` file of /proc, in bytes where it has units; empty if unreadable."""
+    try:
+        lines = [line.split() for line in path.read_text(errors="replace").splitlines()]
+    except OSError:
+        return {}
+    return {
+        words[0].rstrip(":"): int(words[1]) * (1024 if words[-1] == "kB" else 1)
+        for words in lines
+        if len(words) > 1 and words[1].isdigit()
+    }

@@ -1,0 +1,131 @@
+"""One running postmaster."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+from psycopg.conninfo import make_conninfo
+
+from pgbenchctl.runner import sql
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.plan import Arm
+from pgbenchctl.runner.workspace import Workspace
+
+SUPERUSER = "pgbenchctl"
+ARM_CONF = "arm.conf"
+# Only names the socket file: no TCP port is opened.
+_PORT = 45432
+_START_TIMEOUT_SECONDS = 300
+_LOG_BYTES_PER_START = 256 * 1024
+_COMPLAINT = re.compile(r"\b(FATAL|PANIC|ERROR|WARNING|DETAIL|HINT|LOG):  (.*)")
+_ROUTINE = re.compile(r"starting PostgreSQL|listening on|database system (is|was) |checkpoint ")
+# Our own upkeep is not subject to limits that the config sets for the workload.
+_LIFT_LIMITS = """
+    SELECT set_config(name, CASE name WHEN 'temp_file_limit' THEN '-1' ELSE '0' END, false)
+    FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout', 'lock_timeout',
+                                    'idle_session_timeout', 'temp_file_limit')"""
+
+
+class StartError(RunError):
+    """The server did not come up. The message is its own."""
+
+
+def complaints(log: str) -> list[str]:
+    """The lines of a server log that say what is wrong, without their prefixes."""
+    found = (_COMPLAINT.search(line) for line in log.splitlines())
+    return [f"{m[1]}: {m[2]}" for m in found if m and not _ROUTINE.search(m[2])]
+
+
+def install_conf(workspace: Workspace, arm: Arm, data: Path) -> None:
+    (data / ARM_CONF).write_bytes(arm.conf.read_bytes())
+    workspace.own(data / ARM_CONF)
+
+
+class Server:
+    def __init__(
+        self, workspace: Workspace, arm: Arm, data: Path, log: Path, overrides: dict[str, str]
+    ) -> None:
+        self.arm = arm
+        self._log = log
+        sockets = workspace.sockets / data.name
+        sockets.mkdir(mode=0o700, exist_ok=True)
+        workspace.own(sockets)
+        self.conninfo = make_conninfo(
+            host=str(sockets), port=_PORT, user=SUPERUSER, dbname="postgres"
+        )
+        # The command line beats every file, so no config can open the server to others.
+        settings = {
+            **overrides,
+            "listen_addresses": "",
+            "port": str(_PORT),
+            "unix_socket_directories": str(sockets),
+            "unix_socket_permissions": "0700",
+        }
+        install_conf(workspace, arm, data)
+        options = [f"--{name}={value}" for name, value in settings.items()]
+        with log.open("ab") as output:
+            self._log_start = output.tell()
+            self._process = workspace.spawn([arm.bindir / "postgres", "-D", data, *options], output)
+        self.pid = self._process.pid
+        try:
+            self._await_ready(data)
+            self.admin = sql.connect(self.conninfo + " options='-c statement_timeout=0'")
+            self.query(_LIFT_LIMITS)
+        except RunError as error:
+            self._end(signal.SIGQUIT)
+            raise StartError(
+                "\n".join(complaints(self.log())) or self.log() or str(error)
+            ) from None
+
+    def _await_ready(self, data: Path) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(FileNotFoundError):
+                if (data / "postmaster.pid").read_text(errors="replace").split()[-1:] == ["ready"]:
+                    return
+            time.sleep(0.005)
+        raise RunError("the server did not become ready")
+
+    @property
+    def version_number(self) -> int:
+        return self.admin.server_version
+
+    def query(self, statement: str) -> list[list[str]]:
+        return sql.query(self.admin, statement)
+
+    def log(self) -> str:
+        """The end of what the server has logged since this start."""
+        with self._log.open("rb") as file:
+            file.seek(max(self._log_start, self._log.stat().st_size - _LOG_BYTES_PER_START // 2))
+            return file.read().decode(errors="replace")
+
+    def shut_down(self) -> None:
+        """Stop cleanly, leaving a data directory that can be copied."""
+        self.admin.finish()
+        if self._end(signal.SIGINT) != 0:
+            raise RunError(
+                "\n".join(
+                    [f"arm {self.arm.name} did not shut down cleanly", *complaints(self.log())[-5:]]
+                )
+            )
+
+    def discard(self) -> None:
+        """Stop at once, with no checkpoint."""
+        self.admin.finish()
+        self._end(signal.SIGQUIT)
+
+    def _end(self, signal_number: int) -> int:
+        self._process.send_signal(signal_number)
+        status = self._process.wait()
+        # A config that logs every statement would otherwise fill the disk and the run directory.
+        if self._log.stat().st_size - self._log_start > _LOG_BYTES_PER_START * 2:
+            tail = self.log()
+            os.truncate(self._log, self._log_start + _LOG_BYTES_PER_START // 2)
+            with self._log.open("a", encoding="utf-8") as file:
+                file.write(f"\n[pgbenchctl cut the middle of this start's log]\n{tail}")
+        return status

@@ -1,0 +1,49 @@
+"""Untimed queries over libpq."""
+
+from __future__ import annotations
+
+import psycopg
+from psycopg import pq
+from psycopg.pq.abc import PGconn, PGresult
+
+from pgbenchctl.runner.errors import RunError
+
+_SUCCESS = (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COPY_IN)
+
+
+class SqlError(RunError):
+    """The server's own message, or libpq's."""
+
+
+def _one_line(message: bytes) -> str:
+    return " ".join(message.decode(errors="replace").split())
+
+
+def connect(conninfo: str) -> PGconn:
+    connection = pq.PGconn.connect(conninfo.encode())
+    if connection.status != pq.ConnStatus.OK:
+        raise SqlError(_one_line(connection.error_message))
+    return connection
+
+
+def error_of(result: PGresult) -> SqlError:
+    primary = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY)
+    return SqlError(_one_line(primary or result.error_message))
+
+
+def checked(result: PGresult) -> PGresult:
+    if result.status not in _SUCCESS:
+        raise error_of(result)
+    return result
+
+
+def query(connection: PGconn, sql: str) -> list[list[str]]:
+    """All rows, as text. NULL reads as the empty string."""
+    try:
+        result = checked(connection.exec_(sql.encode()))
+    except psycopg.OperationalError as error:
+        raise SqlError(" ".join(str(error).split())) from None
+    return [
+        [(result.get_value(row, n) or b"").decode(errors="replace") for n in range(result.nfields)]
+        for row in range(result.ntuples)
+    ]

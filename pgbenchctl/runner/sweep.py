@@ -1,0 +1,137 @@
+"""One plan from start to end: check, load, pilot, rounds."""
+
+from __future__ import annotations
+
+import gc
+import shutil
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from pgbenchctl.runner import capacity, preflight, schedule, snapshots
+from pgbenchctl.runner.bench import Bench
+from pgbenchctl.runner.driver import Driver
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.hostfacts import host_facts
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.native.driver import NativeDriver
+from pgbenchctl.runner.pilot import pilot
+from pgbenchctl.runner.plan import Arm, Plan
+from pgbenchctl.runner.rounds import run_rounds
+from pgbenchctl.runner.server import Server
+from pgbenchctl.runner.workspace import Workspace
+
+_DRIVERS = {"native": NativeDriver}
+# The load is not measured, and must leave the same data whatever the config.
+_LOADING = {
+    "autovacuum": "off",
+    "fsync": "off",
+    "full_page_writes": "off",
+    "log_statement": "none",
+    "max_wal_size": "256MB",
+    "min_wal_size": "256MB",
+    "synchronous_commit": "on",
+}
+
+
+def _owner(plan: Plan, arm: Arm) -> Arm:
+    """The first arm whose data this one can use."""
+    return next(other for other in plan.arms if other.snapshot_key == arm.snapshot_key)
+
+
+def _origin(workspace: Workspace, plan: Plan, arm: Arm) -> Path:
+    return workspace.clusters / _owner(plan, arm).id
+
+
+def _load(
+    plan: Plan, workspace: Workspace, journal: Journal, driver: Driver, arm: Arm
+) -> dict[str, snapshots.Snapshot]:
+    data = _origin(workspace, plan, arm)
+    frozen: dict[str, snapshots.Snapshot] = {}
+    for name in ("loaded", "aged"):
+        server = Server(workspace, arm, data, journal.log_path(arm.id), _LOADING)
+        try:
+            driver.prepare(server, name)
+        except RunError as error:
+            raise RunError(f"loading arm {arm.name} failed: {error.message}") from None
+        server.shut_down()
+        last = name == plan.snapshots[-1]
+        if name in plan.snapshots:
+            target = data.with_name(f"{data.name}-{name}")
+            frozen[name] = snapshots.freeze(workspace, arm, data, target, keep=not last)
+        if last:
+            break
+    return frozen
+
+
+def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
+    gc.disable()
+    round_guess = capacity.round_seconds(plan)
+    rounds_guess = round_guess * (len(plan.rounds) + 1)
+    journal.update_status(
+        step="checking the arms",
+        rounds_done=0,
+        remaining_seconds=capacity.load_seconds(plan) + rounds_guess,
+    )
+    facts = host_facts(workspace.clusters, plan.memory_bytes)
+    journal.write("facts.json", facts)
+    preflight.check_access(workspace, plan)
+    capacity.check_disk(plan.data_bytes + capacity.EMPTY_CLUSTER_BYTES, facts)
+
+    owners = [arm for arm in plan.arms if _owner(plan, arm) is arm]
+    for arm in owners:
+        snapshots.initdb(workspace, arm, _origin(workspace, plan, arm))
+    footprints, settings = [], []
+    for arm in plan.arms:
+        data = _origin(workspace, plan, arm)
+        footprints.append(preflight.footprint(workspace, arm, data))
+        capacity.check_memory(plan, footprints[-1], facts)
+        description = preflight.probe(workspace, journal, plan, arm, data)
+        settings.append(description["settings"])
+        journal.write(f"arms/{arm.id}.json", {**description, "data_from": _owner(plan, arm).name})
+    chosen = schedule.choose(plan, footprints, settings, facts)
+    capacity.check_disk(schedule.disk_bytes(plan, chosen, footprints), facts)
+
+    driver = _DRIVERS[plan.engine](plan, journal, cached=not chosen.io_bound)
+    loaded, load_seconds = {}, {}
+    for done, arm in enumerate(owners):
+        left = capacity.load_seconds(plan) * (1 - done / len(owners))
+        journal.update_status(step=f"loading {arm.name}", remaining_seconds=left + rounds_guess)
+        started = time.monotonic()
+        loaded[arm.id] = _load(plan, workspace, journal, driver, arm)
+        load_seconds[arm.name] = time.monotonic() - started
+    by_arm = {
+        (arm.id, name): snapshot
+        for arm in plan.arms
+        for name, snapshot in loaded[_owner(plan, arm).id].items()
+    }
+    slots = [snapshots.Slot(workspace, number) for number in range(len(plan.arms))]
+    bench = Bench(plan, workspace, journal, driver, chosen, by_arm, slots)
+
+    journal.update_status(step="sizing the tests", remaining_seconds=rounds_guess)
+    io_workers = any(
+        each.get("io_method") == "worker" and plan.data_bytes > footprint.shared_buffers
+        for each, footprint in zip(settings, footprints, strict=True)
+    )
+    quotas, test_wal = pilot(bench, io_workers)
+    for footprint in footprints:
+        wal = int(1.2 * (plan.data_bytes + test_wal))
+        if chosen.writes.schedule == schedule.SERIAL:
+            wal = min(wal, footprint.max_wal_size)
+        elif wal * len(plan.arms) > shutil.disk_usage(workspace.clusters).free + plan.data_bytes:
+            raise RunError(
+                f"too little disk: with checkpoints paused, a round writes "
+                f"{capacity.size_text(wal)} of WAL for each arm",
+                "lower --write-seconds or --transactions, or add --schedule serial",
+            )
+        bench.wal_bytes[footprint.arm.id] = wal
+    journal.write(
+        "schedule.json",
+        {
+            **asdict(chosen),
+            "paused": schedule.PAUSED,
+            "load_seconds": load_seconds,
+            "quotas": [{"test": t, "clients": c, **asdict(q)} for (t, c), q in quotas.items()],
+        },
+    )
+    run_rounds(bench, quotas, round_guess)

@@ -1,0 +1,67 @@
+"""The runner's scratch directories, and the account that owns what is in them."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from pgbenchctl.runner.processes import die_with_parent
+
+
+class Workspace:
+    def __init__(self, run_directory: Path, user: str | None) -> None:
+        self.user = user
+        self._account = pwd.getpwnam(user) if user else None
+        self.clusters = run_directory / "clusters"
+        self.clusters.mkdir(mode=0o700, exist_ok=True)
+        # A socket's path may have 107 bytes, so it cannot be under the work directory.
+        # Mode 0700 is what keeps other users away from the servers.
+        self.sockets = Path(tempfile.mkdtemp(prefix="pgbenchctl-", dir="/tmp"))
+        # Lets the collecting playbook find it after a runner that was killed.
+        self._sockets_link = run_directory / "sockets"
+        self._sockets_link.symlink_to(self.sockets)
+        self.own(self.clusters)
+        self.own(self.sockets)
+
+    def own(self, path: Path) -> None:
+        if self._account:
+            os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
+
+    def spawn(
+        self, command: Sequence[str | Path], output: IO[bytes] | int
+    ) -> subprocess.Popen[bytes]:
+        """Start a program as the servers' account, with the same bare environment for all arms."""
+        account = self._account
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            cwd="/",
+            env={"PATH": "/usr/local/bin:/usr/bin:/bin", "LC_ALL": "C"},
+            user=account.pw_uid if account else None,
+            group=account.pw_gid if account else None,
+            extra_groups=[] if account else None,
+            preexec_fn=lambda: die_with_parent(signal.SIGQUIT),
+        )
+
+    def run(self, *command: str | Path) -> tuple[bool, str]:
+        """Whether the program succeeded, and what it printed."""
+        try:
+            process = self.spawn(command, subprocess.PIPE)
+        except OSError as error:
+            return False, f"{command[0]}: {error.strerror}"
+        output, _ = process.communicate()
+        return process.returncode == 0, output.decode(errors="replace").strip()
+
+    def remove(self) -> None:
+        shutil.rmtree(self.clusters, ignore_errors=True)
+        shutil.rmtree(self.sockets, ignore_errors=True)
+        self._sockets_link.unlink()
