@@ -1,0 +1,4 @@
+---
+bench_host_cache_dir: ""
+bench_host_work_dir: ""
+bench_host_user: pgbenchctl

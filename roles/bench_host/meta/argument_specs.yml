@@ -1,0 +1,19 @@
+---
+argument_specs:
+  main:
+    short_description: Choose the directories and the account that sweeps use
+    options:
+      bench_host_cache_dir:
+        type: str
+        default: ""
+        description: >-
+          Where servers are kept. Empty means /var/cache/pgbenchctl for root, and
+          pgbenchctl under XDG_CACHE_HOME or ~/.cache for anyone else.
+      bench_host_work_dir:
+        type: str
+        default: ""
+        description: Where clusters live during a run. Empty means work under the cache.
+      bench_host_user:
+        type: str
+        default: pgbenchctl
+        description: The system account that servers run as when Ansible connects as root.

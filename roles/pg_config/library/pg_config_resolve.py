@@ -1,0 +1,151 @@
+"""Works out each file's settings: a preset fitted to the host, then the overrides."""
+
+import os
+import re
+import shutil
+from collections import ChainMap
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+MB, GB = 2**20, 2**30
+UNITS = {"B": 1, "kB": 2**10, "MB": MB, "GB": GB, "TB": 2**40}
+NAME = re.compile(r"[a-z_][a-z0-9_$]*(\.[a-z_][a-z0-9_$]*)*")
+# The most that one server's buffers, or its WAL, can take and still run.
+FITS = 0.85
+# What a shrunken preset takes: the published x10 configs use this share of their host's memory.
+SHRUNKEN = 0.72
+LARGEST_DEFAULT_WAL = 40 * GB
+# Settings that shrink by one factor, led by the one that must fit.
+SCALED = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_size")}
+
+
+def size_bytes(value: str, unit: int = 1) -> int:
+    """0 for what is no size: the server has the last word on that."""
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(B|kB|MB|GB|TB)?\s*", value)
+    return int(float(found[1]) * UNITS.get(found[2], unit)) if found else 0
+
+
+def size_text(size: float) -> str:
+    """Rounded down coarsely, so that a little less free disk does not change the file."""
+    return f"{int(size // GB)}GB" if size >= 4 * GB else f"{max(1, int(size // (32 * MB))) * 32}MB"
+
+
+def host_memory() -> int:
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, path = line.split(":", 2)
+        root, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        for group in (Path(path), *Path(path).parents):
+            file = Path(f"/sys/fs/cgroup/{root}{group}/{name}")
+            if os.access(file, os.R_OK) and (text := file.read_text().strip()).isdigit():
+                limits.append(int(text))
+    return min(limits)
+
+
+def free_disk(path: Path) -> int:
+    return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free
+
+
+def size_to_host(preset: dict[str, str], memory: int, disk: int, servers: int) -> None:
+    # At least two shares: one server alone should not take half of the memory.
+    wholes = {"shared_buffers": memory / max(2, servers), "max_wal_size": disk}
+    for name, whole in wholes.items():
+        if preset.get(name, "").endswith("%"):
+            size = whole * float(preset[name][:-1]) / 100
+            preset[name] = size_text(min(size, LARGEST_DEFAULT_WAL) if "wal" in name else size)
+
+
+def shrink(presets: list[tuple[str, dict[str, str]]], resource: str, available: int) -> list[str]:
+    """If the largest preset cannot fit even alone, scale them all by one factor."""
+    leader = SCALED[resource][0]
+    largest = max((size_bytes(preset.get(leader, "")) for _, preset in presets), default=0)
+    if largest <= FITS * available:
+        return []
+    changes: dict[str, None] = {}
+    for preset_name, preset in presets:
+        for name in SCALED[resource]:
+            if name in preset:
+                smaller = size_text(size_bytes(preset[name]) * SHRUNKEN * available / largest)
+                changes[f"{name} of {preset_name} from {preset[name]} to {smaller}"] = None
+                preset[name] = smaller
+    return [f"Shrunk to fit {available / GB:.1f} GB of {resource}: {', '.join(changes)}."]
+
+
+def as_text(value: object) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
+def literal(value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace("'", "''")
+    return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r") + "'"
+
+
+def resolve(
+    files: list[dict[str, Any]], presets: dict[str, list[dict[str, str]]], memory: int, disk: int
+) -> tuple[list[dict[str, Any]], list[str]]:
+    bases, overrides = [], []
+    for file in files:
+        name = file.get("preset")
+        if name and name not in presets:
+            raise ValueError(f"unknown preset {name}: choose from {', '.join(presets)}")
+        given = {key.lower(): as_text(value) for key, value in (file.get("settings") or {}).items()}
+        for key in given:
+            if not NAME.fullmatch(key):
+                raise ValueError(f"{key!r} is not the name of a setting")
+        layers = ChainMap(*reversed(presets[name])) if name else {}
+        base = {key: value for key, value in sorted(layers.items()) if key not in given}
+        size_to_host(base, memory, disk, len(files))
+        bases.append((name or "", base))
+        overrides.append(given)
+    fixed = [(name, base) for name, base in bases if name != "default"]
+    notices = shrink(fixed, "memory", memory) + shrink(fixed, "free disk", disk)
+
+    resolved = []
+    for file, (name, base), given in zip(files, bases, overrides, strict=True):
+        origins = {**dict.fromkeys(base, f"preset {name}"), **(file.get("origins") or {})}
+        values = {**base, **given}
+        settings = [
+            {
+                "name": key,
+                "value": value,
+                "literal": literal(value),
+                "origin": " ".join(origins.get(key, "pg_config_files").split()),
+            }
+            for key, value in values.items()
+        ]
+        resolved.append(
+            {
+                "name": file["name"],
+                "settings": settings,
+                "shared_buffers": size_bytes(values.get("shared_buffers", "128MB"), 8192),
+                "max_wal_size": size_bytes(values.get("max_wal_size", "1GB"), MB),
+            }
+        )
+    return resolved, notices
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "files": {"type": "list", "elements": "dict", "required": True},
+            "presets": {"type": "dict", "required": True},
+            "disk_path": {"type": "str", "required": True},
+            "memory_bytes": {"type": "int", "required": True},
+        },
+        supports_check_mode=True,
+    )
+    memory = module.params["memory_bytes"] or host_memory()
+    disk = free_disk(Path(module.params["disk_path"]).absolute())
+    try:
+        files, notices = resolve(module.params["files"], module.params["presets"], memory, disk)
+    except ValueError as error:
+        module.fail_json(msg=str(error), refused=True)
+    module.exit_json(files=files, notices=notices, memory_bytes=memory, free_disk_bytes=disk)
+
+
+if __name__ == "__main__":
+    main()

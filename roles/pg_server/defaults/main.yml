@@ -1,0 +1,2 @@
+---
+pg_server_channel: conda-forge

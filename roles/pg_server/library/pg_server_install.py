@@ -1,0 +1,162 @@
+"""Turns release numbers and prefixes into installed servers. Needs py-rattler, not conda."""
+
+import asyncio
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+OLDEST_MAJOR = 12
+# Written last, so an interrupted install is never taken for a finished one.
+MARKER = "pgbenchctl-installed"
+
+
+class RefusedError(Exception):
+    """Its arguments are the message and a hint."""
+
+
+def numbers(version: str) -> tuple[int, int]:
+    found = re.match(r"(\d+)(?:\.(\d+))?", version)
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+
+
+def choose_release(wanted: str, known: set[str]) -> str:
+    supported = sorted((each for each in known if numbers(each)[0] >= OLDEST_MAJOR), key=numbers)
+    matching = [each for each in supported if wanted in (each, each.split(".")[0])]
+    if matching:
+        return matching[-1]
+    major, minor = numbers(wanted)
+
+    def distance(version: str) -> tuple[int, int]:
+        other_major, other_minor = numbers(version)
+        if other_major == major:
+            return 0, abs(other_minor - minor)
+        return abs(other_major - major), -other_minor
+
+    near = sorted(sorted(supported, key=distance)[:5], key=numbers)
+    raise RefusedError(
+        f"unknown version {wanted}: there is no prebuilt PostgreSQL {wanted} that we support",
+        f"the nearest are {', '.join(near)}; for any other, install it and give its prefix",
+    )
+
+
+def check_prefix(prefix: Path) -> dict[str, str]:
+    if prefix.name == "bin" and not (prefix / "bin").exists():
+        prefix = prefix.parent
+    for program in ("postgres", "initdb", "pg_controldata"):
+        if not os.access(prefix / "bin" / program, os.X_OK):
+            raise RefusedError(
+                f"{prefix} is not an installed PostgreSQL: it has no bin/{program}",
+                "give the directory that `make install` filled, such as /usr/lib/postgresql/17",
+            )
+    run = subprocess.run(
+        [prefix / "bin/postgres", "--version"], capture_output=True, text=True, check=False
+    )
+    found = re.search(r"\(PostgreSQL\) (\S+)", run.stdout)
+    if not found:
+        raise RefusedError(f"{prefix}/bin/postgres does not run: {run.stderr.strip()}", None)
+    if numbers(found[1])[0] < OLDEST_MAJOR:
+        raise RefusedError(f"{prefix} is PostgreSQL {found[1]}", f"use {OLDEST_MAJOR} or later")
+    return {"prefix": str(prefix), "version": found[1], "source": "prefix"}
+
+
+class Releases:
+    def __init__(self, cache: Path, channel: str, index_cache: Path) -> None:
+        self._cache = cache
+        self._channel = channel
+        self._index_cache = index_cache
+
+    def prefix(self, version: str) -> Path:
+        # Padded, because a path's length moves the process's stack, and with it the timings.
+        return self._cache / "servers" / f"{version:_<8}"
+
+    def installed(self) -> set[str]:
+        return {path.parent.name.rstrip("_") for path in self._cache.glob(f"servers/*/{MARKER}")}
+
+    def resolve(self, wanted: str) -> str:
+        if wanted in self.installed():
+            return wanted
+        import rattler
+        from rattler.exceptions import GatewayError
+
+        gateway = rattler.Gateway(cache_dir=self._index_cache)
+        platforms = [rattler.Platform.current()]
+        try:
+            found = asyncio.run(gateway.query([self._channel], platforms, ["postgresql"], False))
+        except GatewayError:
+            # Offline, the newest known release is the newest installed one.
+            if any(each.split(".")[0] == wanted for each in self.installed()):
+                return choose_release(wanted, self.installed())
+            raise
+        return choose_release(wanted, {str(each.version) for group in found for each in group})
+
+    def install(self, version: str) -> None:
+        import rattler
+
+        async def solve_and_install() -> None:
+            records = await rattler.solve(
+                [self._channel],
+                [f"postgresql=={version}"],
+                gateway=rattler.Gateway(cache_dir=self._index_cache),
+                virtual_packages=rattler.VirtualPackage.detect(),
+            )
+            await rattler.install(
+                records, prefix, cache_dir=self._cache / "packages", show_progress=False
+            )
+
+        prefix = self.prefix(version)
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with (prefix.parent / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if version not in self.installed():
+                shutil.rmtree(prefix, ignore_errors=True)
+                asyncio.run(solve_and_install())
+                (prefix / MARKER).touch()
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "servers": {"type": "list", "elements": "str", "required": True},
+            "cache_dir": {"type": "str", "required": True},
+            "channel": {"type": "str", "required": True},
+        },
+        supports_check_mode=True,
+    )
+    # The account that runs the servers must be able to read them.
+    os.umask(0o022)
+    cache = Path(module.params["cache_dir"])
+    index_cache = (
+        Path(tempfile.mkdtemp(dir=module.tmpdir)) if module.check_mode else cache / "index"
+    )
+    releases = Releases(cache, module.params["channel"], index_cache)
+    servers = {}
+    try:
+        for server in module.params["servers"]:
+            if server.startswith("/"):
+                servers[server] = check_prefix(Path(server))
+            else:
+                version = releases.resolve(server)
+                prefix = str(releases.prefix(version))
+                servers[server] = {"prefix": prefix, "version": version, "source": "prebuilt"}
+        wanted = {each["version"] for each in servers.values() if each["source"] == "prebuilt"}
+        missing = sorted(wanted - releases.installed())
+        for server in [] if module.check_mode else missing:
+            releases.install(server)
+    except RefusedError as error:
+        module.fail_json(msg=error.args[0], hint=error.args[1], refused=True)
+    except Exception as error:  # rattler's errors share no base class
+        module.fail_json(
+            msg=f"cannot get PostgreSQL {server}: {error}",
+            hint="check the network and the free space, or give the prefix of an installed server",
+        )
+    module.exit_json(changed=bool(missing), servers=servers)
+
+
+if __name__ == "__main__":
+    main()
