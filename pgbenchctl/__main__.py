@@ -1,0 +1,5 @@
+import sys
+
+from pgbenchctl.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Statistics and differences. No input or output."""

@@ -1,0 +1,103 @@
+"""Warnings about the measurement itself."""
+
+from collections.abc import Iterator
+
+from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.wording import counted, listed
+from pgbenchctl.results.model import DRAIN, Notice, Run
+
+# A backend reads a few pages of its own binary and catalogs at any time.
+_STRAY_READ_BYTES = 2**20
+
+
+def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
+    if report.provisional:
+        done = min(run.status.get("rounds_done", 0), len(report.rounds))
+        cause = f" {run.status['message']}" if run.status.get("message") else ""
+        message = f"Provisional: the run ended after {done} of {run.options['rounds']} rounds."
+        yield Notice("provisional", message + cause)
+    if len(report.rounds) < stats.FEWEST_ROUNDS and report.pairs():
+        message = f"Fewer than {stats.FEWEST_ROUNDS} rounds give no interval, and so no verdict."
+        yield Notice("few-rounds", message)
+
+
+def _failures(report: Report) -> Iterator[Notice]:
+    rows = [(row.name, row.results) for row in report.tests] + [("the drain", report.drain)]
+    by_cause: dict[tuple[str, str], list[str]] = {}
+    for name, results in rows:
+        for result in results:
+            if result.error:
+                by_cause.setdefault((result.arm, result.error), []).append(name)
+    for (arm, error), names in by_cause.items():
+        yield Notice("test-failed", f"{listed(names)} failed on {arm}: {error}")
+
+
+def _plans(report: Report) -> Iterator[Notice]:
+    for index, arm in enumerate(report.arms):
+        flipped = [
+            row.name
+            for row in report.tests
+            if any(len(shapes) > 1 for shapes in row.results[index].plans.values())
+        ]
+        if flipped:
+            message = f"On {arm.name}, the plan changed between rounds in {listed(flipped)}."
+            yield Notice("plan-flipped", message)
+    for index, base in report.pairs():
+        changed = [
+            row.name
+            for row in report.tests
+            if not same_plans(row.results[index].plans, row.results[base].plans)
+        ]
+        if changed:
+            arms = f"{report.arms[base].name} and {report.arms[index].name}"
+            yield Notice("plans-differ", f"{arms} ran different plans in {listed(changed)}.")
+
+
+def same_plans(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> bool:
+    return all(set(ours[name]) == set(theirs[name]) for name in ours.keys() & theirs.keys())
+
+
+def _conditions(run: Run, report: Report) -> Iterator[Notice]:
+    read = [
+        each.test
+        for each in run.samples
+        if each.test != DRAIN and each.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES
+    ]
+    if read and not run.schedule.get("io_bound"):
+        yield Notice("disk-reads", f"The data should be cached, but {listed(read)} read from disk.")
+
+    client_bound, retried = [], []
+    for row in report.tests:
+        for metrics in (each.metrics for each in row.results):
+            if (metrics["client_cpu_us_per_op"] or 0) > (metrics["server_cpu_us_per_op"] or 0):
+                client_bound.append(row.name)
+            if metrics["ignored_errors"]:
+                retried.append(row.name)
+    if client_bound:
+        yield Notice(
+            "client-bound",
+            f"The client used more CPU than the server in {listed(client_bound)}, so a change in "
+            "the server shows at less than half its size there.",
+        )
+    if retried:
+        message = f"Events were redone after a deadlock or conflict in {listed(retried)}."
+        yield Notice("ignored-errors", message)
+
+    wanted = run.options["transactions"]
+    for quota in run.schedule.get("quotas", []):
+        if wanted and quota["events"] < wanted:
+            yield Notice(
+                "work-capped",
+                f"{quota['test']} ran {counted(quota['events'], 'event')} per client, not "
+                f"{wanted:,}, so that each found a row. Raise --rows for more.",
+            )
+
+
+def of(run: Run, report: Report) -> list[Notice]:
+    return [
+        *_unfinished(run, report),
+        *_failures(report),
+        *_plans(report),
+        *_conditions(run, report),
+    ]

@@ -1,0 +1,158 @@
+"""Builds the report of a run: rows, group means, verdicts and warnings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean, geometric_mean
+
+from pgbenchctl.analysis import cautions, differences, stats, unexercised
+from pgbenchctl.analysis.bases import choose_bases
+from pgbenchctl.analysis.metrics import metrics, plan_shapes
+from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.summary import closing_sentence
+from pgbenchctl.results.model import DRAIN, Run, Sample
+
+# One arm's samples of one test, by round.
+Series = dict[int, Sample]
+
+
+def _log_ratios(arm: Result, base: Result) -> list[float | None]:
+    pairs = zip(arm.samples, base.samples, strict=True)
+    return [math.log(ours / theirs) if ours and theirs else None for ours, theirs in pairs]
+
+
+def _estimate_into(result: Result, log_ratios: Sequence[float | None]) -> None:
+    if found := stats.estimate([each for each in log_ratios if each is not None]):
+        result.ratio, result.interval, result.p_value = found.ratio, found.interval, found.p_value
+
+
+def _row_mismatch(ours: Series, theirs: Series) -> str | None:
+    for number, sample in ours.items():
+        other = theirs.get(number)
+        if sample.clients == 1 and sample.rate and other and other.rate:
+            rows, base_rows = sample.counters.get("rows"), other.counters.get("rows")
+            if rows != base_rows:
+                return f"it returned {rows} rows in round {number}, and {other.arm} {base_rows}"
+    return None
+
+
+def _results(run: Run, series: list[Series], bases: list[int], rounds: list[int]) -> list[Result]:
+    results = []
+    for arm, own in zip(run.arms, series, strict=True):
+        rates = [own[number].rate if number in own else None for number in rounds]
+        samples = list(own.values())
+        results.append(
+            Result(
+                arm.name,
+                value=geometric_mean(filter(None, rates)) if any(rates) else None,
+                samples=rates,
+                error=next((each.invalid for each in samples if each.invalid), None),
+                metrics=metrics(samples),
+                plans=plan_shapes(samples),
+            )
+        )
+    for index, (result, base) in enumerate(zip(results, bases, strict=True)):
+        if index == base:
+            continue
+        result.base = results[base].arm
+        if mismatch := _row_mismatch(series[index], series[base]):
+            # The arms did different work, so a ratio would mean nothing.
+            result.error = result.error or mismatch
+        else:
+            _estimate_into(result, _log_ratios(result, results[base]))
+        # The rounds that happened to succeed are no fair sample.
+        if result.error or results[base].error:
+            result.verdict = FAILED
+    return results
+
+
+def _group_results(rows: list[TestRow], bases: list[int]) -> list[Result]:
+    """Tests of one round are correlated, so the mean is formed within each round."""
+    results = []
+    for index, base in enumerate(bases):
+        result = Result(rows[0].results[index].arm, base=rows[0].results[index].base)
+        results.append(result)
+        if index == base:
+            continue
+        if any(row.results[index].verdict == FAILED for row in rows):
+            result.verdict = FAILED
+            continue
+        by_test = [_log_ratios(row.results[index], row.results[base]) for row in rows]
+        by_round = [each for each in zip(*by_test, strict=True) if None not in each]
+        _estimate_into(result, [fmean(each) for each in by_round])
+    return results
+
+
+def _judge(results: list[Result], margin: float) -> None:
+    judged = [each for each in results if each.base and not each.verdict]
+    significance = stats.holm([each.p_value for each in judged])
+    for result, significant in zip(judged, significance, strict=True):
+        result.verdict = stats.verdict(result.ratio, result.interval, significant, margin)
+
+
+def _in_seconds(results: list[Result]) -> list[Result]:
+    """A drain is one unit of work, so its rate is the inverse of its time."""
+    for each in results:
+        each.value = 1 / each.value if each.value else None
+        each.samples = [1 / rate if rate else None for rate in each.samples]
+    return results
+
+
+def compare(run: Run, base: str | None, within: str | None, margin: float) -> Report:
+    names = [arm.name for arm in run.arms]
+    bases = choose_bases(names, [arm.config for arm in run.arms], base, within)
+    rounds = sorted({sample.round for sample in run.samples})
+    indexed: dict[tuple[str, int | None, str], Series] = defaultdict(dict)
+    for sample in run.samples:
+        indexed[sample.test, sample.clients, sample.arm][sample.round] = sample
+
+    def results(test: str, clients: int | None) -> list[Result]:
+        return _results(run, [indexed[test, clients, name] for name in names], bases, rounds)
+
+    schedules = {sample.test: sample.schedule for sample in run.samples}
+    tests, groups = [], []
+    for clients in run.options["clients"]:
+        rows = [
+            TestRow(
+                name=test.name,
+                group=test.group,
+                clients=clients,
+                unit=test.unit,
+                schedule=schedules.get(test.name),
+                paired=True,
+                results=results(test.name, clients),
+            )
+            for test in run.tests
+        ]
+        tests += rows
+        for name, title in run.groups.items():
+            if members := [row for row in rows if row.group == name]:
+                groups.append(GroupRow(name, title, clients, _group_results(members, bases)))
+    table = [each for row in tests for each in row.results]
+    table += [each for row in groups for each in row.results]
+    _judge(table, margin)
+
+    kinds = {"writes" if test.writes else "reads" for test in run.tests}
+    report = Report(
+        run=run.id,
+        options=run.options,
+        host=run.facts,
+        schedules={kind: run.schedule[kind] for kind in sorted(kinds) if kind in run.schedule},
+        rounds=rounds,
+        provisional=run.status.get("state") != "done" or len(rounds) < run.options["rounds"],
+        margin=margin,
+        arms=run.arms,
+        tests=tests,
+        groups=groups,
+        drain=_in_seconds(results(DRAIN, None)) if DRAIN in schedules else [],
+    )
+    report.warnings = cautions.of(run, report) + differences.of(report)
+    for index, base_index in report.pairs():
+        if untested := unexercised.of(run, report, index, base_index):
+            report.warnings += [each for each in untested if each not in report.warnings]
+            for result in table:
+                if result.arm == names[index] and result.verdict == "equivalent":
+                    result.verdict = "inconclusive"
+    report.warnings += run.notices
+    report.summary = closing_sentence(report)
+    return report

@@ -1,0 +1,97 @@
+"""What differs between two arms, whether it was asked for or not."""
+
+import re
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.wording import counted, listed
+from pgbenchctl.results.model import Arm, Notice
+
+LAYOUT_EFFECT = 0.02
+# These name the cluster or its version, or follow from settings that are compared anyway.
+_INCIDENTAL = re.compile(
+    r"data_directory|(config|hba|ident|hosts)_file|unix_socket_directories|server_version(_num)?"
+    r"|shared_memory_size.*|num_os_semaphores|krb_server_keyfile"
+)
+
+
+def differing_settings(arm: Arm, base: Arm) -> list[str]:
+    """Of the settings that both servers have."""
+    shared = arm.settings.keys() & base.settings.keys()
+    return sorted(
+        name
+        for name in shared
+        if arm.settings[name] != base.settings[name] and not _INCIDENTAL.fullmatch(name)
+    )
+
+
+def asked_differences(arm: Arm, base: Arm) -> list[str]:
+    """Settings that differ because the arms' configs do."""
+    differing = differing_settings(arm, base)
+    return [name for name in differing if arm.requested.get(name) != base.requested.get(name)]
+
+
+def layout_may_matter(arm: Arm, base: Arm) -> bool:
+    return arm.binary_sha256 != base.binary_sha256
+
+
+def _build_options(arm: Arm) -> set[str]:
+    """Features and optimisation, without the paths that differ between any two installs."""
+    text = f"{arm.build.get('configure') or ''} {arm.build.get('cflags') or ''}"
+    words = re.findall(r"(?<![\w-])(--(?:with|enable|disable)[^\s']*|-O\w*|-m[^\s']+|-flto)", text)
+    # Two spellings of one option.
+    return {
+        word.replace("--with-openssl", "--with-ssl=openssl") for word in words if "/" not in word
+    }
+
+
+def _changes(names: list[str], old: dict[str, str], new: dict[str, str]) -> str:
+    return ", ".join(f"{n} {old.get(n) or '(empty)'} -> {new.get(n) or '(empty)'}" for n in names)
+
+
+def _between(arm: Arm, base: Arm) -> Iterator[Notice]:
+    pair = f"{base.name} to {arm.name}"
+    asked = asked_differences(arm, base)
+    unasked = [name for name in differing_settings(arm, base) if name not in asked]
+    parts = [
+        f"{label}: {_changes(names, base.settings, arm.settings)}"
+        for label, names in (("as configured", asked), ("by default", unasked))
+        if names
+    ]
+    if alone := arm.settings.keys() ^ base.settings.keys():
+        configured = sorted(alone & {*arm.requested, *base.requested})
+        among = f", among them the configured {listed(configured)}" if configured else ""
+        parts.append(f"only one of the two has each of {counted(len(alone), 'setting')}{among}")
+    if parts:
+        yield Notice("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
+
+    ours, theirs = _build_options(arm), _build_options(base)
+    if ours != theirs:
+        changes = [f"+ {each}" for each in sorted(ours - theirs)]
+        changes += [f"no {each}" for each in sorted(theirs - ours)]
+        yield Notice("builds-differ", f"Build options differ from {pair}: {', '.join(changes)}.")
+    locale = [n for n in arm.locale if n in base.locale and arm.locale[n] != base.locale[n]]
+    if locale:
+        changed = _changes(locale, base.locale, arm.locale)
+        yield Notice("locales-differ", f"The locale differs from {pair}: {changed}.")
+    if arm.huge_pages != base.huge_pages:
+        user, other = (arm, base) if arm.huge_pages else (base, arm)
+        yield Notice("huge-pages-differ", f"{user.name} got huge pages, and {other.name} did not.")
+
+
+def of(report: Report) -> list[Notice]:
+    pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
+    notices = [each for arm, base in pairs for each in _between(arm, base)]
+    if any(layout_may_matter(arm, base) for arm, base in pairs):
+        message = "The arms are different binaries: up to about 2% of a change may be code layout."
+        notices.append(Notice("code-layout", message))
+    for arm in report.arms:
+        if arm.unused_settings:
+            notices.append(
+                Notice(
+                    "setting-unused",
+                    f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}. "
+                    "Check the spelling, and shared_preload_libraries.",
+                )
+            )
+    return notices

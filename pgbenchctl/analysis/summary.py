@@ -1,0 +1,61 @@
+"""The closing sentence, which must hold when it is quoted on its own."""
+
+from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
+from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.wording import counted, listed, percent
+
+
+def _example(report: Report, row: TestRow, result: Result) -> str:
+    low, high = result.interval or (0, 0)
+    several = len(report.options["clients"]) > 1
+    name = f"{row.name} with {counted(row.clients, 'client')}" if several else row.name
+    return f"{name}, {result.ratio:.3f} times the speed, 95% interval {low:.3f} to {high:.3f}"
+
+
+def _clause(report: Report, index: int, base: int) -> str:
+    cells = [(row, row.results[index]) for row in report.tests]
+    cells.sort(key=lambda cell: cell[1].ratio or 0)
+    phrases = {
+        "slower": "slower",
+        "faster": "faster",
+        "equivalent": f"within {percent(report.margin)}",
+        "inconclusive": "inconclusive",
+        FAILED: "not comparable, after a failure,",
+    }
+    parts: list[str] = []
+    for verdict, phrase in phrases.items():
+        if found := [cell for cell in cells if cell[1].verdict == verdict]:
+            part = f"{phrase} in {len(found)}" + (
+                "" if parts else f" of {counted(len(cells), 'test')}"
+            )
+            if verdict in ("slower", "faster"):
+                most = "most: " if len(found) > 1 else ""
+                part += f" ({most}{_example(report, *found[0 if verdict == 'slower' else -1])})"
+            parts.append(part)
+    return f"{report.arms[index].name} against {report.arms[base].name} is {listed(parts)}"
+
+
+def closing_sentence(report: Report) -> str:
+    options = report.options
+    clients = "/".join(map(str, options["clients"]))
+    setting = (
+        f"{options['suite']} ({counted(options['rows'] * options['tables'], 'row')}, "
+        f"{clients} client{'' if clients == '1' else 's'}, {counted(len(report.rounds), 'round')})"
+    )
+    opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
+    if not report.pairs():
+        return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
+    clauses = [_clause(report, index, base) for index, base in report.pairs()]
+    small_changes = [
+        row
+        for index, base in report.pairs()
+        if layout_may_matter(report.arms[index], report.arms[base])
+        for row in report.tests
+        if row.results[index].verdict in ("slower", "faster")
+        and abs((row.results[index].ratio or 1) - 1) <= LAYOUT_EFFECT
+    ]
+    if small_changes:
+        clauses.append(f"changes of up to about {percent(LAYOUT_EFFECT)} may be code layout")
+    if any(each.code == "not-exercised" for each in report.warnings):
+        clauses.append("a setting that differs was never exercised")
+    return f"{opening}, {'; '.join(clauses)}."

@@ -1,0 +1,38 @@
+"""The command line. Commands import what they need late, so that --help is quick."""
+
+import importlib
+import io
+import os
+import sys
+
+from pgbenchctl.cli.arguments import parse
+from pgbenchctl.errors import SweepError
+
+INTERRUPTED = 130
+
+
+def _show(error: SweepError) -> int:
+    print("error: " + error.message.replace("\n", "\n  "), file=sys.stderr)
+    if error.hint:
+        print(f"  hint: {error.hint}", file=sys.stderr)
+    return error.exit_status
+
+
+def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        command, flags = parse(sys.argv[1:] if argv is None else argv)
+        status: int = importlib.import_module(f"pgbenchctl.cli.{command}").run(flags)
+        sys.stdout.flush()
+    except SweepError as error:
+        return _show(error)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as head, has seen enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _show(SweepError(str(error)))
+    return status

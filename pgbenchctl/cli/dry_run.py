@@ -1,0 +1,59 @@
+"""pgbenchctl sweep --dry-run: the runner's own estimates, from settings that no server has read."""
+
+from pathlib import Path
+from typing import Any
+
+from pgbenchctl.analysis.wording import counted
+from pgbenchctl.cli.progress import duration
+from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.resolve import Experiment
+from pgbenchctl.runner import capacity, schedule
+from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.plan import parse_plan
+
+
+def describe(experiment: Experiment, host: dict[str, Any]) -> str:
+    plan = parse_plan({**experiment.plan(), "host": host}, Path())
+    facts = {"available_memory_bytes": host["memory_bytes"], "free_huge_page_bytes": 0}
+    footprints = [
+        capacity.Footprint(arm, config["shared_buffers"], config["max_wal_size"], "off")
+        for arm, config in zip(plan.arms, host["configs"], strict=True)
+    ]
+    settings = [
+        {"synchronous_commit": "on"}
+        | {name: each.value.lower() for name, each in arm.settings.items()}
+        for arm in plan.arms
+    ]
+    try:
+        for footprint in footprints:
+            capacity.check_memory(plan, footprint, facts)
+        chosen = schedule.choose(plan, footprints, settings, facts)
+        disk = schedule.disk_bytes(plan, chosen, footprints)
+        storage = {"free_bytes": host["free_disk_bytes"], "mount_point": "the work directory"}
+        capacity.check_disk(disk, {"storage": storage})
+    except RefusedError as error:
+        raise InputError(error.message, error.hint) from None
+    memory = [capacity.cached_memory(plan, each, facts) for each in footprints]
+    together = any(chosen.of(test) == schedule.INTERLEAVED for test in plan.tests)
+    seconds = capacity.load_seconds(plan) + capacity.round_seconds(plan) * (len(plan.rounds) + 1)
+    options, size = experiment.options, capacity.size_text
+
+    lines = ["Arms"]
+    for arm in experiment.arms:
+        version = host["servers"][arm.server]["version"]
+        lines.append(f"  {arm.name}: PostgreSQL {version}, config {arm.config_label}")
+    lines += ["", f"{counted(len(plan.tests), 'test')} of {options.suite}"]
+    for test in sorted(plan.tests, key=lambda test: test["position"]):
+        lines.append(f"  {test['name']:<36}{test['group']:<11}{chosen.of(test)}")
+    lines += [
+        "",
+        f"Size:    {counted(options.tables, 'table')} of {counted(options.rows or 0, 'row')}, "
+        f"{counted(len(plan.rounds), 'round')}, clients: {', '.join(map(str, plan.clients))}",
+        "Time:    depends on how fast the servers run --transactions"
+        if plan.transactions
+        else f"Time:    about {duration(seconds)}",
+        f"Memory:  up to {size(sum(memory) if together else max(memory))} "
+        f"of {size(host['memory_bytes'])}",
+        f"Disk:    about {size(disk)} of {size(host['free_disk_bytes'])} free",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""From user input to a checked, resolved plan."""

@@ -1,0 +1,58 @@
+"""Turns --config values into presets, or into the safe part of a user's file."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from pgbenchctl import ansible_files
+from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.isolation import outward_kind
+from pgbenchctl.experiment.pgconf import Setting, quote, read_conf
+
+
+@dataclass(frozen=True)
+class Config:
+    label: str
+    preset: str | None = None
+    settings: dict[str, Setting] = field(default_factory=dict)
+    # Code and message.
+    notices: tuple[tuple[str, str], ...] = ()
+
+    def stored_text(self) -> str:
+        """What a run keeps of a file. Comments go too: old passwords live on in them."""
+        lines = ["# Written by pgbenchctl: the settings that were used, includes resolved."]
+        lines += [f"{name} = {quote(setting.value)}" for name, setting in self.settings.items()]
+        return "\n".join(lines) + "\n"
+
+
+@cache
+def preset_names() -> tuple[str, ...]:
+    role_variables = (ansible_files.ROOT / "roles/pg_config/vars/main.yml").read_bytes()
+    return tuple(yaml.safe_load(role_variables)["__pg_config_presets"])
+
+
+def load_config(path: Path, label: str) -> Config:
+    if not path.exists():
+        raise InputError(
+            f"unknown config {path}: it is neither a preset nor a file",
+            f"the presets are {', '.join(preset_names())}",
+        )
+    conf = read_conf(path)
+    kept = {}
+    dropped: dict[str, list[str]] = {}
+    for name, setting in conf.settings.items():
+        if kind := outward_kind(name, setting.value):
+            dropped.setdefault(kind, []).append(name)
+        else:
+            kept[name] = setting
+    notices = []
+    if dropped:
+        listed = "; ".join(f"{', '.join(names)} ({kind})" for kind, names in dropped.items())
+        message = f"Neutralised in {label}, to keep the bench servers isolated: {listed}."
+        notices.append(("settings-neutralised", message))
+    if conf.missing_includes:
+        message = f"Not found, so not included: {'; '.join(conf.missing_includes)}."
+        notices.append(("include-missing", message))
+    return Config(label, None, kept, tuple(notices))

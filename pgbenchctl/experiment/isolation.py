@@ -1,0 +1,80 @@
+"""Keeps a production config from reaching production, and its credentials from being stored."""
+
+import re
+import shlex
+
+from pgbenchctl.errors import InputError
+
+# What each kind of setting would do, and its names.
+_OUTWARD = {
+    "commands": r".*[._]command",
+    "paths": r"data_directory|(config|hba|ident|hosts|external_pid)_file|stats_temp_directory"
+    r"|(default|temp)_tablespaces?|(dynamic_library|extension_control)_path",
+    "network": r"listen_addresses|port|unix_socket_.*|bonjour.*",
+    "SSL and authentication": r"ssl|ssl_.*|krb_.*|gss_.*|oauth_.*|db_user_namespace",
+    "logging targets": r"log_(destination|directory|filename|file_mode|rotation_.*)"
+    r"|log_truncate_on_rotation|logging_collector|syslog_.*|event_source",
+    "archiving": r"archive_.*",
+    "recovery": r"recovery_.*|standby_mode|(promote_)?trigger_file|default_transaction_read_only",
+    "replication": r"primary_.*|synchronous_standby_names|synchronized_standby_slots"
+    r"|sync_replication_slots",
+    # All arms use the C locale, and the host may not have production's.
+    "locale": r"lc_.*",
+    "schemas": r"search_path",
+    # Extensions name their own settings, so these go by the last word.
+    "extensions' paths, addresses and credentials": r".*\.(.*_)?(conninfo|conn(ection)?_?str(ing)?"
+    r"|dsn|hosts?|hostname|address|port|ur[il]|endpoint|servers?|socket|dir(ectory)?|path|file"
+    r"|filename|user(name)?|pass(word|wd|phrase)?|pwd|secret|token|(api)?key|key_id|salt"
+    r"|credentials?)",
+}
+_OUTWARD_VALUE = re.compile(r"^[/~]|\w://|\b(host|hostaddr|dbname|password|passfile)\s*=", re.I)
+_CREDENTIAL = re.compile(r"password\s*=|://[^/\s]*@", re.I)
+# They only say where to read libraries, which one may well want for a patch's extension.
+_ALLOWED_WHEN_ASKED = ("dynamic_library_path", "extension_control_path")
+
+_INITDB_FLAGS = ("--no-locale", "--data-checksums", "-k", "--no-data-checksums")
+_INITDB_OPTIONS = re.compile(
+    r"--(locale|locale-provider|icu-locale|icu-rules|builtin-locale|encoding|text-search-config"
+    r"|lc-(collate|ctype|monetary|numeric|time)|wal-segsize)|-[ET]"
+)
+
+
+def outward_kind(name: str, value: str) -> str | None:
+    """How the setting could reach outside the bench cluster, if it could."""
+    for kind, names in _OUTWARD.items():
+        if re.fullmatch(names, name):
+            return kind
+    if _CREDENTIAL.search(value) or ("." in name and _OUTWARD_VALUE.search(value)):
+        return "extensions' paths, addresses and credentials"
+    return None
+
+
+def check_asked(name: str, value: str, origin: str) -> None:
+    """Dropping a setting that was asked for by name would compare something else."""
+    kind = outward_kind(name, value)
+    if kind and name not in _ALLOWED_WHEN_ASKED:
+        raise InputError(
+            f"{origin}: {name} cannot be set: bench servers are isolated ({kind})",
+            "use --initdb-args to choose a locale" if kind == "locale" else "leave it out",
+        )
+
+
+def initdb_arguments(text: str) -> list[str]:
+    """Only options that shape the data: the others could write elsewhere or open the server."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--initdb-args: {str(error).lower()}") from None
+    remaining = iter(words)
+    for word in remaining:
+        option, equals, _ = word.partition("=")
+        if word in _INITDB_FLAGS:
+            continue
+        if not _INITDB_OPTIONS.fullmatch(option):
+            raise InputError(
+                f"--initdb-args: {option} is not allowed",
+                "it takes initdb's options for locale, encoding, checksums and WAL segment size",
+            )
+        if not equals and next(remaining, None) is None:
+            raise InputError(f"--initdb-args: {option} needs a value")
+    return words

@@ -1,0 +1,168 @@
+"""The options of a sweep. Flags and experiment keys both arrive here as text."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pgbenchctl.errors import InputError, suggest
+from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
+from pgbenchctl.workloads.sysbench import SUITES
+
+PROFILES: dict[str, dict[str, float]] = {
+    "smoke": {"rows": 20_000, "rounds": 3, "seconds": 0.03, "write_seconds": 0.03},
+    "quick": {"rows": 1_000_000, "rounds": 16, "seconds": 0.1, "write_seconds": 0.1},
+    "thorough": {"rows": 1_000_000, "rounds": 60, "seconds": 0.3, "write_seconds": 0.5},
+}
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}
+
+
+def _count(value: Any) -> Any:
+    """Also 1_000_000, 1,000,000 and 1M."""
+    found = re.fullmatch(r"(\d{1,3}(?:,\d{3})+|\d[\d_]*)\s*([km]?)", str(value).strip().lower())
+    return int(re.sub("[,_]", "", found[1])) * _MULTIPLES[found[2]] if found else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _share(value: Any) -> Any:
+    """2% or 0.02. A bare 2 is refused by the field's limit, not guessed at."""
+    found = re.fullmatch(r"\s*(\d*\.?\d+)\s*%\s*", str(value))
+    return float(found[1]) / 100 if found else value
+
+
+def _assignments(value: Any) -> list[tuple[str, str]]:
+    """NAME=VALUE items, or a mapping from names to one value or several."""
+    if isinstance(value, dict):
+        pairs = [(name, each) for name, values in value.items() for each in _listed(values)]
+    else:
+        pairs = []
+        for item in _listed(value):
+            if isinstance(item, dict):
+                pairs += _assignments(item)
+            elif isinstance(item, str) and "=" in item:
+                name, _, text = item.partition("=")
+                pairs.append((name, unquote(text.strip())))
+            else:
+                raise ValueError("write each as NAME=VALUE, such as work_mem=64MB")
+    for name, text in pairs:
+        if not re.fullmatch(NAME, name.strip()) or name.strip().lower() in INCLUDES:
+            raise ValueError(f"{name!r} is not the name of a setting")
+        if not isinstance(text, str) or "\0" in text:
+            raise ValueError(f"the value of {name} must be plain text")
+    return [(name.strip().lower(), text) for name, text in pairs]
+
+
+Count = Annotated[int, BeforeValidator(_count), Field(ge=1, le=2**30)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")]
+Texts = Annotated[list[Text], BeforeValidator(_listed)]
+Assignments = Annotated[list[tuple[str, str]], BeforeValidator(_assignments)]
+Lowered = BeforeValidator(_lowered)
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class ArmOptions(_Model):
+    server: Text
+    name: Text | None = None
+    config: Text | None = None
+    set: Assignments = []
+    initdb_args: str | None = None
+
+
+class ReportOptions(_Model):
+    format: Annotated[Literal["text", "markdown", "json", "csv"], Lowered] = "text"
+    base: Text | None = None
+    within: Annotated[Literal["build", "config"] | None, Lowered] = None
+    margin: Annotated[float, BeforeValidator(_share), Field(gt=0, lt=0.5)] = 0.02
+    fail_below: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+class SweepOptions(ReportOptions):
+    servers: Texts = []
+    arms: list[ArmOptions] = []
+    config: Texts = []
+    set: Assignments = []
+    vary: Assignments = []
+    initdb_args: str = ""
+    suite: Annotated[str, Lowered, Field(pattern=f"^({'|'.join(SUITES)})$")] = "sysbench32"
+    tests: Texts = []
+    profile: Annotated[Literal["smoke", "quick", "thorough"], Lowered] = "quick"
+    rows: Annotated[Count, Field(ge=100)] | None = None
+    tables: Annotated[Count, Field(le=1000)] = 1
+    clients: Annotated[list[Count], BeforeValidator(_listed), Field(min_length=1)] = [1]
+    rounds: Annotated[Count, Field(le=9999)] | None = None
+    seed: Annotated[int, Field(ge=0)] | None = None
+    seconds: Seconds | None = None
+    write_seconds: Seconds | None = None
+    transactions: Count | None = None
+    slice_ms: Annotated[float, Field(gt=0, le=10_000)] = 2.0
+    primary_key: bool = True
+    prepared: bool = True
+    engine: Annotated[Literal["native"], Lowered] = "native"
+    schedule: Annotated[Literal["auto", "interleaved", "serial"], Lowered] = "auto"
+    out: Text | None = None
+    work_dir: Text | None = None
+
+
+# The place in the input that set a key, by the key's path: a flag, or a file and line.
+Origins = dict[tuple[str | int, ...], str]
+
+_HINTS = {
+    "suite": f"choose from {', '.join(SUITES)}",
+    "margin": "write a share such as 2% or 0.02",
+    "fail_below": "write a ratio such as 0.95",
+}
+
+
+def origin_of(origins: Origins, *path: str | int) -> str:
+    return next((origins[path[:n]] for n in range(len(path), 0, -1) if path[:n] in origins), "")
+
+
+def _refusal(model: type[BaseModel], error: ValidationError, origins: Origins) -> InputError:
+    problems = error.errors()
+    problem = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
+    path = problem["loc"]
+    key = next(part for part in reversed(path) if isinstance(part, str))
+    origin = origin_of(origins, *path)
+    if problem["type"] == "extra_forbidden":
+        known = (ArmOptions if len(path) > 1 else model).model_fields
+        return InputError(f"{origin}: unknown key {key}", suggest(key, known))
+    where = origin if origin.startswith("-") else f"{origin}: {key}"
+    if problem["type"] == "missing":
+        return InputError(f"{where} is missing")
+    if problem["type"] == "value_error":
+        return InputError(f"{where}: {problem['msg'].removeprefix('Value error, ')}")
+    reason = problem["msg"].replace("Input", "it", 1).partition(", unable to")[0]
+    if problem["type"] == "string_pattern_mismatch":
+        reason = "it is unknown" if key == "suite" else "it should be one line of text"
+    elif problem["type"] == "model_type":
+        reason = "each arm should be a mapping, such as {server: 18.4}"
+    return InputError(f"{where}: cannot use {problem['input']!r}: {reason}", _HINTS.get(key))
+
+
+def flag_origins(flags: dict[str, Any]) -> Origins:
+    return {(key,): "--" + key.replace("_", "-") for key in flags}
+
+
+def parse_sweep_options(values: dict[str, Any], origins: Origins) -> SweepOptions:
+    try:
+        return SweepOptions(**values)
+    except ValidationError as error:
+        raise _refusal(SweepOptions, error, origins) from None
+
+
+def parse_report_options(flags: dict[str, Any]) -> ReportOptions:
+    try:
+        return ReportOptions(**flags)
+    except ValidationError as error:
+        raise _refusal(ReportOptions, error, flag_origins(flags)) from None

@@ -1,0 +1,87 @@
+"""Reads and writes the syntax of postgresql.conf."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.textfile import read_text
+
+NAME = r"[A-Za-z_][A-Za-z0-9_$]*(?:\.[A-Za-z_][A-Za-z0-9_$]*)*"
+_QUOTED = r"'(?:[^'\\]|\\.|'')*'"
+_LINE = re.compile(rf"({NAME})(?:\s*=\s*|\s+|(?='))({_QUOTED}|[\w.:/+-]+)\s*(?:#.*)?")
+_ESCAPE = re.compile(r"''|\\([0-7]{1,3}|.)")
+_LETTERS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
+INCLUDES = ("include", "include_if_exists", "include_dir")
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: str
+    origin: str
+
+
+@dataclass
+class ConfFile:
+    # By lower-case name. As in Postgres, the last line that sets a name wins.
+    settings: dict[str, Setting] = field(default_factory=dict)
+    missing_includes: list[str] = field(default_factory=list)
+
+
+def _unescape(found: re.Match[str]) -> str:
+    if found[1] is None:
+        return "'"
+    return chr(int(found[1], 8)) if found[1][0] in "01234567" else _LETTERS.get(found[1], found[1])
+
+
+def unquote(value: str) -> str:
+    return _ESCAPE.sub(_unescape, value[1:-1]) if re.fullmatch(_QUOTED, value) else value
+
+
+def quote(value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace("'", "''")
+    return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r") + "'"
+
+
+def _syntax_error(origin: str, line: str) -> InputError:
+    # Only the name is quoted back: the rest of the line may be a password.
+    name = re.match(NAME, line)
+    return InputError(
+        f"{origin}: cannot read " + (f"the line that sets {name[0]}" if name else "this line"),
+        "write name = value, with straight single quotes around a value that has spaces or commas",
+    )
+
+
+def _read_into(conf: ConfFile, path: Path, including: tuple[Path, ...]) -> None:
+    if path.resolve() in including:
+        raise InputError(f"{path} includes itself", "remove the include that closes the circle")
+    for number, raw in enumerate(read_text(path).split("\n"), start=1):
+        line, origin = raw.strip(), f"{path}, line {number}"
+        if not line or line.startswith("#"):
+            continue
+        found = _LINE.fullmatch(line)
+        if not found:
+            raise _syntax_error(origin, line)
+        name, value = found[1].lower(), unquote(found[2])
+        if name not in INCLUDES:
+            conf.settings[name] = Setting(value, origin)
+            continue
+        target = path.parent / value
+        if not target.exists():
+            if name == "include":
+                raise InputError(
+                    f"{origin}: the included file {target} does not exist",
+                    "copy it there, or remove the line",
+                )
+            # A copied config often lacks its conf.d, which on Debian is usually empty.
+            conf.missing_includes.append(f"{value} ({origin})")
+            continue
+        files = sorted(target.glob("[!.]*.conf")) if name == "include_dir" else [target]
+        for file in files:
+            _read_into(conf, file, (*including, path.resolve()))
+
+
+def read_conf(path: Path) -> ConfFile:
+    conf = ConfFile()
+    _read_into(conf, path, ())
+    return conf

@@ -1,0 +1,77 @@
+"""A run, as the analysis sees it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+FORMAT = 1
+# The name under which a round's vacuum and checkpoint are sampled.
+DRAIN = "drain"
+
+
+@dataclass(frozen=True)
+class Sample:
+    host: str
+    round: int
+    arm: str
+    test: str
+    clients: int | None
+    schedule: str
+    work: float | None
+    seconds: float | None
+    statement: str | None = None
+    counters: dict[str, float] = field(default_factory=dict)
+    latency_ms: dict[str, float] = field(default_factory=dict)
+    statement_seconds: dict[str, float] = field(default_factory=dict)
+    plans: dict[str, dict[str, Any]] = field(default_factory=dict)
+    invalid: str | None = None
+
+    @property
+    def rate(self) -> float | None:
+        if self.invalid or not self.work or not self.seconds:
+            return None
+        return self.work / self.seconds
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    server: str
+    config: str
+    version: str | None = None
+    binary_sha256: str | None = None
+    # The running server's values, and those that its config asked for.
+    settings: dict[str, str] = field(default_factory=dict)
+    requested: dict[str, str] = field(default_factory=dict)
+    unused_settings: list[str] = field(default_factory=list)
+    build: dict[str, str] = field(default_factory=dict)
+    locale: dict[str, str] = field(default_factory=dict)
+    huge_pages: bool = False
+
+
+@dataclass(frozen=True)
+class TestInfo:
+    name: str
+    group: str
+    unit: str
+    writes: bool
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    options: dict[str, Any]
+    arms: list[Arm]
+    groups: dict[str, str]
+    tests: list[TestInfo]
+    samples: list[Sample]
+    notices: list[Notice] = field(default_factory=list)
+    # The runner's facts.json, schedule.json and status.json; empty if it did not get that far.
+    facts: dict[str, Any] = field(default_factory=dict)
+    schedule: dict[str, Any] = field(default_factory=dict)
+    status: dict[str, Any] = field(default_factory=dict)
