@@ -38,6 +38,8 @@ def plan_shapes(samples: list[Sample]) -> dict[str, list[str]]:
     shapes: dict[str, list[str]] = {}
     for sample in samples:
         for statement, plan in sample.plans.items():
-            if plan["shape"] not in shapes.setdefault(statement, []):
-                shapes[statement].append(plan["shape"])
+            # Planning each execution anew can cost more than another shape would.
+            shape = f"{plan['shape']}, {'generic' if plan['generic'] else 'custom'}"
+            if shape not in shapes.setdefault(statement, []):
+                shapes[statement].append(shape)
     return shapes

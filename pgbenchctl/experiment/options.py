@@ -10,8 +10,8 @@ from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
 from pgbenchctl.workloads.sysbench import SUITES
 
 PROFILES: dict[str, dict[str, float]] = {
-    "smoke": {"rows": 20_000, "rounds": 3, "seconds": 0.03, "write_seconds": 0.03},
-    "quick": {"rows": 1_000_000, "rounds": 16, "seconds": 0.1, "write_seconds": 0.1},
+    "smoke": {"rows": 20_000, "rounds": 3, "seconds": 0.02, "write_seconds": 0.02},
+    "quick": {"rows": 1_000_000, "rounds": 14, "seconds": 0.07, "write_seconds": 0.07},
     "thorough": {"rows": 1_000_000, "rounds": 60, "seconds": 0.3, "write_seconds": 0.5},
 }
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}

@@ -17,6 +17,8 @@ class Quota:
     events: int
     events_per_slice: int
     pinned: bool
+    # Set when slices are shorter than an event, and end by suspending the backend.
+    suspend_after_seconds: float | None = None
 
 
 @dataclass

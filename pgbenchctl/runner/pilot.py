@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pgbenchctl.runner.bench import Bench, Stage
 from pgbenchctl.runner.driver import Quota
 from pgbenchctl.runner.plan import Json
+from pgbenchctl.runner.schedule import INTERLEAVED
 
 _LONGEST_TRIAL_SECONDS = 1.0
 # Several clients need this long for contention to build.
 _SHORTEST_TEAM_SLICE_SECONDS = 0.1
-# Two, so that each of two arms goes first once.
-_FEWEST_EVENTS = 2
+# A read that takes more slices than this is cut into slices itself.
+_MOST_SLICES_PER_WHOLE_EVENT = 4
 
 
 @dataclass
@@ -51,15 +52,21 @@ def _quota(bench: Bench, test: Json, clients: int, pace: _Pace, io_workers: bool
     plan = bench.plan
     # A test that failed on every arm has no pace; the rounds will try it again, briefly.
     seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
-    events = plan.transactions or max(
-        _FEWEST_EVENTS, round(plan.seconds_for(test) / seconds_per_event)
-    )
+    events = plan.transactions or max(1, round(plan.seconds_for(test) / seconds_per_event))
     events = min(events, bench.driver.most_events(test, clients) or events)
     slice_seconds = plan.slice_ms / 1000
     if clients > 1:
         slice_seconds = max(slice_seconds, _SHORTEST_TEAM_SLICE_SECONDS)
     per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
-    return Quota(events, per_slice, pinned=clients == 1 and not pace.has_helpers and not io_workers)
+    pinned = clients == 1 and not pace.has_helpers and not io_workers
+    suspend = (
+        pinned
+        and not test["writes"]
+        and len(plan.arms) > 1
+        and bench.schedule.of(test) == INTERLEAVED
+        and pace.seconds_per_event > _MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
+    )
+    return Quota(events, per_slice, pinned, slice_seconds if suspend else None)
 
 
 def pilot(bench: Bench, io_workers: bool) -> tuple[dict[tuple[str, int], Quota], int]:

@@ -23,9 +23,14 @@ def adopt_orphans() -> None:
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _stat(pid: int | str) -> list[str]:
+def _stat(pid: int | str) -> list[bytes]:
     """The fields of /proc/PID/stat that follow the command name."""
-    return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+    # Not pathlib: this runs for every process before and after every test.
+    descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096).rpartition(b")")[2].split()
+    finally:
+        os.close(descriptor)
 
 
 def children(parent: int) -> list[int]:

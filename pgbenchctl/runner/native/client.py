@@ -13,6 +13,7 @@ from pgbenchctl.runner import sql
 from pgbenchctl.runner.native import values
 from pgbenchctl.runner.native.events import Event, EventMaker
 from pgbenchctl.runner.native.explain import explain
+from pgbenchctl.runner.native.suspending import SuspendableRun
 from pgbenchctl.runner.native.tally import Tally
 from pgbenchctl.runner.plan import Json
 
@@ -43,6 +44,7 @@ class Client:
         self._events: list[Event] = []
         self._tallies: dict[str, Tally] = defaultdict(Tally)
         self._slices: list[tuple[str, list[int]]] = []
+        self._suspended: dict[str, SuspendableRun] = {}
 
     def backend_pid(self, arm: str) -> int:
         return self._connections[arm].backend_pid
@@ -103,6 +105,23 @@ class Client:
         tally.rows += rows
         self._slices.append((arm, stamps))
         return stamps[0], stamps[-1]
+
+    def resume(self, arm: str, slice_seconds: float) -> tuple[int, bool]:
+        """Work on the generated events for one slice, stopping mid-query if need be.
+
+        Returns the nanoseconds taken, and whether the events are done.
+        """
+        run = self._suspended.pop(arm, None) or SuspendableRun(self._connections[arm], self._events)
+        tally = self._tallies[arm]
+        cpu_before = time.process_time_ns()
+        elapsed = run.resume(slice_seconds)
+        tally.client_cpu_ns += time.process_time_ns() - cpu_before
+        if run.finished:
+            tally.rows += run.rows
+            self._slices.append((arm, run.stamps))
+        else:
+            self._suspended[arm] = run
+        return elapsed, run.finished
 
     def _redo(self, connection: PGconn, failed: PGresult, done: int, tally: Tally) -> int:
         """Roll back and run a new event, or raise if the error is fatal. Returns its rows."""

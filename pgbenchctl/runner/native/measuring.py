@@ -51,6 +51,7 @@ class Trial:
         self._quota = quota
         self._order = order
         self._errors: dict[str, str] = {}
+        self._next_order = self._orders()
         self._backends: dict[str, list[int]] = {}
         self.events_drawn = 0
 
@@ -66,27 +67,45 @@ class Trial:
         except SqlError as error:
             self._errors[arm] = error.message
 
+    def _orders(self) -> Iterator[list[str]]:
+        """Every order is followed by its reverse, which cancels the cost of going first."""
+        while True:
+            arms = self._live_arms()
+            yield arms
+            yield [arm for arm in reversed(arms) if arm not in self._errors]
+
+    def _in_whole_events(self, count: int, elapsed: Counter[str]) -> None:
+        call, clients, per_slice = self._team.call, self._job.clients, self._quota.events_per_slice
+        for start in range(0, count, per_slice):
+            for arm in next(self._next_order):
+                with self._guarding(arm):
+                    clocks = call(clients, Client.run, arm, start, start + per_slice)
+                    elapsed[arm] += max(c[1] for c in clocks) - min(c[0] for c in clocks)
+
+    def _by_suspending(self, slice_seconds: float, elapsed: Counter[str]) -> None:
+        finished: set[str] = set()
+        while self._servers.keys() - finished - self._errors.keys():
+            for arm in (each for each in next(self._next_order) if each not in finished):
+                with self._guarding(arm):
+                    ((taken, done),) = self._team.call(1, Client.resume, arm, slice_seconds)
+                    elapsed[arm] += taken
+                    if done:
+                        finished.add(arm)
+
     def _alternate(self, events: int, each_table_in_turn: bool = False) -> Counter[str]:
         """Run the same events on each arm, a slice at a time. Returns each arm's nanoseconds."""
-        call, clients, per_slice = self._team.call, self._job.clients, self._quota.events_per_slice
+        per_slice = self._quota.events_per_slice
         slices_per_batch = _VALUES_PER_BATCH // (values_per_event(self._job.test) * per_slice)
         per_batch = events if each_table_in_turn else max(1, slices_per_batch) * per_slice
         elapsed: Counter[str] = Counter()
-        arms: list[str] = []
-        slices = 0
-        for first in range(0, events, per_batch or 1):
+        for first in range(0, events, per_batch):
             count = min(per_batch, events - first)
-            call(clients, Client.generate, count, each_table_in_turn)
-            for start in range(0, count, per_slice):
-                # Every order is followed by its reverse, which cancels the cost of going first.
-                arms = arms[::-1] if slices % 2 else self._live_arms()
-                slices += 1
-                for arm in arms:
-                    if arm not in self._errors:
-                        with self._guarding(arm):
-                            clocks = call(clients, Client.run, arm, start, start + per_slice)
-                            elapsed[arm] += max(c[1] for c in clocks) - min(c[0] for c in clocks)
-        self.events_drawn += events * clients
+            self._team.call(self._job.clients, Client.generate, count, each_table_in_turn)
+            if self._quota.suspend_after_seconds:
+                self._by_suspending(self._quota.suspend_after_seconds, elapsed)
+            else:
+                self._in_whole_events(count, elapsed)
+        self.events_drawn += events * self._job.clients
         return elapsed
 
     def _counters(self) -> dict[str, dict[str, float]]:
