@@ -19,7 +19,7 @@ from pgbenchctl.runner.workspace import Workspace
 SUPERUSER = "pgbenchctl"
 ARM_CONF = "arm.conf"
 # Only names the socket file: no TCP port is opened.
-_PORT = 45432
+PORT = 45432
 _START_TIMEOUT_SECONDS = 300
 _LOG_BYTES_PER_START = 256 * 1024
 _COMPLAINT = re.compile(r"\b(FATAL|PANIC|ERROR|WARNING|DETAIL|HINT|LOG):  (.*)")
@@ -56,13 +56,13 @@ class Server:
         sockets.mkdir(mode=0o700, exist_ok=True)
         workspace.own(sockets)
         self.conninfo = make_conninfo(
-            host=str(sockets), port=_PORT, user=SUPERUSER, dbname="postgres"
+            host=str(sockets), port=PORT, user=SUPERUSER, dbname="postgres"
         )
         # The command line beats every file, so no config can open the server to others.
         settings = {
             **overrides,
             "listen_addresses": "",
-            "port": str(_PORT),
+            "port": str(PORT),
             "unix_socket_directories": str(sockets),
             "unix_socket_permissions": "0700",
         }

@@ -1,0 +1,1 @@
+"""Measures pgbenchctl itself. docs/performance.md has the commands and the results."""

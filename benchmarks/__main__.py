@@ -1,0 +1,29 @@
+"""Usage: python -m benchmarks NAME... Run nothing else meanwhile."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from benchmarks import client_cpu, sweeps
+from benchmarks.support import SMALLEST, open_directory, sweep
+
+BENCHMARKS = {
+    "speed": sweeps.speed,
+    "aa": sweeps.identical_arms,
+    "planted": sweeps.planted_slowdown,
+    "client": client_cpu.against_sysbench,
+    "scaling": sweeps.scaling,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks")
+parser.add_argument("names", nargs="+", choices=BENCHMARKS)
+parser.add_argument("--keep", type=Path, help="an existing directory to keep the runs in")
+arguments = parser.parse_args()
+with open_directory() as scratch:
+    runs = arguments.keep or scratch
+    # Also installs the servers, so that every timing is of a cached sweep.
+    prefix = sweep(scratch, "17.10", "18.4", *SMALLEST).prefix("18.4")
+    for name in arguments.names:
+        for line in BENCHMARKS[name](runs, prefix):
+            sys.stdout.write(f"{name}: {line}\n")
+            sys.stdout.flush()

@@ -1,0 +1,87 @@
+"""What the benchmarks and the end-to-end tests share."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+PGBENCHCTL = str(Path(sys.executable).with_name("pgbenchctl"))
+SMALLEST = ("--profile=smoke", "--rows=1000", "--rounds=1", "--tests=point-query")
+
+
+@dataclass
+class Sweep:
+    path: Path
+    seconds: float
+
+    def read(self, name: str) -> Any:
+        return json.loads((self.path / name).read_bytes())
+
+    def from_host(self, name: str) -> Any:
+        return self.read(f"hosts/localhost/plan-001/{name}")
+
+    @cached_property
+    def report(self) -> Any:
+        return self.read("report.json")
+
+    @property
+    def compared(self) -> dict[str, Any]:
+        """The second arm's result, by test."""
+        return {test["name"]: test["results"][1] for test in self.report["tests"]}
+
+    def prefix(self, server: str) -> Path:
+        return Path(self.from_host("plan.json")["host"]["servers"][server]["prefix"])
+
+
+def sweep(parent: Path, *arguments: str) -> Sweep:
+    out = Path(tempfile.mkdtemp(prefix="run-", dir=parent))
+    started = time.monotonic()
+    done = subprocess.run(
+        [PGBENCHCTL, "sweep", *arguments, "--out", out], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise RuntimeError(f"the sweep exited with {done.returncode}:\n{done.stderr}")
+    return Sweep(out, time.monotonic() - started)
+
+
+@contextmanager
+def open_directory() -> Iterator[Path]:
+    """A temporary directory that the servers' account can enter."""
+    with tempfile.TemporaryDirectory(prefix="pgbc-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+def _compiler(directory: Path) -> str:
+    if found := shutil.which("cc") or shutil.which("gcc"):
+        return found
+    import asyncio
+
+    import rattler
+
+    async def install() -> None:
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], ["gcc"], virtual_packages=virtual)
+        await rattler.install(records, directory / "gcc", show_progress=False)
+
+    asyncio.run(install())
+    return str(directory / "gcc/bin/gcc")
+
+
+def build_planted(prefix: Path, directory: Path) -> Path:
+    """Compile planted.c for the prebuilt server at that prefix."""
+    library = directory / "planted.so"
+    includes = [f"-I{prefix}/include/server", f"-I{prefix}/include"]
+    source = Path(__file__).with_name("planted.c")
+    command = [_compiler(directory), "-O2", "-shared", "-fPIC", *includes, "-o", library, source]
+    subprocess.run(list(map(str, command)), check=True)
+    library.chmod(0o755)
+    return library

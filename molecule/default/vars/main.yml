@@ -1,0 +1,2 @@
+---
+scratch: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/scratch"

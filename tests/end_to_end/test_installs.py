@@ -1,0 +1,84 @@
+"""Installed outside the checkout, with the venv not activated."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.support import SMALLEST
+
+pytestmark = pytest.mark.slow
+CHECKOUT = Path(__file__).parents[2]
+UV = Path(sys.executable).with_name("uv")
+
+
+def uv(*words):
+    subprocess.run([UV, "--quiet", *words], check=True)
+
+
+def sweep_with(source, directory, python, environment, **identity):
+    uv("venv", "--python", python, directory / "venv")
+    uv("pip", "install", "--link-mode=copy", "--python", directory / "venv/bin/python", source)
+    # The certificates that this machine trusts are all that it keeps of our environment.
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if "SSL" in name or "PROXY" in name.upper()
+    }
+    done = subprocess.run(
+        [directory / "venv/bin/pgbenchctl", "sweep", "17.10", "18.4", *SMALLEST, "--format=json"],
+        cwd=environment["HOME"],
+        env={**kept, "PATH": "/usr/bin:/bin:/usr/sbin", "LC_ALL": "C", **environment},
+        capture_output=True,
+        text=True,
+        **identity,
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["tests"][0]["results"][1]["ratio"] > 0
+
+
+def runs_for_nobody(python):
+    check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
+    try:
+        return subprocess.run(check, user="nobody", cwd="/").returncode == 0
+    except OSError:
+        return False
+
+
+def test_from_a_wheel_as_an_ordinary_user(open_path):
+    uv("build", "--wheel", "--out-dir", open_path, CHECKOUT)
+    home = open_path / "home"
+    home.mkdir(mode=0o700)
+    python, identity = os.path.realpath(sys.executable), {}
+    if os.geteuid() == 0:
+        python = next(filter(runs_for_nobody, [python, "/usr/bin/python3"]), None)
+        if not python:
+            pytest.skip("there is no Python 3.11 that an ordinary user may run")
+        shutil.chown(home, "nobody")
+        identity = {"user": "nobody", "group": 65534, "extra_groups": []}
+    sweep_with(next(open_path.glob("*.whl")), open_path, python, {"HOME": str(home)}, **identity)
+    assert len(list(home.glob(".cache/pgbenchctl/servers/*/bin/postgres"))) == 2
+
+
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="this is no git checkout")
+def test_from_a_git_url(open_path, cache):
+    environment = {"HOME": str(open_path), "PGBENCHCTL_CACHE_DIR": str(cache)}
+    sweep_with(f"git+{CHECKOUT.as_uri()}", open_path, sys.executable, environment)
+
+
+@pytest.mark.parametrize("scenario", sorted(path.name for path in CHECKOUT.glob("molecule/*")))
+def test_molecule(scenario, open_path):
+    path = f"{UV.parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["molecule", "test", "--scenario-name", scenario],
+        cwd=CHECKOUT,
+        env={**os.environ, "PATH": path, "LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(open_path)},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

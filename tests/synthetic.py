@@ -1,0 +1,67 @@
+"""Runs with chosen rates, for testing the analysis and the reports."""
+
+from pgbenchctl.analysis.compare import compare
+from pgbenchctl.results import model
+
+WOBBLE = (1.001, 0.999, 1.002, 0.998, 1.0, 1.0)
+OPTIONS = {
+    "suite": "sysbench32",
+    "rows": 1_000_000,
+    "tables": 1,
+    "clients": [1],
+    "transactions": None,
+    "primary_key": True,
+    "prepared": True,
+    "data_bytes": 270_000_000,
+}
+
+
+def steady(ratio):
+    return [1000 * ratio * each for each in WOBBLE]
+
+
+def arm(name, settings=None, **fields):
+    """Its settings are all asked for, unless `requested` says otherwise."""
+    fields = {"config": "default", "version": "18.4", "requested": settings or {}, **fields}
+    return model.Arm(name, "18.4", settings=settings or {}, **fields)
+
+
+def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **fields):
+    """`rates` has, by test, a list for each arm with a rate for each round."""
+    arms = arms or [arm(name) for name in "ABCD"[: len(next(iter(rates.values())))]]
+    groups = groups or {test: "write" if "update" in test else "point" for test in rates}
+    samples = [
+        model.Sample(
+            **{
+                "host": "localhost",
+                "round": number,
+                "arm": each.name,
+                "test": test,
+                "clients": 1,
+                "schedule": "interleaved",
+                "work": 1000,
+                "seconds": 1000 / rate,
+                **extra(test, each.name, number),
+            }
+        )
+        for test, by_arm in rates.items()
+        for each, series in zip(arms, by_arm, strict=True)
+        for number, rate in enumerate(series, start=1)
+    ]
+    return model.Run(
+        id="run",
+        options={**OPTIONS, "rounds": max(sample.round for sample in samples)},
+        arms=arms,
+        groups={name: f"{name} tests" for name in groups.values()},
+        tests=[model.TestInfo(t, groups[t], "queries/s", groups[t] == "write") for t in rates],
+        samples=samples,
+        **{"status": {"state": "done"}, **fields},
+    )
+
+
+def report_of(rates, base=None, within=None, margin=0.02, **options):
+    return compare(run_of(rates, **options), base, within, margin)
+
+
+def warnings_of(report):
+    return {each.code: each.message for each in report.warnings}

@@ -1,0 +1,68 @@
+import pytest
+import yaml
+
+from pgbenchctl import ansible_files
+from roles.pg_config.library.pg_config_resolve import resolve
+from roles.pg_server.library.pg_server_install import RefusedError, choose_release
+
+GB = 2**30
+VARIABLES = yaml.safe_load((ansible_files.ROOT / "roles/pg_config/vars/main.yml").read_text())
+PRESETS = {
+    name: [VARIABLES[layer.strip("{ }")] if isinstance(layer, str) else layer for layer in layers]
+    for name, layers in VARIABLES["__pg_config_presets"].items()
+}
+
+
+def rendered(*presets, memory=32 * GB, disk=900 * GB, settings=None):
+    files = [{"name": each, "preset": each, "settings": settings} for each in presets]
+    resolved, notices = resolve(files, PRESETS, memory, disk)
+    return [{s["name"]: s["value"] for s in each["settings"]} for each in resolved], notices
+
+
+def differing(first, second):
+    return {name for name in first | second if first.get(name) != second.get(name)}
+
+
+def test_the_published_presets_on_the_published_hosts():
+    (a1, a2), notices = rendered("a1", "a2", memory=15 * GB)
+    assert (a1["shared_buffers"], a1["wal_compression"], notices) == ("10GB", "lz4", [])
+    assert differing(a1, a2) == {"wal_compression", "backend_flush_after"}
+    (x10a, x10b), notices = rendered("x10a", "x10b", memory=30 * GB)
+    assert (x10a["shared_buffers"], x10a["max_wal_size"], notices) == ("23GB", "40GB", [])
+    assert differing(x10a, x10b) == {"io_method", "vacuum_buffer_usage_limit"}
+
+
+def test_presets_shrink_by_one_factor_when_one_alone_cannot_fit():
+    (a1, x10a), (memory, disk) = rendered("a1", "x10a", memory=4 * GB, disk=20 * GB)
+    assert (a1["shared_buffers"], x10a["shared_buffers"]) == ("1280MB", "2944MB")
+    assert (a1["max_wal_size"], a1["min_wal_size"]) == ("14GB", "7GB")
+    assert "shared_buffers of x10a from 23GB to 2944MB" in memory
+    assert "max_wal_size of a1 from 40GB" in disk
+
+
+def test_what_the_user_sets_is_never_shrunk():
+    (x10a,), notices = rendered("x10a", memory=4 * GB, settings={"Shared_Buffers": "64GB"})
+    assert (x10a["shared_buffers"], notices) == ("64GB", [])
+
+
+@pytest.mark.parametrize(("arms", "size"), [(1, "4GB"), (2, "4GB"), (8, "1024MB")])
+def test_the_default_preset_lets_all_arms_fit_together(arms, size):
+    files, notices = rendered(*["default"] * arms, memory=16 * GB)
+    assert ({each["shared_buffers"] for each in files}, notices) == ({size}, [])
+
+
+def test_a_name_cannot_carry_a_second_line():
+    with pytest.raises(ValueError, match="not the name of a setting"):
+        rendered("a1", settings={"a = 1\nport": "1"})
+
+
+def test_releases():
+    known = {"11.5", "17.1", "17.9", "17.10", "18.4", "18.6"}
+    assert [choose_release(each, known) for each in ("17", "17.1", "17.10")] == [
+        "17.10",
+        "17.1",
+        "17.10",
+    ]
+    for unknown in ("17.11", "19beta1", "11.5", "1"):
+        with pytest.raises(RefusedError, match=r"nearest are 17\.1, 17\.9, 17\.10, 18\.4, 18\.6;"):
+            choose_release(unknown, known)

@@ -1,0 +1,67 @@
+"""Whole reports on simulated sweeps, whose true ratios are known."""
+
+import math
+import random
+
+import pytest
+
+from tests.synthetic import report_of
+
+TESTS, ROUNDS = 32, 14
+GROUPS = {f"t{n}": f"g{n // 8}" for n in range(TESTS)}
+
+
+def normal(rng):
+    return rng.gauss(0, 0.006)
+
+
+def stalls(rng):
+    """Now and then a slice is lost to the hypervisor."""
+    return rng.gauss(0, 0.005) - (rng.expovariate(1 / 0.08) if rng.random() < 0.05 else 0)
+
+
+def simulate(rng, noise, truth):
+    """The machine drifts for both arms, and each postmaster has a speed of its own."""
+    drift = [[rng.gauss(0, 0.2) for _ in range(ROUNDS)] for _ in range(TESTS)]
+    starts = [[rng.gauss(0, 0.006) for _ in range(ROUNDS)] for _ in range(2)]
+    rates = {
+        name: [
+            [
+                1000 * truth(test) ** arm * math.exp(drift[test][n] + starts[arm][n] + noise(rng))
+                for n in range(ROUNDS)
+            ]
+            for arm in range(2)
+        ]
+        for test, name in enumerate(GROUPS)
+    }
+    return report_of(rates, groups=GROUPS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("noise", [normal, stalls])
+def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise):
+    reports = 2000
+    rng = random.Random(1)
+    covered = groups_covered = false = 0
+    for _ in range(reports):
+        report = simulate(rng, noise, lambda _: 1)
+        tests, groups = ([row.results[1] for row in rows] for rows in (report.tests, report.groups))
+        covered += sum(each.interval[0] <= 1 <= each.interval[1] for each in tests)
+        groups_covered += sum(each.interval[0] <= 1 <= each.interval[1] for each in groups)
+        false += any(each.verdict in ("slower", "faster") for each in tests + groups)
+    coverage, group_coverage = covered / reports / TESTS, groups_covered / reports / 4
+    print(f"coverage {coverage:.2%}, of groups {group_coverage:.2%}, false {false / reports:.2%}")
+    # The lower limit is 95% less two standard errors of the simulation.
+    assert 0.945 <= coverage <= 0.97
+    assert 0.94 <= group_coverage <= 0.97
+    assert false / reports <= 0.05
+
+
+def test_a_real_change_is_found_and_covered_and_never_called_equivalent():
+    rng = random.Random(2)
+    results = [
+        simulate(rng, normal, lambda n: 1 if n else 0.97).tests[0].results[1] for _ in range(200)
+    ]
+    assert sum(each.verdict == "slower" for each in results) >= 190
+    assert sum(each.interval[0] <= 0.97 <= each.interval[1] for each in results) >= 184
+    assert not any(each.verdict in ("faster", "equivalent") for each in results)
