@@ -94,7 +94,9 @@ def _configs(request: Request) -> dict[tuple[str, str], Config]:
     def label(path: Path) -> str:
         return path.name if taken[path.name] == 1 else str(path.absolute())
 
-    loaded = {path: load_config(path, label(path)) for path in paths.values()}
+    pairs = [*options.set, *options.vary, *(pair for arm in options.arms for pair in arm.set)]
+    preloaded = " ".join(value for name, value in pairs if name.endswith("preload_libraries"))
+    loaded = {path: load_config(path, label(path), preloaded) for path in paths.values()}
     return {
         each: loaded[paths[each]] if each in paths else Config(each[0].lower(), each[0].lower())
         for each in named

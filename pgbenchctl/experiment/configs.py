@@ -8,7 +8,7 @@ import yaml
 
 from pgbenchctl import ansible_files
 from pgbenchctl.errors import InputError
-from pgbenchctl.experiment.isolation import outward_kind
+from pgbenchctl.experiment.isolation import belongs_to_an_application, outward_kind
 from pgbenchctl.experiment.pgconf import Setting, quote, read_conf
 
 
@@ -33,18 +33,22 @@ def preset_names() -> tuple[str, ...]:
     return tuple(yaml.safe_load(role_variables)["__pg_config_presets"])
 
 
-def load_config(path: Path, label: str) -> Config:
+def load_config(path: Path, label: str, also_preloaded: str = "") -> Config:
     if not path.exists():
         raise InputError(
             f"unknown config {path}: it is neither a preset nor a file",
             f"the presets are {', '.join(preset_names())}",
         )
     conf = read_conf(path)
+    libraries = [s.value for name, s in conf.settings.items() if name.endswith("preload_libraries")]
+    preloaded = " ".join([*libraries, also_preloaded])
     kept = {}
     dropped: dict[str, list[str]] = {}
     for name, setting in conf.settings.items():
         if kind := outward_kind(name, setting.value):
             dropped.setdefault(kind, []).append(name)
+        elif belongs_to_an_application(name, preloaded):
+            dropped.setdefault("read by no preloaded library", []).append(name)
         else:
             kept[name] = setting
     notices = []

@@ -21,14 +21,18 @@ _OUTWARD = {
     # All arms use the C locale, and the host may not have production's.
     "locale": r"lc_.*",
     "schemas": r"search_path",
-    # Extensions name their own settings, so these go by the last word.
-    "extensions' paths, addresses and credentials": r".*\.(.*_)?(conninfo|conn(ection)?_?str(ing)?"
-    r"|dsn|hosts?|hostname|address|port|ur[il]|endpoint|servers?|socket|dir(ectory)?|path|file"
-    r"|filename|user(name)?|pass(word|wd|phrase)?|pwd|secret|token|(api)?key|key_id|salt"
-    r"|credentials?)",
 }
-_OUTWARD_VALUE = re.compile(r"^[/~]|\w://|\b(host|hostaddr|dbname|password|passfile)\s*=", re.I)
+# Extensions name their own settings, so those are judged by their words and values.
+_EXTENSION_KIND = "extensions' paths, addresses and credentials"
+_EXTENSION_NAME = re.compile(
+    r"pass|pwd|secret|token|key|auth|cred|salt|conninfo|conn(ection)?_?str|dsn|host|endpoint"
+    r"|[._](address|port|ur[il]|servers?|socket|dir(ectory)?|path|file(name)?|user(name)?)$"
+)
+_EXTENSION_VALUE = re.compile(
+    r"^[/~]|\w://|\b(host|hostaddr|dbname|passfile)\s*=|[\w\]]:\d{2,5}\b|\d+(\.\d+){3}", re.I
+)
 _CREDENTIAL = re.compile(r"password\s*=|://[^/\s]*@", re.I)
+_SWITCHES = ("on", "off", "true", "false")
 # They only say where to read libraries, which one may well want for a patch's extension.
 _ALLOWED_WHEN_ASKED = ("dynamic_library_path", "extension_control_path")
 
@@ -44,9 +48,16 @@ def outward_kind(name: str, value: str) -> str | None:
     for kind, names in _OUTWARD.items():
         if re.fullmatch(names, name):
             return kind
-    if _CREDENTIAL.search(value) or ("." in name and _OUTWARD_VALUE.search(value)):
-        return "extensions' paths, addresses and credentials"
+    suspect = "." in name and (_EXTENSION_NAME.search(name) or _EXTENSION_VALUE.search(value))
+    if _CREDENTIAL.search(value) or (suspect and value.lower() not in _SWITCHES):
+        return _EXTENSION_KIND
     return None
+
+
+def belongs_to_an_application(name: str, preloaded: str) -> bool:
+    """Applications keep anything, secrets too, in dotted settings that no library reads."""
+    prefix, dot, _ = name.partition(".")
+    return bool(dot) and not re.search(rf"(\b|_){re.escape(prefix)}(\b|_)", preloaded.lower())
 
 
 def check_asked(name: str, value: str, origin: str) -> None:

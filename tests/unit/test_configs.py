@@ -42,6 +42,15 @@ def test_harmless_settings_are_kept(name):
     assert outward_kind(name, "on") is None
 
 
+def test_a_preloaded_library_keeps_its_tuning_but_not_its_secrets_or_addresses(tmp_path):
+    kept = {"cron.max_running_jobs": "4", "cron.use_fast_path": "on", "mine.level": "2"}
+    dropped = {"cron.dbPassword_2": "x", "cron.peers": "db1:5454", "ron.level": "2"}
+    lines = [f"{name} = '{value}'" for name, value in (kept | dropped).items()]
+    (tmp_path / "c").write_text("\n".join([*lines, "shared_preload_libraries = pg_cron"]))
+    found = values(load_config(tmp_path / "c", "c", "/opt/mine.so"))
+    assert found == kept | {"shared_preload_libraries": "pg_cron"}
+
+
 @pytest.mark.parametrize(
     "save",
     [
