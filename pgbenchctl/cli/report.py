@@ -31,8 +31,9 @@ def run(flags: dict[str, Any]) -> int:
     stored = read_run(path)
     if not stored.samples:
         raise InputError(f"{path} has no finished round", stored.status.get("message"))
-    margin = options.margin if "margin" in flags else stored.options["margin"]
-    report = compare(stored, options.base, options.within, margin)
+    # The sweep's own choices stand, unless they are given again.
+    chosen = stored.options | options.model_dump(include=set(flags))
+    report = compare(stored, chosen["base"], chosen["within"], chosen["margin"])
     if output:
         try:
             Path(output).write_text(render(report, options.format), encoding="utf-8")

@@ -124,6 +124,26 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
     return named
 
 
+def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> None:
+    """Either outcome of such a clash would quietly compare something that was not meant."""
+    options = request.options
+    clashes = [
+        f"--{key.replace('_', '-')}"
+        for key in ("config", "initdb_args")
+        if getattr(entry, key) is not None and request.origin(key).startswith("--")
+    ]
+    for name, _ in entry.set:
+        if name in dict(options.vary):
+            clashes.append(f"vary {name}")
+        elif request.origin("set", name) == "--set" and name in dict(options.set):
+            clashes.append(f"--set {name}")
+    if clashes:
+        raise InputError(
+            f"{request.origin('arms', index)}: this arm has its own value for {clashes[0]}",
+            "change the arm in the file, or give servers on the command line to replace the arms",
+        )
+
+
 def expand_arms(request: Request) -> list[Arm]:
     options = request.options
     if options.servers and options.arms:
@@ -142,6 +162,7 @@ def expand_arms(request: Request) -> list[Arm]:
     variations = _variations(request)
     arms, servers = [], []
     for index, entry in enumerate(entries):
+        _check_not_overruled(request, entry, index)
         server = _server(request, entry.server, key)
         own = _settings(request, entry.set, "arms", index, "set")
         initdb_args = initdb_arguments(

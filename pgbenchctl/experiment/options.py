@@ -59,11 +59,20 @@ def _assignments(value: Any) -> list[tuple[str, str]]:
     return [(name.strip().lower(), text) for name, text in pairs]
 
 
+def _one_value_each(value: Any) -> list[tuple[str, str]]:
+    pairs = _assignments(value)
+    for name, text in pairs:
+        if dict(pairs)[name] != text:
+            raise ValueError(f"{name} is given two values; to compare them, use vary")
+    return pairs
+
+
 Count = Annotated[int, BeforeValidator(_count), Field(ge=1, le=2**30)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")]
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Assignments = Annotated[list[tuple[str, str]], BeforeValidator(_assignments)]
+Settings = Annotated[list[tuple[str, str]], BeforeValidator(_one_value_each)]
 Lowered = BeforeValidator(_lowered)
 
 
@@ -75,7 +84,7 @@ class ArmOptions(_Model):
     server: Text
     name: Text | None = None
     config: Text | None = None
-    set: Assignments = []
+    set: Settings = []
     initdb_args: str | None = None
 
 
@@ -91,7 +100,7 @@ class SweepOptions(ReportOptions):
     servers: Texts = []
     arms: list[ArmOptions] = []
     config: Texts = []
-    set: Assignments = []
+    set: Settings = []
     vary: Assignments = []
     initdb_args: str = ""
     suite: Annotated[str, Lowered, Field(pattern=f"^({'|'.join(SUITES)})$")] = "sysbench32"
@@ -105,7 +114,7 @@ class SweepOptions(ReportOptions):
     seconds: Seconds | None = None
     write_seconds: Seconds | None = None
     transactions: Count | None = None
-    slice_ms: Annotated[float, Field(gt=0, le=10_000)] = 2.0
+    slice_ms: Annotated[float, Field(ge=0.1, le=10_000)] = 2.0
     primary_key: bool = True
     prepared: bool = True
     engine: Annotated[Literal["native"], Lowered] = "native"

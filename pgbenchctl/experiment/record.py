@@ -11,7 +11,8 @@ from pgbenchctl.experiment.resolve import Experiment
 
 _STORED_OPTIONS = {
     *("suite", "tests", "rows", "tables", "clients", "rounds", "seed", "primary_key", "prepared"),
-    *("seconds", "write_seconds", "transactions", "slice_ms", "engine", "schedule", "margin"),
+    *("seconds", "write_seconds", "transactions", "slice_ms", "engine", "schedule"),
+    *("base", "within", "margin"),
 }
 
 
@@ -42,8 +43,16 @@ def stored_files(experiment: Experiment, releases: dict[str, str]) -> dict[str, 
         }
         for arm in experiment.arms
     ]
+    # What all arms share stands once, where a flag can override it.
+    common = {
+        key: arms[0][key]
+        for key in ("config", "initdb_args")
+        if all(arm[key] == arms[0][key] for arm in arms)
+    }
+    arms = [{key: value for key, value in arm.items() if key not in common} for arm in arms]
     content = {
         "arms": list(map(_without_empty, arms)),
+        **common,
         "set": _values(experiment.arms[0].shared_settings),
         **experiment.options.model_dump(include=_STORED_OPTIONS),
     }

@@ -19,7 +19,7 @@ _DISPLACES = {
     "profile": (*PROFILES["quick"], "transactions"),
     "seconds": ("transactions",),
     "write_seconds": ("transactions",),
-    "servers": ("arms",),
+    "servers": ("arms", "base"),
 }
 
 

@@ -65,6 +65,8 @@ def test_flags(refused, command, expected):
         ("arms: [18]", "should be a mapping"),
         ("arms: [{name: a, server: 17}, {name: a, server: 18}]", "2 arms are named a"),
         ("servers: 18\nrows: 1k\nrows: 2k", "line 3: rows is given twice"),
+        ("servers: 18\nset: {jit: [on, off]}", "line 2: set: jit is given two values"),
+        ("arms: [{server: 18, set: {a: 1}}]\nvary: {a: [2, 3]}", "its own value for vary a"),
         ("servers: 18\nprepared: maybe", "line 2: prepared: cannot use 'maybe'"),
         ("servers:\n\t- 18", "indent with spaces"),
         ("servers: &a [*a]", "nested too deeply"),
@@ -74,6 +76,12 @@ def test_flags(refused, command, expected):
 def test_experiment_files(refused, tmp_path, text, expected):
     (tmp_path / "e.yml").write_text(text)
     assert expected in refused("sweep", "-f", "e.yml")
+
+
+@pytest.mark.parametrize("flag", ["--config=a2", "--set=jit=on"])
+def test_a_flag_that_an_arm_would_overrule(refused, tmp_path, flag):
+    (tmp_path / "e.yml").write_text("arms: [{server: 18, config: a1, set: {jit: off}}]")
+    assert "line 1: this arm has its own value for --" in refused("sweep", "-f", "e.yml", flag)
 
 
 def test_an_out_that_holds_something(refused, tmp_path):
