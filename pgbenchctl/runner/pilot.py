@@ -12,7 +12,8 @@ from pgbenchctl.runner.schedule import INTERLEAVED
 
 _LONGEST_TRIAL_SECONDS = 1.0
 # Several clients need this long for contention to build.
-_SHORTEST_TEAM_SLICE_SECONDS = 0.1
+_SHORTEST_TEAM_SLICE_SECONDS = 0.05
+_FEWEST_TEAM_SLICES = 4
 # A read that takes more slices than this is cut into slices itself.
 _MOST_SLICES_PER_WHOLE_EVENT = 4
 
@@ -52,11 +53,12 @@ def _quota(bench: Bench, test: Json, clients: int, pace: _Pace, io_workers: bool
     plan = bench.plan
     # A test that failed on every arm has no pace; the rounds will try it again, briefly.
     seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
-    events = plan.transactions or max(1, round(plan.seconds_for(test) / seconds_per_event))
-    events = min(events, bench.driver.most_events(test, clients) or events)
-    slice_seconds = plan.slice_ms / 1000
+    seconds, slice_seconds = plan.seconds_for(test), plan.slice_ms / 1000
     if clients > 1:
         slice_seconds = max(slice_seconds, _SHORTEST_TEAM_SLICE_SECONDS)
+        seconds = max(seconds, _FEWEST_TEAM_SLICES * _SHORTEST_TEAM_SLICE_SECONDS)
+    events = plan.transactions or max(1, round(seconds / seconds_per_event))
+    events = min(events, bench.driver.most_events(test, clients) or events)
     per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
     pinned = clients == 1 and not pace.has_helpers and not io_workers
     suspend = (

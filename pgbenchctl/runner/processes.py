@@ -11,7 +11,8 @@ from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_GRACE_SECONDS = 5
+# Longer than the 5 s that a postmaster gives its own children.
+_GRACE_SECONDS = 15
 _libc = ctypes.CDLL(None)
 
 
@@ -55,8 +56,12 @@ def end_descendants() -> None:
             if time.monotonic() > deadline:
                 os.kill(pid, signal.SIGKILL)
             elif pid not in asked:
-                os.kill(pid, signal.SIGQUIT)
                 asked.add(pid)
+                os.kill(pid, signal.SIGQUIT)
+                # A backend may have been suspended between two of its slices.
+                for backend in children(pid):
+                    with contextlib.suppress(ProcessLookupError):
+                        os.kill(backend, signal.SIGCONT)
             os.waitpid(pid, os.WNOHANG)
         time.sleep(0.01)
 

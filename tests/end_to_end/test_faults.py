@@ -77,6 +77,16 @@ def test_ctrl_c_before_any_round(tmp_path, moment):
     assert not [each for each in children if each.is_running() and each.status() != "zombie"]
 
 
+def test_ctrl_c_while_a_backend_is_suspended_leaks_no_shared_memory(tmp_path, cache):
+    words = ("18.4", "18.4", "--rows=100k", "--tests=scan", "--seconds=60", "--out", tmp_path)
+    before = set(Path("/dev/shm").glob("PostgreSQL.*"))
+    with in_background("sweep", *words) as sweep:
+        wait_for_line(sweep, "round 1")
+        assert eventually(lambda: [p for p in our_processes(cache) if p.status() == "stopped"])
+    assert sweep.returncode == 130
+    assert set(Path("/dev/shm").glob("PostgreSQL.*")) <= before
+
+
 def test_a_killed_runner_takes_its_servers_along_and_keeps_its_rounds(tmp_path, cache):
     with in_background("sweep", *ENDLESS, "--out", tmp_path) as sweep:
         assert eventually(lambda: list(cache.glob("work/*/plan-001/samples/round-0002*.jsonl")), 90)

@@ -23,6 +23,12 @@ _MOST_RETRIES = 1000
 _LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
 
 
+def _set_timeouts(value: str, *names: str) -> str:
+    """By way of pg_settings, because not every version has each of them."""
+    listed = ", ".join(f"'{name}'" for name in names)
+    return f"SELECT set_config(name, {value}, false) FROM pg_settings WHERE name IN ({listed})"
+
+
 @dataclass(frozen=True)
 class Assignment:
     """One test, as all of its clients see it."""
@@ -41,6 +47,9 @@ class Client:
     def __init__(self, index: int, conninfos: dict[str, str]) -> None:
         self._index = index
         self._connections = {arm: sql.connect(conninfo) for arm, conninfo in conninfos.items()}
+        for arm in self._connections:
+            # Waiting for the other arms is our doing, not the workload's.
+            self.execute(arm, _set_timeouts("'0'", "idle_session_timeout"))
         self._events: list[Event] = []
         self._tallies: dict[str, Tally] = defaultdict(Tally)
         self._slices: list[tuple[str, list[int]]] = []
@@ -51,6 +60,11 @@ class Client:
 
     def execute(self, arm: str, statement: str) -> None:
         sql.query(self._connections[arm], statement)
+
+    def lift_timeouts(self, arm: str, lifted: bool) -> None:
+        """For warming up, and for queries whose clock would run on while they are suspended."""
+        value = "'0'" if lifted else "reset_val"
+        self.execute(arm, _set_timeouts(value, "statement_timeout", "transaction_timeout"))
 
     def assign(self, job: Assignment) -> None:
         self._job = job

@@ -71,11 +71,9 @@ class NativeSession:
             self._teams[1] = Solo(conninfos)
         for size, team in self._teams.items() if self._driver.cached else []:
             for server in self._shuffled():
-                # The config's timeout is meant for the tests.
-                team.call(size, Client.execute, server.arm.id, "SET statement_timeout = 0")
+                team.call(size, Client.lift_timeouts, server.arm.id, True)
                 for statement in warmup.touching(self._dataset):
                     team.call(size, Client.execute, server.arm.id, statement)
-                team.call(size, Client.execute, server.arm.id, "RESET statement_timeout")
 
     def warm(self, test: Json) -> None:
         if not self._teams:

@@ -132,6 +132,7 @@ class Trial:
         call(clients, Client.assign, self._job)
         for arm in self._live_arms():
             with self._guarding(arm):
+                call(clients, Client.lift_timeouts, arm, bool(self._quota.suspend_after_seconds))
                 call(clients, Client.prepare, arm)
                 self._backends[arm] = call(clients, Client.backend_pid, arm)
         backends = [pid for pids in self._backends.values() for pid in pids]

@@ -57,7 +57,7 @@ class SuspendableRun:
             if not self._in_flight:
                 self._send_next()
             left = slice_seconds - (now() - started) / 1e9
-            if left <= 0 or not select.select([connection.socket], [], [], left)[0]:
+            if not select.select([connection.socket], [], [], max(0, left))[0]:
                 self._signal(signal.SIGSTOP)
                 break
             connection.consume_input()
