@@ -9,6 +9,8 @@ from pgbenchctl.runner.plan import Arm, Json, Plan
 
 _MB = 2**20
 EMPTY_CLUSTER_BYTES = 80 * _MB
+# Two segments of the largest size, which is the least that every server accepts.
+LOADING_WAL_BYTES = 2048 * _MB
 # Rough rates of a small server. They size the checks and the first guess at the time left.
 _WAL_BYTES_PER_SECOND = 20 * _MB
 _LOAD_BYTES_PER_SECOND = 16 * _MB
@@ -95,7 +97,8 @@ def disk_bytes(plan: Plan, footprints: list[Footprint], slots: int, paused: bool
     if not paused:
         wal = min(wal, max(each.max_wal_size for each in footprints))
     snapshots = plan.loads * len(plan.snapshots) * cluster
-    return snapshots + slots * (cluster + wal + written // 4)
+    running = slots * (cluster + wal + written // 4)
+    return snapshots + max(running, min(LOADING_WAL_BYTES, 2 * plan.data_bytes))
 
 
 def check_disk(needed: int, facts: Json) -> None:

@@ -47,7 +47,7 @@ def _refusal(arm: Arm, message: str) -> RefusedError:
         f"{name} = {setting.value} ({setting.origin})"
         for name, setting in arm.settings.items()
         if name in words
-        or (name.endswith("_libraries") and any(q in setting.value for q in quoted))
+        or (name.endswith(("_libraries", "_method")) and any(q in setting.value for q in quoted))
     ]
     if not blamed:
         return RefusedError(f"arm {arm.name} did not start. Its server said:\n{message}")
@@ -108,7 +108,12 @@ def probe(workspace: Workspace, journal: Journal, plan: Plan, arm: Arm, data: Pa
     rejected = list(filter(_REJECTED_BY_LIBRARY.match, complaints(server.log())))
     if rejected:
         raise _refusal(arm, "\n".join(dict.fromkeys(rejected)))
-    description = _describe(server)
+    try:
+        # Some settings are first looked at when a session starts or a table is made.
+        description = _describe(server)
+        server.query("BEGIN; CREATE TABLE probe (); ROLLBACK")
+    except sql.SqlError as error:
+        raise _refusal(arm, error.message) from None
     server.shut_down()
 
     limit = int(description["settings"]["max_connections"])

@@ -28,8 +28,7 @@ _LOADING = {
     "fsync": "off",
     "full_page_writes": "off",
     "log_statement": "none",
-    "max_wal_size": "256MB",
-    "min_wal_size": "256MB",
+    "max_wal_size": f"{capacity.LOADING_WAL_BYTES}B",
     "synchronous_commit": "on",
 }
 

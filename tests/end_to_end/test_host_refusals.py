@@ -41,6 +41,7 @@ def refused(tmp_path):
             ["rejects auto_explain.log_format = x"],
         ),
         ("18.4 --set wal_level=minimal", ["WAL streaming", "max_wal_senders"]),
+        ("18.4 --set default_table_access_method=foo", ["default_table_access_method = foo"]),
         ("18.4 --clients 100", ["max_connections is 100"]),
         ("18.4 --set shared_buffers=7TB", ["too little memory", "shared_buffers = 7TB"]),
         ("18.4 --set huge_pages=on --set shared_buffers=7TB", ["too few huge pages"]),
