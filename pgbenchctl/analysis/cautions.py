@@ -13,9 +13,8 @@ _STRAY_READ_BYTES = 2**20
 
 def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
     if report.provisional:
-        done = min(run.status.get("rounds_done", 0), len(report.rounds))
         cause = f" {run.status['message']}" if run.status.get("message") else ""
-        message = f"Provisional: the run ended after {done} of {run.options['rounds']} rounds."
+        message = f"Provisional: this is {len(report.rounds)} of {run.options['rounds']} rounds."
         yield Notice("provisional", message + cause)
     if len(report.rounds) < stats.FEWEST_ROUNDS and report.pairs():
         message = f"Fewer than {stats.FEWEST_ROUNDS} rounds give no interval, and so no verdict."
@@ -67,13 +66,18 @@ def _conditions(run: Run, report: Report) -> Iterator[Notice]:
     if read and not run.schedule.get("io_bound"):
         yield Notice("disk-reads", f"The data should be cached, but {listed(read)} read from disk.")
 
-    client_bound, retried = [], []
+    client_bound, retried, missing = [], [], []
     for row in report.tests:
         for metrics in (each.metrics for each in row.results):
             if (metrics["client_cpu_us_per_op"] or 0) > (metrics["server_cpu_us_per_op"] or 0):
                 client_bound.append(row.name)
             if metrics["ignored_errors"]:
                 retried.append(row.name)
+            if row.name.startswith("delete") and metrics["rows_per_op"] not in (None, 1):
+                missing.append(row.name)
+    if missing:
+        message = f"The tables are so small that {listed(missing)} ran out of rows. Raise --rows."
+        yield Notice("rows-ran-out", message)
     if client_bound:
         yield Notice(
             "client-bound",

@@ -1,8 +1,9 @@
 """Builds the report of a run: rows, group means, verdicts and warnings."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean, geometric_mean
 
 from pgbenchctl.analysis import cautions, differences, stats, unexercised
@@ -98,10 +99,18 @@ def _in_seconds(results: list[Result]) -> list[Result]:
     return results
 
 
+def _finished_rounds(run: Run) -> list[int]:
+    """If none is whole, the first one as far as it got: a serial arm can take hours."""
+    sizes = Counter(each.round for each in run.samples if each.test != DRAIN)
+    whole = len(run.tests) * len(run.options["clients"]) * len(run.arms)
+    return sorted(number for number, size in sizes.items() if size >= whole) or sorted(sizes)
+
+
 def compare(run: Run, base: str | None, within: str | None, margin: float) -> Report:
     names = [arm.name for arm in run.arms]
     bases = choose_bases(names, [arm.config for arm in run.arms], base, within)
-    rounds = sorted({sample.round for sample in run.samples})
+    rounds = _finished_rounds(run)
+    run = replace(run, samples=[each for each in run.samples if each.round in rounds])
     indexed: dict[tuple[str, int | None, str], Series] = defaultdict(dict)
     for sample in run.samples:
         indexed[sample.test, sample.clients, sample.arm][sample.round] = sample

@@ -15,6 +15,10 @@ _INCIDENTAL = re.compile(
 )
 
 
+# The same for all versions, unless --initdb-args says otherwise.
+_FROM_INITDB = ("data_checksums", "server_encoding", "wal_segment_size")
+
+
 def differing_settings(arm: Arm, base: Arm) -> list[str]:
     """Of the settings that both servers have."""
     shared = arm.settings.keys() & base.settings.keys()
@@ -28,7 +32,11 @@ def differing_settings(arm: Arm, base: Arm) -> list[str]:
 def asked_differences(arm: Arm, base: Arm) -> list[str]:
     """Settings that differ because the arms' configs do."""
     differing = differing_settings(arm, base)
-    return [name for name in differing if arm.requested.get(name) != base.requested.get(name)]
+    return [
+        name
+        for name in differing
+        if name in _FROM_INITDB or arm.requested.get(name) != base.requested.get(name)
+    ]
 
 
 def layout_may_matter(arm: Arm, base: Arm) -> bool:

@@ -1,5 +1,7 @@
 """The closing sentence, which must hold when it is quoted on its own."""
 
+from typing import Any
+
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
 from pgbenchctl.analysis.wording import counted, listed, percent
@@ -35,13 +37,21 @@ def _clause(report: Report, index: int, base: int) -> str:
     return f"{report.arms[index].name} against {report.arms[base].name} is {listed(parts)}"
 
 
+def workload_variants(options: dict[str, Any]) -> list[str]:
+    departures = {"primary_key": "no primary key", "prepared": "not prepared"}
+    return [text for option, text in departures.items() if not options[option]]
+
+
 def closing_sentence(report: Report) -> str:
     options = report.options
-    clients = "/".join(map(str, options["clients"]))
-    setting = (
-        f"{options['suite']} ({counted(options['rows'] * options['tables'], 'row')}, "
-        f"{clients} client{'' if clients == '1' else 's'}, {counted(len(report.rounds), 'round')})"
-    )
+    *fewer, most = options["clients"]
+    details = [
+        counted(options["rows"] * options["tables"], "row"),
+        *workload_variants(options),
+        listed([*map(str, fewer), counted(most, "client")]),
+        counted(len(report.rounds), "round"),
+    ]
+    setting = f"{options['suite']} ({', '.join(details)})"
     opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
     if not report.pairs():
         return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
@@ -57,5 +67,5 @@ def closing_sentence(report: Report) -> str:
     if small_changes:
         clauses.append(f"changes of up to about {percent(LAYOUT_EFFECT)} may be code layout")
     if any(each.code == "not-exercised" for each in report.warnings):
-        clauses.append("a setting that differs was never exercised")
+        clauses.append("a setting that differs was not exercised enough")
     return f"{opening}, {'; '.join(clauses)}."

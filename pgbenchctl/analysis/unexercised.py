@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.cautions import same_plans
 from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.metrics import per_operation
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.analysis.wording import listed
 from pgbenchctl.results.model import DRAIN, Arm, Notice, Run, Sample
 
@@ -27,6 +27,9 @@ _UNITS = {
 }
 # What is left after the warm-up has dirtied every page.
 _STRAY_IMAGES_PER_OPERATION = 0.02
+_CHECKPOINT_SETTINGS = r"(max|min)_wal_size|checkpoint_.*"
+# The names of settings that had nothing to do, why, and what would give them work.
+_Idle = tuple[str, str, str]
 
 
 def _least(arms: list[Arm], name: str) -> float:
@@ -45,50 +48,80 @@ def _seconds_to_a_checkpoint(arms: list[Arm], writes: list[Sample]) -> int:
     return math.ceil(needed / max(1, len({(each.test, each.clients) for each in writes})))
 
 
-def _idle_parts(
-    run: Run, arms: list[Arm], samples: list[Sample], plans_alike: bool
-) -> Iterator[tuple[str, str, str]]:
-    """The names of settings that had nothing to do, why, and what would give them work."""
+def _total(samples: list[Sample], counter: str) -> float:
+    return sum(each.counters.get(counter, 0) for each in samples)
 
-    def total(counter: str) -> float:
-        return sum(each.counters.get(counter, 0) for each in samples)
 
-    writing = {test.name for test in run.tests if test.writes}
-    writes = [each for each in samples if each.test in writing]
+def _covers_a_checkpoint_cycle(arms: list[Arm], writes: list[Sample]) -> bool:
+    turns = len({(each.round, each.arm) for each in writes})
+    seconds = sum(each.seconds or 0 for each in writes)
+    # A checkpoint starts when about half of max_wal_size has been written.
+    by_size = _total(writes, "wal_bytes") / turns >= _least(arms, "max_wal_size") / 2
+    return by_size or seconds / turns >= _least(arms, "checkpoint_timeout")
+
+
+def _idle_in_writes(arms: list[Arm], writes: list[Sample]) -> Iterator[_Idle]:
+    if not writes:
+        names = r".*(wal|checkpoint|vacuum|bgwriter|commit|flush_after).*|fsync|full_page_writes"
+        yield names + "|maintenance_work_mem", "no test wrote", "add --tests write"
+        return
     paused = any(each.schedule == "interleaved" for each in writes)
 
     def longer(seconds: int) -> str:
-        return f"{'--schedule serial and ' if paused else ''}--write-seconds {seconds} or more"
+        return f"use {'--schedule serial and ' if paused else ''}--write-seconds {seconds} or more"
 
-    if not writes:
-        names = r".*(wal|checkpoint|vacuum|bgwriter|commit|flush_after).*|fsync|full_page_writes"
-        yield names, "no test wrote", "add --tests write"
-    else:
-        checkpoint = f"use {longer(_seconds_to_a_checkpoint(arms, writes))}"
-        if not total("checkpoint_buffers"):
-            yield r"(max|min)_wal_size|checkpoint_.*", "no checkpoint ran", checkpoint
-        images = per_operation(writes, "full_page_images") or 0
-        if not total("checkpoint_buffers") and images < _STRAY_IMAGES_PER_OPERATION:
-            why = "hardly any full-page image was written, as no checkpoint ran"
-            yield r"wal_compression|full_page_writes", why, checkpoint
-        if not total("autovacuums"):
-            naps = math.ceil(2 * _least(arms, "autovacuum_naptime"))
-            yield r"(auto)?vacuum.*", "autovacuum never ran", f"use {longer(naps)}"
+    checkpointed = _total(writes, "checkpoint_buffers")
+    checkpoint = longer(_seconds_to_a_checkpoint(arms, writes))
+    if not checkpointed:
+        yield _CHECKPOINT_SETTINGS, "no checkpoint ran", checkpoint
+    elif not _covers_a_checkpoint_cycle(arms, writes):
+        why = "each round caught only the same small part of a checkpoint cycle, which may mislead"
+        yield _CHECKPOINT_SETTINGS, why, checkpoint
+    images = per_operation(writes, "full_page_images") or 0
+    if not checkpointed and images < _STRAY_IMAGES_PER_OPERATION:
+        why = "no checkpoint ran to call for full-page images"
+        yield r"wal_compression|full_page_writes", why, checkpoint
+    if not _total(writes, "autovacuums"):
+        naps = math.ceil(2 * _least(arms, "autovacuum_naptime"))
+        yield r"(auto)?vacuum.*|maintenance_work_mem", "autovacuum never ran", longer(naps)
+    if all(arm.settings.get("synchronous_commit") == "off" for arm in arms):
+        why = "no commit waited for the disk"
+        yield r"commit_(delay|siblings)|wal_sync_method|fsync", why, "turn synchronous_commit on"
+    elif all(each.clients == 1 for each in writes):
+        yield r"commit_(delay|siblings)", "one client has no commits to group", "add --clients 8"
 
+
+def _idle_in_memory(run: Run, arms: list[Arm]) -> Iterator[_Idle]:
     buffers = _least(arms, "shared_buffers")
     if run.options["data_bytes"] < buffers:
         rows = math.ceil(2 * run.options["rows"] * buffers / run.options["data_bytes"])
         yield (
-            r"shared_buffers|io_.*|.*_io_concurrency|bgwriter_.*|backend_flush_after",
+            r"shared_buffers|io_.*|.*_io_concurrency|bgwriter_.*|backend_flush_after"
+            r"|data_checksums|track_io_timing",
             "the data fit in shared_buffers on both",
             f"use --rows {float(f'{rows:.2g}'):.0f} or more",
         )
-    if plans_alike and not total("temp_bytes"):
-        why = "nothing spilled to disk and no plan changed"
-        yield r"work_mem|hash_mem_multiplier", why, "compare with a value that spills, such as 64kB"
-    if not any("Gather" in plan["shape"] for each in samples for plan in each.plans.values()):
+    if not any(arm.huge_pages for arm in arms):
+        yield r"huge_page.*", "neither got huge pages", "raise vm.nr_hugepages"
+
+
+def _idle_in_queries(
+    samples: list[Sample], results: list[tuple[Result, Result]]
+) -> Iterator[_Idle]:
+    plans = [plan for each in samples for plan in each.plans.values()]
+    if all(same_plans(ours.plans, theirs.plans) for ours, theirs in results):
+        names, advice = r"work_mem|hash_mem_multiplier", "compare with a value such as 64kB"
+        if per_operation(samples, "temp_bytes") == 0:
+            yield names, "nothing spilled to disk and no plan changed", advice
+        elif not _total(samples, "temp_bytes") and not any(
+            ours.verdict in ("slower", "faster") for ours, _ in results
+        ):
+            yield names, "servers before 15 do not tell whether anything spilled", advice
+    if not any("Gather" in plan["shape"] for plan in plans):
         advice = "allow max_parallel_workers and max_parallel_workers_per_gather, and run scan"
         yield r"max_parallel_.*|parallel_.*|min_parallel_.*", "no plan was parallel", advice
+    if not any(plan.get("jit") for plan in plans):
+        yield r"jit.*", "no query was compiled", "use a server with LLVM and lower jit_above_cost"
 
 
 def of(run: Run, report: Report, index: int, base_index: int) -> list[Notice]:
@@ -98,11 +131,14 @@ def of(run: Run, report: Report, index: int, base_index: int) -> list[Notice]:
         for each in run.samples
         if each.arm in (arm.name, base.name) and each.test != DRAIN and each.rate
     ]
-    plans_alike = all(
-        same_plans(row.results[index].plans, row.results[base_index].plans) for row in report.tests
-    )
+    writing = {test.name for test in run.tests if test.writes}
+    results = [(row.results[index], row.results[base_index]) for row in report.tests]
+    idle = [
+        *_idle_in_writes([arm, base], [each for each in samples if each.test in writing]),
+        *_idle_in_memory(run, [arm, base]),
+        *_idle_in_queries(samples, results),
+    ]
     differing = asked_differences(arm, base)
-    idle = list(_idle_parts(run, [arm, base], samples, plans_alike))
     unread = {*arm.unused_settings, *base.unused_settings}
     unread = {name for name in unread if arm.requested.get(name) != base.requested.get(name)}
     idle.append(("|".join(map(re.escape, unread)), "no loaded library reads it", "preload one"))

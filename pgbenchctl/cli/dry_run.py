@@ -25,8 +25,10 @@ def describe(experiment: Experiment, host: dict[str, Any]) -> str:
         for arm in plan.arms
     ]
     try:
-        for footprint in footprints:
+        for footprint, asked in zip(footprints, settings, strict=True):
             capacity.check_memory(plan, footprint, facts)
+            if (limit := asked.get("max_connections", "100")).isdecimal():
+                capacity.check_connections(plan, footprint.arm, int(limit))
         chosen = schedule.choose(plan, footprints, settings, facts)
         disk = schedule.disk_bytes(plan, chosen, footprints)
         storage = {"free_bytes": host["free_disk_bytes"], "mount_point": "the work directory"}

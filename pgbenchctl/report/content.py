@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import FAILED, Report, Result
+from pgbenchctl.analysis.summary import workload_variants
 from pgbenchctl.analysis.wording import counted, percent
 
 _LARGE_CHANGE = 0.10
@@ -37,8 +38,10 @@ def _rate(value: float | None) -> str:
     if value is None:
         return "-"
     if value >= 1e6:
-        return f"{value / 1e6:.2f}M"
-    return f"{value:.0f}" if value >= 1000 else f"{value:.4g}"
+        return f"{value / 1e6:.4g}M"
+    if value >= 1000:
+        return f"{value:.0f}"
+    return f"{value:.4g}" if value >= 0.1 else f"{value:.2g}"
 
 
 def _ratio(value: float) -> str:
@@ -82,9 +85,7 @@ def tables(report: Report) -> Iterator[Table]:
 def heading(report: Report) -> str:
     options = report.options
     size = f"{counted(options['tables'], 'table')} of {counted(options['rows'], 'row')}"
-    details = [size, counted(len(report.rounds), "round")]
-    details += ["no primary key"] * (not options["primary_key"])
-    details += ["not prepared"] * (not options["prepared"])
+    details = [size, counted(len(report.rounds), "round"), *workload_variants(options)]
     return f"{'PROVISIONAL ' * report.provisional}{options['suite']}: {', '.join(details)}"
 
 
@@ -120,7 +121,8 @@ def legend(report: Report) -> str:
     return (
         f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
         f"{percent(report.margin)}; {MARKER} marks {percent(_LARGE_CHANGE)} or more. "
-        f"The base's rate is in {rates}."
+        f"The base's rate is in {rates}. Slower and faster are corrected for the number of rows, "
+        "so an interval can exclude 1 without them."
     )
 
 

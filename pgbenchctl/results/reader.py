@@ -56,6 +56,10 @@ def _read(path: Path, manifest: dict[str, Any]) -> Run:
         for arm in manifest["arms"]
     ]
     files = [file for plan in plans for file in sorted(plan.glob("samples/round-*.jsonl"))]
+    facts = _object(first / "facts.json")
+    # The runner writes these before it measures, and the report's cautions rest on them.
+    if files and not (facts.get("storage") and all("settings" in arm for arm in arms)):
+        raise _damaged(first)
     return Run(
         id=manifest["id"],
         options={**manifest["options"], "data_bytes": manifest["data_bytes"]},
@@ -65,7 +69,7 @@ def _read(path: Path, manifest: dict[str, Any]) -> Run:
         samples=[sample for file in files for sample in _samples(file)],
         notices=[_build(Notice, each) for each in manifest["notices"]]
         + [Notice("preset-shrunk", message) for message in host.get("notices", [])],
-        facts=_object(first / "facts.json"),
+        facts=facts,
         schedule=_object(first / "schedule.json"),
         status=_object(first / "status.json"),
     )

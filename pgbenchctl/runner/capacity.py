@@ -11,6 +11,8 @@ _MB = 2**20
 EMPTY_CLUSTER_BYTES = 80 * _MB
 # Two segments of the largest size, which is the least that every server accepts.
 LOADING_WAL_BYTES = 2048 * _MB
+# One for upkeep and counters, and one for the single client that stays connected.
+_OWN_CONNECTIONS = 2
 # Rough rates of a small server. They size the checks and the first guess at the time left.
 _WAL_BYTES_PER_SECOND = 20 * _MB
 _LOAD_BYTES_PER_SECOND = 16 * _MB
@@ -66,6 +68,16 @@ def check_memory(plan: Plan, footprint: Footprint, facts: Json) -> None:
             f"too little memory: arm {arm.name} needs {size_text(needed)}{source}; "
             f"{size_text(facts['available_memory_bytes'])} are available",
             "add a smaller --set shared_buffers=SIZE, or free some memory",
+        )
+
+
+def check_connections(plan: Plan, arm: Arm, limit: int) -> None:
+    needed = max(plan.clients) + _OWN_CONNECTIONS
+    if needed > limit:
+        raise RefusedError(
+            f"{max(plan.clients)} clients and {_OWN_CONNECTIONS} connections of our own are more "
+            f"than arm {arm.name} allows: its max_connections is {limit}",
+            f"add --set max_connections={needed}, or lower --clients",
         )
 
 

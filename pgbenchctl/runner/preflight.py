@@ -14,8 +14,6 @@ from pgbenchctl.runner.processes import numbers_in
 from pgbenchctl.runner.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.workspace import Workspace
 
-# One for upkeep and counters, and one for the single client that stays connected.
-_OWN_CONNECTIONS = 2
 _REJECTED_BY_LIBRARY = re.compile(r"^WARNING: .*(invalid|outside the valid|requires a).*")
 
 
@@ -116,12 +114,5 @@ def probe(workspace: Workspace, journal: Journal, plan: Plan, arm: Arm, data: Pa
         raise _refusal(arm, error.message) from None
     server.shut_down()
 
-    limit = int(description["settings"]["max_connections"])
-    needed = max(plan.clients) + _OWN_CONNECTIONS
-    if needed > limit:
-        raise RefusedError(
-            f"{max(plan.clients)} clients and {_OWN_CONNECTIONS} connections of our own are more "
-            f"than arm {arm.name} allows: its max_connections is {limit}",
-            f"add --set max_connections={needed}, or lower --clients",
-        )
+    capacity.check_connections(plan, arm, int(description["settings"]["max_connections"]))
     return description

@@ -82,7 +82,12 @@ def test_an_unfinished_run_is_provisional():
 @pytest.mark.parametrize(
     ("name", "values", "exercised_by", "advice"),
     [
-        ("max_wal_size", ("1GB", "8GB"), {"checkpoint_buffers": 5}, "--write-seconds 103 "),
+        (
+            "max_wal_size",
+            ("1GB", "8GB"),
+            {"checkpoint_buffers": 5, "wal_bytes": 2**30},
+            "--write-seconds 103 ",
+        ),
         ("wal_compression", ("off", "lz4"), {"full_page_images": 500}, "--write-seconds"),
         ("autovacuum", ("on", "off"), {"autovacuums": 1}, "--write-seconds 120 "),
         ("work_mem", ("4MB", "64MB"), {"temp_bytes": 9}, "64kB"),
@@ -91,7 +96,7 @@ def test_an_unfinished_run_is_provisional():
 def test_a_setting_that_was_never_exercised_is_not_equivalent(name, values, exercised_by, advice):
     common = {"checkpoint_timeout": "5min", "autovacuum_naptime": "1min", "max_wal_size": "1GB"}
     arms = [arm(value, {**common, name: value}) for value in values]
-    wal = {"wal_bytes": 10 * 2**20}
+    wal = {"wal_bytes": 10 * 2**20, "temp_bytes": 0}
     idle = report_of(SAME, arms=arms, extra=lambda *_: {"counters": wal})
     assert verdicts(idle) == ["inconclusive"] * 2
     assert name in warnings_of(idle)["not-exercised"]
@@ -104,6 +109,29 @@ def test_a_setting_that_was_never_exercised_is_not_equivalent(name, values, exer
 def test_shared_buffers_is_exercised_only_by_data_that_outgrows_it(smaller, verdict):
     arms = [arm(size, {"shared_buffers": size}) for size in (smaller, "4GB")]
     assert verdicts(report_of(SAME, arms=arms)) == [verdict] * 2
+
+
+@pytest.mark.parametrize("name", ["huge_pages", "jit", "data_checksums", "commit_delay"])
+def test_other_settings_that_had_nothing_to_do(name):
+    arms = [arm(value, {"shared_buffers": "1GB", name: value}) for value in ("on", "off")]
+    assert verdicts(report_of(SAME, arms=arms)) == ["inconclusive"] * 2
+
+
+def test_a_sliver_of_a_checkpoint_cycle_is_pointed_out():
+    arms = [arm(n, {"max_wal_size": n, "checkpoint_timeout": "5min"}) for n in ("64MB", "4GB")]
+    counters = {"counters": {"wal_bytes": 2**20, "checkpoint_buffers": 9}}
+    report = report_of(SAME, arms=arms, extra=lambda *_: counters)
+    assert "part of a checkpoint cycle" in warnings_of(report)["not-exercised"]
+
+
+def test_an_unknown_counter_is_not_taken_for_zero():
+    arms = [arm(size, {"work_mem": size}) for size in ("4MB", "64kB")]
+    assert "not-exercised" not in warnings_of(report_of({"t": [FLAT, steady(0.8)]}, arms=arms))
+
+
+def test_a_half_finished_round_is_left_out():
+    report = report_of({"t": [FLAT, FLAT], "update": [FLAT, FLAT[:5]]})
+    assert (report.rounds, report.provisional) == ([1, 2, 3, 4, 5], True)
 
 
 def test_a_changed_default_is_only_reported():

@@ -35,7 +35,9 @@ hot-points                   1000  1.050 1.048..1.052  faster
 update-index                 1000  1.000 0.999..1.001  equivalent
 
 A ratio above 1 is faster; intervals are 95%; equivalent is within 2%;
-<<<< marks 10% or more. The base's rate is in queries/s.
+<<<< marks 10% or more. The base's rate is in queries/s. Slower and
+faster are corrected for the number of rows, so an interval can exclude
+1 without them.
 
 On sysbench32 (1,000,000 rows, 1 client, 6 rounds), B against A is
 slower in 1 of 3 tests (point-query, 0.900 times the speed, 95% interval
@@ -93,4 +95,4 @@ def test_names_stay_text_in_csv_and_markdown():
 def test_one_arm_gives_absolute_figures():
     text = render(report_of({"point-query": [FLAT]}), "text")
     assert "point-query                  1000\n" in text
-    assert "measured alone" in text
+    assert "nothing to compare" in text

@@ -39,7 +39,8 @@ def explain(connection: PGconn, query: Query) -> tuple[Json, Json]:
         statement = f'EXECUTE "{statement}" ({literals})'
     ((output,),) = sql.query(connection, f"EXPLAIN (FORMAT JSON, VERBOSE) {statement}")
     plan = json.loads(output)[0]
-    summary: Json = {"shape": shape(plan["Plan"]), "generic": bool(_PARAMETER.search(output))}
+    generic = bool(_PARAMETER.search(output))
+    summary: Json = {"shape": shape(plan["Plan"]), "generic": generic, "jit": "JIT" in plan}
     return summary, plan
 
 
