@@ -79,7 +79,9 @@ def _compiler(directory: Path) -> str:
 def build_planted(prefix: Path, directory: Path) -> Path:
     """Compile planted.c for the prebuilt server at that prefix."""
     library = directory / "planted.so"
-    includes = [f"-I{prefix}/include/server", f"-I{prefix}/include"]
+    # conda-forge builds against an old glibc, whose xlocale.h has since become part of locale.h.
+    (directory / "xlocale.h").write_text("#include <locale.h>\n")
+    includes = [f"-I{prefix}/include/server", f"-I{prefix}/include", f"-I{directory}"]
     source = Path(__file__).with_name("planted.c")
     command = [_compiler(directory), "-O2", "-shared", "-fPIC", *includes, "-o", library, source]
     subprocess.run(list(map(str, command)), check=True)

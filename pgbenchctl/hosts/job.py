@@ -99,9 +99,9 @@ class Job:
 
     def collect(self) -> None:
         """Stop the runner if it is still going, and move its results into the run directory."""
-        with tempfile.TemporaryDirectory(prefix=".fetch-", dir=self._run.path) as directory:
+        with tempfile.TemporaryDirectory(prefix="pgbenchctl-fetch-") as directory:
             variables = _host_variables(self._experiment)
-            variables["bench_run_fetch_dir"] = str(Path(directory).absolute())
+            variables["bench_run_fetch_dir"] = directory
             self._play("collect_sweep", variables)
             for archive in Path(directory).glob("*.tar.gz"):
                 self._run.add_host(archive.name.removesuffix(".tar.gz"), archive)

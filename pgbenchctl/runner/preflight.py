@@ -33,6 +33,10 @@ def check_access(workspace: Workspace, plan: Plan) -> None:
             )
 
 
+def _listed(value: str) -> set[str]:
+    return {each.strip(' "') for each in value.split(",")}
+
+
 def _refusal(arm: Arm, message: str) -> RefusedError:
     """The server's message, with the settings that it names traced to where they were set."""
     # Line numbers in the rendered file would only mislead.
@@ -40,12 +44,12 @@ def _refusal(arm: Arm, message: str) -> RefusedError:
     message = re.sub(r'\n.*configuration file "[^"]*" contains errors', "", message)
     cause = "\n".join(line for line in message.splitlines() if not line.startswith("HINT")).lower()
     words = set(re.findall(r"[\w.]*\w", cause))
-    quoted = re.findall(r'"([^"]+)"', message)
+    quoted = set(re.findall(r'"([^"]+)"', message))
     blamed = [
         f"{name} = {setting.value} ({setting.origin})"
         for name, setting in arm.settings.items()
         if name in words
-        or (name.endswith(("_libraries", "_method")) and any(q in setting.value for q in quoted))
+        or (name.endswith(("_libraries", "_method")) and quoted & _listed(setting.value))
     ]
     if not blamed:
         return RefusedError(f"arm {arm.name} did not start. Its server said:\n{message}")

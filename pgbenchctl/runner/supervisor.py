@@ -73,6 +73,8 @@ def _supervise(worker: int) -> str:
 
 def main(directory: Path) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
+    # A shell's `&` leaves SIGQUIT ignored, and it is what ends our children, with no core dump.
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     processes.adopt_orphans()
     plan = read_plan(directory)

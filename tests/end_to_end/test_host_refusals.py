@@ -23,6 +23,7 @@ def refused(tmp_path):
     [
         ("17.10 17.99", ["unknown version 17.99", "17.9, 17.10"]),
         ("/usr", ["/usr is not an installed PostgreSQL"]),
+        ("18.4 --work-dir $HOME", ["its $ for a variable"]),
         ("18.4 --work-dir /dev/null/x", ["/dev/null is not a directory"]),
         (
             "18.4 17.10 --config x10b --set shared_buffers=1GB",

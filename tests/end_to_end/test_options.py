@@ -67,11 +67,13 @@ def test_only_interleaving_pauses_checkpoints(tmp_path, schedule, checkpoints):
 
 
 def test_a_production_config_on_a_prefix_and_then_again_from_the_run(tmp_path, prefix, open_path):
-    work_dir = open_path / "{{ 6*7 }} it's $HOME"
+    work_dir = open_path / "{{ 6*7 }} it's `id`"
     environment = {**os.environ, "DB_PASSWORD": "SECRET7", "PGOPTIONS": "-c work_mem=1GB"}
     words = [prefix, f"--config={PRODUCTION}", "--vary=jit=on", "--vary=jit=off", *SMALLEST]
     words += ["--tests=insert", "--work-dir", work_dir, "--initdb-args", "--locale=C.UTF-8"]
-    done = pgbenchctl("sweep", *words, "--out", tmp_path / "1", "--format=json", env=environment)
+    done = pgbenchctl(
+        "sweep", *words, "--out", tmp_path / "$HOME", "--format=json", env=environment
+    )
     report = json.loads(done.stdout)
     settings = report["arms"][0]["settings"]
     assert settings["log_line_prefix"] == "%m [%p] it's #{{ 6*7 }} $HOME \\ "
@@ -89,7 +91,7 @@ def test_a_production_config_on_a_prefix_and_then_again_from_the_run(tmp_path, p
     assert b"SECRET" not in stored + done.stderr.encode()
     assert not list(work_dir.iterdir())
 
-    again = sweep(tmp_path, "-f", str(tmp_path / "1/experiment.yml"))
+    again = sweep(tmp_path, "-f", str(tmp_path / "$HOME/experiment.yml"))
     assert again.report["options"] == report["options"]
     assert again.report["arms"][1]["requested"] == report["arms"][1]["requested"]
 

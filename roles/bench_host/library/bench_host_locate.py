@@ -16,6 +16,8 @@ def default_cache() -> Path:
 
 
 def why_unusable(directory: Path) -> str | None:
+    if "$" in str(directory):
+        return "Ansible would take its $ for a variable, and write somewhere else"
     nearest = next(path for path in (directory, *directory.parents) if os.access(path, os.F_OK))
     if not nearest.is_dir():
         return f"{nearest} is not a directory"
