@@ -69,7 +69,7 @@ def _between(arm: Arm, base: Arm) -> Iterator[Notice]:
     if alone := arm.settings.keys() ^ base.settings.keys():
         configured = sorted(alone & {*arm.requested, *base.requested})
         among = f", among them the configured {listed(configured)}" if configured else ""
-        parts.append(f"only one of the two has each of {counted(len(alone), 'setting')}{among}")
+        parts.append(f"in only one of the two versions: {counted(len(alone), 'setting')}{among}")
     if parts:
         yield Notice("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
 

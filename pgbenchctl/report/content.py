@@ -121,7 +121,7 @@ def legend(report: Report) -> str:
     return (
         f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
         f"{percent(report.margin)}; {MARKER} marks {percent(_LARGE_CHANGE)} or more. "
-        f"The base's rate is in {rates}. Slower and faster are corrected for the number of rows, "
+        f"The base's rate is in {rates}. Slower and faster are corrected for the number of tests, "
         "so an interval can exclude 1 without them."
     )
 

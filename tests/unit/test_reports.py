@@ -36,7 +36,7 @@ update-index                 1000  1.000 0.999..1.001  equivalent
 
 A ratio above 1 is faster; intervals are 95%; equivalent is within 2%;
 <<<< marks 10% or more. The base's rate is in queries/s. Slower and
-faster are corrected for the number of rows, so an interval can exclude
+faster are corrected for the number of tests, so an interval can exclude
 1 without them.
 
 On sysbench32 (1,000,000 rows, 1 client, 6 rounds), B against A is

@@ -1,0 +1,46 @@
+"""A run directory of each released format opens, whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pgbenchctl.cli import main
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1.tar.gz", tmp_path)
+    return tmp_path / "run"
+
+
+def test_format_1_gives_the_figures_that_it_gave_when_it_was_written(run, capsys):
+    written = json.loads((run / "report.json").read_text())
+    assert main(["report", str(run), "--format=json"]) == 0
+    now = json.loads(capsys.readouterr().out)
+    assert [arm["settings"] for arm in now["arms"]] == [arm["settings"] for arm in written["arms"]]
+    assert {test["schedule"] for test in now["tests"]} == {"interleaved", "serial"}
+    for test, old in zip(now["tests"], written["tests"], strict=True):
+        assert (test["name"], test["clients"]) == (old["name"], old["clients"])
+        # The sweep was given --base 2, so the first arm has the ratio.
+        ours, theirs = test["results"][0], old["results"][0]
+        assert ours["samples"] == pytest.approx(theirs["samples"])
+        assert ours["interval"] == pytest.approx(theirs["interval"])
+        assert ours["verdict"] == theirs["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage", "expected"),
+    [
+        ("run.json", lambda text: text.replace('"format": 1', '"format": 99'), "upgrade"),
+        ("run.json", lambda text: text[:50], "run.json is damaged"),
+        ("**/round-0002-interleaved.jsonl", lambda text: text[:50], "line 1, is damaged"),
+        ("**/arms/arm-02.json", lambda text: "{}", "plan-001 is damaged"),
+    ],
+)
+def test_damage_is_named(run, capsys, pattern, damage, expected):
+    (path,) = run.glob(pattern)
+    path.write_text(damage(path.read_text()))
+    assert main(["report", str(run)]) == 2
+    assert expected in capsys.readouterr().err
