@@ -56,6 +56,8 @@ def load_config(path: Path, label: str, also_preloaded: str = "") -> Config:
         listed = "; ".join(f"{', '.join(names)} ({kind})" for kind, names in dropped.items())
         message = f"Neutralised in {label}, to keep the bench servers isolated: {listed}."
         notices.append(("settings-neutralised", message))
+    if not conf.settings:
+        notices.append(("config-empty", f"{label} sets nothing, so initdb's defaults apply."))
     if conf.missing_includes:
         message = f"Not found, so not included: {'; '.join(conf.missing_includes)}."
         notices.append(("include-missing", message))

@@ -42,6 +42,11 @@ def test_harmless_settings_are_kept(name):
     assert outward_kind(name, "on") is None
 
 
+def test_an_empty_file_is_pointed_out(tmp_path):
+    (tmp_path / "c").write_text("# work_mem = 1MB\n")
+    assert "sets nothing" in dict(load_config(tmp_path / "c", "c").notices)["config-empty"]
+
+
 def test_a_preloaded_library_keeps_its_tuning_but_not_its_secrets_or_addresses(tmp_path):
     kept = {"cron.max_running_jobs": "4", "cron.use_fast_path": "on", "mine.level": "2"}
     dropped = {"cron.dbPassword_2": "x", "cron.peers": "db1:5454", "ron.level": "2"}
