@@ -1,5 +1,6 @@
 """Client CPU per point query: our client and real sysbench, in turns, on one server and core."""
 
+import gc
 import os
 import re
 import resource
@@ -14,14 +15,16 @@ from statistics import median
 from benchmarks.support import open_directory
 from pgbenchctl.runner import snapshots
 from pgbenchctl.runner.native.client import Assignment, Client
+from pgbenchctl.runner.native.events import values_per_event
+from pgbenchctl.runner.native.measuring import VALUES_PER_BATCH
 from pgbenchctl.runner.plan import Arm
 from pgbenchctl.runner.server import PORT, SUPERUSER, Server
 from pgbenchctl.runner.workspace import Workspace
 from pgbenchctl.workloads.sysbench import suite
 
 _ROWS = 1_000_000
-_QUERIES = 50_000
-_PAIRS = 15
+_QUERIES = 20_000
+_PAIRS = 40
 _QUERIES_PER_SLICE = 64
 
 
@@ -55,9 +58,11 @@ def _ours(conninfo: str, seed: int) -> tuple[float, float]:
     client.assign(Assignment(test, workload["dataset"], True, str(seed), 1, "", 0))
     client.prepare("arm")
     before = time.process_time()
-    client.generate(_QUERIES, False)
-    for start in range(0, _QUERIES, _QUERIES_PER_SLICE):
-        client.run("arm", start, start + _QUERIES_PER_SLICE)
+    batch = VALUES_PER_BATCH // values_per_event(test)
+    for _ in range(_QUERIES // batch):
+        client.generate(batch, False)
+        for start in range(0, batch, _QUERIES_PER_SLICE):
+            client.run("arm", start, start + _QUERIES_PER_SLICE)
     tally = client.take_tallies()["arm"]
     total = time.process_time() - before
     client.close()
@@ -67,6 +72,8 @@ def _ours(conninfo: str, seed: int) -> tuple[float, float]:
 def against_sysbench(_: Path, prefix: Path) -> Iterator[str]:
     if not shutil.which("sysbench"):
         raise SystemExit("this benchmark needs sysbench: apt-get install sysbench")
+    # As in the runner.
+    gc.disable()
     allowed = os.sched_getaffinity(0)
     with open_directory() as directory:
         (directory / "arm.conf").write_text("shared_buffers = 1GB\nautovacuum = off\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from psycopg.pq.abc import PGconn, PGresult
 
 from pgbenchctl.runner import sql
 from pgbenchctl.runner.native import values
-from pgbenchctl.runner.native.events import Event, EventMaker
+from pgbenchctl.runner.native.events import EventMaker, Query
 from pgbenchctl.runner.native.explain import explain
 from pgbenchctl.runner.native.suspending import SuspendableRun
 from pgbenchctl.runner.native.tally import Tally
@@ -50,7 +51,7 @@ class Client:
         for arm in self._connections:
             # Waiting for the other arms is our doing, not the workload's.
             self.execute(arm, _set_timeouts("'0'", "idle_session_timeout"))
-        self._events: list[Event] = []
+        self._queries: list[Query] = []
         self._tallies: dict[str, Tally] = defaultdict(Tally)
         self._slices: list[tuple[str, list[int]]] = []
         self._suspended: dict[str, SuspendableRun] = {}
@@ -90,31 +91,33 @@ class Client:
         self._count_slices()
         tables = self._job.dataset["tables"]
         make = self._maker.make
-        self._events = [make(n % tables if each_table_in_turn else None) for n in range(count)]
+        self._queries = []
+        for n in range(count):
+            self._queries += make(n % tables if each_table_in_turn else None)
 
     def run(self, arm: str, start: int, stop: int) -> tuple[int, int]:
         """Send some of the generated events. Returns the clock before and after."""
         connection, tally = self._connections[arm], self._tallies[arm]
-        events = self._events[start:stop]
-        send_prepared, send_text, now = (
-            connection.exec_prepared,
-            connection.exec_,
-            time.monotonic_ns,
-        )
+        length = len(self._maker.labels)
+        queries = iter(self._queries[start * length : stop * length])
+        send_prepared, send_text = connection.exec_prepared, connection.exec_
+        now = time.monotonic_ns
         rows = 0
         cpu_before = time.process_time_ns()
         stamps = [now()]
-        stamp = stamps.append
-        for event in events:
-            for text, row in event:
-                result = send_text(text) if row is None else send_prepared(text, row)
-                if result.status > _LAST_GOOD_STATUS:
-                    done = (len(stamps) - 1) % len(event)
-                    rows += self._redo(connection, result, done, tally)
-                    stamps += [now()] * (len(event) - done)
-                    break
+        # Each step here shows in the client benchmark: a row that came back proves success.
+        for text, row in queries:
+            result = send_text(text) if row is None else send_prepared(text, row)
+            if returned := result.ntuples:
+                rows += returned
+            elif result.status <= _LAST_GOOD_STATUS:
                 rows += result.command_tuples or 0
-                stamp(now())
+            else:
+                done = (len(stamps) - 1) % length
+                rows += self._redo(connection, result, done, tally)
+                # The rest of the failed event is skipped.
+                stamps += [now() for _ in itertools.islice(queries, length - done - 1)]
+            stamps.append(now())
         tally.client_cpu_ns += time.process_time_ns() - cpu_before
         tally.rows += rows
         self._slices.append((arm, stamps))
@@ -125,7 +128,9 @@ class Client:
 
         Returns the nanoseconds taken, and whether the events are done.
         """
-        run = self._suspended.pop(arm, None) or SuspendableRun(self._connections[arm], self._events)
+        run = self._suspended.pop(arm, None) or SuspendableRun(
+            self._connections[arm], self._queries
+        )
         tally = self._tallies[arm]
         cpu_before = time.process_time_ns()
         elapsed = run.resume(slice_seconds)

@@ -42,7 +42,7 @@ class _Statement:
     def __init__(self, spec: Json, rng: random.Random, dataset: Json, prepared: bool) -> None:
         self.label: str = spec["label"]
         self.repeats = range(spec["repeat"])
-        self.table_rule: str = spec["table"]
+        self.table_rule: str = spec["table"] if dataset["tables"] > 1 else "previous"
         parameters = spec["parameters"]
         # Such an id comes from the event, and is always the statement's first value.
         self.given_id: str | None = None

@@ -21,8 +21,8 @@ from pgbenchctl.runner.sql import SqlError
 
 # Postgres plans the first five executions afresh, and may then switch to a generic plan.
 _EXECUTIONS_TO_SETTLE = 7
-# Bounds the memory that ready-made events take.
-_VALUES_PER_BATCH = 50_000
+# Ready-made events should stay in the CPU's cache until they are sent.
+VALUES_PER_BATCH = 4000
 
 
 @contextmanager
@@ -95,7 +95,7 @@ class Trial:
     def _alternate(self, events: int, each_table_in_turn: bool = False) -> Counter[str]:
         """Run the same events on each arm, a slice at a time. Returns each arm's nanoseconds."""
         per_slice = self._quota.events_per_slice
-        slices_per_batch = _VALUES_PER_BATCH // (values_per_event(self._job.test) * per_slice)
+        slices_per_batch = VALUES_PER_BATCH // (values_per_event(self._job.test) * per_slice)
         per_batch = events if each_table_in_turn else max(1, slices_per_batch) * per_slice
         elapsed: Counter[str] = Counter()
         for first in range(0, events, per_batch):

@@ -17,14 +17,14 @@ from contextlib import suppress
 from psycopg.pq.abc import PGconn
 
 from pgbenchctl.runner import sql
-from pgbenchctl.runner.native.events import Event
+from pgbenchctl.runner.native.events import Query
 
 
 class SuspendableRun:
-    def __init__(self, connection: PGconn, events: list[Event]) -> None:
+    def __init__(self, connection: PGconn, queries: list[Query]) -> None:
         self._connection = connection
         self._backend = connection.backend_pid
-        self._queries = [query for event in events for query in event]
+        self._queries = queries
         self._in_flight = False
         self._spent_ns = 0
         # As in an ordinary slice, but on a clock that stands still while the backend does.

@@ -51,6 +51,8 @@ def source(parameter: Json, rng: random.Random, rows: int) -> Source:
     """The source of a parameter whose values depend on no other statement."""
     kind, size, unit = parameter["kind"], parameter["size"], rng.random
     times = range(size)
+    if kind == "uniform" and size == 1:
+        return lambda: [b"%d" % (unit() * rows + 1)]
     if kind == "uniform":
         return lambda: [b"%d" % (unit() * rows + 1) for _ in times]
     if kind == "digits":
