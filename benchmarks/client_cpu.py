@@ -83,7 +83,7 @@ def against_sysbench(_: Path, prefix: Path) -> Iterator[str]:
         snapshots.initdb(workspace, arm, data)
         # The server and both clients inherit this.
         os.sched_setaffinity(0, {max(allowed)})
-        server = Server(workspace, arm, data, directory / "log", {})
+        server = Server(workspace, arm, data, directory / "log", {}).connect()
         try:
             _sysbench(sockets, "prepare")
             server.query("VACUUM ANALYZE")

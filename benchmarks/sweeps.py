@@ -62,7 +62,7 @@ def planted_slowdown(runs: Path, prefix: Path) -> Iterator[str]:
                 "--vary=planted.slowdown_percent=0",
                 f"--vary=planted.slowdown_percent={_PLANTED_PERCENT}",
                 *("--tests=point-query", "--tests=random-points_range=100", "--seconds=0.6"),
-                f"--slice-ms={slice_ms}",
+                *("--rows=100k", f"--slice-ms={slice_ms}"),
             )
             for name, result in run.compared.items():
                 low, high = result["interval"]
@@ -71,7 +71,7 @@ def planted_slowdown(runs: Path, prefix: Path) -> Iterator[str]:
 
 
 def scaling(runs: Path, _: Path) -> Iterator[str]:
-    for rows, rounds in (("1M", 2), ("1M", 20), ("3M", 2), ("10M", 2)):
+    for rows, rounds in (("1M", 2), ("1M", 14), ("10M", 2)):
         tests = ("--tests=point-query", "--tests=delete")
         run = sweep(runs, "18.4", f"--rows={rows}", f"--rounds={rounds}", *tests)
         load = run.from_host("schedule.json")["load_seconds"]["18.4"]

@@ -38,15 +38,15 @@ class Bench:
     # By arm id: the WAL to make room for before its writes.
     wal_bytes: dict[str, int] = field(default_factory=dict)
 
-    def turns(self, order: random.Random) -> list[Turn]:
+    def turns(self, round_number: int, order: random.Random) -> list[Turn]:
         """The turns of one round. Reads come first, in any order; writes keep the suite's."""
         plan = self.plan
         reads = [test for test in plan.tests if not test["writes"]]
         tests = order.sample(reads, len(reads)) + [test for test in plan.tests if test["writes"]]
         interleaved = [test for test in tests if self.schedule.of(test) == INTERLEAVED]
         serial = [test for test in tests if self.schedule.of(test) == SERIAL]
-        turns = [Turn(INTERLEAVED, plan.arms, interleaved)]
-        turns += [Turn(SERIAL, [arm], serial) for arm in order.sample(plan.arms, len(plan.arms))]
+        arms = plan.arms_in_turn(round_number)
+        turns = [Turn(INTERLEAVED, arms, interleaved), *(Turn(SERIAL, [a], serial) for a in arms)]
         return [turn for turn in turns if turn.tests]
 
     def stages(self, turn: Turn, order: random.Random) -> Iterator[Stage]:
@@ -84,14 +84,16 @@ class Stage:
             wal_bytes = bench.wal_bytes.get(arm.id, 0) if writes else 0
             slots[arm.id].restore(bench.snapshots[arm.id, self._snapshot], wal_bytes)
         overrides = PAUSED if self._turn.schedule == INTERLEAVED else {}
-        for arm in self._shuffled_arms():
+        # Together, so that no arm has first pick of the memory that the last round freed.
+        for arm in self._turn.arms:
             log = bench.journal.log_path(arm.id)
+            self._servers.append(Server(bench.workspace, arm, slots[arm.id].data, log, overrides))
+        for server in self._servers:
             try:
-                self._servers.append(
-                    Server(bench.workspace, arm, slots[arm.id].data, log, overrides)
-                )
+                server.connect()
             except StartError as error:
-                raise RunError(f"arm {arm.name} did not start. Its server said:\n{error}") from None
+                message = f"arm {server.arm.name} did not start. Its server said:\n{error}"
+                raise RunError(message) from None
         return bench.driver.session(self._servers, self._order)
 
     def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:

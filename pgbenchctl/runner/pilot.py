@@ -79,7 +79,7 @@ def pilot(bench: Bench, io_workers: bool) -> tuple[dict[tuple[str, int], Quota],
     plan = bench.plan
     paces = {(test["name"], clients): _Pace() for test in plan.tests for clients in plan.clients}
     order = plan.random("pilot")
-    for turn in bench.turns(order):
+    for turn in bench.turns(0, order):
         for stage in bench.stages(turn, order):
             for test in stage.tests:
                 for clients in plan.clients:

@@ -93,6 +93,16 @@ class Plan:
     def random(self, *purpose: object) -> random.Random:
         return random.Random(self.stream(*purpose))
 
+    def arms_in_turn(self, round_number: int) -> list[Arm]:
+        """A random order that rotates, so that in any block of rounds each arm goes first once.
+
+        The postmaster that starts first can be 0.6% slower for its whole life. Left to chance,
+        one arm would now and then draw most of the first places.
+        """
+        block, shift = divmod(round_number - 1, len(self.arms))
+        arms = self.random("turns", block).sample(self.arms, len(self.arms))
+        return arms[shift:] + arms[:shift]
+
 
 def parse_plan(raw: Json, directory: Path) -> Plan:
     host = raw["host"]

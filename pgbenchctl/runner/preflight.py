@@ -103,7 +103,7 @@ def _describe(server: Server) -> Json:
 
 def probe(workspace: Workspace, journal: Journal, plan: Plan, arm: Arm, data: Path) -> Json:
     try:
-        server = Server(workspace, arm, data, journal.log_path(arm.id), {})
+        server = Server(workspace, arm, data, journal.log_path(arm.id), {}).connect()
     except StartError as error:
         raise _refusal(arm, error.message) from None
     # A library that is given a bad value only warns, and then uses its default.

@@ -42,7 +42,7 @@ def _samples(
 def _run_round(bench: Bench, number: int, quotas: dict[tuple[str, int], Quota]) -> None:
     plan = bench.plan
     order = plan.random("order", number)
-    for turn in bench.turns(order):
+    for turn in bench.turns(number, order):
         samples = []
         for stage in bench.stages(turn, order):
             for test in stage.tests:

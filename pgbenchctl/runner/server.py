@@ -72,8 +72,12 @@ class Server:
             self._log_start = output.tell()
             self._process = workspace.spawn([arm.bindir / "postgres", "-D", data, *options], output)
         self.pid = self._process.pid
+        self._data = data
+
+    def connect(self) -> Server:
+        """Wait for the start to finish, and open the connection for our own upkeep."""
         try:
-            self._await_ready(data)
+            self._await_ready(self._data)
             self.admin = sql.connect(self.conninfo + " options='-c statement_timeout=0'")
             self.query(_LIFT_LIMITS)
         except RunError as error:
@@ -81,6 +85,7 @@ class Server:
             raise StartError(
                 "\n".join(complaints(self.log())) or self.log() or str(error)
             ) from None
+        return self
 
     def _await_ready(self, data: Path) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_SECONDS
@@ -116,7 +121,6 @@ class Server:
 
     def discard(self) -> None:
         """Stop at once, with no checkpoint."""
-        self.admin.finish()
         self._end(signal.SIGQUIT)
 
     def _end(self, signal_number: int) -> int:

@@ -48,7 +48,7 @@ def _load(
     data = _origin(workspace, plan, arm)
     frozen: dict[str, snapshots.Snapshot] = {}
     for name in ("loaded", "aged"):
-        server = Server(workspace, arm, data, journal.log_path(arm.id), _LOADING)
+        server = Server(workspace, arm, data, journal.log_path(arm.id), _LOADING).connect()
         try:
             driver.prepare(server, name)
         except RunError as error:

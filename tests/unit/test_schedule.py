@@ -69,6 +69,15 @@ def test_arms_that_do_not_fit_together_are_serial():
         choose(buffers=10 * GB, schedule="interleaved")
 
 
+def test_each_arm_starts_first_equally_often_in_an_order_that_the_seed_decides():
+    def firsts(seed):
+        plan = plan_of([ASYNC] * 3, servers=["16", "17", "18"], seed=seed)
+        return [plan.arms_in_turn(number)[0].name for number in range(1, 13)]
+
+    assert sorted(firsts("1")) == ["16"] * 4 + ["17"] * 4 + ["18"] * 4
+    assert firsts("1") == firsts("1") != firsts("2")
+
+
 def test_which_arms_share_a_snapshot():
     assert plan_of(servers=["18"], vary=["work_mem=1MB", "work_mem=2MB"]).loads == 1
     assert plan_of(servers=["18", "18"]).loads == 2
