@@ -38,8 +38,9 @@ def simulate(rng, noise, truth):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("noise", [normal, stalls])
-def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise):
+# Heavy tails make a t interval err on the wide side.
+@pytest.mark.parametrize(("noise", "most_coverage"), [(normal, 0.955), (stalls, 0.98)])
+def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise, most_coverage):
     reports = 2000
     rng = random.Random(1)
     covered = groups_covered = false = 0
@@ -52,8 +53,8 @@ def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise):
     coverage, group_coverage = covered / reports / TESTS, groups_covered / reports / 4
     print(f"coverage {coverage:.2%}, of groups {group_coverage:.2%}, false {false / reports:.2%}")
     # The lower limit is 95% less two standard errors of the simulation.
-    assert 0.945 <= coverage <= 0.97
-    assert 0.94 <= group_coverage <= 0.97
+    assert 0.945 <= coverage <= most_coverage
+    assert 0.94 <= group_coverage <= 0.96
     assert false / reports <= 0.05
 
 
