@@ -115,7 +115,8 @@ def test_a_long_read_is_sliced_and_each_arm_keeps_its_own_time(tmp_path):
     assert run.compared["read-only-sum"]["verdict"] == "slower"
     assert "plans-differ" in codes(run.report)
     for sample in samples_of(run.path):
-        assert sample["counters"]["backend_cpu_seconds"] < 1.2 * sample["seconds"]
+        # Reading the counters costs the backend a moment too, which shows on the quick arm.
+        assert sample["counters"]["backend_cpu_seconds"] < 1.2 * sample["seconds"] + 0.005
 
 
 def test_a_dry_run_changes_nothing(tmp_path, open_path):
