@@ -1,0 +1,37 @@
+"""Compiles one build that pg_build_plan found missing."""
+
+import os
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.pg_build.building import build
+from ansible.module_utils.pg_build.cache import Cache
+from ansible.module_utils.pg_build.errors import BuildError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "build": {"type": "dict", "required": True},
+            "cache_dir": {"type": "str", "required": True},
+            "jobs": {"type": "int", "required": True},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    # The account that runs the servers must be able to read them.
+    os.umask(0o022)
+    jobs = params["jobs"] or len(os.sched_getaffinity(0))
+    try:
+        changed = module.check_mode or build(
+            Cache(Path(params["cache_dir"])), params["build"], jobs
+        )
+    except BuildError as error:
+        module.fail_json(msg=error.message, hint=error.hint, refused=error.refused, explained=True)
+    except OSError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=changed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+---
+argument_specs:
+  main:
+    short_description: Compile PostgreSQL from any source, with any flags and patches
+    options:
+      pg_build_builds:
+        type: list
+        elements: dict
+        required: true
+        description: >-
+          Builds to compare. They get the same optional features. Each has one of release,
+          tarball, repository and tree. Paths are absolute, and on the host.
+        options:
+          name:
+            type: str
+            required: true
+            description: Its key in pg_build_installed.builds.
+          release:
+            type: str
+            description: A quoted release such as "17.10", or a major version for its newest.
+          tarball:
+            type: str
+            description: A tar file of the source.
+          repository:
+            type: str
+            description: The path or URL of a git repository.
+          ref:
+            type: str
+            description: The repository's branch, tag or commit. By default HEAD.
+          tree:
+            type: str
+            description: A source tree, with its uncommitted changes.
+          patches:
+            type: list
+            elements: str
+            description: Unified or context diffs, applied in this order.
+          preset:
+            type: str
+            description: A named build, such as o2_nofp. By default def.
+          cflags:
+            type: str
+            description: Added to the preset's CFLAGS. Any CFLAGS replace configure's -O2.
+          ldflags:
+            type: str
+            description: Added to the preset's LDFLAGS.
+          cc:
+            type: str
+            description: The compiler. By default gcc.
+          configure_args:
+            type: str
+            description: More options and variables for configure.
+          hint:
+            type: str
+            description: Advice to give if the release cannot be downloaded.
+      pg_build_cache_dir:
+        type: str
+        required: true
+        description: Sources, trees and builds are kept in its directory builds.
+      pg_build_mirror:
+        type: str
+        default: https://ftp.postgresql.org/pub/source
+        description: A URL that has vVERSION/postgresql-VERSION.tar.bz2 and its .sha256.
+      pg_build_install_packages:
+        type: bool
+        default: true
+        description: Whether root may install missing tools and libraries with apt.
+      pg_build_jobs:
+        type: int
+        default: 0
+        description: Compilers to run at once. 0 means one for each CPU.

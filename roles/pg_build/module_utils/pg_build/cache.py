@@ -1,0 +1,91 @@
+"""Where builds and all that they are made from live, and who may work there."""
+
+import errno
+import fcntl
+import re
+import shutil
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import RefusedError
+from .recipes import LITERAL
+
+# A build is made elsewhere and renamed into place with this file in it, so it is whole or absent.
+RECORD = "pgbenchctl-build.json"
+# The name that a measuring runner holds.
+_HOST_LOCK = "\0pgbenchctl-host-lock"
+_BUILD_BYTES, _TREE_BYTES = 200 * 2**20, 1000 * 2**20
+_MOST_TREES = 6
+
+
+@contextmanager
+def quiet_host() -> Iterator[None]:
+    """Wait until no sweep measures here, and keep the next from starting."""
+    with socket.socket(socket.AF_UNIX) as lock:
+        while True:
+            try:
+                lock.bind(_HOST_LOCK)
+                break
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise
+            time.sleep(0.5)
+        yield
+
+
+class Cache:
+    def __init__(self, directory: Path) -> None:
+        self.root = directory.absolute() / "builds"
+        if not LITERAL.fullmatch(str(self.root.resolve())):
+            raise RefusedError(
+                f"cannot compile under {directory}: PostgreSQL's makefiles break on such a path",
+                "set PGBENCHCTL_CACHE_DIR to a path with no spaces or special characters",
+            )
+        self.store = self.root / "pgbenchctl-sources"
+        self.downloads = self.root / "pgbenchctl-downloads"
+        self.scratch = self.root / "pgbenchctl-scratch"
+
+    def prefix(self, key: str) -> Path:
+        return self.root / key
+
+    def has(self, key: str) -> bool:
+        return (self.prefix(key) / RECORD).exists()
+
+    def tree(self, key: str) -> Path:
+        """Also makes room for it, at the cost of those that were used longest ago."""
+        wanted = self.root / f"pgbenchctl-tree-{key}"
+        others = [
+            path
+            for path in self.root.iterdir()
+            if re.fullmatch(r"pgbenchctl-tree-\w{9}", path.name) and path != wanted
+        ]
+        for path in sorted(others, key=lambda path: -path.stat().st_mtime)[_MOST_TREES - 1 :]:
+            # Renamed first, so that half a tree is never found under its name.
+            shutil.rmtree(path.rename(self.scratch / path.name))
+        return wanted
+
+    def check_room(self, builds: int, trees: int) -> None:
+        nearest = next(path for path in (self.root, *self.root.parents) if path.exists())
+        needed, free = builds * _BUILD_BYTES + trees * _TREE_BYTES, shutil.disk_usage(nearest).free
+        if needed > free:
+            raise RefusedError(
+                f"too little disk: compiling needs about {needed / 2**30:.1f} GB, and "
+                f"{nearest} has {free / 2**30:.1f} GB free",
+                "run `pgbenchctl clean`, or move the cache with PGBENCHCTL_CACHE_DIR",
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[int]:
+        """Yields the lock's descriptor, for programs that could outlive us to inherit."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with (self.root / "pgbenchctl.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch.mkdir(mode=0o700)
+            try:
+                yield lock.fileno()
+            finally:
+                shutil.rmtree(self.scratch, ignore_errors=True)

@@ -1,0 +1,229 @@
+"""Turns the requested builds into trees, configure arguments and cache keys. Compiles nothing."""
+
+import base64
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from . import packages, patches, programs, recipes, sources
+from .cache import Cache
+from .errors import RefusedError
+from .releases import Releases
+from .store import Store
+
+Json = dict[str, Any]
+
+_KINDS = ("release", "tarball", "repository", "tree")
+_FIRST_MAJOR_WITH_ICU_BY_DEFAULT = 16
+_FIRST_MAJOR_WITHOUT_GENERATED_FILES = 17
+_BUILT_FROM = re.compile(r"(src|contrib|config)/.*|configure|GNUmakefile\.in|Makefile")
+# Ansible drops a task's result above 700,000 characters.
+_LARGEST_DIFF_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    build: Json
+    kind: str
+    recipe: recipes.Recipe
+    source: sources.Source
+    # With the patches.
+    tree: str
+    version: str
+
+    @property
+    def major(self) -> int:
+        return int(re.split(r"\D", self.version)[0])
+
+
+def _kind(build: Json) -> str:
+    given = [kind for kind in _KINDS if build.get(kind)]
+    if len(given) != 1:
+        raise RefusedError(f"build {build['name']} needs exactly one of {', '.join(_KINDS)}")
+    return given[0]
+
+
+def _source_name(build: Json) -> str:
+    kind = _kind(build)
+    return (
+        f"{build[kind]}@{build.get('ref') or 'HEAD'}" if kind == "repository" else str(build[kind])
+    )
+
+
+class Planner:
+    def __init__(
+        self, cache: Cache, store: Store, releases: Releases, installer: packages.Installer
+    ) -> None:
+        self._cache = cache
+        self._store = store
+        self._releases = releases
+        self._installer = installer
+        # Each is read once, so that all arms get the same state of a tree or a moving branch.
+        self._sources: dict[str, sources.Source] = {}
+
+    def _read_source(self, build: Json) -> sources.Source:
+        kind = _kind(build)
+        if kind == "repository":
+            return sources.from_commit(self._store, build[kind], build.get("ref") or "HEAD")
+        if kind == "tree":
+            return sources.from_directory(self._store, Path(build[kind]))
+        try:
+            file = self._releases.tarball(build[kind]) if kind == "release" else Path(build[kind])
+        except RefusedError as error:
+            raise RefusedError(error.message, build.get("hint") or error.hint) from None
+        return sources.from_tarball(self._store, file)
+
+    def _patched(self, build: Json, tree: str) -> str:
+        onto = _source_name(build)
+        for path in map(Path, build.get("patches") or []):
+            tree = patches.apply(self._store, tree, path, onto)
+            onto = f"{_source_name(build)} after {path.name}"
+        return tree
+
+    def _read(self, build: Json, recipe: recipes.Recipe) -> _Wanted:
+        name = _source_name(build)
+        if name not in self._sources:
+            self._sources[name] = self._read_source(build)
+        source = self._sources[name]
+        sources.version_of(self._store, source.tree, name)
+        tree = self._patched(build, source.tree)
+        version = sources.version_of(self._store, tree, name)
+        recipes.check_options(recipe, self._store.read(tree, "configure"), name)
+        return _Wanted(build, _kind(build), recipe, source, tree, version)
+
+    def _with_shipped_output(self, wanted: list[_Wanted]) -> list[_Wanted] | None:
+        """Where the generators cannot be had: the tarballs with their generated files, if valid.
+
+        It is all builds or none, since two versions of bison write different parsers.
+        """
+        shipped = []
+        for each in wanted:
+            edited = self._store.changed(each.source.tree, each.tree)
+            if (
+                not each.source.tarball
+                or each.major >= _FIRST_MAJOR_WITHOUT_GENERATED_FILES
+                or any(_BUILT_FROM.fullmatch(path) and not path.endswith(".c") for path in edited)
+            ):
+                return None
+            source = sources.from_tarball(self._store, each.source.tarball, with_generated=True)
+            if "src/backend/parser/gram.c" not in self._store.entries(source.tree):
+                return None
+            shipped.append(
+                replace(each, source=source, tree=self._patched(each.build, source.tree))
+            )
+        return shipped
+
+    def _features(self, each: _Wanted, wanted: list[_Wanted]) -> dict[str, bool]:
+        """The same for every build whose version has them."""
+        icu = (
+            self._installer.can_install
+            or any(other.major >= _FIRST_MAJOR_WITH_ICU_BY_DEFAULT for other in wanted)
+            or bool(packages.library_version("libicu-dev"))
+        )
+        features = {}
+        for name, (_, first_major) in packages.FEATURES.items():
+            decided = each.recipe.decides(name)
+            if each.major >= first_major:
+                features[name] = (icu or name != "icu") if decided is None else decided
+        return features
+
+    def _libraries(self, each: _Wanted, wanted: list[_Wanted]) -> list[str]:
+        features = self._features(each, wanted)
+        return [packages.FEATURES[name][0] for name, on in features.items() if on]
+
+    def _source_record(self, each: _Wanted) -> Json:
+        source = each.source
+        return {
+            "kind": each.kind,
+            "location": each.build[each.kind],
+            "ref": each.build.get("ref"),
+            "commit": source.commit,
+            "uncommitted_changes": source.committed_tree is not None,
+            "tarball_sha256": source.sha256,
+            "tree": source.tree,
+        }
+
+    def _uncommitted(self, source: sources.Source) -> str | None:
+        """As a patch in base64, unless it is too large or is no text."""
+        if not source.committed_tree:
+            return None
+        diff = self._store.git("diff-tree", "-p", source.committed_tree, source.tree)
+        usable = len(diff) <= _LARGEST_DIFF_BYTES and b"\nBinary files " not in diff
+        return base64.b64encode(diff).decode() if usable else None
+
+    def _describe(self, each: _Wanted, wanted: list[_Wanted], shipped: bool) -> Json:
+        recipe = each.recipe
+        if recipe.cc[0] in self._installer.installed and not packages.is_present(recipe.cc[0]):
+            # Check mode, on a host that has no compiler yet.
+            toolchain = recipes.Toolchain(recipe.cc, "", [])
+        else:
+            toolchain = recipes.probe(recipe, self._store.scratch)
+        configure = recipes.configure_arguments(recipe, toolchain.cc, self._features(each, wanted))
+        generators = [
+            programs.text(programs.attempt(n, "--version").stdout) for n in ("bison", "flex")
+        ]
+        tools = programs.short_key(
+            configure,
+            toolchain.identity,
+            list(map(packages.library_version, self._libraries(each, wanted))),
+            each.source.tree if shipped else generators,
+        )
+        files = self._store.entries(each.tree)
+        key = programs.short_key(
+            tools, {p: e for p, e in files.items() if _BUILT_FROM.fullmatch(p)}
+        )
+        return {
+            "name": each.build["name"],
+            "prefix": str(self._cache.prefix(key)),
+            "version": each.version,
+            "cached": self._cache.has(key),
+            "key": key,
+            "tools": tools,
+            "tree": each.tree,
+            "source": self._source_record(each),
+            "patches": [
+                {"name": path.name, "sha256": programs.sha256(path)}
+                for path in map(Path, each.build.get("patches") or [])
+            ],
+            "compiler": toolchain.version,
+            "cflags": " ".join(recipe.cflags),
+            "ldflags": " ".join(recipe.ldflags),
+            "configure": configure,
+        }
+
+    def plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
+        if len({build["name"] for build in builds}) < len(builds):
+            raise RefusedError("two builds have the same name")
+        chosen = [recipes.read_recipe(build, presets) for build in builds]
+        archives = [build.get("tarball") or ".bz2" * bool(build.get("release")) for build in builds]
+        self._installer.ensure(
+            ["git"]
+            + ["bzip2" for archive in archives if archive.endswith("2")]
+            + ["patch" for build in builds if build.get("patches")]
+        )
+        wanted = [self._read(build, recipe) for build, recipe in zip(builds, chosen, strict=True)]
+        uncommitted = {name: self._uncommitted(source) for name, source in self._sources.items()}
+
+        shipped = None
+        if not self._installer.can_install and not all(
+            map(packages.is_present, packages.GENERATORS)
+        ):
+            shipped = self._with_shipped_output(wanted)
+        wanted = shipped or wanted
+        libraries = [name for each in wanted for name in self._libraries(each, wanted)]
+        compilers = [recipe.cc[0] for recipe in chosen]
+        self._installer.ensure(
+            [name for name in compilers if re.fullmatch(r"(gcc|clang)(-\d+)?", name)]
+            + ["make", "libc6-dev", *(() if shipped else packages.GENERATORS), *libraries]
+            + ["pkg-config"] * bool(set(libraries) - {"zlib1g-dev"}),
+            compilers[0],
+        )
+        described = [self._describe(each, wanted, bool(shipped)) for each in wanted]
+        missing = {each["key"]: each for each in reversed(described) if not each["cached"]}
+        self._cache.check_room(len(missing), len({each["tools"] for each in missing.values()}))
+        return {
+            "builds": {each["name"]: each for each in described},
+            "missing": [each for each in described if missing.get(each["key"]) is each],
+            "uncommitted": {name: diff for name, diff in uncommitted.items() if diff},
+        }

@@ -1,0 +1,105 @@
+"""Every source, patched or not, as a tree in a private git repository.
+
+A tree's id stands for its content, wherever that came from, and git tells what differs between two.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import programs
+
+_CONFIG = """\
+[core]
+\trepositoryformatversion = 0
+\tcompression = 0
+[gc]
+\tauto = 0
+[maintenance]
+\tauto = false
+"""
+# For a tree that was built in place and has no .gitignore files.
+_PRODUCTS = "*.o\n*.a\n*.so\n*.so.*\n*.bc\n.deps/\nobjfiles.txt\nMakefile.global\n"
+
+
+def names(output: bytes) -> list[str]:
+    return [os.fsdecode(each) for each in output.split(b"\0") if each]
+
+
+def _listing(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+class Store:
+    def __init__(self, path: Path, scratch: Path, also_read: Path | None = None) -> None:
+        """`also_read` is a store to draw on without changing it."""
+        self.path = path
+        self.scratch = scratch
+        self._readable = [path]
+        files = {"HEAD": "ref: refs/heads/none\n", "config": _CONFIG, "info/exclude": _PRODUCTS}
+        if also_read and (also_read / "objects").is_dir():
+            self._readable.append(also_read)
+            files["objects/info/alternates"] = f"{also_read / 'objects'}\n"
+        # Users' unpublished work is in here.
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("objects/info", "refs", "info", "known"):
+            (path / name).mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            if not (path / name).exists() or (path / name).read_text() != content:
+                (path / name).write_text(content)
+
+    def git(self, *words: str | Path, stdin: bytes = b"", **variables: str) -> bytes:
+        env = {"GIT_DIR": str(self.path), "GIT_CONFIG_NOSYSTEM": "1", **variables}
+        directory = Path(variables.get("GIT_WORK_TREE", "/"))
+        return programs.run("git", *words, cwd=directory, stdin=stdin, env=env)
+
+    def recall(self, key: str) -> str | None:
+        """The tree that an earlier import or patch under this key gave."""
+        files = (path / "known" / key for path in self._readable)
+        return next((file.read_text() for file in files if file.exists()), None) or None
+
+    def remember(self, key: str, tree: str) -> str:
+        partial = self.path / "known" / f"{key}.partial"
+        partial.write_text(tree)
+        partial.replace(partial.with_name(key))
+        return tree
+
+    @contextmanager
+    def _index(self, directory: Path) -> Iterator[dict[str, str]]:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as private:
+            yield {"GIT_WORK_TREE": str(directory), "GIT_INDEX_FILE": f"{private}/index"}
+
+    def files_in(self, directory: Path, under: list[str], *, ignored_too: bool) -> list[str]:
+        options = [] if ignored_too else ["--exclude-standard"]
+        with self._index(directory) as env:
+            return names(self.git("ls-files", "-z", "-o", *options, "--", *under, stdin=b"", **env))
+
+    def add(self, directory: Path, files: list[str]) -> str:
+        """The tree of these files, as they are in that directory."""
+        present = [
+            name
+            for name in files
+            if (directory / name).is_file() or (directory / name).is_symlink()
+        ]
+        with self._index(directory) as env:
+            self.git("update-index", "--add", "-z", "--stdin", stdin=_listing(present), **env)
+            return programs.text(self.git("write-tree", stdin=b"", **env))
+
+    def check_out(self, tree: str, directory: Path, only: list[str] | None = None) -> None:
+        with self._index(directory) as env:
+            self.git("read-tree", tree, stdin=b"", **env)
+            which = ["--all"] if only is None else ["-z", "--stdin"]
+            self.git("checkout-index", "--force", *which, stdin=_listing(only or []), **env)
+
+    def entries(self, tree: str) -> dict[str, str]:
+        """Each file's mode and id, by its path."""
+        lines = names(self.git("ls-tree", "-r", "-z", tree))
+        return {path: entry for entry, _, path in (line.partition("\t") for line in lines)}
+
+    def changed(self, old: str, new: str) -> list[str]:
+        return names(self.git("diff-tree", "-r", "-z", "--name-only", old, new))
+
+    def read(self, tree: str, path: str) -> str:
+        return programs.text(self.git("cat-file", "blob", f"{tree}:{path}"))

@@ -1,0 +1,135 @@
+"""A configured tree that is kept, so that the next source like it compiles only what differs.
+
+A stale object would have us measure the wrong code. So whatever make does not follow reliably
+gets a tree of its own or loses its objects, and a tree that was interrupted is thrown away.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from . import programs
+from .cache import Cache
+from .errors import BuildError, RefusedError
+from .store import Store
+
+_BUILD_SYSTEM = re.compile(
+    r"configure|GNUmakefile\.in|config/.*|src/(template|makefiles)/.*|src/Makefile\..*"
+    r"|src/include/[^/]*\.in|src/.*\.mk(?<!nls\.mk)|src/(backend|common|include|tools)/.*\.p[lm]"
+)
+# Lets the install be moved: each program finds its libraries beside it.
+MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
+_ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
+
+
+class WorkTree:
+    def __init__(self, cache: Cache, store: Store, lock: int, tools: str, tree: str) -> None:
+        self._store = store
+        self._lock = lock
+        self._tree = tree
+        files = store.entries(tree)
+        self._files = set(files)
+        build_system = {path: each for path, each in files.items() if _BUILD_SYSTEM.fullmatch(path)}
+        self._directory = cache.tree(programs.short_key(tools, build_system))
+        self.source = self._directory / "postgresql"
+        self._log = self._directory / "build.log"
+        # Names the tree that is checked out. Absent whenever that, or an object, is in doubt.
+        self._state = self._directory / "state"
+        self.reused = False
+
+    def _step(self, *command: str) -> tuple[bool, str]:
+        with self._log.open("ab") as log:
+            start = log.tell()
+            status = subprocess.run(
+                command,
+                cwd=self.source,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env={**programs.environment(), "TMPDIR": str(self._store.scratch)},
+                pass_fds=[self._lock],
+                check=False,
+            ).returncode
+        if status < 0:
+            raise BuildError(f"{command[0]} was killed by signal {-status}")
+        return status == 0, programs.text(self._log.read_bytes()[start:])
+
+    def _start_afresh(self, configure: list[str], name: str) -> None:
+        self.reused = False
+        shutil.rmtree(self._directory, ignore_errors=True)
+        self._directory.mkdir(mode=0o700)
+        self.source.mkdir()
+        self._store.check_out(self._tree, self.source)
+        # With one time for all, a generated file that a tarball ships is not older than its input.
+        now = time.time() - 1
+        for path in self._files:
+            os.utime(self.source / path, (now, now), follow_symlinks=False)
+        succeeded, output = self._step("sh", "./configure", *configure)
+        if not succeeded:
+            raise RefusedError(
+                f"configure failed for {name}:\n{output[output.rfind('configure: error') :][:800]}",
+                f"install what it asks for, or change the options; see {self.source}/config.log",
+            )
+
+    def _update(self, previous: str) -> None:
+        self.reused = True
+        self._log.unlink(missing_ok=True)
+        changed = self._store.changed(previous, self._tree)
+        for path in changed:
+            file = self.source / path
+            shutil.rmtree(file) if file.is_dir() and not file.is_symlink() else None
+            if file.parent.is_dir():
+                file.unlink(missing_ok=True)
+        self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
+        # A makefile can change the flags of everything below it.
+        for makefile in (Path(path) for path in changed if Path(path).name == "Makefile"):
+            for pattern in ("*.o", "objfiles.txt"):
+                for product in list((self.source / makefile.parent).rglob(pattern)):
+                    product.unlink()
+
+    def _failure(self, name: str, output: str) -> BuildError:
+        lines = output.splitlines()
+        errors = [line[:300] for line in lines if _ERROR.search(line) and len(line) < 1000]
+        shown = errors[:8] or [line[:300] for line in lines[-8:]]
+        return BuildError(
+            "\n".join([f"{name} does not compile:", *shown]), f"the whole log is {self._log}"
+        )
+
+    def compile(self, configure: list[str], jobs: int, name: str) -> None:
+        previous = self._state.read_text() if self._state.exists() else ""
+        self._state.unlink(missing_ok=True)
+        if previous:
+            self._update(previous)
+        else:
+            self._start_afresh(configure, name)
+        make = (*MAKE, f"--jobs={jobs}")
+        succeeded, output = self._step(*make)
+        if not succeeded and self.reused and "No rule to make" in output:
+            # The old tree's dependency files name a source that has moved.
+            self._start_afresh(configure, name)
+            succeeded, output = self._step(*make)
+        if succeeded:
+            # A module that a draft patch breaks only matters to a sweep that needs it.
+            output += self._step(*make, "--keep-going", "--directory=contrib")[1]
+        # An error in the source leaves the tree sound; a compiler that was cut short may not.
+        if not re.search(r"Killed|Terminated|Interrupt|No space left", output):
+            programs.run("sync", "--file-system", self.source)
+            self._state.write_text(self._tree)
+        if not succeeded:
+            raise self._failure(name, output)
+
+    def install(self, destination: Path, jobs: int, name: str) -> None:
+        state = self._state.read_text() if self._state.exists() else ""
+        self._state.unlink(missing_ok=True)
+        make = (*MAKE, f"--jobs={jobs}", f"DESTDIR={destination}", "install")
+        # The warm-up needs pg_prewarm, so all arms must have it.
+        for directory in (".", "contrib/pg_prewarm"):
+            succeeded, output = self._step(*make, f"--directory={directory}")
+            if not succeeded:
+                self._state.write_text(state)
+                raise self._failure(name, output)
+        self._step(*make, "--keep-going", "--directory=contrib")
+        self._state.write_text(state)

@@ -1,0 +1,17 @@
+---
+- name: Read the sources and check the patches
+  pg_build_plan:
+    builds: "{{ pg_build_builds }}"
+    presets: "{{ __pg_build_presets }}"
+    cache_dir: "{{ pg_build_cache_dir }}"
+    mirror: "{{ pg_build_mirror }}"
+    install_packages: "{{ pg_build_install_packages }}"
+  register: pg_build_installed
+
+# A task of its own for each, so that whoever watches sees which is being compiled.
+- name: Go through the builds that are not cached
+  ansible.builtin.include_tasks: compile.yml
+  loop: "{{ pg_build_installed.missing }}"
+  loop_control:
+    loop_var: __pg_build_item
+    label: "{{ __pg_build_item.name }}"

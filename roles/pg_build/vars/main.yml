@@ -1,0 +1,20 @@
+---
+# "nofp" abbreviates no-omit: those builds keep frame pointers.
+__pg_build_presets:
+  def: {}
+  o2_nofp: &o2_nofp
+    cflags: -O2 -fno-omit-frame-pointer
+  o2nofp: *o2_nofp
+  o3:
+    cflags: -O3
+  # As its name says. The published scripts of that name from 2024 on build o2_nofp.
+  o3_nofp:
+    cflags: -O3 -fno-omit-frame-pointer
+  o3_native:
+    cflags: -O3 -march=native -mtune=native
+  o3_native_lto:
+    cflags: -O3 -march=native -mtune=native -flto
+    ldflags: -flto
+  o3_native_lto_nofp:
+    cflags: -O3 -march=native -mtune=native -flto -fno-omit-frame-pointer
+    ldflags: -flto

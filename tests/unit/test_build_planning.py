@@ -1,0 +1,251 @@
+"""The pg_build role up to the compile, with real git, patch and gcc on a miniature source tree."""
+
+import hashlib
+import http.server
+import os
+import shutil
+import subprocess
+import tarfile
+import threading
+from functools import partial
+from pathlib import Path
+
+import pytest
+import yaml
+
+from roles.pg_build.module_utils.pg_build import packages, recipes
+from roles.pg_build.module_utils.pg_build.cache import Cache
+from roles.pg_build.module_utils.pg_build.errors import RefusedError
+from roles.pg_build.module_utils.pg_build.planning import Planner
+from roles.pg_build.module_utils.pg_build.releases import Releases
+from roles.pg_build.module_utils.pg_build.store import Store
+
+VARIABLES = Path(__file__).parents[2] / "roles/pg_build/vars/main.yml"
+PRESETS = yaml.safe_load(VARIABLES.read_text())["__pg_build_presets"]
+CODE = "".join(f"int line_{n};\n" for n in range(1, 31))
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ("git", "patch", "gcc", "bzip2"))), reason="a build tool is missing"
+)
+
+
+def git(directory, *words):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    return subprocess.check_output(["git", *identity, *words], cwd=directory, text=True).strip()
+
+
+def write_tree(directory, version="18.4"):
+    configure = f"PACKAGE_NAME='PostgreSQL'\nPACKAGE_VERSION='{version}'\n"
+    files = {
+        "configure": configure + "ac_user_opts='\nenable_cassert\nwith_icu\n'\n",
+        "src/backend/x.c": CODE,
+        "src/backend/parser/.gitignore": "/gram.c\n",
+        "src/backend/parser/gram.y": "rules\n",
+        "src/backend/parser/gram.c": "generated\n",
+        "doc/manual": "words\n",
+    }
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+    return directory
+
+
+def pack(tree, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(target, "w:bz2") as tar:
+        tar.add(tree, "postgresql", filter=lambda m: None if m.name.endswith("/.git") else m)
+    return str(target)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    tree = write_tree(tmp_path / "my repo")
+    git(tree, "init", "-q", "-b", "master")
+    git(tree, "add", "-A")
+    git(tree, "commit", "-qm", "first")
+    return tree
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def run(*builds, mirror="", can_install=True):
+        cache = Cache(tmp_path / "cache")
+        # It pretends, so these tests change nothing on this machine.
+        installer = packages.Installer(allowed=False, pretend=True)
+        installer.can_install = can_install
+        named = [{"name": str(n), **build} for n, build in enumerate(builds)]
+        with cache.locked():
+            store, releases = Store(cache.store, cache.scratch), Releases(mirror, [cache.downloads])
+            return list(
+                Planner(cache, store, releases, installer).plan(named, PRESETS)["builds"].values()
+            )
+
+    return run
+
+
+def state_of(directory):
+    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in directory.rglob("*")}
+
+
+def test_one_content_is_one_build_wherever_it_comes_from(plan, repo, tmp_path):
+    (repo / "pgbenchctl-runs").mkdir()
+    (repo / "pgbenchctl-runs/report.txt").touch()
+    (repo / "src/backend/x.o").touch()
+    (repo / ".git/info/exclude").write_text("*.o")
+    builds = plan(
+        {"repository": str(repo), "ref": "master"},
+        {"repository": repo.as_uri(), "ref": "master"},
+        {"tree": str(repo)},
+        {"tarball": pack(repo, tmp_path / "pg.tar.bz2")},
+    )
+    assert len({each["key"] for each in builds}) == 1
+    assert [each["source"]["commit"] for each in builds[:3]] == [git(repo, "rev-parse", "HEAD")] * 3
+    assert not builds[2]["source"]["uncommitted_changes"]
+
+
+@pytest.mark.parametrize("change", ["edit", "new file", "deletion"])
+def test_uncommitted_changes_count_and_the_repository_stays_as_it_was(plan, repo, change):
+    file = repo / "src/backend" / ("new.c" if change == "new file" else "x.c")
+    file.unlink() if change == "deletion" else file.write_text("int other;\n")
+    before = state_of(repo)
+    committed, dirty = plan({"repository": str(repo)}, {"tree": str(repo)})
+    assert committed["key"] != dirty["key"]
+    assert dirty["source"]["uncommitted_changes"]
+    assert state_of(repo) == before
+
+
+def test_flags_and_compilers_make_other_builds(plan, repo):
+    variants = [{}, {"preset": "o3"}, {"ldflags": "-s"}, {"configure_args": "--enable-cassert"}]
+    builds = plan(*({"tree": str(repo), **each} for each in [*variants, {"cflags": "-O3"}]))
+    assert len({each["key"] for each in builds}) == 4
+    assert builds[1]["key"] == builds[4]["key"]
+
+
+def test_only_a_native_build_depends_on_the_cpu(plan, repo, monkeypatch):
+    builds = [{"tree": str(repo), "preset": name} for name in ("o3", "o3_native")]
+    here = plan(*builds)
+    monkeypatch.setattr(recipes, "_cpu", lambda: "another model")
+    assert [a["key"] == b["key"] for a, b in zip(here, plan(*builds), strict=True)] == [True, False]
+
+
+def test_a_compiler_that_defaults_to_c23_is_held_back(plan, repo, tmp_path):
+    wrapper = tmp_path / "new-gcc"
+    wrapper.write_text('#!/bin/sh\nexec gcc -std=gnu2x "$@"\n')
+    wrapper.chmod(0o755)
+    (build,) = plan({"tree": str(repo), "cc": str(wrapper)})
+    assert f"CC={wrapper} -std=gnu17" in build["configure"]
+
+
+def test_versions_get_the_same_features_where_they_have_them(plan, tmp_path):
+    trees = [{"tree": str(write_tree(tmp_path / v, v))} for v in ("13.1", "15.1", "19devel")]
+    features = [[w for w in each["configure"] if w.startswith("--with-")] for each in plan(*trees)]
+    assert features[0] == ["--with-zlib", "--with-icu"]
+    assert (
+        features[2]
+        == [*features[1], "--with-liburing"]
+        == [*features[0], "--with-lz4", "--with-liburing"]
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git diff",
+        "git diff --no-prefix",
+        "git commit -qam second && git format-patch -1 --stdout && git reset -q HEAD~",
+        "diff -c ../old/src/backend/x.c ./src/backend/x.c",
+        'diff -u ../old/src/backend/x.c "$OLDPWD/new/src/backend/x.c"',
+    ],
+)
+def test_kinds_of_diff_give_the_edited_tree(plan, repo, tmp_path, command):
+    write_tree(tmp_path / "old")
+    (tmp_path / "new").symlink_to(repo)
+    (repo / "src/backend/x.c").write_text(CODE.replace("line_9", "edited"))
+    git(repo, "config", "user.name", "test")
+    git(repo, "config", "user.email", "test@example.org")
+    subprocess.run(f"cd new && ({command}) > ../p.diff", shell=True, cwd=tmp_path)
+    patched = {"repository": str(repo), "patches": [str(tmp_path / "p.diff")]}
+    assert len({each["key"] for each in plan(patched, {"tree": str(repo)})}) == 1
+
+
+def test_a_patch_that_does_not_apply_is_refused_with_file_and_hunk(plan, repo, tmp_path):
+    file, patch = repo / "src/backend/x.c", tmp_path / "0001.patch"
+    file.write_text(CODE.replace("line_5;", "five;").replace("line_25", "other"))
+    patch.write_text(git(repo, "diff") + "\n")
+    build = {"tree": str(repo), "patches": [str(patch)]}
+    with pytest.raises(RefusedError) as refusal:
+        plan(build)
+    assert "applied already" in refusal.value.hint
+    # Only its context differs, which fuzz would pass over.
+    file.write_text(CODE.replace("line_22", "moved"))
+    with pytest.raises(RefusedError, match=r"(?s)0001\.patch does .*src/backend/x\.c: hunk 2, at"):
+        plan(build)
+    file.unlink()
+    with pytest.raises(RefusedError, match=r"src/backend/x\.c: there is no such file"):
+        plan(build)
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        ({"ref": "mastr"}, "has no branch, tag or commit mastr"),
+        ({"ref": "--all"}, "is not a branch"),
+        ({"cflags": "-O2 $(touch x)"}, "make would hand it to a shell"),
+        ({"cflags": "-Owhat"}, "cannot build a program"),
+        ({"cc": "no-such-cc"}, "there is no compiler no-such-cc"),
+        ({"configure_args": "--enable-casert"}, "has no option --enable-casert"),
+        ({"configure_args": "--prefix=/usr"}, "--prefix=/usr is not allowed"),
+        ({"preset": "o4"}, "unknown build o4"),
+        ({"tree": "/"}, "needs exactly one of"),
+    ],
+)
+def test_refusals(plan, repo, build, expected):
+    with pytest.raises(RefusedError, match=expected):
+        plan({"repository": str(repo), **build})
+
+
+def test_what_is_missing_is_named_when_it_cannot_be_installed(plan, tmp_path, monkeypatch):
+    missing = ("bison", "flex", "liburing-dev")
+    monkeypatch.setattr(packages, "is_present", lambda name, *_: name not in missing)
+    old, new = (pack(write_tree(tmp_path / v, v), tmp_path / f"{v}.tbz2") for v in ("15.1", "18.4"))
+    with pytest.raises(RefusedError, match="needs bison, flex, liburing-dev,") as refusal:
+        plan({"tarball": old}, {"tarball": new}, can_install=False)
+    assert "--without-liburing" in refusal.value.hint
+    # An old tarball brings its parser along, which is good until a patch changes the grammar.
+    assert plan({"tarball": old}, can_install=False)[0]["version"] == "15.1"
+    patch = tmp_path / "p"
+    patch.write_text(
+        "--- src/backend/parser/gram.y\n+++ src/backend/parser/gram.y\n@@ -1 +1 @@\n-rules\n+more\n"
+    )
+    with pytest.raises(RefusedError, match="needs bison, flex,"):
+        plan({"tarball": old, "patches": [str(patch)]}, can_install=False)
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for version in ("18beta1", "18.2", "18.10", "19beta2", "19rc1"):
+        file = tmp_path / f"mirror/v{version}/postgresql-{version}.tar.bz2"
+        pack(write_tree(tmp_path / version, version), file)
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()
+        Path(f"{file}.sha256").write_text(f"{digest}  {file.name}\n")
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "mirror")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_releases_are_downloaded_once(plan, mirror, tmp_path):
+    wanted = [{"release": each} for each in ("18", "18.2", "19")]
+    assert [each["version"] for each in plan(*wanted, mirror=mirror)] == ["18.10", "18.2", "19rc1"]
+    shutil.rmtree(tmp_path / "mirror")
+    assert [each["version"] for each in plan(*wanted, mirror=mirror)] == ["18.10", "18.2", "19rc1"]
+    with pytest.raises(RefusedError, match=r"unknown version 18\.3"):
+        plan({"release": "18.3"}, mirror=mirror)
+
+
+def test_a_damaged_download_is_refused_and_not_kept(plan, mirror, tmp_path):
+    os.truncate(tmp_path / "mirror/v18.2/postgresql-18.2.tar.bz2", 100)
+    with pytest.raises(RefusedError, match="does not match its published checksum"):
+        plan({"release": "18.2"}, mirror=mirror)
+    assert not list((tmp_path / "cache").rglob("*.bz2*"))
