@@ -4,9 +4,12 @@ from pgbenchctl.errors import InputError
 
 
 def choose_bases(
-    names: list[str], configs: list[str], base: str | None, within: str | None
+    names: list[str], labels: dict[str, list[str]], base: str | None, within: str | None
 ) -> list[int]:
-    """For each arm, the place of its base. A base is its own."""
+    """For each arm, the place of its base. A base is its own.
+
+    `labels` has each arm's `build` and `config`.
+    """
     first = 0
     if base in names:
         first = names.index(base)
@@ -15,14 +18,13 @@ def choose_bases(
     elif base:
         numbered = ", ".join(f"{name!r} ({n})" for n, name in enumerate(names, start=1))
         raise InputError(f"--base: no arm is named {base}", f"give a name or number: {numbered}")
-    if within != "config":
-        # Nothing is compiled, so all arms are of one build.
+    if not within or (within == "build" and len(set(labels[within])) == 1):
         return [first] * len(names)
-    members = {
-        config: [n for n, each in enumerate(configs) if each == config] for config in configs
-    }
+    kinds = labels[within]
+    members = {kind: [n for n, each in enumerate(kinds) if each == kind] for kind in kinds}
     if all(len(each) == 1 for each in members.values()):
-        raise InputError("--within config: no two arms have the same config", "leave out --within")
-    # In each config, the arm that stands where the chosen base does in its own.
-    place = members[configs[first]].index(first)
-    return [members[config][place if place < len(members[config]) else 0] for config in configs]
+        message = f"--within {within}: no two arms have the same {within}"
+        raise InputError(message, "leave out --within")
+    # In each, the arm that stands where the chosen base does in its own.
+    place = members[kinds[first]].index(first)
+    return [members[kind][place if place < len(members[kind]) else 0] for kind in kinds]

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import counted, listed
+from pgbenchctl.analysis.wording import counted, listed, percent
 from pgbenchctl.results.model import DRAIN, Notice, Run
 
 # A backend reads a few pages of its own binary and catalogs at any time.
 _STRAY_READ_BYTES = 2**20
+_PGBENCH_STEP_MS = 0.001
 
 
 def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
@@ -22,7 +23,8 @@ def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
 
 
 def _failures(report: Report) -> Iterator[Notice]:
-    rows = [(row.name, row.results) for row in report.tests] + [("the drain", report.drain)]
+    rows = [(row.name, row.results) for row in report.tests if not row.statement]
+    rows.append(("the drain", report.drain))
     by_cause: dict[tuple[str, str], list[str]] = {}
     for name, results in rows:
         for result in results:
@@ -32,11 +34,42 @@ def _failures(report: Report) -> Iterator[Notice]:
         yield Notice("test-failed", f"{listed(names)} failed on {arm}: {error}")
 
 
+def _conflicts(report: Report) -> Iterator[Notice]:
+    for row in (each for each in report.tests if not each.statement):
+        counts = [
+            (each.arm, each.metrics["failed_transactions"] or 0, each.metrics["retries"] or 0)
+            for each in row.results
+        ]
+        if any(failed or retried for _, failed, retried in counts):
+            by_arm = [f"{f:,.0f} failed and {r:,.0f} retried on {arm}" for arm, f, r in counts]
+            yield Notice(
+                "transactions-failed",
+                f"Deadlocks or serialization failures in {row.name} with "
+                f"{counted(row.clients, 'client')}: {'; '.join(by_arm)}. Only transactions that "
+                "succeeded count in tps.",
+            )
+
+
+def _rounding(report: Report) -> Iterator[Notice]:
+    shortest_ms = 2 * _PGBENCH_STEP_MS / report.margin
+    times = [row.results[0].value for row in report.tests if row.statement]
+    if report.pairs() and (coarse := [each for each in times if each and each < shortest_ms]):
+        yield Notice(
+            "latency-rounded",
+            f"pgbench rounds latencies to {_PGBENCH_STEP_MS} ms, and intervals allow for that. For "
+            f"{counted(len(coarse), 'statement')} under {shortest_ms:.2g} ms, it may be too coarse "
+            f"to show {percent(report.margin)}; tps is not rounded.",
+        )
+
+
 def _plans(report: Report) -> Iterator[Notice]:
+    # A script's plans are told by statement.
+    scripts = {row.group for row in report.tests if row.statement}
+    rows = [row for row in report.tests if row.name not in scripts]
     for index, arm in enumerate(report.arms):
         flipped = [
             row.name
-            for row in report.tests
+            for row in rows
             if any(len(shapes) > 1 for shapes in row.results[index].plans.values())
         ]
         if flipped:
@@ -45,7 +78,7 @@ def _plans(report: Report) -> Iterator[Notice]:
     for index, base in report.pairs():
         changed = [
             row.name
-            for row in report.tests
+            for row in rows
             if not same_plans(row.results[index].plans, row.results[base].plans)
         ]
         if changed:
@@ -102,6 +135,8 @@ def of(run: Run, report: Report) -> list[Notice]:
     return [
         *_unfinished(run, report),
         *_failures(report),
+        *_conflicts(report),
+        *_rounding(report),
         *_plans(report),
         *_conditions(run, report),
     ]

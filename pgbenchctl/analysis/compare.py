@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, geometric_mean
 
-from pgbenchctl.analysis import cautions, differences, stats, unexercised
+from pgbenchctl.analysis import binaries, cautions, differences, stats, unexercised
 from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.analysis.metrics import metrics, plan_shapes
 from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result, TestRow
@@ -22,8 +22,15 @@ def _log_ratios(arm: Result, base: Result) -> list[float | None]:
     return [math.log(ours / theirs) if ours and theirs else None for ours, theirs in pairs]
 
 
-def _estimate_into(result: Result, log_ratios: Sequence[float | None]) -> None:
-    if found := stats.estimate([each for each in log_ratios if each is not None]):
+def _rounding(ours: Series, theirs: Series) -> float:
+    """How far the log ratio can be off, if all readings are off by their resolution."""
+    pairs = [(s, theirs[n]) for n, s in ours.items() if s.rate and n in theirs and theirs[n].rate]
+    shares = [s.resolution_seconds / (s.seconds or 1) for pair in pairs for s in pair]
+    return -math.fsum(math.log1p(-min(share, 0.99)) for share in shares) / max(1, len(pairs))
+
+
+def _estimate_into(result: Result, log_ratios: Sequence[float | None], rounding: float = 0) -> None:
+    if found := stats.estimate([each for each in log_ratios if each is not None], rounding):
         result.ratio, result.interval, result.p_value = found.ratio, found.interval, found.p_value
 
 
@@ -60,7 +67,8 @@ def _results(run: Run, series: list[Series], bases: list[int], rounds: list[int]
             # The arms did different work, so a ratio would mean nothing.
             result.error = result.error or mismatch
         else:
-            _estimate_into(result, _log_ratios(result, results[base]))
+            rounding = _rounding(series[index], series[base])
+            _estimate_into(result, _log_ratios(result, results[base]), rounding)
         # The rounds that happened to succeed are no fair sample.
         if result.error or results[base].error:
             result.verdict = FAILED
@@ -91,11 +99,11 @@ def _judge(results: list[Result], margin: float) -> None:
         result.verdict = stats.verdict(result.ratio, result.interval, significant, margin)
 
 
-def _in_seconds(results: list[Result]) -> list[Result]:
-    """A drain is one unit of work, so its rate is the inverse of its time."""
+def _as_times(results: list[Result], unit: float = 1) -> list[Result]:
+    """A drain or a statement is one unit of work, so its rate is the inverse of its time."""
     for each in results:
-        each.value = 1 / each.value if each.value else None
-        each.samples = [1 / rate if rate else None for rate in each.samples]
+        each.value = unit / each.value if each.value else None
+        each.samples = [unit / rate if rate else None for rate in each.samples]
     return results
 
 
@@ -106,11 +114,45 @@ def _finished_rounds(run: Run) -> list[int]:
     return sorted(number for number, size in sizes.items() if size >= whole) or sorted(sizes)
 
 
+def _statement_rows(
+    run: Run, parent: TestRow, statements: list[Sample], bases: list[int], rounds: list[int]
+) -> list[TestRow]:
+    key = parent.name, parent.clients
+    by_label: dict[str, list[Sample]] = {}
+    for sample in (each for each in statements if (each.test, each.clients) == key):
+        by_label.setdefault(sample.statement or "", []).append(sample)
+    # A round that failed has no statements, and its error is theirs.
+    failed = [each for each in run.samples if (each.test, each.clients) == key and each.invalid]
+    return [
+        replace(
+            parent,
+            name=f"{parent.name} {label}" if label.startswith("#") else label,
+            group=parent.name,
+            unit="ms",
+            statement=label,
+            results=_as_times(
+                _results(
+                    run,
+                    [{s.round: s for s in own + failed if s.arm == arm.name} for arm in run.arms],
+                    bases,
+                    rounds,
+                ),
+                unit=1000,
+            ),
+        )
+        for label, own in by_label.items()
+    ]
+
+
 def compare(run: Run, base: str | None, within: str | None, margin: float) -> Report:
     names = [arm.name for arm in run.arms]
-    bases = choose_bases(names, [arm.config for arm in run.arms], base, within)
+    labels = {"build": [a.build_name for a in run.arms], "config": [a.config for a in run.arms]}
+    bases = choose_bases(names, labels, base, within)
+    statements = [each for each in run.samples if each.statement]
+    run = replace(run, samples=[each for each in run.samples if not each.statement])
     rounds = _finished_rounds(run)
     run = replace(run, samples=[each for each in run.samples if each.round in rounds])
+    statements = [each for each in statements if each.round in rounds]
     indexed: dict[tuple[str, int | None, str], Series] = defaultdict(dict)
     for sample in run.samples:
         indexed[sample.test, sample.clients, sample.arm][sample.round] = sample
@@ -137,6 +179,11 @@ def compare(run: Run, base: str | None, within: str | None, margin: float) -> Re
         for name, title in run.groups.items():
             if members := [row for row in rows if row.group == name]:
                 groups.append(GroupRow(name, title, clients, _group_results(members, bases)))
+        for row in rows:
+            if members := _statement_rows(run, row, statements, bases, rounds):
+                tests += members
+                # A mean over statements of any length would say nothing; the tps says it all.
+                groups.append(GroupRow(row.name, f"statements of {row.name}", clients, []))
     table = [each for row in tests for each in row.results]
     table += [each for row in groups for each in row.results]
     _judge(table, margin)
@@ -150,12 +197,13 @@ def compare(run: Run, base: str | None, within: str | None, margin: float) -> Re
         rounds=rounds,
         provisional=run.status.get("state") != "done" or len(rounds) < run.options["rounds"],
         margin=margin,
+        client=run.schedule.get("client", "native"),
         arms=run.arms,
         tests=tests,
         groups=groups,
-        drain=_in_seconds(results(DRAIN, None)) if DRAIN in schedules else [],
+        drain=_as_times(results(DRAIN, None)) if DRAIN in schedules else [],
     )
-    report.warnings = cautions.of(run, report) + differences.of(report)
+    report.warnings = cautions.of(run, report) + differences.of(report) + binaries.of(report)
     for index, base_index in report.pairs():
         if untested := unexercised.of(run, report, index, base_index):
             report.warnings += [each for each in untested if each not in report.warnings]

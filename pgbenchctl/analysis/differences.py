@@ -1,4 +1,4 @@
-"""What differs between two arms, whether it was asked for or not."""
+"""What differs between the settings of two arms, whether it was asked for or not."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.wording import counted, listed
 from pgbenchctl.results.model import Arm, Notice
 
-LAYOUT_EFFECT = 0.02
 # These name the cluster or its version, or follow from settings that are compared anyway.
 _INCIDENTAL = re.compile(
     r"data_directory|(config|hba|ident|hosts)_file|unix_socket_directories|server_version(_num)?"
@@ -39,20 +38,6 @@ def asked_differences(arm: Arm, base: Arm) -> list[str]:
     ]
 
 
-def layout_may_matter(arm: Arm, base: Arm) -> bool:
-    return arm.binary_sha256 != base.binary_sha256
-
-
-def _build_options(arm: Arm) -> set[str]:
-    """Features and optimisation, without the paths that differ between any two installs."""
-    text = f"{arm.build.get('configure') or ''} {arm.build.get('cflags') or ''}"
-    words = re.findall(r"(?<![\w-])(--(?:with|enable|disable)[^\s']*|-O\w*|-m[^\s']+|-flto)", text)
-    # Two spellings of one option.
-    return {
-        word.replace("--with-openssl", "--with-ssl=openssl") for word in words if "/" not in word
-    }
-
-
 def _changes(names: list[str], old: dict[str, str], new: dict[str, str]) -> str:
     return ", ".join(f"{n} {old.get(n) or '(empty)'} -> {new.get(n) or '(empty)'}" for n in names)
 
@@ -73,11 +58,6 @@ def _between(arm: Arm, base: Arm) -> Iterator[Notice]:
     if parts:
         yield Notice("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
 
-    ours, theirs = _build_options(arm), _build_options(base)
-    if ours != theirs:
-        changes = [f"+ {each}" for each in sorted(ours - theirs)]
-        changes += [f"no {each}" for each in sorted(theirs - ours)]
-        yield Notice("builds-differ", f"Build options differ from {pair}: {', '.join(changes)}.")
     locale = [n for n in arm.locale if n in base.locale and arm.locale[n] != base.locale[n]]
     if locale:
         changed = _changes(locale, base.locale, arm.locale)
@@ -90,9 +70,6 @@ def _between(arm: Arm, base: Arm) -> Iterator[Notice]:
 def of(report: Report) -> list[Notice]:
     pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
     notices = [each for arm, base in pairs for each in _between(arm, base)]
-    if any(layout_may_matter(arm, base) for arm, base in pairs):
-        message = "The arms are different binaries: up to about 2% of a change may be code layout."
-        notices.append(Notice("code-layout", message))
     for arm in report.arms:
         if arm.unused_settings:
             notices.append(

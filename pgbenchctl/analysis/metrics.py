@@ -30,7 +30,8 @@ def metrics(samples: list[Sample]) -> dict[str, float | None]:
     for name in ("p50", "p95", "p99", "max"):
         values = [each.latency_ms[name] for each in samples if name in each.latency_ms]
         found[f"latency_{name}_ms"] = (max if name == "max" else median)(values) if values else None
-    found["ignored_errors"] = sum(each.counters.get("ignored_errors", 0) for each in samples)
+    for name in ("ignored_errors", "failed_transactions", "retries"):
+        found[name] = sum(each.counters.get(name, 0) for each in samples)
     return found
 
 

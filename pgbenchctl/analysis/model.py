@@ -35,6 +35,8 @@ class TestRow:
     schedule: str | None
     paired: bool
     results: list[Result]
+    # For a statement of a pgbench script: its position and text. Its group is the script's test.
+    statement: str | None = None
 
 
 @dataclass
@@ -62,6 +64,8 @@ class Report:
     drain: list[Result]
     warnings: list[Notice] = field(default_factory=list)
     summary: str = ""
+    # The program that sent the queries.
+    client: str = "native"
 
     def pairs(self) -> list[tuple[int, int]]:
         """The places in `arms` of each arm that is compared, and of its base."""

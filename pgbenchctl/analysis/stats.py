@@ -19,8 +19,12 @@ class Estimate:
     p_value: float | None = None
 
 
-def estimate(log_ratios: Sequence[float]) -> Estimate | None:
-    """A paired t interval. Nothing is trimmed: a slow round may be the finding."""
+def estimate(log_ratios: Sequence[float], rounding: float = 0.0) -> Estimate | None:
+    """A paired t interval. Nothing is trimmed: a slow round may be the finding.
+
+    `rounding` is the most that rounded readings can have moved the mean. More rounds do not
+    reduce that, so the interval and the test both allow for all of it.
+    """
     count = len(log_ratios)
     if not count:
         return None
@@ -28,8 +32,9 @@ def estimate(log_ratios: Sequence[float]) -> Estimate | None:
     if count < FEWEST_ROUNDS:
         return Estimate(math.exp(mean))
     error = math.sqrt(math.fsum((each - mean) ** 2 for each in log_ratios) / (count - 1) / count)
-    half = float(stdtrit(count - 1, 1 - ALPHA / 2)) * error
-    p_value = 2 * float(stdtr(count - 1, -abs(mean) / error)) if error else float(mean == 0)
+    half = float(stdtrit(count - 1, 1 - ALPHA / 2)) * error + rounding
+    certain = max(0.0, abs(mean) - rounding)
+    p_value = 2 * float(stdtr(count - 1, -certain / error)) if error else float(certain == 0)
     return Estimate(math.exp(mean), (math.exp(mean - half), math.exp(mean + half)), p_value)
 
 

@@ -1,16 +1,29 @@
 """The closing sentence, which must hold when it is quoted on its own."""
 
+import textwrap
 from typing import Any
 
-from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
+from pgbenchctl.analysis.binaries import LAYOUT_EFFECT, layout_may_matter
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
 from pgbenchctl.analysis.wording import counted, listed, percent
+
+_LONGEST_NAME = 60
+# By the code of a warning, what must go with the sentence wherever it is quoted.
+_RESERVATIONS = {
+    "not-exercised": "a setting that differs was not exercised enough",
+    "assertions": "assertions were on",
+    "unoptimised": "a build was not optimised",
+    "prebuilt-against-compiled": "a prebuilt server was set against a compiled one",
+}
 
 
 def _example(report: Report, row: TestRow, result: Result) -> str:
     low, high = result.interval or (0, 0)
     several = len(report.options["clients"]) > 1
-    name = f"{row.name} with {counted(row.clients, 'client')}" if several else row.name
+    name = (
+        textwrap.shorten(row.name, _LONGEST_NAME, placeholder="...") if row.statement else row.name
+    )
+    name += f" with {counted(row.clients, 'client')}" * several
     return f"{name}, {result.ratio:.3f} times the speed, 95% interval {low:.3f} to {high:.3f}"
 
 
@@ -38,20 +51,27 @@ def _clause(report: Report, index: int, base: int) -> str:
 
 
 def workload_variants(options: dict[str, Any]) -> list[str]:
+    if options.get("engine") == "pgbench":
+        return ["prepared"] * options["prepared"]
     departures = {"primary_key": "no primary key", "prepared": "not prepared"}
     return [text for option, text in departures.items() if not options[option]]
+
+
+def workload_name(report: Report) -> str:
+    suite: str = report.options["suite"]
+    return report.tests[0].name if suite == "script" else suite
 
 
 def closing_sentence(report: Report) -> str:
     options = report.options
     *fewer, most = options["clients"]
     details = [
-        counted(options["rows"] * options["tables"], "row"),
+        *([counted(options["rows"] * options["tables"], "row")] if options["rows"] else []),
         *workload_variants(options),
         listed([*map(str, fewer), counted(most, "client")]),
         counted(len(report.rounds), "round"),
     ]
-    setting = f"{options['suite']} ({', '.join(details)})"
+    setting = f"{workload_name(report)} ({', '.join(details)})"
     opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
     if not report.pairs():
         return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
@@ -66,6 +86,6 @@ def closing_sentence(report: Report) -> str:
     ]
     if small_changes:
         clauses.append(f"changes of up to about {percent(LAYOUT_EFFECT)} may be code layout")
-    if any(each.code == "not-exercised" for each in report.warnings):
-        clauses.append("a setting that differs was not exercised enough")
+    codes = {each.code for each in report.warnings}
+    clauses += [text for code, text in _RESERVATIONS.items() if code in codes]
     return f"{opening}, {'; '.join(clauses)}."

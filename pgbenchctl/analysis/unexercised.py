@@ -63,7 +63,7 @@ def _covers_a_checkpoint_cycle(arms: list[Arm], writes: list[Sample]) -> bool:
 def _idle_in_writes(arms: list[Arm], writes: list[Sample]) -> Iterator[_Idle]:
     if not writes:
         names = r".*(wal|checkpoint|vacuum|bgwriter|commit|flush_after).*|fsync|full_page_writes"
-        yield names + "|maintenance_work_mem", "no test wrote", "add --tests write"
+        yield names + "|maintenance_work_mem", "no test wrote", "run a test that writes"
         return
     paused = any(each.schedule == "interleaved" for each in writes)
 
@@ -94,12 +94,15 @@ def _idle_in_writes(arms: list[Arm], writes: list[Sample]) -> Iterator[_Idle]:
 def _idle_in_memory(run: Run, arms: list[Arm]) -> Iterator[_Idle]:
     buffers = _least(arms, "shared_buffers")
     if run.options["data_bytes"] < buffers:
-        rows = math.ceil(2 * run.options["rows"] * buffers / run.options["data_bytes"])
+        factor = 2 * buffers / run.options["data_bytes"]
+        advice = f"load {factor:.0f} times the data"
+        if rows := run.options["rows"]:
+            advice = f"use --rows {float(f'{math.ceil(rows * factor):.2g}'):.0f} or more"
         yield (
             r"shared_buffers|io_.*|.*_io_concurrency|bgwriter_.*|backend_flush_after"
             r"|data_checksums|track_io_timing",
             "the data fit in shared_buffers on both",
-            f"use --rows {float(f'{rows:.2g}'):.0f} or more",
+            advice,
         )
     if not any(arm.huge_pages for arm in arms):
         yield r"huge_page.*", "neither got huge pages", "raise vm.nr_hugepages"

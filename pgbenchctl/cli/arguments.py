@@ -7,14 +7,17 @@ from pgbenchctl import __version__
 from pgbenchctl.errors import InputError, suggest
 
 _COMMANDS = {
-    "sweep": "measure servers and configs against each other",
+    "sweep": "measure servers, builds, patches and configs against each other",
     "report": "print the report of a run again",
+    "clean": "list and free the cache of servers and builds",
 }
 _EXAMPLES = """\
 examples:
   pgbenchctl sweep 17.10 18.4
   pgbenchctl sweep 18.4 --config a1 --config a2
   pgbenchctl sweep 18.4 --vary work_mem=64kB --vary work_mem=64MB --tests range-agg
+  pgbenchctl sweep 18.4 --build o2_nofp --build o3_native_lto
+  pgbenchctl sweep ../postgres@master --patch 0001.patch --script mine.sql
   pgbenchctl sweep -f experiment.yml
   pgbenchctl report RUN --base 18.4 --format markdown
 
@@ -30,8 +33,24 @@ _SWEEP: _Flags = {
         ("--set", "NAME=VALUE", True, "a setting for every arm"),
         ("--initdb-args", "TEXT", False, "initdb's locale, encoding or checksum options"),
     ],
+    "compiling": [
+        ("--patch", "FILE", True, "a patch or a folder of them; arms are base, 1, 1+2"),
+        ("--build", "NAME", True, "def, o2_nofp, o3, o3_nofp, o3_native, o3_native_lto[_nofp]"),
+        ("--cc", "COMPILER", True, "each build with this compiler (default gcc)"),
+        ("--ldflags", "TEXT", False, "LDFLAGS for every build"),
+        ("--configure-args", "TEXT", False, "configure's options, for every build"),
+        ("--mirror", "URL", False, "where the source of releases comes from"),
+    ],
+    "pgbench": [
+        ("--script", "FILE[@WEIGHT]", True, "a pgbench script; several are mixed"),
+        ("--setup", "FILE", True, "SQL or a dump that loads the data"),
+        ("--data", "FILE", True, "a file that the setup reads"),
+        ("--define", "NAME=VALUE", True, "a variable for scripts and setup"),
+        ("--scale", "N", False, "of pgbench's own tables (default: from --rows)"),
+        ("--max-tries", "N", False, "tries for a transaction that meets a conflict (default 1)"),
+    ],
     "workload": [
-        ("--suite", "NAME", False, "sysbench32 (default) or sysbench42"),
+        ("--suite", "NAME", False, "sysbench32 (default), sysbench42 or pgbench"),
         ("--tests", "PATTERN", True, "only tests or groups that match; shell wildcards work"),
         ("--profile", "NAME", False, "smoke (seconds), quick (minutes, default) or thorough"),
         ("--rows", "N", False, "rows in each table"),
@@ -46,7 +65,7 @@ _SWEEP: _Flags = {
     "method": [
         ("--schedule", "NAME", False, "auto (default), interleaved or serial"),
         ("--slice-ms", "MS", False, "length of an arm's turn (default 2)"),
-        ("--engine", "NAME", False, "native"),
+        ("--engine", "NAME", False, "native or pgbench; the suite decides"),
     ],
     "places": [
         ("--out", "DIR", False, "the run directory (default: under ./pgbenchctl-runs)"),
@@ -100,14 +119,28 @@ def _sweep_parser() -> _Parser:
         "servers",
         nargs="*",
         metavar="SERVER",
-        help="a release (17.10; 17 is the newest 17) or an installed prefix; the first is the base",
+        help="a release (17.10; 17 is the newest 17), an installed prefix, a source tarball, "
+        "REPO@REF or a source tree; the first is the base",
     )
     parser.add_argument("-f", "--file", help="an experiment file; flags override it")
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
-    workload = parser.add_flags(_SWEEP | _REPORT)["workload"]
+    groups = parser.add_flags(_SWEEP | _REPORT)
+    compiling, workload = groups["compiling"], groups["workload"]
     switch = argparse.BooleanOptionalAction
+    # One list with --build, so that the first of either is the base.
+    compiling.add_argument(
+        "--cflags",
+        dest="build",
+        action="append",
+        type=lambda text: {"cflags": text},
+        metavar="TEXT",
+        help="one more build, with these CFLAGS; repeatable",
+    )
+    compiling.add_argument(
+        "--relink", action=switch, help="a new code layout each round; on by default"
+    )
     workload.add_argument("--primary-key", action=switch, help="on by default; off, a plain index")
-    workload.add_argument("--prepared", action=switch, help="prepared statements; on by default")
+    workload.add_argument("--prepared", action=switch, help="on by default, but off for pgbench")
     return parser
 
 
@@ -119,9 +152,21 @@ def _report_parser() -> _Parser:
     return parser
 
 
+def _clean_parser() -> _Parser:
+    parser = _Parser("pgbenchctl clean", _COMMANDS["clean"], "[ENTRY ...] [--dry-run]")
+    parser.add_argument(
+        "entries",
+        nargs="*",
+        metavar="ENTRY",
+        help="remove only this entry, or this kind: servers, builds, trees, sources, packages",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="only list")
+    return parser
+
+
 def _top_parser() -> _Parser:
     commands = "".join(f"\n  {name:<8}{text}" for name, text in _COMMANDS.items())
-    about = "Is this PostgreSQL version or configuration slower than that one, and by how much?"
+    about = "Is this PostgreSQL version, patch or config slower than that one, and by how much?"
     parser = _Parser("pgbenchctl", f"{about}\n\ncommands:{commands}", "COMMAND [options]")
     parser.add_argument("--version", action="version", version=f"pgbenchctl {__version__}")
     return parser
@@ -130,7 +175,8 @@ def _top_parser() -> _Parser:
 def _joined(words: list[str]) -> list[str]:
     """argparse would take the value of `--initdb-args --locale=C` for a flag."""
     remaining = iter(words)
-    return [f"{w}={next(remaining, '')}" if w == "--initdb-args" else w for w in remaining]
+    taking_flags = ("--initdb-args", "--cflags", "--ldflags", "--configure-args")
+    return [f"{w}={next(remaining, '')}" if w in taking_flags else w for w in remaining]
 
 
 def parse(argv: list[str]) -> tuple[str, dict[str, Any]]:
@@ -140,6 +186,6 @@ def parse(argv: list[str]) -> tuple[str, dict[str, Any]]:
         _top_parser().parse_args([command])
     if command not in _COMMANDS:
         raise InputError(f"unknown command {command}", suggest(command, _COMMANDS))
-    parser = _sweep_parser() if command == "sweep" else _report_parser()
+    parser = {"sweep": _sweep_parser, "report": _report_parser, "clean": _clean_parser}[command]()
     flags = vars(parser.parse_intermixed_args(_joined(argv[1:])))
     return command, {name: value for name, value in flags.items() if value != []}

@@ -39,21 +39,35 @@ def describe(experiment: Experiment, host: dict[str, Any]) -> str:
     together = any(chosen.of(test) == schedule.INTERLEAVED for test in plan.tests)
     seconds = capacity.load_seconds(plan) + capacity.round_seconds(plan) * (len(plan.rounds) + 1)
     options, size = experiment.options, capacity.size_text
+    tables = f"{counted(options.rows, 'row')}, " if options.rows else ""
+    if options.engine == "native":
+        tables = f"{counted(options.tables, 'table')} of {tables}"
+    more = ["compiling"] * any(not each["cached"] for each in host["builds"].values())
+    more += ["the setup"] * bool(options.setup)
 
     lines = ["Arms"]
     for arm in experiment.arms:
-        version = host["servers"][arm.server]["version"]
-        lines.append(f"  {arm.name}: PostgreSQL {version}, config {arm.config_label}")
+        compiled = host["builds"].get(experiment.build_name(arm))
+        about = f"PostgreSQL {(compiled or host['servers'][str(arm.server)])['version']}"
+        if compiled:
+            about += f" + {arm.patch_label}" * bool(arm.patches)
+            about += f", build {arm.build.name if arm.build else 'def'}"
+            about += " (cached)" if compiled["cached"] else " (to compile)"
+        lines.append(f"  {arm.name}: {about}, config {arm.config_label}")
+    if host["packages"]:
+        lines += ["", f"To install: {', '.join(host['packages'])}"]
     lines += ["", f"{counted(len(plan.tests), 'test')} of {options.suite}"]
     for test in sorted(plan.tests, key=lambda test: test["position"]):
         lines.append(f"  {test['name']:<36}{test['group']:<11}{chosen.of(test)}")
     lines += [
         "",
-        f"Size:    {counted(options.tables, 'table')} of {counted(options.rows or 0, 'row')}, "
-        f"{counted(len(plan.rounds), 'round')}, clients: {', '.join(map(str, plan.clients))}",
+        f"Size:    {tables}{counted(len(plan.rounds), 'round')}, "
+        f"clients: {', '.join(map(str, plan.clients))}",
         "Time:    depends on how fast the servers run --transactions"
         if plan.transactions
-        else f"Time:    about {duration(seconds)}",
+        else f"Time:    about {duration(seconds)}"
+        + ", and that of " * bool(more)
+        + " and ".join(more),
         f"Memory:  up to {size(sum(memory) if together else max(memory))} "
         f"of {size(host['memory_bytes'])}",
         f"Disk:    about {size(disk)} of {size(host['free_disk_bytes'])} free",

@@ -46,7 +46,9 @@ def _measure(experiment: Experiment, writer: RunWriter, interrupted: Event) -> N
     job = Job(experiment, writer)
     with Display() as display:
         try:
-            host = job.start(lambda task: display.show(task.lower()), interrupted.is_set)
+            host = job.start(
+                lambda task: display.show(task[0].lower() + task[1:]), interrupted.is_set
+            )
         except (SweepError, CancelledError):
             with suppress(SweepError):
                 job.collect()
@@ -54,12 +56,8 @@ def _measure(experiment: Experiment, writer: RunWriter, interrupted: Event) -> N
             raise
         try:
             _announce(host["notices"])
-            servers = host["servers"].items()
-            releases = {
-                name: each["version"] for name, each in servers if each["source"] != "prefix"
-            }
-            for name, text in record.stored_files(experiment, releases).items():
-                writer.write(name, text)
+            for name, content in record.stored_files(experiment, host).items():
+                writer.write(name, content)
             _watch(job, display, interrupted)
         finally:
             display.show("stopping" if interrupted.is_set() else "collecting the results")
@@ -99,9 +97,8 @@ def run(flags: dict[str, Any]) -> int:
     experiment = resolve(gather(flags, Path(file) if file else None))
     options, arms = experiment.options, experiment.arms
     # Now, and not when the measuring is over.
-    choose_bases(
-        [a.name for a in arms], [a.config_label for a in arms], options.base, options.within
-    )
+    labels = {"build": [a.build_label for a in arms], "config": [a.config_label for a in arms]}
+    choose_bases([arm.name for arm in arms], labels, options.base, options.within)
     require_linux()
     if experiment.out:
         check_unused(experiment.out)

@@ -1,28 +1,30 @@
-"""Expands servers x configs x varied settings into named arms."""
+"""Expands servers x builds x patches x configs x varied settings into named arms."""
 
 import itertools
-import os
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
 from pgbenchctl.experiment.configs import Config, load_config, preset_names
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.options import ArmOptions
+from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.pgconf import Setting
+from pgbenchctl.experiment.servers import Server, parse_server
 from pgbenchctl.experiment.sources import Request
 
-_RELEASE = re.compile(r"\d+(\.\d+)*((alpha|beta|rc)\d+|devel)?")
 _MOST_ARMS = 64
 
 
 @dataclass(frozen=True)
 class Arm:
     name: str
-    # A release, or the absolute path of a prefix.
-    server: str
+    server: Server
+    # None for a server that is installed or prebuilt.
+    build: Build | None
+    patches: tuple[Patch, ...]
     config: Config
     # From --set, and then this arm's own: from --vary, or its entry in the file.
     shared_settings: dict[str, Setting]
@@ -37,10 +39,22 @@ class Arm:
     def config_label(self) -> str:
         return " ".join([self.config.label, *_spelled(self.own_settings)])
 
+    @property
+    def build_label(self) -> str:
+        return self.build.name if self.build else "prebuilt"
+
+    @property
+    def patch_label(self) -> str:
+        return "+".join(patch.label for patch in self.patches)
+
+    @property
+    def binary(self) -> tuple[Server, Build | None, tuple[Patch, ...]]:
+        return self.server, self.build, self.patches
+
     def same_as(self, other: "Arm") -> bool:
         def identity(arm: Arm) -> object:
             values = {name: setting.value for name, setting in arm.settings.items()}
-            return arm.server, arm.config.preset, values, arm.initdb_args
+            return arm.binary, arm.config.preset, values, arm.initdb_args
 
         return identity(self) == identity(other)
 
@@ -49,21 +63,18 @@ def _spelled(settings: dict[str, Setting]) -> list[str]:
     return [f"{name}={' '.join(each.value.split())}" for name, each in settings.items()]
 
 
-def _server(request: Request, text: str, key: str) -> str:
-    if _RELEASE.fullmatch(text):
-        return text
-    path = request.path(text, key)
-    if ("@" in text and not path.exists()) or path.is_file() or (path / "configure").exists():
+def _builds(
+    request: Request, entry: ArmOptions, server: Server, patched: bool
+) -> list[Build | None]:
+    """`patched`: some arm patches this server, so its base must be compiled the same way."""
+    builds = asked_builds(request, entry.build)
+    if server.kind == "prefix" and (builds or patched):
         raise InputError(
-            f"{text} is not an installed server, and pgbenchctl cannot compile one yet",
-            "build and install it, and give its prefix: the directory that has bin/postgres",
+            f"{entry.server} is an installed server, so it cannot be built or patched",
+            "give its source; or use `arms` in an experiment file to build only some arms",
         )
-    if not path.is_dir():
-        raise InputError(
-            f"unknown server {text}: it is neither a release number nor a directory",
-            "give a release such as 17.10, a major version such as 17, or an installed prefix",
-        )
-    return os.path.abspath(path)  # noqa: PTH100 - resolve() would follow a link such as pgsql
+    compiled = patched or server.kind not in ("release", "prefix")
+    return [*builds] or [DEFAULT_BUILD if compiled else None]
 
 
 def _settings(
@@ -108,6 +119,8 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
     parts = [
         {
             "server": server,
+            "build": arm.build_label,
+            "patches": arm.patch_label,
             "config": arm.config.label,
             "settings": " ".join(_spelled(arm.own_settings)),
             "initdb": " ".join(arm.initdb_args),
@@ -115,6 +128,11 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
         for arm, server in zip(arms, servers, strict=True)
     ]
     varying = [key for key in parts[0] if len({each[key] for each in parts}) > 1]
+    if "build" in varying and len({(arm.server, arm.build_label) for arm in arms}) == len(
+        {arm.server for arm in arms}
+    ):
+        # The server already tells the build.
+        varying.remove("build")
     named: list[Arm] = []
     for arm, part in zip(arms, parts, strict=True):
         stem = arm.name or " ".join(part[key] for key in varying if part[key]) or part["server"]
@@ -129,7 +147,7 @@ def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> Non
     options = request.options
     clashes = [
         f"--{key.replace('_', '-')}"
-        for key in ("config", "initdb_args")
+        for key in ("build", "config", "initdb_args")
         if getattr(entry, key) is not None and request.origin(key).startswith("--")
     ]
     for name, _ in entry.set:
@@ -160,19 +178,30 @@ def expand_arms(request: Request) -> list[Arm]:
     common = [configs[text, "config"] for text in options.config or ["default"]]
     shared = _settings(request, options.set, "set")
     variations = _variations(request)
+    series = [request.path(text, "patch") for text in options.patch]
+    parsed = [parse_server(request, entry.server, key) for entry in entries]
+    patched = {server for server, entry in zip(parsed, entries, strict=True) if entry.patches}
     arms, servers = [], []
-    for index, entry in enumerate(entries):
+    for index, (entry, server) in enumerate(zip(entries, parsed, strict=True)):
         _check_not_overruled(request, entry, index)
-        server = _server(request, entry.server, key)
         own = _settings(request, entry.set, "arms", index, "set")
         initdb_args = initdb_arguments(
             options.initdb_args if entry.initdb_args is None else entry.initdb_args
         )
+        builds = _builds(request, entry, server, bool(series) or server in patched)
+        fixed = read_series([request.path(text, "arms") for text in entry.patches])
+        added = read_series(series)
+        steps = [added[:count] for count in range(len(added) + 1)]
         choices = [configs[entry.config, "arms"]] if entry.config else common
-        for config, varied in itertools.product(choices, variations):
-            details = [config.label] * (len(choices) > 1) + _spelled(varied)
+        for build, step, config, varied in itertools.product(builds, steps, choices, variations):
+            details = [build.name] if build and len(builds) > 1 else []
+            details += ["+".join(patch.label for patch in step)] * bool(step)
+            details += [config.label] * (len(choices) > 1) + _spelled(varied)
             name = " ".join([entry.name, *details]) if entry.name else ""
-            arms.append(Arm(name, server, config, shared, own | varied, tuple(initdb_args)))
+            patches = (*fixed, *step)
+            arms.append(
+                Arm(name, server, build, patches, config, shared, own | varied, tuple(initdb_args))
+            )
             servers.append(entry.server)
     if len(arms) > _MOST_ARMS:
         raise InputError(f"that makes more than {_MOST_ARMS} arms", "vary fewer things at once")

@@ -7,13 +7,16 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from pgbenchctl.errors import InputError, suggest
 from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
-from pgbenchctl.workloads.sysbench import SUITES
+from pgbenchctl.workloads import pgbench, sysbench
 
+SUITES = (*sysbench.SUITES, pgbench.BUILT_IN, pgbench.OWN)
 PROFILES: dict[str, dict[str, float]] = {
     "smoke": {"rows": 20_000, "rounds": 3, "seconds": 0.02, "write_seconds": 0.02},
     "quick": {"rows": 1_000_000, "rounds": 14, "seconds": 0.07, "write_seconds": 0.07},
     "thorough": {"rows": 1_000_000, "rounds": 60, "seconds": 0.3, "write_seconds": 0.5},
 }
+# A suite for pgbench has few tests, so each can have longer.
+PGBENCH_SECONDS = {"smoke": 0.1, "quick": 1.0, "thorough": 3.0}
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -67,6 +70,18 @@ def _one_value_each(value: Any) -> list[tuple[str, str]]:
     return pairs
 
 
+def _definitions(value: Any) -> list[tuple[str, str]]:
+    items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else _listed(value)
+    found = [re.fullmatch(r"\s*([^\W\d]\w*)\s*=([^\0]*)", str(item)) for item in items]
+    if not all(found):
+        raise ValueError("write each as NAME=VALUE, such as width=100")
+    return [(each[1], each[2]) for each in found if each]
+
+
+def _preset_alone(value: Any) -> Any:
+    return {"preset": value} if isinstance(value, str) else value
+
+
 Count = Annotated[int, BeforeValidator(_count), Field(ge=1, le=2**30)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")]
@@ -80,9 +95,23 @@ class _Model(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class BuildOptions(_Model):
+    name: Text | None = None
+    preset: Text | None = None
+    cflags: Text | None = None
+    ldflags: Text | None = None
+    cc: Text | None = None
+    configure_args: Text | None = None
+
+
+BuildOrName = Annotated[BuildOptions, BeforeValidator(_preset_alone)]
+
+
 class ArmOptions(_Model):
     server: Text
     name: Text | None = None
+    build: BuildOrName | None = None
+    patches: Texts = []
     config: Text | None = None
     set: Settings = []
     initdb_args: str | None = None
@@ -99,11 +128,25 @@ class ReportOptions(_Model):
 class SweepOptions(ReportOptions):
     servers: Texts = []
     arms: list[ArmOptions] = []
+    build: Annotated[list[BuildOrName], BeforeValidator(_listed)] = []
+    cflags: Texts = []
+    cc: Texts = []
+    ldflags: Text | None = None
+    configure_args: Text | None = None
+    patch: Texts = []
+    relink: bool = True
+    mirror: Text | None = None
     config: Texts = []
     set: Settings = []
     vary: Assignments = []
     initdb_args: str = ""
     suite: Annotated[str, Lowered, Field(pattern=f"^({'|'.join(SUITES)})$")] = "sysbench32"
+    script: Texts = []
+    setup: Texts = []
+    data: Texts = []
+    define: Annotated[list[tuple[str, str]], BeforeValidator(_definitions)] = []
+    scale: Annotated[Count, Field(le=100_000)] | None = None
+    max_tries: Annotated[Count, Field(le=1_000_000)] = 1
     tests: Texts = []
     profile: Annotated[Literal["smoke", "quick", "thorough"], Lowered] = "quick"
     rows: Annotated[Count, Field(ge=100)] | None = None
@@ -117,7 +160,7 @@ class SweepOptions(ReportOptions):
     slice_ms: Annotated[float, Field(ge=0.1, le=10_000)] = 2.0
     primary_key: bool = True
     prepared: bool = True
-    engine: Annotated[Literal["native"], Lowered] = "native"
+    engine: Annotated[Literal["native", "pgbench"], Lowered] = "native"
     schedule: Annotated[Literal["auto", "interleaved", "serial"], Lowered] = "auto"
     out: Text | None = None
     work_dir: Text | None = None
@@ -144,7 +187,8 @@ def _refusal(model: type[BaseModel], error: ValidationError, origins: Origins) -
     key = next(part for part in reversed(path) if isinstance(part, str))
     origin = origin_of(origins, *path)
     if problem["type"] == "extra_forbidden":
-        known = (ArmOptions if len(path) > 1 else model).model_fields
+        nested = BuildOptions if "build" in path[:-1] else ArmOptions
+        known = (nested if len(path) > 1 else model).model_fields
         return InputError(f"{origin}: unknown key {key}", suggest(key, known))
     where = origin if origin.startswith("-") else f"{origin}: {key}"
     if problem["type"] == "missing":
@@ -154,6 +198,8 @@ def _refusal(model: type[BaseModel], error: ValidationError, origins: Origins) -
     reason = problem["msg"].replace("Input", "it", 1).partition(", unable to")[0]
     if problem["type"] == "string_pattern_mismatch":
         reason = "it is unknown" if key == "suite" else "it should be one line of text"
+    elif problem["type"] == "model_type" and key == "build":
+        reason = "a build should be a name or a mapping, such as {cflags: -O3}"
     elif problem["type"] == "model_type":
         reason = "each arm should be a mapping, such as {server: 18.4}"
     return InputError(f"{where}: cannot use {problem['input']!r}: {reason}", _HINTS.get(key))

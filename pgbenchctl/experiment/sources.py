@@ -16,10 +16,14 @@ from pgbenchctl.experiment.yamlfile import read_experiment
 
 # A flag also displaces the file's keys that would otherwise outrank it.
 _DISPLACES = {
-    "profile": (*PROFILES["quick"], "transactions"),
+    "profile": (*PROFILES["quick"], "transactions", "scale"),
+    "rows": ("scale",),
+    "build": ("cflags",),
     "seconds": ("transactions",),
     "write_seconds": ("transactions",),
     "servers": ("arms", "base"),
+    "suite": ("engine",),
+    "script": ("engine",),
 }
 
 

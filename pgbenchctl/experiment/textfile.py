@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pgbenchctl.errors import InputError
 
-_LARGEST_BYTES = 4 * 2**20
+LARGEST_BYTES = 4 * 2**20
 # What mail programs, web pages and word processors put in place of plain spaces.
 _SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 
@@ -21,13 +21,18 @@ def _decode(raw: bytes) -> str:
         return raw.decode("cp1252", errors="replace")
 
 
-def read_text(path: Path) -> str:
+def decoded(raw: bytes) -> str:
+    text = _decode(raw).removeprefix("\ufeff").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, *, plain_spaces: bool = True) -> str:
     try:
         with path.open("rb") as file:
-            raw = file.read(_LARGEST_BYTES + 1)
+            raw = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    text = _decode(raw)
-    if len(raw) > _LARGEST_BYTES or "\0" in text:
+    text = decoded(raw)
+    if len(raw) > LARGEST_BYTES or "\0" in text:
         raise InputError(f"{path} is not a text file of at most 4 MB")
-    return text.translate(_SPACES).replace("\r\n", "\n").replace("\r", "\n")
+    return text.translate(_SPACES) if plain_spaces else text

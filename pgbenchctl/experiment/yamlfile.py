@@ -36,7 +36,9 @@ class _Reader:
             if key_node.tag == _MERGE and isinstance(value_node, yaml.MappingNode):
                 merged |= self.convert(value_node, path, depth + 1)
                 continue
-            key = str(key_node.value).strip().lower().replace("-", "_")
+            key = str(key_node.value).strip()
+            # The names of pgbench's variables keep their case.
+            key = key if path[:1] == ("define",) else key.lower().replace("-", "_")
             if key in own:
                 raise InputError(
                     f"{self._place(key_node)}: {key} is given twice",

@@ -55,7 +55,14 @@ def _environment(private: Path) -> dict[str, str]:
 
 def _kill_ansible() -> None:
     """ansible-runner kills only ansible-playbook, and the running task would live on."""
-    for process in psutil.Process().children(recursive=True):
+    stopped: set[psutil.Process] = set()
+    # All are stopped first, or make could start a compiler that we never see.
+    while running := set(psutil.Process().children(recursive=True)) - stopped:
+        stopped |= running
+        for process in running:
+            with suppress(psutil.Error):
+                process.suspend()
+    for process in stopped:
         with suppress(psutil.Error):
             process.kill()
 
@@ -65,6 +72,8 @@ def _error(event: dict[str, Any]) -> SweepError:
     result = data.get("res", {})
     if result.get("refused"):
         return InputError(result["msg"], result.get("hint"))
+    if result.get("explained"):
+        return SweepError(result["msg"], result.get("hint"))
     reason = result.get("msg") or result.get("module_stderr") or "no reason was given"
     return SweepError(f"{data['host']}: {data['task']}: {reason}", result.get("hint"))
 

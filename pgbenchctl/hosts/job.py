@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.ansible import run_playbook
 from pgbenchctl.hosts.bundle import write_bundle
+from pgbenchctl.hosts.variables import host_variables, stage_inputs, sweep_variables
 from pgbenchctl.results.writer import RunWriter
 
 
@@ -25,35 +25,17 @@ def require_linux() -> None:
         )
 
 
-def _host_variables(experiment: Experiment) -> dict[str, Any]:
-    cache = os.environ.get("PGBENCHCTL_CACHE_DIR")
-    return {
-        "bench_host_cache_dir": str(Path(cache).absolute()) if cache else "",
-        "bench_host_work_dir": str(experiment.work_dir or ""),
-    }
-
-
-def _sweep_variables(experiment: Experiment) -> dict[str, Any]:
-    configs = [
-        {
-            "name": f"{arm_id}.conf",
-            "preset": arm.config.preset or "",
-            "settings": {name: each.value for name, each in arm.settings.items()},
-            "origins": {name: each.origin for name, each in arm.settings.items()},
-        }
-        for arm_id, arm in zip(experiment.arm_ids, experiment.arms, strict=True)
-    ]
-    return {
-        **_host_variables(experiment),
-        "pg_server_servers": list(dict.fromkeys(arm.server for arm in experiment.arms)),
-        "sweep_configs": configs,
-    }
-
-
 def preview(experiment: Experiment, cancelled: Callable[[], bool]) -> dict[str, Any]:
     """The `host` part of the plan, as it would be."""
-    found = run_playbook("preview_sweep", _sweep_variables(experiment), cancelled=cancelled)
-    return dict(found["host"])
+    with tempfile.TemporaryDirectory(prefix="pgbenchctl-bundle-") as directory:
+        variables = sweep_variables(experiment, Path(directory))
+        return dict(run_playbook("preview_sweep", variables, cancelled=cancelled)["host"])
+
+
+def clean(entries: list[str], dry_run: bool) -> dict[str, Any]:
+    """The cache's directory and its entries, each with whether it was removed."""
+    variables = {**host_variables(None), "clean_entries": entries, "clean_dry_run": dry_run}
+    return dict(run_playbook("clean_cache", variables)["cache"])
 
 
 class Job:
@@ -77,7 +59,9 @@ class Job:
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-bundle-") as directory:
             bundle = Path(directory, "runner.zip")
             write_bundle(bundle, self._experiment.plan())
-            variables = {**_sweep_variables(self._experiment), "bench_run_bundle": str(bundle)}
+            variables = sweep_variables(self._experiment, Path(directory))
+            variables["bench_run_bundle"] = str(bundle)
+            variables["bench_run_inputs"] = stage_inputs(self._experiment, Path(directory))
             started = self._play("start_sweep", variables, on_task=on_task, cancelled=cancelled)
         self._directory = Path(started["directory"])
         return dict(started["host"])
@@ -100,7 +84,7 @@ class Job:
     def collect(self) -> None:
         """Stop the runner if it is still going, and move its results into the run directory."""
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-fetch-") as directory:
-            variables = _host_variables(self._experiment)
+            variables = host_variables(self._experiment.work_dir)
             variables["bench_run_fetch_dir"] = directory
             self._play("collect_sweep", variables)
             for archive in Path(directory).glob("*.tar.gz"):

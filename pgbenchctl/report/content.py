@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pgbenchctl.analysis.model import FAILED, Report, Result
-from pgbenchctl.analysis.summary import workload_variants
+from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.summary import workload_name, workload_variants
 from pgbenchctl.analysis.wording import counted, percent
+from pgbenchctl.results.model import Arm
 
 _LARGE_CHANGE = 0.10
 MARKER = "<<<<"
@@ -44,6 +45,14 @@ def _rate(value: float | None) -> str:
     return f"{value:.4g}" if value >= 0.1 else f"{value:.2g}"
 
 
+def _value(row: TestRow, arm: int) -> str:
+    value = row.results[arm].value
+    if row.statement and value is not None:
+        # pgbench has no more than three decimals.
+        return f"{value:.3f}"[:7].rstrip(".") if value < 1e7 else f"{value:.0f}"
+    return _rate(value)
+
+
 def _ratio(value: float) -> str:
     """Five characters, from 0.001 to 99999."""
     return f"{value:.3f}"[:5].rstrip(".") if value < 1e5 else f"{value:.0e}"
@@ -72,21 +81,37 @@ def tables(report: Report) -> Iterator[Table]:
             sections = []
             for group in (each for each in report.groups if each.clients == clients):
                 lines = [
-                    _line(row.name, row.results[index], _rate(row.results[base].value))
+                    _line(row.statement or row.name, row.results[index], _value(row, base))
                     for row in report.tests
                     if (row.group, row.clients) == (group.name, clients)
                 ]
-                has_mean = index != base and len(lines) > 1
+                has_mean = index != base and len(lines) > 1 and group.results
                 mean = _line("group mean", group.results[index], "") if has_mean else None
-                sections.append(Section(f"{group.title} [{group.name}]", lines, mean))
+                tag = f" [{group.name}]" if group.results else ", in ms"
+                sections.append(Section(group.title + tag, lines, mean))
             yield Table(f"{title}, {counted(clients, 'client')}", sections)
 
 
 def heading(report: Report) -> str:
     options = report.options
-    size = f"{counted(options['tables'], 'table')} of {counted(options['rows'], 'row')}"
-    details = [size, counted(len(report.rounds), "round"), *workload_variants(options)]
-    return f"{'PROVISIONAL ' * report.provisional}{options['suite']}: {', '.join(details)}"
+    details = [counted(len(report.rounds), "round"), *workload_variants(options)]
+    if options.get("scale"):
+        details.insert(0, f"scale {options['scale']}")
+    elif options["rows"]:
+        tables = f"{counted(options['tables'], 'table')} of " * (report.client == "native")
+        details.insert(0, tables + counted(options["rows"], "row"))
+    return f"{'PROVISIONAL ' * report.provisional}{workload_name(report)}: {', '.join(details)}"
+
+
+def _origin(arm: Arm) -> str:
+    if not (compiled := arm.compiled):
+        return ""
+    source = compiled["source"]
+    text = f" at {source['commit'][:10]}" if source["commit"] else ""
+    text += " with uncommitted changes" * source["uncommitted_changes"]
+    text += "".join(f" + {patch['name']} ({patch['sha256'][:8]})" for patch in compiled["patches"])
+    flags = compiled["cflags"] or "default flags"
+    return f"{text}, {flags}" + ", relinked each round" * arm.relinked
 
 
 def setup(report: Report) -> Iterator[tuple[str, str]]:
@@ -100,7 +125,14 @@ def setup(report: Report) -> Iterator[tuple[str, str]]:
             f"{storage.get('device')}, {host['os'] or host['kernel']}",
         )
     for number, arm in enumerate(report.arms, start=1):
-        yield f"Arm {number}", f"{arm.name}: PostgreSQL {arm.version}, config {arm.config}"
+        yield (
+            f"Arm {number}",
+            f"{arm.name}: PostgreSQL {arm.version}{_origin(arm)}, config {arm.config}",
+        )
+    for compiler in dict.fromkeys(arm.compiled["compiler"] for arm in report.arms if arm.compiled):
+        yield "Compiler", compiler
+    if report.client != "native":
+        yield "Client", report.client
     kinds: dict[tuple[str, str], list[str]] = {}
     for kind, choice in report.schedules.items():
         kinds.setdefault((choice["schedule"], choice["reason"]), []).append(kind)
@@ -116,6 +148,8 @@ def setup(report: Report) -> Iterator[tuple[str, str]]:
 
 def legend(report: Report) -> str:
     rates = "queries/s" + "".join({", rows/s for scan" for t in report.tests if t.unit == "rows/s"})
+    if report.tests[0].unit == "transactions/s":
+        rates = "transactions/s"
     if not report.pairs():
         return f"Rates are {rates}."
     return (

@@ -24,6 +24,7 @@ class Sample:
     statement_seconds: dict[str, float] = field(default_factory=dict)
     plans: dict[str, dict[str, Any]] = field(default_factory=dict)
     invalid: str | None = None
+    resolution_seconds: float = 0.0
 
     @property
     def rate(self) -> float | None:
@@ -46,6 +47,10 @@ class Arm:
     build: dict[str, str] = field(default_factory=dict)
     locale: dict[str, str] = field(default_factory=dict)
     huge_pages: bool = False
+    build_name: str = "prebuilt"
+    # Its source, patches, compiler and flags, if it was compiled for the run.
+    compiled: dict[str, Any] | None = None
+    relinked: bool = False
 
 
 @dataclass(frozen=True)

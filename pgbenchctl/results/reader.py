@@ -60,17 +60,22 @@ def _read(path: Path, manifest: dict[str, Any]) -> Run:
     # The runner writes these before it measures, and the report's cautions rest on them.
     if files and not (facts.get("storage") and all("settings" in arm for arm in arms)):
         raise _damaged(first)
+    # Of a user's script and data, the runner knows more than the manifest did.
+    schedule = _object(first / "schedule.json")
+    data_bytes = schedule.get("data_bytes", manifest["data_bytes"])
+    writing = schedule.get("writing_tests", [])
+    tests = [{**t, "writes": t["writes"] or t["name"] in writing} for t in manifest["tests"]]
     return Run(
         id=manifest["id"],
-        options={**manifest["options"], "data_bytes": manifest["data_bytes"]},
+        options={**manifest["options"], "data_bytes": data_bytes},
         arms=[_build(Arm, arm) for arm in arms],
         groups=manifest["groups"],
-        tests=[_build(TestInfo, test) for test in manifest["tests"]],
+        tests=[_build(TestInfo, test) for test in tests],
         samples=[sample for file in files for sample in _samples(file)],
         notices=[_build(Notice, each) for each in manifest["notices"]]
         + [Notice("preset-shrunk", message) for message in host.get("notices", [])],
         facts=facts,
-        schedule=_object(first / "schedule.json"),
+        schedule=schedule,
         status=_object(first / "status.json"),
     )
 

@@ -55,12 +55,12 @@ class RunWriter:
             ) from None
         self.update_manifest()
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, content: str | bytes) -> None:
         self._entries.add(name.partition("/")[0])
         path = self.path / name
         path.parent.mkdir(exist_ok=True)
         partial = path.with_name(f".{path.name}.partial")
-        partial.write_text(text, encoding="utf-8")
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
 
     def update_manifest(self, **changes: object) -> None:

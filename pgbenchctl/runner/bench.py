@@ -6,9 +6,11 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from pgbenchctl.runner import upkeep
 from pgbenchctl.runner.driver import Driver, Measurement, Quota, Session
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.layouts import Layouts
 from pgbenchctl.runner.plan import Arm, Json, Plan
 from pgbenchctl.runner.schedule import INTERLEAVED, PAUSED, SERIAL, Schedule
 from pgbenchctl.runner.server import Server, StartError
@@ -35,6 +37,7 @@ class Bench:
     # By arm id and snapshot name.
     snapshots: dict[tuple[str, str], Snapshot]
     slots: list[Slot]
+    layouts: Layouts
     # By arm id: the WAL to make room for before its writes.
     wal_bytes: dict[str, int] = field(default_factory=dict)
 
@@ -86,15 +89,16 @@ class Stage:
         overrides = PAUSED if self._turn.schedule == INTERLEAVED else {}
         # Together, so that no arm has first pick of the memory that the last round freed.
         for arm in self._turn.arms:
-            log = bench.journal.log_path(arm.id)
-            self._servers.append(Server(bench.workspace, arm, slots[arm.id].data, log, overrides))
+            data, log = slots[arm.id].data, bench.journal.log_path(arm.id)
+            program = bench.layouts.program(arm)
+            self._servers.append(Server(bench.workspace, arm, data, log, overrides, program))
         for server in self._servers:
             try:
                 server.connect()
             except StartError as error:
                 message = f"arm {server.arm.name} did not start. Its server said:\n{error}"
                 raise RunError(message) from None
-        return bench.driver.session(self._servers, self._order)
+        return bench.driver.session(self._servers, self._order, not bench.schedule.io_bound)
 
     def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         self._session = self._session or self._start()
@@ -112,7 +116,7 @@ class Stage:
         if not self._session or not any(test["writes"] for test in self.tests):
             return {}
         servers = self._order.sample(self._servers, len(self._servers))
-        return {server.arm.id: self._session.drain(server) for server in servers}
+        return {server.arm.id: upkeep.drain(server) for server in servers}
 
     def stop(self) -> None:
         if self._session:

@@ -9,6 +9,9 @@ from typing import Protocol
 from pgbenchctl.runner.plan import Json
 from pgbenchctl.runner.server import Server
 
+# An event that takes more slices than this is cut into slices itself.
+MOST_SLICES_PER_WHOLE_EVENT = 4
+
 
 @dataclass(frozen=True)
 class Quota:
@@ -19,6 +22,10 @@ class Quota:
     pinned: bool
     # Set when slices are shorter than an event, and end by suspending the backend.
     suspend_after_seconds: float | None = None
+    # What the pilot found; nothing while it is still looking.
+    seconds_per_event: float = 0.0
+    # By statement, where an event is long enough to alternate within it.
+    statement_seconds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -32,6 +39,10 @@ class Measurement:
     statement_seconds: dict[str, float] = field(default_factory=dict)
     plans: dict[str, Json] = field(default_factory=dict)
     invalid: str | None = None
+    # The most that `seconds` can be off because of how it was read.
+    resolution_seconds: float = 0.0
+    # By label, those that get a sample and a verdict of their own.
+    statements: dict[str, Measurement] = field(default_factory=dict)
 
 
 class Session(Protocol):
@@ -43,17 +54,27 @@ class Session(Protocol):
     def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         """Run the quota on every server. A failure is an invalid measurement, not an error."""
 
-    def drain(self, server: Server) -> Measurement:
-        """Pay off the garbage and dirty pages that the writes left."""
-
     def close(self) -> None: ...
 
 
 class Driver(Protocol):
+    # The program that sends the queries, and its version.
+    client: str
+    # Several clients need this long for contention to build.
+    team_slice_seconds: float
+    # Whether it counts a suspended backend's waits in full, which writes need.
+    suspends_writes: bool
+
+    def check(self, server: Server) -> None:
+        """Refuse an arm, still empty, that lacks what the workload needs."""
+
     def prepare(self, server: Server, snapshot: str) -> None:
         """Take a cluster from the previous snapshot, or from empty, to this one."""
 
     def most_events(self, test: Json, clients: int) -> int | None:
         """The largest quota that the data allows, if there is one."""
 
-    def session(self, servers: list[Server], order: random.Random) -> Session: ...
+    def warm_up_wal_bytes(self) -> int: ...
+
+    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
+        """`cached`: the data can stay in memory, so warming it is worth the time."""

@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pgbenchctl.runner.bench import Bench, Stage
-from pgbenchctl.runner.driver import Quota
+from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Quota
 from pgbenchctl.runner.plan import Json
 from pgbenchctl.runner.schedule import INTERLEAVED
 
 _LONGEST_TRIAL_SECONDS = 1.0
-# Several clients need this long for contention to build.
-_SHORTEST_TEAM_SLICE_SECONDS = 0.05
 _FEWEST_TEAM_SLICES = 4
-# A read that takes more slices than this is cut into slices itself.
-_MOST_SLICES_PER_WHOLE_EVENT = 4
 
 
 @dataclass
-class _Pace:
+class Pace:
     """The worst that any arm did."""
 
     seconds_per_event: float = 0.0
     wal_bytes_per_event: float = 0.0
     has_helpers: bool = False
+    wrote: bool = False
+    statement_seconds: dict[str, float] = field(default_factory=dict)
 
 
-def _try(bench: Bench, stage: Stage, test: Json, clients: int, pace: _Pace) -> None:
+# By test and client count.
+Paces = dict[tuple[str, int], Pace]
+
+
+def _try(bench: Bench, stage: Stage, test: Json, clients: int, pace: Pace) -> None:
     enough = min(bench.plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
     most = bench.driver.most_events(test, clients) or math.inf
     events = 1
@@ -47,48 +49,66 @@ def _try(bench: Bench, stage: Stage, test: Json, clients: int, pace: _Pace) -> N
             pace.wal_bytes_per_event, each.counters["wal_bytes"] / events
         )
         pace.has_helpers |= any("Gather" in plan["shape"] for plan in each.plans.values())
+        pace.has_helpers |= bool(each.counters.get("worker_cpu_seconds"))
+        pace.wrote |= bool(each.counters.get("writing_transactions"))
+        for label, statement in each.statements.items():
+            known = pace.statement_seconds.get(label, 0.0)
+            pace.statement_seconds[label] = max(known, statement.seconds or 0.0)
 
 
-def _quota(bench: Bench, test: Json, clients: int, pace: _Pace, io_workers: bool) -> Quota:
+def _quota(bench: Bench, test: Json, clients: int, pace: Pace, io_workers: bool) -> Quota:
     plan = bench.plan
     # A test that failed on every arm has no pace; the rounds will try it again, briefly.
     seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
     seconds, slice_seconds = plan.seconds_for(test), plan.slice_ms / 1000
     if clients > 1:
-        slice_seconds = max(slice_seconds, _SHORTEST_TEAM_SLICE_SECONDS)
-        seconds = max(seconds, _FEWEST_TEAM_SLICES * _SHORTEST_TEAM_SLICE_SECONDS)
+        slice_seconds = max(slice_seconds, bench.driver.team_slice_seconds)
+        seconds = max(seconds, _FEWEST_TEAM_SLICES * bench.driver.team_slice_seconds)
     events = plan.transactions or max(1, round(seconds / seconds_per_event))
     events = min(events, bench.driver.most_events(test, clients) or events)
     per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
     pinned = clients == 1 and not pace.has_helpers and not io_workers
-    suspend = (
-        pinned
-        and not test["writes"]
+    too_long = (
+        clients == 1
         and len(plan.arms) > 1
         and bench.schedule.of(test) == INTERLEAVED
-        and pace.seconds_per_event > _MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
+        and pace.seconds_per_event > MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
     )
-    return Quota(events, per_slice, pinned, slice_seconds if suspend else None)
+    suspend = too_long and pinned and (bench.driver.suspends_writes or not test["writes"])
+    return Quota(
+        events,
+        per_slice,
+        pinned,
+        suspend_after_seconds=slice_seconds if suspend else None,
+        seconds_per_event=pace.seconds_per_event,
+        statement_seconds=pace.statement_seconds if too_long else {},
+    )
 
 
-def pilot(bench: Bench, io_workers: bool) -> tuple[dict[tuple[str, int], Quota], int]:
-    """Quotas by test and client count, and the WAL that one arm's tests will write in a round.
-
-    The slowest arm sets the pace, so no arm takes much longer than was asked.
-    """
+def pilot(bench: Bench) -> Paces:
     plan = bench.plan
-    paces = {(test["name"], clients): _Pace() for test in plan.tests for clients in plan.clients}
+    paces = {(test["name"], clients): Pace() for test in plan.tests for clients in plan.clients}
     order = plan.random("pilot")
     for turn in bench.turns(0, order):
         for stage in bench.stages(turn, order):
             for test in stage.tests:
                 for clients in plan.clients:
                     _try(bench, stage, test, clients, paces[test["name"], clients])
+    return paces
+
+
+def size(bench: Bench, paces: Paces, io_workers: bool) -> tuple[dict[tuple[str, int], Quota], int]:
+    """Quotas by test and client count, and the WAL that one arm's tests will write in a round.
+
+    The slowest arm sets the pace, so no arm takes much longer than was asked.
+    """
     quotas = {
         (test["name"], clients): _quota(
             bench, test, clients, paces[test["name"], clients], io_workers
         )
-        for test in plan.tests
-        for clients in plan.clients
+        for test in bench.plan.tests
+        for clients in bench.plan.clients
     }
-    return quotas, int(sum(paces[key].wal_bytes_per_event * quotas[key].events for key in quotas))
+    # One more event for the warm-up of a test that has only a few.
+    wal = sum(paces[key].wal_bytes_per_event * (quota.events + 1) for key, quota in quotas.items())
+    return quotas, int(wal)

@@ -39,6 +39,8 @@ class Arm:
     settings: dict[str, Setting]
     # 0, unless earlier arms are the same in every way.
     twin: int
+    # What the pg_build role says of it, if it was compiled.
+    compiled: Json | None = None
 
     @property
     def snapshot_key(self) -> tuple[object, ...]:
@@ -65,6 +67,7 @@ class Plan:
     slice_ms: float
     prepared: bool
     suite: Json
+    relink: bool = True
 
     @property
     def tests(self) -> list[Json]:
@@ -73,6 +76,14 @@ class Plan:
     @property
     def data_bytes(self) -> int:
         return int(self.suite["dataset"]["bytes"])
+
+    def note_data_bytes(self, size: int) -> None:
+        """The size of a user's data is only a guess until it is loaded."""
+        self.suite["dataset"]["bytes"] = size
+
+    def note_writes(self, name: str) -> None:
+        """So is whether a user's script writes, until it has run."""
+        next(test for test in self.tests if test["name"] == name)["writes"] = True
 
     @property
     def snapshots(self) -> list[str]:
@@ -106,15 +117,20 @@ class Plan:
 
 def parse_plan(raw: Json, directory: Path) -> Plan:
     host = raw["host"]
+
+    def compiled(arm: Json) -> Json | None:
+        return host["builds"].get(arm["build"]) or None
+
     arms = [
         Arm(
             id=arm["id"],
             name=arm["name"],
-            bindir=Path(host["servers"][arm["server"]]["prefix"], "bin"),
+            bindir=Path((compiled(arm) or host["servers"][arm["server"]])["prefix"], "bin"),
             initdb_args=tuple(arm["initdb_args"]),
             conf=directory / "conf" / f"{arm['id']}.conf",
             settings={s["name"]: Setting(s["value"], s["origin"]) for s in config["settings"]},
             twin=arm["twin"],
+            compiled=compiled(arm),
         )
         for arm, config in zip(raw["arms"], host["configs"], strict=True)
     ]

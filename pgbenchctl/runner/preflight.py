@@ -6,7 +6,8 @@ import hashlib
 import re
 from pathlib import Path
 
-from pgbenchctl.runner import capacity, sql
+from pgbenchctl.runner import capacity, layouts, sql
+from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.plan import Arm, Json, Plan
@@ -101,7 +102,26 @@ def _describe(server: Server) -> Json:
     }
 
 
-def probe(workspace: Workspace, journal: Journal, plan: Plan, arm: Arm, data: Path) -> Json:
+def _provenance(plan: Plan, arm: Arm) -> Json:
+    obstacle = layouts.why_not_relinked(plan, arm)
+    if not arm.compiled:
+        return {"compiled": None, "relinked": False}
+    record = layouts.build_record(arm)
+    told = ("source", "patches", "compiler", "cflags", "ldflags", "configure", "cached")
+    return {
+        "compiled": {
+            **{key: arm.compiled[key] for key in told},
+            "seconds": record["seconds"],
+            "incremental": record["incremental"],
+            "not_relinked_because": obstacle,
+        },
+        "relinked": not obstacle,
+    }
+
+
+def probe(
+    workspace: Workspace, journal: Journal, plan: Plan, driver: Driver, arm: Arm, data: Path
+) -> Json:
     try:
         server = Server(workspace, arm, data, journal.log_path(arm.id), {}).connect()
     except StartError as error:
@@ -116,7 +136,8 @@ def probe(workspace: Workspace, journal: Journal, plan: Plan, arm: Arm, data: Pa
         server.query("BEGIN; CREATE TABLE probe (); ROLLBACK")
     except sql.SqlError as error:
         raise _refusal(arm, error.message) from None
+    driver.check(server)
     server.shut_down()
 
     capacity.check_connections(plan, arm, int(description["settings"]["max_connections"]))
-    return description
+    return description | _provenance(plan, arm)

@@ -7,6 +7,7 @@ import ctypes
 import os
 import signal
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
@@ -32,6 +33,22 @@ def _stat(pid: int | str) -> list[bytes]:
         return os.read(descriptor, 4096).rpartition(b")")[2].split()
     finally:
         os.close(descriptor)
+
+
+def state(pid: int) -> str:
+    """R for running or ready to, S for asleep, and so on; empty once it is gone."""
+    try:
+        return _stat(pid)[0].decode()
+    except (OSError, IndexError):
+        return ""
+
+
+def has_children(pid: int) -> bool:
+    """Of a process with one thread. Quick where the kernel keeps the list."""
+    try:
+        return bool(Path(f"/proc/{pid}/task/{pid}/children").read_bytes())
+    except OSError:
+        return bool(children(pid))
 
 
 def children(parent: int) -> list[int]:
@@ -64,6 +81,23 @@ def end_descendants() -> None:
                         os.kill(backend, signal.SIGCONT)
             os.waitpid(pid, os.WNOHANG)
         time.sleep(0.01)
+
+
+@contextlib.contextmanager
+def sharing_a_core(pids: list[int]) -> Iterator[None]:
+    """With us. A wake-up across cores costs more than a short query, and varies far more."""
+    allowed = os.sched_getaffinity(0)
+
+    def move(cpus: set[int]) -> None:
+        for pid in (0, *pids):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(pid, cpus)
+
+    try:
+        move({max(allowed)})
+        yield
+    finally:
+        move(allowed)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import resource
 import time
-from dataclasses import asdict
 
 from pgbenchctl.runner.bench import Bench, Turn
 from pgbenchctl.runner.driver import Measurement, Quota
@@ -30,18 +29,24 @@ def _samples(
             "arm": arm.name,
             "test": test,
             "clients": clients,
-            "statement": None,
+            "statement": statement,
             "schedule": turn.schedule,
-            **asdict(measured[arm.id]),
+            "layout": bench.layouts.identity(arm),
+            **{key: value for key, value in vars(measurement).items() if key != "statements"},
         }
         for arm in turn.arms
         if arm.id in measured
+        for statement, measurement in [
+            (None, measured[arm.id]),
+            *measured[arm.id].statements.items(),
+        ]
     ]
 
 
 def _run_round(bench: Bench, number: int, quotas: dict[tuple[str, int], Quota]) -> None:
     plan = bench.plan
     order = plan.random("order", number)
+    bench.layouts.draw(number)
     for turn in bench.turns(number, order):
         samples = []
         for stage in bench.stages(turn, order):

@@ -48,8 +48,15 @@ def install_conf(workspace: Workspace, arm: Arm, data: Path) -> None:
 
 class Server:
     def __init__(
-        self, workspace: Workspace, arm: Arm, data: Path, log: Path, overrides: dict[str, str]
+        self,
+        workspace: Workspace,
+        arm: Arm,
+        data: Path,
+        log: Path,
+        overrides: dict[str, str],
+        program: Path | None = None,
     ) -> None:
+        """`program` stands in for the arm's own server."""
         self.arm = arm
         self._log = log
         sockets = workspace.sockets / data.name
@@ -70,7 +77,8 @@ class Server:
         options = [f"--{name}={value}" for name, value in settings.items()]
         with log.open("ab") as output:
             self._log_start = output.tell()
-            self._process = workspace.spawn([arm.bindir / "postgres", "-D", data, *options], output)
+            command: list[str | Path] = [program or arm.bindir / "postgres", "-D", data, *options]
+            self._process = workspace.spawn(command, output)
         self.pid = self._process.pid
         self._data = data
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psycopg
 from psycopg import pq
 from psycopg.pq.abc import PGconn, PGresult
@@ -17,6 +20,15 @@ class SqlError(RunError):
 
 def _one_line(message: bytes) -> str:
     return " ".join(message.decode(errors="replace").split())
+
+
+@contextmanager
+def libpq_errors() -> Iterator[None]:
+    """A lost connection raises, where other failures come back as a result."""
+    try:
+        yield
+    except psycopg.OperationalError as error:
+        raise SqlError(" ".join(str(error).split())) from None
 
 
 def connect(conninfo: str) -> PGconn:
@@ -39,10 +51,8 @@ def checked(result: PGresult) -> PGresult:
 
 def query(connection: PGconn, sql: str) -> list[list[str]]:
     """All rows, as text. NULL reads as the empty string."""
-    try:
+    with libpq_errors():
         result = checked(connection.exec_(sql.encode()))
-    except psycopg.OperationalError as error:
-        raise SqlError(" ".join(str(error).split())) from None
     return [
         [(result.get_value(row, n) or b"").decode(errors="replace") for n in range(result.nfields)]
         for row in range(result.ntuples)

@@ -5,23 +5,28 @@ from __future__ import annotations
 import gc
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from pgbenchctl.runner import capacity, preflight, schedule, snapshots
+from pgbenchctl.runner import capacity, pilot, preflight, schedule, snapshots
 from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.hostfacts import host_facts
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.layouts import Layouts
 from pgbenchctl.runner.native.driver import NativeDriver
-from pgbenchctl.runner.pilot import pilot
+from pgbenchctl.runner.pgbench.driver import PgbenchDriver
 from pgbenchctl.runner.plan import Arm, Plan
 from pgbenchctl.runner.rounds import run_rounds
 from pgbenchctl.runner.server import Server
 from pgbenchctl.runner.workspace import Workspace
 
-_DRIVERS = {"native": NativeDriver}
+_DRIVERS: dict[str, Callable[[Plan, Workspace, Journal], Driver]] = {
+    "native": NativeDriver,
+    "pgbench": PgbenchDriver,
+}
 # The load is not measured, and must leave the same data whatever the config.
 _LOADING = {
     "autovacuum": "off",
@@ -77,6 +82,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
     preflight.check_access(workspace, plan)
     capacity.check_disk(plan.data_bytes + capacity.EMPTY_CLUSTER_BYTES, facts)
 
+    driver = _DRIVERS[plan.engine](plan, workspace, journal)
     owners = [arm for arm in plan.arms if _owner(plan, arm) is arm]
     for arm in owners:
         snapshots.initdb(workspace, arm, _origin(workspace, plan, arm))
@@ -85,13 +91,12 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
         data = _origin(workspace, plan, arm)
         footprints.append(preflight.footprint(workspace, arm, data))
         capacity.check_memory(plan, footprints[-1], facts)
-        description = preflight.probe(workspace, journal, plan, arm, data)
+        description = preflight.probe(workspace, journal, plan, driver, arm, data)
         settings.append(description["settings"])
         journal.write(f"arms/{arm.id}.json", {**description, "data_from": _owner(plan, arm).name})
     chosen = schedule.choose(plan, footprints, settings, facts)
     capacity.check_disk(schedule.disk_bytes(plan, chosen, footprints), facts)
 
-    driver = _DRIVERS[plan.engine](plan, journal, cached=not chosen.io_bound)
     loaded, load_seconds = {}, {}
     for done, arm in enumerate(owners):
         left = capacity.load_seconds(plan) * (1 - done / len(owners))
@@ -105,16 +110,22 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
         for name, snapshot in loaded[_owner(plan, arm).id].items()
     }
     slots = [snapshots.Slot(workspace, number) for number in range(len(plan.arms))]
-    bench = Bench(plan, workspace, journal, driver, chosen, by_arm, slots)
+    # Again, now that the size of the data is known.
+    chosen = schedule.choose(plan, footprints, settings, facts)
+    layouts = Layouts(plan, workspace)
+    bench = Bench(plan, workspace, journal, driver, chosen, by_arm, slots, layouts)
 
     journal.update_status(step="sizing the tests", remaining_seconds=rounds_guess)
     io_workers = any(
         each.get("io_method") == "worker" and plan.data_bytes > footprint.shared_buffers
         for each, footprint in zip(settings, footprints, strict=True)
     )
-    quotas, test_wal = pilot(bench, io_workers)
+    paces = pilot.pilot(bench)
+    for name in {name for (name, _), pace in paces.items() if pace.wrote}:
+        plan.note_writes(name)
+    quotas, test_wal = pilot.size(bench, paces, io_workers)
     for footprint in footprints:
-        wal = int(1.2 * (plan.data_bytes + test_wal))
+        wal = int(1.2 * (driver.warm_up_wal_bytes() + test_wal))
         if chosen.writes.schedule == schedule.SERIAL:
             wal = min(wal, footprint.max_wal_size)
         elif wal * len(plan.arms) > shutil.disk_usage(workspace.clusters).free + plan.data_bytes:
@@ -129,6 +140,9 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
         {
             **asdict(chosen),
             "paused": schedule.PAUSED,
+            "client": driver.client,
+            "data_bytes": plan.data_bytes,
+            "writing_tests": [test["name"] for test in plan.tests if test["writes"]],
             "load_seconds": load_seconds,
             "quotas": [{"test": t, "clients": c, **asdict(q)} for (t, c), q in quotas.items()],
         },

@@ -20,6 +20,7 @@ class Workspace:
         self.user = user
         self._account = pwd.getpwnam(user) if user else None
         self.clusters = run_directory / "clusters"
+        self.inputs = run_directory / "inputs"
         self.clusters.mkdir(mode=0o700, exist_ok=True)
         # A socket's path may have 107 bytes, so it cannot be under the work directory.
         # Mode 0700 is what keeps other users away from the servers.
@@ -34,18 +35,32 @@ class Workspace:
         if self._account:
             os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
 
+    def directory(self, name: str) -> Path:
+        """A new one beside the clusters, which goes when they do."""
+        path = self.clusters / name
+        path.mkdir(mode=0o700)
+        self.own(path)
+        return path
+
     def spawn(
-        self, command: Sequence[str | Path], output: IO[bytes] | int
+        self,
+        command: Sequence[str | Path],
+        output: IO[bytes] | int,
+        *,
+        cwd: Path = Path("/"),
+        variables: dict[str, str] | None = None,
+        stdin: int = subprocess.DEVNULL,
+        errors: IO[bytes] | int = subprocess.STDOUT,
     ) -> subprocess.Popen[bytes]:
         """Start a program as the servers' account, with the same bare environment for all arms."""
         account = self._account
         return subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=output,
-            stderr=subprocess.STDOUT,
-            cwd="/",
-            env={"PATH": "/usr/local/bin:/usr/bin:/bin", "LC_ALL": "C"},
+            stderr=errors,
+            cwd=cwd,
+            env={"PATH": "/usr/local/bin:/usr/bin:/bin", "LC_ALL": "C", **(variables or {})},
             user=account.pw_uid if account else None,
             group=account.pw_gid if account else None,
             extra_groups=[] if account else None,

@@ -13,6 +13,8 @@ from tests.end_to_end.commands import our_processes
 def cache():
     with open_directory() as directory, pytest.MonkeyPatch.context() as patch:
         patch.setenv("PGBENCHCTL_CACHE_DIR", str(directory))
+        # No test looks for a release's source beyond this machine.
+        patch.setenv("PGBENCHCTL_MIRROR", (directory / "no-mirror").as_uri())
         yield directory
 
 

@@ -2,21 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from pgbenchctl.cli.arguments import parse
-from pgbenchctl.experiment import record
-from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.experiment.sources import gather
+from tests.experiments import experiment, from_yaml, stored_and_read
 
 PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
-
-
-def experiment(*words, file=None):
-    return resolve(gather(parse(["sweep", *words])[1], file))
-
-
-def from_yaml(tmp_path, text, *words):
-    (tmp_path / "e.yml").write_text(text)
-    return experiment(*words, file=tmp_path / "e.yml")
 
 
 def settings(arm):
@@ -58,7 +46,7 @@ def test_yaml_scalars_stay_as_written(tmp_path):
         "servers: [17.10, 18.0]\nset: {jit: off, a: 0777, b: 1:30, c: }\nvary: {fsync: [on, no]}\n"
     )
     found = from_yaml(tmp_path, text + "Primary-Key: off\nrows: 1,000\nseed:\n")
-    assert [arm.server for arm in found.arms] == ["17.10", "17.10", "18.0", "18.0"]
+    assert [str(arm.server) for arm in found.arms] == ["17.10", "17.10", "18.0", "18.0"]
     assert settings(found.arms[1]) == {
         "jit": "off",
         "a": "0777",
@@ -124,18 +112,13 @@ def test_the_stored_experiment_gives_the_same_plan(tmp_path):
         "--locale='a b'",
     ]
     first = experiment(*words)
-    for name, text in record.stored_files(first, {}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    again = experiment(file=tmp_path / "experiment.yml")
+    again = stored_and_read(first, tmp_path)
     assert again.plan() == first.plan()
     assert [(a.config_label, settings(a)) for a in again.arms] == [
         (a.config_label, settings(a)) for a in first.arms
     ]
 
 
-def test_the_stored_experiment_pins_a_major_version():
-    assert (
-        "server: '17.10'"
-        in record.stored_files(experiment("17"), {"17": "17.10"})["experiment.yml"]
-    )
+def test_the_stored_experiment_pins_a_major_version(tmp_path):
+    (arm,) = stored_and_read(experiment("18"), tmp_path).arms
+    assert str(arm.server) == "18.4"

@@ -64,5 +64,5 @@ def test_releases():
         "17.10",
     ]
     for unknown in ("17.11", "19beta1", "11.5", "1"):
-        with pytest.raises(RefusedError, match=r"nearest are 17\.1, 17\.9, 17\.10, 18\.4, 18\.6;"):
+        with pytest.raises(RefusedError, match=r"ones are 17\.1, 17\.9, 17\.10, 18\.4, 18\.6;"):
             choose_release(unknown, known)

@@ -20,7 +20,7 @@ def plan_of(asked=(ASYNC, ASYNC), servers=("17", "18"), **flags):
     ]
     prefixes = {server: {"prefix": server} for server in servers}
     host = {"name": "h", "user": None, "memory_bytes": 0, "servers": prefixes, "configs": configs}
-    return parse_plan({**experiment.plan(), "host": host}, Path())
+    return parse_plan({**experiment.plan(), "host": {**host, "builds": {}}}, Path())
 
 
 def choose(asked=(ASYNC, ASYNC), shown=None, buffers=GB, huge="off", huge_free=0, **flags):

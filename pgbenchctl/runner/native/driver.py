@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import random
-import time
 
-from pgbenchctl.runner import counters
 from pgbenchctl.runner.driver import Measurement, Quota
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.native import loading, warmup
@@ -14,7 +12,7 @@ from pgbenchctl.runner.native.measuring import Trial
 from pgbenchctl.runner.native.teams import Crowd, Solo, Team
 from pgbenchctl.runner.plan import Json, Plan
 from pgbenchctl.runner.server import Server
-from pgbenchctl.runner.sql import SqlError
+from pgbenchctl.runner.workspace import Workspace
 
 
 def _uses_up_rows(test: Json) -> bool:
@@ -22,11 +20,16 @@ def _uses_up_rows(test: Json) -> bool:
 
 
 class NativeDriver:
-    def __init__(self, plan: Plan, journal: Journal, *, cached: bool) -> None:
+    client = "native"
+    team_slice_seconds = 0.05
+    suspends_writes = False
+
+    def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
         self.plan = plan
         self.journal = journal
-        # Warming data that cannot stay in memory would only cost time.
-        self.cached = cached
+
+    def check(self, server: Server) -> None:
+        """Any server can run the suites."""
 
     def prepare(self, server: Server, snapshot: str) -> None:
         loading.prepare(server, self.plan, snapshot)
@@ -38,12 +41,18 @@ class NativeDriver:
         rows: int = dataset["rows"] * dataset["tables"]
         return max(1, rows // (3 * clients * len(self.plan.clients)))
 
-    def session(self, servers: list[Server], order: random.Random) -> NativeSession:
-        return NativeSession(self, servers, order)
+    def warm_up_wal_bytes(self) -> int:
+        return self.plan.data_bytes
+
+    def session(self, servers: list[Server], order: random.Random, cached: bool) -> NativeSession:
+        return NativeSession(self, servers, order, cached)
 
 
 class NativeSession:
-    def __init__(self, driver: NativeDriver, servers: list[Server], order: random.Random) -> None:
+    def __init__(
+        self, driver: NativeDriver, servers: list[Server], order: random.Random, cached: bool
+    ) -> None:
+        self._cached = cached
         self._driver = driver
         self._plan = driver.plan
         self._dataset = driver.plan.suite["dataset"]
@@ -59,7 +68,7 @@ class NativeSession:
         return self._order.sample(self._servers, len(self._servers))
 
     def _connect(self) -> None:
-        for server in self._shuffled() if self._driver.cached else []:
+        for server in self._shuffled() if self._cached else []:
             warmup.fill_buffers(server, self._dataset)
         for server in self._shuffled() if self._plan.loads > 1 else []:
             warmup.analyze(server, self._dataset)
@@ -69,7 +78,7 @@ class NativeSession:
             self._teams[most] = Crowd(conninfos, most)
         if 1 in self._plan.clients:
             self._teams[1] = Solo(conninfos)
-        for size, team in self._teams.items() if self._driver.cached else []:
+        for size, team in self._teams.items() if self._cached else []:
             for server in self._shuffled():
                 team.call(size, Client.lift_timeouts, server.arm.id, True)
                 for statement in warmup.touching(self._dataset):
@@ -78,7 +87,7 @@ class NativeSession:
     def warm(self, test: Json) -> None:
         if not self._teams:
             self._connect()
-        if test["writes"] and self._driver.cached and not self._dirtied:
+        if test["writes"] and self._cached and not self._dirtied:
             self._dirtied = True
             for server in self._shuffled():
                 warmup.dirty_every_page(server, self._dataset)
@@ -101,23 +110,6 @@ class NativeSession:
         if _uses_up_rows(test):
             self._rows_taken += trial.events_drawn
         return measured
-
-    def drain(self, server: Server) -> Measurement:
-        backend = [server.admin.backend_pid]
-        steps = {}
-        try:
-            before = counters.read(server, backend)
-            for label, statement in (
-                ("vacuum", "VACUUM (INDEX_CLEANUP ON)"),
-                ("checkpoint", "CHECKPOINT"),
-            ):
-                started = time.monotonic()
-                server.query(statement)
-                steps[label] = time.monotonic() - started
-            grown = counters.growth(before, counters.read(server, backend))
-        except SqlError as error:
-            return Measurement(invalid=error.message)
-        return Measurement(1, sum(steps.values()), grown, statement_seconds=steps)
 
     def close(self) -> None:
         for team in self._teams.values():

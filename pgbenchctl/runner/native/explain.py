@@ -2,28 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-import re
 
 from psycopg.pq.abc import PGconn
 
-from pgbenchctl.runner import sql
+from pgbenchctl.runner import planshapes, sql
 from pgbenchctl.runner.native.events import Query
 from pgbenchctl.runner.plan import Json
-
-_PARAMETER = re.compile(r"\$\d")
-
-
-def shape(node: Json) -> str:
-    """A plan on one line, without costs or conditions."""
-    text = str(node["Node Type"])
-    if node.get("Strategy", "Plain") != "Plain":
-        text = f"{node['Strategy']} {text}"
-    if "Index Name" in node:
-        text += f" using {node['Index Name']}"
-    inputs = ", ".join(map(shape, node.get("Plans", [])))
-    return f"{text} ({inputs})" if inputs else text
 
 
 def explain(connection: PGconn, query: Query) -> tuple[Json, Json]:
@@ -39,10 +24,4 @@ def explain(connection: PGconn, query: Query) -> tuple[Json, Json]:
         statement = f'EXECUTE "{statement}" ({literals})'
     ((output,),) = sql.query(connection, f"EXPLAIN (FORMAT JSON, VERBOSE) {statement}")
     plan = json.loads(output)[0]
-    generic = bool(_PARAMETER.search(output))
-    summary: Json = {"shape": shape(plan["Plan"]), "generic": generic, "jit": "JIT" in plan}
-    return summary, plan
-
-
-def plan_id(*identity: object) -> str:
-    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+    return planshapes.summary(plan, values is not None), plan

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import random
 
-import psycopg
-
 from pgbenchctl.runner import sql
 from pgbenchctl.runner.native import values
 from pgbenchctl.runner.native.events import EventMaker
@@ -56,8 +54,6 @@ def _age(server: Server, plan: Plan) -> None:
 
 
 def prepare(server: Server, plan: Plan, snapshot: str) -> None:
-    try:
+    with sql.libpq_errors():
         (_load if snapshot == "loaded" else _age)(server, plan)
-    except psycopg.OperationalError as error:
-        raise sql.SqlError(" ".join(str(error).split())) from None
     server.query("VACUUM (ANALYZE, INDEX_CLEANUP ON)")

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import random
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext
 
-from pgbenchctl.runner import counters
+from pgbenchctl.runner import counters, planshapes, processes
 from pgbenchctl.runner.driver import Measurement, Quota
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.lineup import Lineup
 from pgbenchctl.runner.native.client import Assignment, Client
 from pgbenchctl.runner.native.events import values_per_event
-from pgbenchctl.runner.native.explain import plan_id
 from pgbenchctl.runner.native.tally import Tally
 from pgbenchctl.runner.native.teams import Team
 from pgbenchctl.runner.server import Server
@@ -25,23 +23,7 @@ _EXECUTIONS_TO_SETTLE = 7
 VALUES_PER_BATCH = 4000
 
 
-@contextmanager
-def _sharing_a_core(backends: list[int]) -> Iterator[None]:
-    """A wake-up across cores costs more than a short query, and varies far more."""
-    allowed = os.sched_getaffinity(0)
-    try:
-        for pid in (0, *backends):
-            os.sched_setaffinity(pid, {max(allowed)})
-        yield
-    finally:
-        for pid in (0, *backends):
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(pid, allowed)
-
-
 class Trial:
-    """An arm that fails drops out with its error, and the others go on."""
-
     def __init__(
         self, team: Team, servers: list[Server], job: Assignment, quota: Quota, order: random.Random
     ) -> None:
@@ -49,44 +31,23 @@ class Trial:
         self._servers = {server.arm.id: server for server in servers}
         self._job = job
         self._quota = quota
-        self._order = order
-        self._errors: dict[str, str] = {}
-        self._next_order = self._orders()
+        self._lineup = Lineup(list(self._servers), order, SqlError)
         self._backends: dict[str, list[int]] = {}
         self.events_drawn = 0
-
-    def _live_arms(self) -> list[str]:
-        arms = [arm for arm in self._servers if arm not in self._errors]
-        self._order.shuffle(arms)
-        return arms
-
-    @contextmanager
-    def _guarding(self, arm: str) -> Iterator[None]:
-        try:
-            yield
-        except SqlError as error:
-            self._errors[arm] = error.message
-
-    def _orders(self) -> Iterator[list[str]]:
-        """Every order is followed by its reverse, which cancels the cost of going first."""
-        while True:
-            arms = self._live_arms()
-            yield arms
-            yield [arm for arm in reversed(arms) if arm not in self._errors]
 
     def _in_whole_events(self, count: int, elapsed: Counter[str]) -> None:
         call, clients, per_slice = self._team.call, self._job.clients, self._quota.events_per_slice
         for start in range(0, count, per_slice):
-            for arm in next(self._next_order):
-                with self._guarding(arm):
+            for arm in self._lineup.next_order():
+                with self._lineup.guarding(arm):
                     clocks = call(clients, Client.run, arm, start, start + per_slice)
                     elapsed[arm] += max(c[1] for c in clocks) - min(c[0] for c in clocks)
 
     def _by_suspending(self, slice_seconds: float, elapsed: Counter[str]) -> None:
         finished: set[str] = set()
-        while self._servers.keys() - finished - self._errors.keys():
-            for arm in (each for each in next(self._next_order) if each not in finished):
-                with self._guarding(arm):
+        while self._servers.keys() - finished - self._lineup.errors.keys():
+            for arm in (each for each in self._lineup.next_order() if each not in finished):
+                with self._lineup.guarding(arm):
                     ((taken, done),) = self._team.call(1, Client.resume, arm, slice_seconds)
                     elapsed[arm] += taken
                     if done:
@@ -110,9 +71,9 @@ class Trial:
 
     def _counters(self) -> dict[str, dict[str, float]]:
         found = {}
-        for arm in self._live_arms():
+        for arm in self._lineup.live():
             server = self._servers[arm]
-            with self._guarding(arm):
+            with self._lineup.guarding(arm):
                 if server.version_number >= counters.EXACT_STATISTICS:
                     self._team.call(
                         self._job.clients, Client.execute, arm, counters.FLUSH_STATISTICS
@@ -130,13 +91,13 @@ class Trial:
     def run(self, journal: Journal) -> dict[str, Measurement]:
         call, clients = self._team.call, self._job.clients
         call(clients, Client.assign, self._job)
-        for arm in self._live_arms():
-            with self._guarding(arm):
+        for arm in self._lineup.live():
+            with self._lineup.guarding(arm):
                 call(clients, Client.lift_timeouts, arm, bool(self._quota.suspend_after_seconds))
                 call(clients, Client.prepare, arm)
                 self._backends[arm] = call(clients, Client.backend_pid, arm)
         backends = [pid for pids in self._backends.values() for pid in pids]
-        with _sharing_a_core(backends) if self._quota.pinned else nullcontext():
+        with processes.sharing_a_core(backends) if self._quota.pinned else nullcontext():
             self._warm()
             before = self._counters()
             elapsed = self._alternate(self._quota.events)
@@ -144,18 +105,16 @@ class Trial:
         tallies = call(clients, Client.take_tallies)
 
         measured = {}
-        for arm in self._live_arms():
+        for arm in self._lineup.live():
             total = Tally()
             for each in tallies:
                 total.merge(each[arm])
-            with self._guarding(arm):
+            with self._lineup.guarding(arm):
                 measured[arm] = self._measurement(total, elapsed[arm])
                 measured[arm].counters.update(counters.growth(before[arm], after[arm]))
-                for label, (summary, plan) in call(1, Client.plans, arm)[0].items():
-                    identity = plan_id(arm, self._job.test["name"], label, summary)
-                    journal.keep_query_plan(identity, plan)
-                    measured[arm].plans[label] = {**summary, "id": identity}
-        return measured | {arm: Measurement(invalid=error) for arm, error in self._errors.items()}
+                plans = call(1, Client.plans, arm)[0]
+                measured[arm].plans = planshapes.keep(journal, arm, self._job.test["name"], plans)
+        return measured | self._lineup.failures()
 
     def _measurement(self, tally: Tally, elapsed_ns: int) -> Measurement:
         counts_rows = self._job.test["unit"] == "rows/s"

@@ -7,12 +7,10 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, Protocol, TypeVar
 
-import psycopg
-
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.native.client import Client
 from pgbenchctl.runner.processes import die_with_parent
-from pgbenchctl.runner.sql import SqlError
+from pgbenchctl.runner.sql import libpq_errors
 
 T = TypeVar("T")
 
@@ -25,10 +23,8 @@ class Team(Protocol):
 
 
 def _call(client: Client, method: Callable[..., T], arguments: tuple[object, ...]) -> T:
-    try:
+    with libpq_errors():
         return method(client, *arguments)
-    except psycopg.OperationalError as error:
-        raise SqlError(" ".join(str(error).split())) from None
 
 
 class Solo:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pgbenchctl.runner import upkeep
 from pgbenchctl.runner.plan import Json
 from pgbenchctl.runner.server import Server
 
@@ -51,7 +52,4 @@ def dirty_every_page(server: Server, dataset: Json) -> None:
     """Get past the burst of full-page images that follows a start."""
     for statement in _over_all_rows(dataset["dirty"], dataset):
         server.query(statement)
-    # A commit that waits for the disk, so that the burst is not still being written later.
-    server.query(
-        "SET LOCAL synchronous_commit = local; SELECT pg_logical_emit_message(true, '', '')"
-    )
+    upkeep.flush_wal(server)

@@ -15,6 +15,10 @@ argument_specs:
         type: str
         required: true
         description: On the controller, the zip of the runner and its plan.
+      bench_run_inputs:
+        type: str
+        required: true
+        description: On the controller, the directory of setup and data files. It may be empty text.
       bench_run_host:
         type: dict
         required: true

@@ -5,6 +5,15 @@
     dest: "{{ __bench_run_dir }}/runner.zip"
     mode: "0600"
 
+- name: Ship any setup files
+  ansible.builtin.copy:
+    src: "{{ bench_run_inputs }}/"
+    dest: "{{ __bench_run_dir }}/inputs/"
+    local_follow: true
+    mode: "0600"
+    directory_mode: "0700"
+  when: bench_run_inputs | length > 0
+
 - name: Start the runner
   bench_runner:
     directory: "{{ __bench_run_dir }}"

@@ -1,2 +1,3 @@
 ---
 pg_server_channel: conda-forge
+pg_server_list_missing: false

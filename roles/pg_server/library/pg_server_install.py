@@ -20,6 +20,10 @@ class RefusedError(Exception):
     """Its arguments are the message and a hint."""
 
 
+class NotPrebuiltError(RefusedError):
+    """A release that may yet be compiled."""
+
+
 def numbers(version: str) -> tuple[int, int]:
     found = re.match(r"(\d+)(?:\.(\d+))?", version)
     return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
@@ -39,9 +43,9 @@ def choose_release(wanted: str, known: set[str]) -> str:
         return abs(other_major - major), -other_minor
 
     near = sorted(sorted(supported, key=distance)[:5], key=numbers)
-    raise RefusedError(
+    raise (NotPrebuiltError if major >= OLDEST_MAJOR else RefusedError)(
         f"unknown version {wanted}: there is no prebuilt PostgreSQL {wanted} that we support",
-        f"the nearest are {', '.join(near)}; for any other, install it and give its prefix",
+        f"the nearest prebuilt ones are {', '.join(near)}; or give a source or a prefix",
     )
 
 
@@ -125,6 +129,7 @@ def main() -> None:
             "servers": {"type": "list", "elements": "str", "required": True},
             "cache_dir": {"type": "str", "required": True},
             "channel": {"type": "str", "required": True},
+            "list_missing": {"type": "bool", "required": True},
         },
         supports_check_mode=True,
     )
@@ -135,13 +140,19 @@ def main() -> None:
         Path(tempfile.mkdtemp(dir=module.tmpdir)) if module.check_mode else cache / "index"
     )
     releases = Releases(cache, module.params["channel"], index_cache)
-    servers = {}
+    servers, not_prebuilt = {}, []
     try:
         for server in module.params["servers"]:
             if server.startswith("/"):
                 servers[server] = check_prefix(Path(server))
-            else:
+                continue
+            try:
                 version = releases.resolve(server)
+            except NotPrebuiltError as error:
+                if not module.params["list_missing"]:
+                    raise
+                not_prebuilt.append({"name": server, "release": server, "hint": error.args[1]})
+            else:
                 prefix = str(releases.prefix(version))
                 servers[server] = {"prefix": prefix, "version": version, "source": "prebuilt"}
         wanted = {each["version"] for each in servers.values() if each["source"] == "prebuilt"}
@@ -155,7 +166,7 @@ def main() -> None:
             msg=f"cannot get PostgreSQL {server}: {error}",
             hint="check the network and the free space, or give the prefix of an installed server",
         )
-    module.exit_json(changed=bool(missing), servers=servers)
+    module.exit_json(changed=bool(missing), servers=servers, not_prebuilt=not_prebuilt)
 
 
 if __name__ == "__main__":

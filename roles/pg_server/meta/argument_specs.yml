@@ -18,3 +18,9 @@ argument_specs:
         type: str
         default: conda-forge
         description: The conda channel's name, or the URL of a mirror of it.
+      pg_server_list_missing:
+        type: bool
+        default: false
+        description: >-
+          Do not refuse a release that has no package. List it in pg_server_installed.not_prebuilt,
+          in the form that pg_build_builds takes.

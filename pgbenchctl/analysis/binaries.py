@@ -1,0 +1,95 @@
+"""Warnings about how the arms' servers were built."""
+
+import re
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.wording import listed
+from pgbenchctl.results.model import Arm, Notice
+
+LAYOUT_EFFECT = 0.02
+
+
+def layout_may_matter(arm: Arm, base: Arm) -> bool:
+    return arm.binary_sha256 != base.binary_sha256 and not (arm.relinked and base.relinked)
+
+
+def _build_options(arm: Arm) -> set[str]:
+    """Features and optimisation, without the paths that differ between any two installs."""
+    text = f"{arm.build.get('configure') or ''} {arm.build.get('cflags') or ''}"
+    words = re.findall(r"(?<![\w-])(--(?:with|enable|disable)[^\s']*|-O\w*|-m[^\s']+|-flto)", text)
+    # Two spellings of one option.
+    return {
+        word.replace("--with-openssl", "--with-ssl=openssl") for word in words if "/" not in word
+    }
+
+
+def _asked_options(arm: Arm) -> set[str]:
+    compiled = arm.compiled or {}
+    variables = [w for w in compiled["configure"] if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=", w)]
+    flags = f"{compiled['cflags']} {compiled['ldflags']}".split()
+    return {*flags, *variables, compiled["compiler"]}
+
+
+def _between(arm: Arm, base: Arm) -> Iterator[Notice]:
+    if bool(arm.compiled) != bool(base.compiled):
+        compiled, other = (arm, base) if arm.compiled else (base, arm)
+        yield Notice(
+            "prebuilt-against-compiled",
+            f"{compiled.name} was compiled here and {other.name} was not, so compiler, flags and "
+            "libraries differ too, which can be worth several percent. To compile a release, "
+            "add --build def.",
+        )
+    ours, theirs = _build_options(arm), _build_options(base)
+    if arm.compiled and base.compiled:
+        ours, theirs = ours | _asked_options(arm), theirs | _asked_options(base)
+    if ours != theirs:
+        changes = [f"+ {each}" for each in sorted(ours - theirs)]
+        changes += [f"no {each}" for each in sorted(theirs - ours)]
+        pair = f"{base.name} to {arm.name}"
+        yield Notice("builds-differ", f"Build options differ from {pair}: {', '.join(changes)}.")
+
+
+def _is_unoptimised(arm: Arm) -> bool:
+    """A compiler takes the last level that it is given, and without any, -O0."""
+    if not arm.build.get("cflags"):
+        return False
+    levels = re.findall(r"(?<!\S)-O\w*", f"{arm.build.get('cc') or ''} {arm.build['cflags']}")
+    return not levels or levels[-1] in ("-O0", "-Og")
+
+
+def _debugging_builds(arms: list[Arm]) -> Iterator[Notice]:
+    if names := [arm.name for arm in arms if arm.settings.get("debug_assertions") == "on"]:
+        yield Notice(
+            "assertions",
+            f"Assertions are on in {listed(names)}. They cost more than most changes do, so these "
+            "figures say little of a production build. Leave out --enable-cassert.",
+        )
+    if names := [arm.name for arm in arms if _is_unoptimised(arm)]:
+        yield Notice(
+            "unoptimised",
+            f"The compiler did not optimise {listed(names)}: CFLAGS have -O0, -Og or no -O at all. "
+            "These figures say little of a production build. Add -O2.",
+        )
+
+
+def _layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[Notice]:
+    exposed = [each for pair in pairs if layout_may_matter(*pair) for each in pair]
+    by_reason: dict[str, list[str]] = {}
+    for arm in exposed:
+        if arm.compiled and not arm.relinked:
+            by_reason.setdefault(arm.compiled["not_relinked_because"], []).append(arm.name)
+    if exposed:
+        message = "The arms are different binaries: up to about 2% of a change may be code layout."
+        for reason, names in by_reason.items():
+            message += f" {listed(names)} ran as built, with no relinking: {reason}."
+        yield Notice("code-layout", message)
+
+
+def of(report: Report) -> list[Notice]:
+    pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
+    return [
+        *_debugging_builds(report.arms),
+        *(each for arm, base in pairs for each in _between(arm, base)),
+        *_layout(pairs),
+    ]

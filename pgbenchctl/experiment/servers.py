@@ -1,0 +1,67 @@
+"""Tells the kinds of server apart: a release, a prefix, a tarball, REPO@REF, a source tree."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.sources import Request
+
+_RELEASE = re.compile(r"\d+(\.\d+)*((alpha|beta|rc)\d+|devel)?")
+_URL = re.compile(r"(\w+://.+?|[\w.-]+@[\w.-]+:.+?)(?:@([^@:]+))?")
+
+
+@dataclass(frozen=True)
+class Server:
+    kind: Literal["release", "prefix", "tarball", "repository", "tree"]
+    # A version, an absolute path or a URL.
+    location: str
+    ref: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.location}@{self.ref}" if self.ref else self.location
+
+
+def _absolute(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 - resolve() would follow a link such as pgsql
+
+
+def _remote(text: str) -> Server:
+    if re.match(r"\w+://[^/]*:[^/]*@|https?://[^/]*@", text):
+        raise InputError(
+            "a repository's URL holds a credential, which the run directory would keep",
+            "let git's credential helper supply it, or clone the repository and give the clone",
+        )
+    # An @ before the path names a user, not a ref.
+    found = re.fullmatch(r"((?:\w+://[^/]*/|[^:]*:(?!//)).+)@(.+)", text)
+    return Server("repository", *(found.groups() if found else (text, "HEAD")))
+
+
+def parse_server(request: Request, text: str, key: str) -> Server:
+    if _RELEASE.fullmatch(text):
+        return Server("release", text)
+    path = request.path(text, key)
+    # os.path, because a name too long for a path is simply no path.
+    if os.path.isfile(path):  # noqa: PTH113
+        return Server("tarball", _absolute(path))
+    if os.path.isdir(path):  # noqa: PTH112
+        is_source = (path / "configure").exists() or (path / "src/backend").exists()
+        return Server("tree" if is_source else "prefix", _absolute(path))
+    if _URL.fullmatch(text):
+        return _remote(text)
+    # A ref such as master@{1} has an @ of its own, and so may a directory.
+    for at in (found.start() for found in re.finditer("@", text)):
+        repository = request.path(text[:at] or ".", key)
+        if text[at + 1 :] and os.path.isdir(repository):  # noqa: PTH112
+            return Server("repository", _absolute(repository), text[at + 1 :])
+    if "@" in text.strip("@"):
+        raise InputError(
+            f"unknown server {text}: there is no repository {text.partition('@')[0]}",
+            "write REPO@REF, such as ../postgres@master",
+        )
+    raise InputError(
+        f"unknown server {text}: it is neither a release number nor a file or directory",
+        "give a release such as 17.10, an installed prefix, a tarball, REPO@REF or a source tree",
+    )

@@ -1,0 +1,47 @@
+"""The arms that take part in one measurement, and the order of their turns."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pgbenchctl.runner.driver import Measurement
+from pgbenchctl.runner.errors import RunError
+
+
+class Lineup:
+    """An arm that fails drops out with its error, and the others go on."""
+
+    def __init__(
+        self, arms: list[str], order: random.Random, arm_error: type[RunError] = RunError
+    ) -> None:
+        self._arms = arms
+        self._order = order
+        self._arm_error = arm_error
+        self._previous: list[str] | None = None
+        self.errors: dict[str, str] = {}
+
+    def live(self) -> list[str]:
+        """In a random order."""
+        arms = [arm for arm in self._arms if arm not in self.errors]
+        self._order.shuffle(arms)
+        return arms
+
+    def next_order(self) -> list[str]:
+        """Every order is followed by its reverse, which cancels the cost of going first."""
+        if self._previous is None:
+            self._previous = self.live()
+            return self._previous
+        arms, self._previous = self._previous, None
+        return [arm for arm in reversed(arms) if arm not in self.errors]
+
+    @contextmanager
+    def guarding(self, arm: str) -> Iterator[None]:
+        try:
+            yield
+        except self._arm_error as error:
+            self.errors[arm] = error.message
+
+    def failures(self) -> dict[str, Measurement]:
+        return {arm: Measurement(invalid=error) for arm, error in self.errors.items()}

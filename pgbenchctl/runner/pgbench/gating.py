@@ -1,0 +1,124 @@
+"""Wraps a script so that the runner decides when each client goes on, and with what.
+
+At a gate the client waits in a shell command for a number: how many transactions to run, and of
+which section. A gate is a command of its own, so no statement's latency includes the wait. The
+script stands twice, because pgbench keeps latencies by command and the warm-up must stay out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pgbenchctl.runner.pgbench.script import Command
+
+IDLE, TOUCH, WARM, MEASURE, FLUSH = range(5)
+_SECTIONS = 8
+VARIABLES = {"pgbenchctl_left": "0", "pgbenchctl_section": str(IDLE)}
+ARRIVALS = "arrivals"
+# When a reply is there by the time pgbench first looks, as on a shared core it often is, pgbench
+# does not read the clock, and charges the time to a later command. This is that command.
+_READ_CLOCK = "\\set pgbenchctl_ignored 0"
+# A command, by the number of its script and its own, both from 0.
+Place = tuple[int, int]
+
+
+def turn(section: int, transactions: int = 1) -> bytes:
+    return b"%d\n" % (transactions * _SECTIONS + section)
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Where a long transaction gives way to the other arms."""
+
+    # Seconds of one execution, by label.
+    paces: dict[str, float]
+    slice_seconds: float
+    long_seconds: float
+
+
+@dataclass
+class Layout:
+    """What is where in the wrapped scripts of one pgbench."""
+
+    directory: Path
+    scripts: list[list[str]] = field(default_factory=list)
+    # The measured copy of each command, with its label if it has one. Part of the latency of
+    # one with a label may be in the row after it.
+    measured: dict[Place, str | None] = field(default_factory=dict)
+    # How an error message is to name each of the user's commands.
+    names: dict[Place, str] = field(default_factory=dict)
+    # Gates within a transaction; those that lead straight into a long statement name it.
+    inner_gates: dict[Place, Place | None] = field(default_factory=dict)
+    # All gates that are reached while the measurement's clock runs.
+    timed_gates: set[Place] = field(default_factory=set)
+
+    def _add(self, *texts: str) -> Place:
+        self.scripts[-1] += texts
+        return len(self.scripts) - 1, len(self.scripts[-1]) - 1
+
+    def _gate(self, variable: str) -> Place:
+        here = f"{len(self.scripts) - 1} {len(self.scripts[-1])}"
+        return self._add(
+            f"\\setshell {variable} set -- :client_id ; echo $1 {here} >{self.directory}/{ARRIVALS}"
+            f" ; read turn <{self.directory}/$1 ; echo $turn"
+        )
+
+    def _open(self, section: int) -> None:
+        # By way of \else: before 2025, pgbench mishandled an \if inside a false \if.
+        self._add(f"\\if :pgbenchctl_section <> {section}", "\\else")
+
+    def _inner_gate(self) -> Place:
+        last = self._add()
+        if last not in self.inner_gates:
+            last = self._gate("pgbenchctl_ignored")
+            self.inner_gates[last] = None
+            self.timed_gates.add(last)
+        return last
+
+    def _add_measured(self, commands: list[Command], prefix: str, cuts: Cuts | None) -> None:
+        since_gate = 0.0
+        for command in commands:
+            label = command.label and prefix + command.label
+            pace = cuts.paces.get(label, 0.0) if cuts and label else 0.0
+            is_long = bool(cuts and pace > cuts.long_seconds and not command.in_pipeline)
+            due = cuts and label and not command.in_pipeline and since_gate >= cuts.slice_seconds
+            gate = self._inner_gate() if is_long or due else None
+            since_gate = pace if gate else since_gate + pace
+            place = self._add(command.text)
+            self.measured[place] = label
+            self.names[place] = label or f"{prefix}#{command.position}"
+            if label:
+                self._add(_READ_CLOCK)
+            if gate and is_long:
+                self.inner_gates[gate] = None if command.meta else place
+                self._inner_gate()
+                since_gate = 0.0
+
+    def add_script(
+        self, commands: list[Command], prefix: str, upkeep: dict[int, list[str]], cuts: Cuts | None
+    ) -> None:
+        """`upkeep` has the statements of the sections TOUCH and FLUSH."""
+        self.scripts.append([])
+        self._add("\\if :pgbenchctl_left > 0", "\\else", f"\\if :pgbenchctl_section = {MEASURE}")
+        self.timed_gates.add(self._gate("pgbenchctl_turn"))
+        self._add("\\else")
+        self._gate("pgbenchctl_turn")
+        self._add(
+            "\\endif",
+            f"\\set pgbenchctl_section :pgbenchctl_turn % {_SECTIONS}",
+            f"\\set pgbenchctl_left :pgbenchctl_turn / {_SECTIONS}",
+            "\\endif",
+            "\\set pgbenchctl_left :pgbenchctl_left - 1",
+        )
+        self._open(MEASURE)
+        self._add_measured(commands, prefix, cuts)
+        self._add("\\endif", f"\\if :pgbenchctl_section = {MEASURE}", "\\else")
+        self._open(WARM)
+        for command in commands:
+            self.names[self._add(command.text)] = prefix + (command.label or f"#{command.position}")
+        self._add("\\endif")
+        for section, statements in upkeep.items():
+            self._open(section)
+            self._add(*(f"{statement};" for statement in statements), "\\endif")
+        self._add("\\endif")

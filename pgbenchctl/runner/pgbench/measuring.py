@@ -1,0 +1,199 @@
+"""One test under pgbench on the arms that are up: warm it, then alternate between the arms."""
+
+from __future__ import annotations
+
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from pgbenchctl.runner import counters, processes
+from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, Quota
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.lineup import Lineup
+from pgbenchctl.runner.pgbench import warmup
+from pgbenchctl.runner.pgbench.gating import FLUSH, MEASURE, TOUCH, WARM, Cuts, Layout, Place
+from pgbenchctl.runner.pgbench.invocation import Invocation, without_timeouts
+from pgbenchctl.runner.pgbench.output import ROUNDING_SECONDS, Row
+from pgbenchctl.runner.pgbench.process import Gated
+from pgbenchctl.runner.server import Server
+
+# How much longer leaving one gate may take than leaving another.
+_GATE_JITTER_SECONDS = 0.0002
+
+
+class Trial:
+    def __init__(
+        self,
+        job: Invocation,
+        servers: list[Server],
+        clients: int,
+        quota: Quota,
+        order: random.Random,
+    ) -> None:
+        self._job = job
+        self._servers = {server.arm.id: server for server in servers}
+        self._clients = clients
+        self._quota = quota
+        self._lineup = Lineup(list(self._servers), order)
+        self._running: dict[str, Gated] = {}
+        self._cuts = None
+        if quota.statement_seconds and not job.sets_timeouts:
+            length = job.plan.slice_ms / 1000
+            self._cuts = Cuts(quota.statement_seconds, length, length * MOST_SLICES_PER_WHOLE_EVENT)
+        # By arm, on our own clock: its first and last release, and the sum of its turns.
+        self._started: dict[str, float] = {}
+        self._ended: dict[str, float] = {}
+        self._in_turns: dict[str, float] = dict.fromkeys(self._servers, 0.0)
+
+    def _start(self, arm: str, seed: str, cached: bool, held: ExitStack) -> None:
+        job, server = self._job, self._servers[arm]
+        exact = server.version_number >= counters.EXACT_STATISTICS
+        upkeep = {
+            TOUCH: warmup.touching(server) if cached else [],
+            FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
+        }
+        layout = Layout(job.tools.workspace.sockets / f"gates-{arm}")
+        for script in job.scripts:
+            layout.add_script(script.commands, script.prefix, upkeep, self._cuts)
+        self._running[arm] = pgbench = Gated(
+            job.tools,
+            layout,
+            [script.weight for script in job.scripts],
+            self._clients,
+            job.arguments(server, seed),
+            without_timeouts(server, running_too=bool(self._cuts)),
+        )
+        held.callback(pgbench.close)
+        pgbench.wait()
+        newest = server.query(
+            "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' "
+            f"ORDER BY backend_start DESC LIMIT {self._clients}"
+        )
+        pgbench.backends = [int(pid) for (pid,) in newest]
+
+    def _each(self, section: int, transactions: int = 1) -> dict[str, float]:
+        """One turn for each arm. Returns when each began."""
+        began = {}
+        for arm in self._lineup.next_order():
+            with self._lineup.guarding(arm):
+                began[arm] = self._running[arm].release(section, transactions)
+                self._running[arm].wait()
+                if section == MEASURE:
+                    self._in_turns[arm] += time.monotonic() - began[arm]
+        return began
+
+    def _finish_transactions(self) -> None:
+        """From gate to gate, with no arm going ahead until all have reached theirs."""
+        slice_seconds = self._quota.suspend_after_seconds
+        while behind := {
+            arm for arm in self._lineup.live() if not self._running[arm].between_transactions
+        }:
+            while behind:
+                for arm in (each for each in self._lineup.next_order() if each in behind):
+                    pgbench = self._running[arm]
+                    with self._lineup.guarding(arm):
+                        if pgbench.at_gate:
+                            pgbench.release(MEASURE)
+                        pgbench.advance(slice_seconds)
+                    if pgbench.at_gate:
+                        behind.discard(arm)
+                behind -= self._lineup.errors.keys()
+
+    def _alternate(self) -> None:
+        events, per_slice = self._quota.events, 1 if self._cuts else self._quota.events_per_slice
+        for done in range(0, events, per_slice):
+            self._started = self._each(MEASURE, min(per_slice, events - done)) | self._started
+            self._finish_transactions()
+        self._ended = self._each(FLUSH)
+
+    def _counters(self) -> dict[str, dict[str, float]]:
+        found = {}
+        for arm in self._lineup.live():
+            server, pgbench = self._servers[arm], self._running[arm]
+            with self._lineup.guarding(arm):
+                ((newest_xid, workers),) = server.query(
+                    "SELECT txid_snapshot_xmax(txid_current_snapshot()), "
+                    "current_setting('max_parallel_workers')"
+                )
+                found[arm] = counters.read(server, pgbench.backends) | {
+                    "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
+                    "writing_transactions": int(newest_xid),
+                    "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid)
+                    * (workers != "0"),
+                }
+        return found
+
+    @contextmanager
+    def _pinned(self) -> Iterator[None]:
+        running = self._running.values()
+        pids = [pid for pgbench in running for pid in (pgbench.pid, *pgbench.backends)]
+        with processes.sharing_a_core(pids) if self._quota.pinned else ExitStack():
+            yield
+
+    def run(self, seed: str, cached: bool) -> dict[str, Measurement]:
+        measured = {}
+        with ExitStack() as held:
+            for arm in self._lineup.live():
+                with self._lineup.guarding(arm):
+                    self._start(arm, seed, cached, held)
+            with self._pinned():
+                self._each(TOUCH)
+                if warming := warmup.transactions(self._quota):
+                    self._each(WARM, warming)
+                self._each(FLUSH)
+                before = self._counters()
+                self._alternate()
+                after = self._counters()
+            for arm in self._lineup.live():
+                with self._lineup.guarding(arm):
+                    measured[arm] = self._measurement(arm, self._running[arm].finish())
+                    measured[arm].counters.update(counters.growth(before[arm], after[arm]))
+        return measured | self._lineup.failures()
+
+    def _statements(self, pgbench: Gated, rows: dict[Place, Row]) -> dict[str, Measurement]:
+        layout = pgbench.layout
+        executions = {place: pgbench.passed[gate] for gate, place in layout.inner_gates.items()}
+        statements = {}
+        for place, label in layout.measured.items():
+            if not label:
+                continue
+            row, late = rows[place], rows[place[0], place[1] + 1].seconds
+            seconds = row.seconds + late
+            if place in pgbench.paused:
+                # pgbench leaves a failed execution out of its mean, but its pauses are in our sum.
+                failed = row.failures or row.retries
+                seconds = 0 if failed else seconds - pgbench.paused[place] / executions[place]
+            statements[label] = Measurement(
+                work=1,
+                seconds=seconds if seconds > 0 else None,
+                counters={"failed_transactions": row.failures, "retries": row.retries},
+                resolution_seconds=ROUNDING_SECONDS * (2 if late else 1),
+            )
+        return statements
+
+    def _measurement(self, arm: str, rows: dict[Place, Row]) -> Measurement:
+        pgbench = self._running[arm]
+        outcomes: Counter[str] = Counter()
+        for place in pgbench.layout.measured:
+            outcomes.update(failed_transactions=rows[place].failures, retries=rows[place].retries)
+        # Every try passes the counter at the script's start.
+        succeeded = self._quota.events * self._clients - outcomes.total()
+        if succeeded <= 0:
+            raise RunError("every transaction met a deadlock or a serialization failure")
+        seconds, resolution = self._in_turns[arm], 0.0
+        if self._clients == 1:
+            # pgbench has timed the gates, with the start and end of their shells.
+            gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
+            waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())
+            seconds = self._ended[arm] - self._started[arm] - waited - sum(pgbench.paused.values())
+            resolution = _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(gates.values())
+        return Measurement(
+            work=succeeded,
+            seconds=max(seconds, resolution),
+            counters={"events": succeeded, **outcomes},
+            resolution_seconds=resolution,
+            statements=self._statements(pgbench, rows),
+        )

@@ -1,0 +1,130 @@
+"""Splits a script into its commands, where pgbench would."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_META = r"\\[A-Za-z]\w*(?:\\\n|[^\n])*"
+_TOKEN = re.compile(
+    rf"(?P<meta>{_META})|(?P<comment>--[^\n]*|/\*)|(?P<name>\"[^\"]*\")"
+    r"|(?P<string>(?<![\w$])[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'"
+    r"|(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag))|(?P<open>['\"])",
+    re.DOTALL,
+)
+_STRUCTURE = re.compile(rf"{_META}|\"[^\"]*\"|\\;|[;()]|\b(?:begin|case|end)\b", re.IGNORECASE)
+_ROUTINE = re.compile(r"\s*create\s+(or\s+replace\s+)?(function|procedure)\b", re.IGNORECASE)
+# What mail programs and web pages put in place of plain spaces.
+_SPACES = re.compile("[\xa0\u202f\u200b\ufeff]")
+# These never reach the server, and take less than pgbench can show.
+_INSTANT = ("set", "if", "elif", "else", "endif", "startpipeline", "syncpipeline")
+_KNOWN = (*_INSTANT, "endpipeline", "sleep", "shell", "setshell", "gset", "aset")
+_LONGEST_LABEL = 200
+
+
+class ScriptError(Exception):
+    def __init__(self, text: str, offset: int, problem: str) -> None:
+        line = text.count("\n", 0, offset) + 1
+        super().__init__(f"line {line}: {problem}")
+
+
+@dataclass(frozen=True)
+class Command:
+    # From 1, among all commands, as in the output of pgbench --report-per-command.
+    position: int
+    # As it is to be run: terminated, and with its \gset.
+    text: str
+    # None for SQL.
+    meta: str | None
+    # Its position and its text on one line. None if it has no latency of its own.
+    label: str | None
+    in_pipeline: bool
+
+
+def _end_of_block_comment(text: str, start: int) -> int:
+    depth = 0
+    for found in re.compile(r"/\*|\*/").finditer(text, start):
+        depth += 1 if found[0] == "/*" else -1
+        if not depth:
+            return found.end()
+    raise ScriptError(text, start, "this comment is never closed")
+
+
+def mask(text: str) -> str:
+    """The text at the same length, with spaces for its comments and x for its strings."""
+    pieces, done = [], 0
+    while found := _TOKEN.search(text, done):
+        start, end = found.span()
+        if found["open"]:
+            raise ScriptError(text, start, "this quote is never closed")
+        if found[0] == "/*":
+            end = _end_of_block_comment(text, start)
+        filler = " " if found["comment"] else "x" if found["string"] else ""
+        pieces += [text[done:start], filler * (end - start) or found[0]]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def with_plain_spaces(text: str) -> str:
+    masked = mask(text)
+    return _SPACES.sub(lambda found: found[0] if masked[found.start()] == "x" else " ", text)
+
+
+def _spans(masked: str) -> list[tuple[int, int]]:
+    spans, start, depth = [], 0, 0
+    for found in _STRUCTURE.finditer(masked):
+        token = found[0].lower()
+        if token[0] == "\\" and token != "\\;":
+            spans += [(start, found.start()), found.span()]
+            start, depth = found.end(), 0
+        elif token == ";" and not depth:
+            spans.append((start, found.end()))
+            start = found.end()
+        elif token in "()" or (token.isalpha() and _ROUTINE.match(masked, start)):
+            depth = max(0, depth + (-1 if token in (")", "end") else 1))
+    spans.append((start, len(masked)))
+    return [(start, end) for start, end in spans if masked[start:end].strip("; \t\n")]
+
+
+def _label(position: int, text: str, masked: str) -> str:
+    uncommented = "".join(
+        " " if hidden == " " else c for c, hidden in zip(text, masked, strict=True)
+    )
+    line = " ".join(uncommented.split()).rstrip("; ")
+    shown = line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 3] + "..."
+    return f"#{position} " + "".join(c if c.isprintable() else "?" for c in shown)
+
+
+def parse(raw: str) -> list[Command]:
+    text = with_plain_spaces(raw)
+    masked = mask(text)
+    spans = _spans(masked)
+    names = [re.match(r"\\([A-Za-z]\w*)", masked[start:end]) for start, end in spans]
+    metas = [found[1].lower() if found else None for found in names]
+    commands: list[Command] = []
+    in_pipeline, conditions = False, 0
+    for index, ((start, end), meta) in enumerate(zip(spans, metas, strict=True)):
+        conditions += (meta == "if") - (meta == "endif")
+        if meta and meta not in _KNOWN:
+            raise ScriptError(text, start, f"pgbench has no command \\{meta}")
+        if conditions < (meta in ("elif", "else")):
+            raise ScriptError(text, start, f"\\{meta} has no \\if")
+        if meta in ("gset", "aset"):
+            if not index or metas[index - 1]:
+                raise ScriptError(text, start, f"\\{meta} must follow a query")
+            continue
+        body = text[start:end].strip()
+        if not meta and not re.search(r"(?<!\\);\s*$", masked[start:end]):
+            body += "\n;"
+        if metas[index + 1 : index + 2] in (["gset"], ["aset"]):
+            body += "\n" + text[slice(*spans[index + 1])]
+        timed = meta == "endpipeline" or not (in_pipeline or meta in _INSTANT)
+        position = len(commands) + 1
+        label = _label(position, text[start:end], masked[start:end]) if timed else None
+        commands.append(Command(position, body, meta, label, in_pipeline))
+        in_pipeline = meta == "startpipeline" or (in_pipeline and meta != "endpipeline")
+    if conditions:
+        raise ScriptError(text, len(text.rstrip()), "an \\if has no \\endif")
+    if not any(command.meta is None for command in commands):
+        raise ScriptError(text, 0, "it has no SQL statement")
+    return commands

@@ -1,0 +1,94 @@
+"""What a report says of builds, and of a script's statements."""
+
+from dataclasses import replace
+
+import pytest
+
+from pgbenchctl.analysis.compare import compare
+from pgbenchctl.report import render
+from tests.synthetic import arm, report_of, run_of, steady, warnings_of
+
+SLIGHTLY_SLOWER = {"point-query": [steady(1), steady(0.985)]}
+
+
+def compiled(name, cflags="-O2", obstacle=None, **fields):
+    source = {"commit": "c0ffee" * 7, "uncommitted_changes": False}
+    record = {"source": source, "patches": [], "compiler": "gcc 12", "cflags": cflags}
+    record |= {"ldflags": "", "configure": [], "not_relinked_because": obstacle}
+    build = {"cflags": f"-Wall -g {cflags}"}
+    return arm(
+        name, compiled=record, relinked=not obstacle, build=build, binary_sha256=name, **fields
+    )
+
+
+@pytest.mark.parametrize(
+    ("other", "codes"),
+    [
+        (compiled("B"), set()),
+        (compiled("B", "-O2 -fno-plt"), {"builds-differ"}),
+        (compiled("B", "-O2 -O0"), {"builds-differ", "unoptimised"}),
+        (compiled("B", "-DX"), {"builds-differ", "unoptimised"}),
+        (compiled("B", obstacle="LTO"), {"code-layout"}),
+        (compiled("B", settings={"debug_assertions": "on"}), {"assertions", "settings-differ"}),
+        (arm("B", build={"cflags": "-O2"}), {"prebuilt-against-compiled", "code-layout"}),
+    ],
+)
+def test_warnings_about_builds(other, codes):
+    report = report_of(SLIGHTLY_SLOWER, arms=[compiled("A"), other])
+    assert set(warnings_of(report)) == codes
+    assert ("may be code layout" in report.summary) == ("code-layout" in codes)
+
+
+def test_a_base_for_each_build():
+    arms = [arm(name, build_name=build) for name, build in zip("ABCD", "xyxy", strict=True)]
+    report = report_of({"point-query": [steady(1)] * 4}, within="build", arms=arms)
+    assert [each.base for each in report.tests[0].results] == [None, None, "A", "B"]
+
+
+def script_report(latencies, broken=lambda sample: False):
+    """`latencies` has, by statement, each arm's milliseconds as pgbench printed them."""
+    run = run_of({"mine.sql": [steady(1), steady(1)]})
+    whole = [replace(s, invalid="a client aborted") if broken(s) else s for s in run.samples]
+    statements = [
+        replace(
+            s, statement=label, work=1, seconds=ms[s.arm == "B"] / 1000, resolution_seconds=5e-7
+        )
+        for s in whole
+        for label, ms in latencies.items()
+        if not s.invalid
+    ]
+    run = replace(run, samples=whole + statements, schedule={"client": "pgbench 18.4"})
+    return compare(run, None, None, 0.02)
+
+
+def test_rounding_alone_never_gives_a_verdict():
+    report = script_report(
+        {
+            "#1 BEGIN": (0.010, 0.011),
+            "#2 SELECT 1": (0.010, 0.010),
+            "#3 SELECT 1": (0.010, 0.020),
+            "#4 SELECT 1": (1.000, 1.001),
+            "#5 SELECT 1": (1.100, 1.000),
+        }
+    )
+    rows = report.tests[1:]
+    verdicts = [row.results[1].verdict for row in rows]
+    assert verdicts == ["inconclusive", "inconclusive", "slower", "equivalent", "faster"]
+    low, high = rows[0].results[1].interval
+    assert low <= 0.0095 / 0.0115 + 0.002 and high >= 1
+    assert (rows[2].name, rows[2].unit) == ("mine.sql #3 SELECT 1", "ms")
+    assert rows[2].results[1].value == pytest.approx(0.020)
+    assert "For 3 statements" in warnings_of(report)["latency-rounded"]
+
+
+def test_an_aborted_round_takes_the_statements_with_it():
+    report = script_report({"#1 SELECT": (1, 2)}, lambda s: (s.arm, s.round) == ("B", 2))
+    result = report.tests[1].results[1]
+    assert (result.verdict, result.samples[1]) == ("failed", None)
+
+
+def test_long_statements_fit_a_mail():
+    report = script_report({"#1 SELECT " + "column, " * 20: (63115.157, 1), "#2 END": (0.1, 0.1)})
+    lines = render(report, "text").splitlines()
+    assert max(map(len, lines)) <= 72
+    assert any(line.startswith("#2 END") and "0.100" in line for line in lines)
