@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import client_cpu, sweeps
+from benchmarks import client_cpu, compiled, sweeps
 from benchmarks.support import SMALLEST, open_directory, sweep
 
 BENCHMARKS = {
@@ -13,6 +13,12 @@ BENCHMARKS = {
     "planted": sweeps.planted_slowdown,
     "client": client_cpu.against_sysbench,
     "scaling": sweeps.scaling,
+    "btree": compiled.btree_series,
+    "dead-code": compiled.dead_code,
+    "flags": compiled.compiler_flags,
+    "build-times": compiled.build_times,
+    "pgbench-planted": compiled.planted_under_pgbench,
+    "pgbench-aa": compiled.identical_under_pgbench,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

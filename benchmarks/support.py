@@ -41,6 +41,11 @@ class Sweep:
         return Path(self.from_host("plan.json")["host"]["servers"][server]["prefix"])
 
 
+def half_width(result: dict[str, Any]) -> float:
+    low, high = result["interval"]
+    return float((high - low) / 2 / result["ratio"])
+
+
 def sweep(parent: Path, *arguments: str) -> Sweep:
     out = Path(tempfile.mkdtemp(prefix="run-", dir=parent))
     started = time.monotonic()

@@ -5,21 +5,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from typing import Any
 
-from benchmarks.support import PGBENCHCTL, Sweep, build_planted, open_directory, sweep
+from benchmarks.support import PGBENCHCTL, Sweep, build_planted, half_width, open_directory, sweep
 
 _PLANTED_PERCENT = 5
 
 
-def _half_width(result: dict[str, Any]) -> float:
-    low, high = result["interval"]
-    return float((high - low) / 2 / result["ratio"])
-
-
 def _timing(run: Sweep) -> str:
     ansible = run.read("run.json")["timings"]["ansible_seconds"]
-    widths = list(map(_half_width, run.compared.values()))
+    widths = list(map(half_width, run.compared.values()))
     return (
         f"{run.seconds:.0f} s, Ansible {ansible:.1f} s, "
         f"interval median ±{median(widths):.2%}, widest ±{max(widths):.2%}"

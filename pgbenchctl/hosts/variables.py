@@ -1,6 +1,7 @@
 """An experiment as the playbooks' variables, and the files that those name."""
 
 import os
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -58,15 +59,18 @@ def sweep_variables(experiment: Experiment, staging: Path) -> dict[str, Any]:
 
 
 def stage_inputs(experiment: Experiment, staging: Path) -> str:
-    """The directory of setup and data files, or nothing.
-
-    They get plain names here, because Ansible would expand a $ in a user's.
-    """
+    """The directory of setup and data files, under plain names; or nothing."""
     directory = staging / "inputs"
     directory.mkdir()
     for each in experiment.inputs:
-        if each.text is None:
-            (directory / each.input.file).symlink_to(each.path.resolve())
+        source, staged = each.path.resolve(), directory / each.input.file
+        if each.text is not None:
+            staged.write_text(each.text, encoding="utf-8")
+        elif "$" not in str(source):
+            staged.symlink_to(source)
+        # Ansible follows the link, and would then take the $ for a variable.
+        elif source.is_dir():
+            shutil.copytree(source, staged)
         else:
-            (directory / each.input.file).write_text(each.text, encoding="utf-8")
+            shutil.copyfile(source, staged)
     return str(directory) if experiment.inputs else ""

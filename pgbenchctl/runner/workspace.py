@@ -51,6 +51,7 @@ class Workspace:
         variables: dict[str, str] | None = None,
         stdin: int = subprocess.DEVNULL,
         errors: IO[bytes] | int = subprocess.STDOUT,
+        ends_by: int = signal.SIGQUIT,
     ) -> subprocess.Popen[bytes]:
         """Start a program as the servers' account, with the same bare environment for all arms."""
         account = self._account
@@ -64,7 +65,7 @@ class Workspace:
             user=account.pw_uid if account else None,
             group=account.pw_gid if account else None,
             extra_groups=[] if account else None,
-            preexec_fn=lambda: die_with_parent(signal.SIGQUIT),
+            preexec_fn=lambda: die_with_parent(ends_by),
         )
 
     def run(self, *command: str | Path) -> tuple[bool, str]:

@@ -1,20 +1,20 @@
-"""Wraps a script so that the runner decides when each client goes on, and with what.
+"""Wraps a script so that its clients run in turns, and wait for the runner between them.
 
-At a gate the client waits in a shell command for a number: how many transactions to run, and of
-which section. A gate is a command of its own, so no statement's latency includes the wait. The
-script stands twice, because pgbench keeps latencies by command and the warm-up must stay out.
+At a gate the client waits in a shell command. That is a command of its own, so no statement's
+latency includes the wait. The script stands twice, because pgbench keeps latencies by command and
+the warm-up must stay out of them.
 """
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgbenchctl.runner.pgbench.script import Command
 
 IDLE, TOUCH, WARM, MEASURE, FLUSH = range(5)
-_SECTIONS = 8
-VARIABLES = {"pgbenchctl_left": "0", "pgbenchctl_section": str(IDLE)}
+VARIABLES = {"pgbenchctl_turn": 0, "pgbenchctl_left": 0, "pgbenchctl_section": IDLE}
 ARRIVALS = "arrivals"
 # When a reply is there by the time pgbench first looks, as on a shared core it often is, pgbench
 # does not read the clock, and charges the time to a later command. This is that command.
@@ -23,8 +23,19 @@ _READ_CLOCK = "\\set pgbenchctl_ignored 0"
 Place = tuple[int, int]
 
 
-def turn(section: int, transactions: int = 1) -> bytes:
-    return b"%d\n" % (transactions * _SECTIONS + section)
+@dataclass(frozen=True)
+class Turns:
+    """Some turns in a row that are alike. After the last of all, clients are IDLE."""
+
+    section: int
+    transactions: int = 1
+    count: int = 1
+
+
+def _by_turn(turns: list[Turns], values: list[int], otherwise: int) -> str:
+    ends = itertools.accumulate(each.count for each in turns)
+    cases = (f"WHEN :pgbenchctl_turn < {end} THEN {v}" for end, v in zip(ends, values, strict=True))
+    return f"CASE {' '.join(cases)} ELSE {otherwise} END"
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Layout:
     """What is where in the wrapped scripts of one pgbench."""
 
     directory: Path
+    turns: list[Turns]
     scripts: list[list[str]] = field(default_factory=list)
     # The measured copy of each command, with its label if it has one. Part of the latency of
     # one with a label may be in the row after it.
@@ -57,11 +69,12 @@ class Layout:
         self.scripts[-1] += texts
         return len(self.scripts) - 1, len(self.scripts[-1]) - 1
 
-    def _gate(self, variable: str) -> Place:
+    def _gate(self) -> Place:
         here = f"{len(self.scripts) - 1} {len(self.scripts[-1])}"
+        # Not \setshell: while one thread waits in that, no other can start a shell.
         return self._add(
-            f"\\setshell {variable} set -- :client_id ; echo $1 {here} >{self.directory}/{ARRIVALS}"
-            f" ; read turn <{self.directory}/$1 ; echo $turn"
+            f"\\shell set -- :client_id ; echo $1 {here} >{self.directory}/{ARRIVALS}"
+            f" ; read go <{self.directory}/$1"
         )
 
     def _open(self, section: int) -> None:
@@ -71,7 +84,7 @@ class Layout:
     def _inner_gate(self) -> Place:
         last = self._add()
         if last not in self.inner_gates:
-            last = self._gate("pgbenchctl_ignored")
+            last = self._gate()
             self.inner_gates[last] = None
             self.timed_gates.add(last)
         return last
@@ -101,13 +114,15 @@ class Layout:
         """`upkeep` has the statements of the sections TOUCH and FLUSH."""
         self.scripts.append([])
         self._add("\\if :pgbenchctl_left > 0", "\\else", f"\\if :pgbenchctl_section = {MEASURE}")
-        self.timed_gates.add(self._gate("pgbenchctl_turn"))
+        self.timed_gates.add(self._gate())
         self._add("\\else")
-        self._gate("pgbenchctl_turn")
+        self._gate()
+        turns = self.turns
         self._add(
             "\\endif",
-            f"\\set pgbenchctl_section :pgbenchctl_turn % {_SECTIONS}",
-            f"\\set pgbenchctl_left :pgbenchctl_turn / {_SECTIONS}",
+            f"\\set pgbenchctl_section {_by_turn(turns, [each.section for each in turns], IDLE)}",
+            f"\\set pgbenchctl_left {_by_turn(turns, [each.transactions for each in turns], 1)}",
+            "\\set pgbenchctl_turn :pgbenchctl_turn + 1",
             "\\endif",
             "\\set pgbenchctl_left :pgbenchctl_left - 1",
         )

@@ -14,7 +14,7 @@ from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, Q
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.lineup import Lineup
 from pgbenchctl.runner.pgbench import warmup
-from pgbenchctl.runner.pgbench.gating import FLUSH, MEASURE, TOUCH, WARM, Cuts, Layout, Place
+from pgbenchctl.runner.pgbench.gating import FLUSH, MEASURE, TOUCH, WARM, Cuts, Layout, Place, Turns
 from pgbenchctl.runner.pgbench.invocation import Invocation, without_timeouts
 from pgbenchctl.runner.pgbench.output import ROUNDING_SECONDS, Row
 from pgbenchctl.runner.pgbench.process import Gated
@@ -43,6 +43,12 @@ class Trial:
         if quota.statement_seconds and not job.sets_timeouts:
             length = job.plan.slice_ms / 1000
             self._cuts = Cuts(quota.statement_seconds, length, length * MOST_SLICES_PER_WHOLE_EVENT)
+        per_slice = 1 if self._cuts else quota.events_per_slice
+        whole, rest = divmod(quota.events, per_slice)
+        warming = warmup.transactions(quota)
+        self._before = [Turns(TOUCH), *[Turns(WARM, warming)] * bool(warming), Turns(FLUSH)]
+        self._measured = [Turns(MEASURE, per_slice, whole), *[Turns(MEASURE, rest)] * bool(rest)]
+        self._turns = [*self._before, *self._measured, Turns(FLUSH)]
         # By arm, on our own clock: its first and last release, and the sum of its turns.
         self._started: dict[str, float] = {}
         self._ended: dict[str, float] = {}
@@ -55,7 +61,7 @@ class Trial:
             TOUCH: warmup.touching(server) if cached else [],
             FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
         }
-        layout = Layout(job.tools.workspace.sockets / f"gates-{arm}")
+        layout = Layout(job.tools.workspace.sockets / f"gates-{arm}", self._turns)
         for script in job.scripts:
             layout.add_script(script.commands, script.prefix, upkeep, self._cuts)
         self._running[arm] = pgbench = Gated(
@@ -74,14 +80,14 @@ class Trial:
         )
         pgbench.backends = [int(pid) for (pid,) in newest]
 
-    def _each(self, section: int, transactions: int = 1) -> dict[str, float]:
+    def _next_turn(self, *, timed: bool = False) -> dict[str, float]:
         """One turn for each arm. Returns when each began."""
         began = {}
         for arm in self._lineup.next_order():
             with self._lineup.guarding(arm):
-                began[arm] = self._running[arm].release(section, transactions)
+                began[arm] = self._running[arm].release()
                 self._running[arm].wait()
-                if section == MEASURE:
+                if timed:
                     self._in_turns[arm] += time.monotonic() - began[arm]
         return began
 
@@ -96,18 +102,17 @@ class Trial:
                     pgbench = self._running[arm]
                     with self._lineup.guarding(arm):
                         if pgbench.at_gate:
-                            pgbench.release(MEASURE)
+                            pgbench.release()
                         pgbench.advance(slice_seconds)
                     if pgbench.at_gate:
                         behind.discard(arm)
                 behind -= self._lineup.errors.keys()
 
     def _alternate(self) -> None:
-        events, per_slice = self._quota.events, 1 if self._cuts else self._quota.events_per_slice
-        for done in range(0, events, per_slice):
-            self._started = self._each(MEASURE, min(per_slice, events - done)) | self._started
+        for _ in range(sum(each.count for each in self._measured)):
+            self._started = self._next_turn(timed=True) | self._started
             self._finish_transactions()
-        self._ended = self._each(FLUSH)
+        self._ended = self._next_turn()
 
     def _counters(self) -> dict[str, dict[str, float]]:
         found = {}
@@ -140,10 +145,8 @@ class Trial:
                 with self._lineup.guarding(arm):
                     self._start(arm, seed, cached, held)
             with self._pinned():
-                self._each(TOUCH)
-                if warming := warmup.transactions(self._quota):
-                    self._each(WARM, warming)
-                self._each(FLUSH)
+                for _ in self._before:
+                    self._next_turn()
                 before = self._counters()
                 self._alternate()
                 after = self._counters()
@@ -181,7 +184,8 @@ class Trial:
             outcomes.update(failed_transactions=rows[place].failures, retries=rows[place].retries)
         # Every try passes the counter at the script's start.
         succeeded = self._quota.events * self._clients - outcomes.total()
-        if succeeded <= 0:
+        # The pilot starts with a single try, and must go on if that fails.
+        if succeeded <= 0 and self._quota.seconds_per_event:
             raise RunError("every transaction met a deadlock or a serialization failure")
         seconds, resolution = self._in_turns[arm], 0.0
         if self._clients == 1:

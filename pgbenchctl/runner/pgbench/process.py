@@ -106,15 +106,14 @@ class Gated:
     def at_gate(self) -> bool:
         return bool(self._waiting)
 
-    def release(self, section: int, transactions: int = 1) -> float:
+    def release(self) -> float:
         """Returns the time at which it did."""
-        turn = gating.turn(section, transactions)
         self.passed.update(self._waiting.values())
         self._long_statement = self.layout.inner_gates.get(self._waiting[0])
         self._waiting = {}
         released = time.monotonic()
         for pipe in self._pipes[:-1]:
-            os.write(pipe, turn)
+            os.write(pipe, b"\n")
         return released
 
     def _signal_backend(self, number: int) -> None:
@@ -156,12 +155,12 @@ class Gated:
 
     def finish(self) -> dict[Place, output.Row]:
         self._process.send_signal(signal.SIGALRM)
-        self.release(gating.IDLE)
+        self.release()
         # A client that is quicker than the signal comes round to the gate once more.
         while self._process.poll() is None:
             if self._arrivals.poll(2):
                 for line in os.read(self._pipes[-1], 65536).splitlines():
-                    os.write(self._pipes[int(line.split()[0])], gating.turn(gating.IDLE))
+                    os.write(self._pipes[int(line.split()[0])], b"\n")
         self._log_read = 0
         said = self._new_output()
         if self._process.returncode:

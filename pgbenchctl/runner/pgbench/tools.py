@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 from typing import IO
@@ -52,7 +53,14 @@ class Tools:
         }
         command = [self._bindir / program, *arguments]
         return self.workspace.spawn(
-            command, output, cwd=self.data, variables=variables, stdin=stdin, errors=errors
+            command,
+            output,
+            cwd=self.data,
+            variables=variables,
+            stdin=stdin,
+            errors=errors,
+            # They ignore SIGQUIT while they wait for a shell.
+            ends_by=signal.SIGKILL,
         )
 
     def run(

@@ -1,0 +1,97 @@
+"""Benchmarks on compiled servers and pgbench scripts. Each reports every run that it makes."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import Any
+from unittest import mock
+
+from benchmarks import source
+from benchmarks.support import SMALLEST, Sweep, build_planted, half_width, open_directory, sweep
+
+BTREE_EXAMPLE = Path(__file__).parents[1] / "examples/btree/experiment.yml"
+_SPINS = 200
+
+
+@contextmanager
+def _source() -> Iterator[tuple[Path, Path]]:
+    """A tarball, and a directory for its patches."""
+    with tempfile.TemporaryDirectory() as name:
+        yield source.tarball(Path(name)), Path(name)
+
+
+def _figure(result: dict[str, Any]) -> str:
+    low, high = result["interval"]
+    return f"{result['ratio']:.3f} ({low:.3f} to {high:.3f})"
+
+
+def _verdicts(run: Sweep) -> Iterator[str]:
+    rows = run.report["tests"]
+    for index, arm in list(enumerate(run.report["arms"]))[1:]:
+        results = [row["results"][index] for row in rows]
+        covering = sum(each["interval"][0] <= 1 <= each["interval"][1] for each in results)
+        yield (
+            f"{arm['name']}: {dict(Counter(each['verdict'] for each in results))}, "
+            f"{covering} intervals contain 1, median ±{median(map(half_width, results)):.2%}"
+        )
+        for row in rows + [group for group in run.report["groups"] if group["results"]]:
+            result = row["results"][index]
+            if "title" in row or result["verdict"] in ("slower", "faster"):
+                yield f"  {row.get('title', row['name'])}: {_figure(result)}, {result['verdict']}"
+    yield f"the sweep took {run.seconds:.0f} s"
+
+
+def btree_series(runs: Path, _: Path) -> Iterator[str]:
+    with _source() as (tarball, directory):
+        source.dead_code_patch(tarball, 1, directory)
+        source.slow_btree_patch(tarball, _SPINS, directory / "0002-slow-index-builds.patch")
+        yield from _verdicts(
+            sweep(runs, str(tarball), f"--patch={directory}", f"--file={BTREE_EXAMPLE}")
+        )
+
+
+def dead_code(runs: Path, _: Path) -> Iterator[str]:
+    with _source() as (tarball, directory):
+        patches = [f"--patch={source.dead_code_patch(tarball, n, directory)}" for n in (1, 2, 3)]
+        for choice in ("--relink", "--no-relink"):
+            yield choice
+            yield from _verdicts(sweep(runs, str(tarball), *patches, choice))
+
+
+def compiler_flags(runs: Path, _: Path) -> Iterator[str]:
+    with _source() as (tarball, _directory):
+        yield from _verdicts(sweep(runs, str(tarball), "--build=o2_nofp", "--build=o3_native_lto"))
+
+
+def build_times(runs: Path, _: Path) -> Iterator[str]:
+    with _source() as (tarball, directory), open_directory() as cache:
+        patches = [f"--patch={source.dead_code_patch(tarball, n, directory)}" for n in (1, 2, 3)]
+        with mock.patch.dict(os.environ, PGBENCHCTL_CACHE_DIR=str(cache)):
+            for attempt in ("an empty cache", "the same again"):
+                run = sweep(runs, str(tarball), *patches, *SMALLEST)
+                builds = [arm["compiled"] for arm in run.report["arms"]]
+                times = ["cached" if b["cached"] else f"{b['seconds']:.1f} s" for b in builds]
+                ansible = run.read("run.json")["timings"]["ansible_seconds"]
+                yield f"{attempt}: base and each patch {times}, all of Ansible {ansible:.0f} s"
+
+
+def planted_under_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
+    yield "the true ratio of tps is about 0.952"
+    with open_directory() as directory:
+        yield from _verdicts(
+            sweep(
+                runs,
+                "18.4",
+                f"--set=shared_preload_libraries={build_planted(prefix, directory)}",
+                *(f"--vary=planted.slowdown_percent={percent}" for percent in (0, 5)),
+                *("--suite=pgbench", "--tests=select-only"),
+            )
+        )
+
+
+def identical_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
+    yield from _verdicts(sweep(runs, "18.4", "18.4", "--suite=pgbench"))

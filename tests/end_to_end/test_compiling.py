@@ -1,0 +1,161 @@
+"""Compiles PostgreSQL for real, once. Every later build here is a patch on that one."""
+
+import gzip
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from benchmarks import source
+from benchmarks.compiled import BTREE_EXAMPLE
+from benchmarks.support import SMALLEST, sweep
+from tests.end_to_end.commands import (
+    codes,
+    eventually,
+    in_background,
+    our_processes,
+    pgbenchctl,
+    samples_of,
+)
+
+pytestmark = pytest.mark.slow
+# It compiles in half the time, and shows the warning.
+FLAGS = "--cflags=-O0"
+
+
+@pytest.fixture(scope="module")
+def tarball(tmp_path_factory):
+    return source.tarball(tmp_path_factory.mktemp("source"))
+
+
+@pytest.fixture(scope="module")
+def series(tarball, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("series")
+    source.dead_code_patch(tarball, 1, directory)
+    slow = source.slow_btree_patch(tarball, 20_000, directory / "0002-slow.patch")
+    slow.with_suffix(".patch.gz").write_bytes(
+        gzip.compress(slow.read_bytes().replace(b"\n", b"\r\n"))
+    )
+    slow.unlink()
+    return directory
+
+
+@pytest.fixture(scope="module")
+def run(tarball, series, tmp_path_factory):
+    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=3000", "--rounds=5"]
+    return sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
+
+
+def prefixes(run):
+    return [Path(each["prefix"]) for each in run.from_host("plan.json")["host"]["builds"].values()]
+
+
+def test_the_slowed_statements_of_the_last_arm_are_slower(run):
+    assert [arm["name"] for arm in run.report["arms"]][1:] == ["0001", "0001+0002"]
+    rebuilds = [row["results"] for row in run.report["tests"] if "REINDEX" in row["name"]]
+    assert len(rebuilds) == 5
+    for _, harmless, slowed in rebuilds:
+        assert slowed["interval"][1] < 1
+        assert slowed["ratio"] < harmless["ratio"] / 1.5
+
+
+def test_the_run_records_how_each_arm_was_built(run, series):
+    base, _, last = builds = [arm["compiled"] for arm in run.report["arms"]]
+    assert [each["incremental"] for each in builds] == [False, True, True]
+    digest = hashlib.sha256((series / "0001-dead-code.patch").read_bytes()).hexdigest()
+    assert last["patches"][0] == {"name": "0001-dead-code.patch", "sha256": digest}
+    assert (base["cflags"], base["patches"]) == ("-O0", [])
+    assert base["compiler"].startswith("gcc")
+    assert "unoptimised" in codes(run.report)
+
+
+def test_every_arm_has_a_new_layout_in_every_round(run):
+    layouts = {(each["arm"], each["round"]): each["layout"] for each in samples_of(run.path)}
+    assert len(set(layouts.values())) == len(layouts) == 15
+    assert "code-layout" not in codes(run.report)
+
+
+def test_a_repeat_compiles_nothing_and_can_do_without_relinking(run, tmp_path):
+    stored = f"--file={run.path}/experiment.yml"
+    again = sweep(tmp_path, stored, "--rounds=1", "--rows=200", "--no-relink")
+    assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
+    assert {each["layout"] for each in samples_of(again.path)} == {None}
+    assert "--no-relink was given" in codes(again.report)["code-layout"]
+
+
+def test_a_dirty_tree_against_its_commit_and_a_prebuilt_server(run, tarball, tmp_path):
+    repo = tmp_path / "my postgres"
+    repo.mkdir()
+    subprocess.run(["tar", "--strip-components=1", "-xf", tarball], cwd=repo, check=True)
+    script = (
+        "git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm 1"
+    )
+    subprocess.run(script, shell=True, cwd=repo, check=True)
+    # It changes no code, but the tree that compiles it has both patches in it.
+    with (repo / "src/backend/main/main.c").open("a") as file:
+        file.write("/* a thought */\n")
+    build = {"cflags": "-O0"}
+    arms = [{"server": f"{repo}@HEAD", "build": build}, {"server": str(repo), "build": build}]
+    (tmp_path / "e.yml").write_text(json.dumps({"arms": [*arms, {"server": "18.4"}]}))
+    found = sweep(tmp_path, f"--file={tmp_path}/e.yml", *SMALLEST)
+
+    committed, dirty, _ = (arm["compiled"] for arm in found.report["arms"])
+    assert (committed["cached"], dirty["cached"], dirty["incremental"]) == (True, False, True)
+    assert dirty["source"]["uncommitted_changes"]
+    assert "prebuilt-against-compiled" in codes(found.report)
+    # No object of the patched builds is left in it.
+    assert len({(prefix / "bin/postgres").read_bytes() for prefix in prefixes(found)}) == 1
+    subprocess.run(["git", "checkout", "-q", "."], cwd=repo, check=True)
+    repeat = pgbenchctl("sweep", "-f", found.path / "experiment.yml", "--dry-run").stdout
+    assert "+ uncommitted, build -O0 (cached)" in repeat
+
+
+def test_a_patch_that_does_not_apply_or_compile(run, tarball, series, tmp_path):
+    words = ["sweep", tarball, FLAGS, *SMALLEST, "--out", tmp_path / "run"]
+    text = source.dead_code_patch(tarball, 2, tmp_path).read_text()
+    (tmp_path / "stale.patch").write_text(text.replace("\n }\n", "\n } else\n"))
+    refused = pgbenchctl(*words, "--patch", tmp_path / "stale.patch", status=2).stderr
+    assert "src/backend/access/heap/heapam.c: hunk 1" in refused
+    assert "] compile" not in refused
+
+    (tmp_path / "typo.patch").write_text(text.replace("__asm__(", "int ("))
+    failed = pgbenchctl(*words, "--patch", tmp_path / "typo.patch", status=3).stderr
+    assert "arm typo does not compile" in failed
+    assert "heapam.c:" in failed
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_release_with_no_package_would_be_compiled(tarball, tmp_path):
+    file = tmp_path / "v17.99/postgresql-17.99.tar.bz2"
+    file.parent.mkdir()
+    shutil.copy(tarball, file)
+    Path(f"{file}.sha256").write_text(hashlib.sha256(file.read_bytes()).hexdigest())
+    said = pgbenchctl("sweep", "18.4", "17.99", "--dry-run", "--mirror", tmp_path.as_uri()).stdout
+    assert "build def (to compile)" in said.partition("17.99: ")[2]
+
+
+def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(run, tarball, cache, tmp_path):
+    before = sorted(cache.glob("builds/*/bin"))
+    patch = source.dead_code_patch(tarball, 3, tmp_path)
+    words = ["sweep", tarball, FLAGS, "--patch", patch, *SMALLEST, "--out", tmp_path / "run"]
+    with in_background(*words) as process:
+        assert eventually(lambda: list(cache.glob("builds/pgbenchctl-scratch/install/*")), 300)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait() == 130
+    assert eventually(lambda: not our_processes(cache))
+    assert sorted(cache.glob("builds/*/bin")) == before
+    assert "(to compile)" in pgbenchctl(*words, "--dry-run").stdout
+
+    (cache / "builds/mine").mkdir()
+    listing = pgbenchctl("clean", "--dry-run").stdout
+    assert "-O0, 0001-dead-code.patch, 0002-slow.patch" in listing
+    assert sorted(cache.glob("builds/*/bin")) == before
+    assert "no entry bulds" in pgbenchctl("clean", "bulds", status=2).stderr
+    pgbenchctl("clean", "builds", "trees", "sources")
+    assert {path.name for path in cache.glob("builds/*")} == {"mine", "pgbenchctl.lock"}
+    assert list(cache.glob("servers/*/bin"))
