@@ -18,6 +18,7 @@ BENCHMARKS = {
     "flags": compiled.compiler_flags,
     "build-times": compiled.build_times,
     "pgbench-planted": compiled.planted_under_pgbench,
+    "pgbench-long": compiled.long_statement_under_pgbench,
     "pgbench-aa": compiled.identical_under_pgbench,
 }
 

@@ -14,7 +14,14 @@ from benchmarks import source
 from benchmarks.support import SMALLEST, Sweep, build_planted, half_width, open_directory, sweep
 
 BTREE_EXAMPLE = Path(__file__).parents[1] / "examples/btree/experiment.yml"
-_SPINS = 200
+_SPINS = 1000
+_LONGER_ON_ONE_ARM = """
+SELECT count(*) FROM pg_class;
+SELECT count(*) FROM (SELECT generate_series(1,
+    (2000000 * current_setting('cursor_tuple_fraction')::float)::int)) AS numbers;
+SELECT count(*) FROM pg_attribute;
+SELECT count(*) FROM (SELECT generate_series(1, 300000)) AS numbers;
+"""
 
 
 @contextmanager
@@ -90,6 +97,17 @@ def planted_under_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
                 *(f"--vary=planted.slowdown_percent={percent}" for percent in (0, 5)),
                 *("--suite=pgbench", "--tests=select-only"),
             )
+        )
+
+
+def long_statement_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
+    yield "the true ratio is about 0.909 for #2, and 1 for the others"
+    with tempfile.TemporaryDirectory() as name:
+        script = Path(name, "longer.sql")
+        script.write_text(_LONGER_ON_ONE_ARM)
+        arms = (f"--vary=cursor_tuple_fraction={share}" for share in (0.5, 0.55))
+        yield from _verdicts(
+            sweep(runs, "18.4", *arms, f"--script={script}", "--rounds=30", "--seconds=0.5")
         )
 
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from benchmarks.compiled import BTREE_EXAMPLE
-from benchmarks.support import open_directory, sweep
+from benchmarks.support import sweep
 from tests.end_to_end.commands import (
     codes,
     in_background,

@@ -40,12 +40,21 @@ def _by_turn(turns: list[Turns], values: list[int], otherwise: int) -> str:
 
 @dataclass(frozen=True)
 class Cuts:
-    """Where a long transaction gives way to the other arms."""
+    """Where a long transaction gives way to the other arms.
+
+    The arm that is slowest in a long statement ends it last, with the CPU's caches to itself. If
+    the others waited for it there, it would look faster in the short statement that follows. So
+    where there are long statements, the arms meet only before each, and run the rest straight on.
+    """
 
     # Seconds of one execution, by label.
     paces: dict[str, float]
     slice_seconds: float
     long_seconds: float
+
+    @property
+    def has_long(self) -> bool:
+        return max(self.paces.values()) > self.long_seconds
 
 
 @dataclass
@@ -62,6 +71,8 @@ class Layout:
     names: dict[Place, str] = field(default_factory=dict)
     # Gates within a transaction; those that lead straight into a long statement name it.
     inner_gates: dict[Place, Place | None] = field(default_factory=dict)
+    # Those of them where an arm waits until all are there.
+    meeting_gates: set[Place] = field(default_factory=set)
     # All gates that are reached while the measurement's clock runs.
     timed_gates: set[Place] = field(default_factory=set)
 
@@ -94,9 +105,12 @@ class Layout:
         for command in commands:
             label = command.label and prefix + command.label
             pace = cuts.paces.get(label, 0.0) if cuts and label else 0.0
-            is_long = bool(cuts and pace > cuts.long_seconds and not command.in_pipeline)
-            due = cuts and label and not command.in_pipeline and since_gate >= cuts.slice_seconds
-            gate = self._inner_gate() if is_long or due else None
+            gate, is_long = None, False
+            if cuts and label and not command.in_pipeline:
+                is_long = pace > cuts.long_seconds
+                if is_long or (since_gate >= cuts.slice_seconds and not cuts.has_long):
+                    gate = self._inner_gate()
+                    self.meeting_gates.add(gate)
             since_gate = pace if gate else since_gate + pace
             place = self._add(command.text)
             self.measured[place] = label
@@ -106,7 +120,6 @@ class Layout:
             if gate and is_long:
                 self.inner_gates[gate] = None if command.meta else place
                 self._inner_gate()
-                since_gate = 0.0
 
     def add_script(
         self, commands: list[Command], prefix: str, upkeep: dict[int, list[str]], cuts: Cuts | None

@@ -47,8 +47,9 @@ class Trial:
         whole, rest = divmod(quota.events, per_slice)
         warming = warmup.transactions(quota)
         self._before = [Turns(TOUCH), *[Turns(WARM, warming)] * bool(warming), Turns(FLUSH)]
-        self._measured = [Turns(MEASURE, per_slice, whole), *[Turns(MEASURE, rest)] * bool(rest)]
-        self._turns = [*self._before, *self._measured, Turns(FLUSH)]
+        measured = [Turns(MEASURE, per_slice, whole), *[Turns(MEASURE, rest)] * bool(rest)]
+        self._turns = [*self._before, *measured, Turns(FLUSH)]
+        self._turns_left = dict.fromkeys(self._servers, whole + bool(rest))
         # By arm, on our own clock: its first and last release, and the sum of its turns.
         self._started: dict[str, float] = {}
         self._ended: dict[str, float] = {}
@@ -80,39 +81,44 @@ class Trial:
         )
         pgbench.backends = [int(pid) for (pid,) in newest]
 
-    def _next_turn(self, *, timed: bool = False) -> dict[str, float]:
-        """One turn for each arm. Returns when each began."""
+    def _untimed_turn(self) -> dict[str, float]:
+        """One for each arm. Returns when each began."""
         began = {}
         for arm in self._lineup.next_order():
             with self._lineup.guarding(arm):
                 began[arm] = self._running[arm].release()
                 self._running[arm].wait()
-                if timed:
-                    self._in_turns[arm] += time.monotonic() - began[arm]
         return began
 
-    def _finish_transactions(self) -> None:
-        """From gate to gate, with no arm going ahead until all have reached theirs."""
-        slice_seconds = self._quota.suspend_after_seconds
-        while behind := {
-            arm for arm in self._lineup.live() if not self._running[arm].between_transactions
-        }:
-            while behind:
-                for arm in (each for each in self._lineup.next_order() if each in behind):
-                    pgbench = self._running[arm]
-                    with self._lineup.guarding(arm):
-                        if pgbench.at_gate:
-                            pgbench.release()
-                        pgbench.advance(slice_seconds)
-                    if pgbench.at_gate:
-                        behind.discard(arm)
-                behind -= self._lineup.errors.keys()
+    def _is_done(self, arm: str) -> bool:
+        return self._running[arm].between_transactions and not self._turns_left[arm]
+
+    def _waits_for_the_others(self, arm: str) -> bool:
+        pgbench = self._running[arm]
+        runs_on = self._cuts and self._cuts.has_long and not self._is_done(arm)
+        return pgbench.at_meeting_gate or (pgbench.between_transactions and not runs_on)
+
+    def _give_slice(self, arm: str) -> None:
+        """Until its backend is suspended, or it has to wait for the other arms."""
+        pgbench, began = self._running[arm], time.monotonic()
+        while True:
+            if pgbench.at_gate:
+                self._turns_left[arm] -= pgbench.between_transactions
+                self._started.setdefault(arm, pgbench.release())
+            pgbench.advance(self._quota.suspend_after_seconds)
+            if not pgbench.at_gate or self._waits_for_the_others(arm):
+                break
+        self._in_turns[arm] += time.monotonic() - began
 
     def _alternate(self) -> None:
-        for _ in range(sum(each.count for each in self._measured)):
-            self._started = self._next_turn(timed=True) | self._started
-            self._finish_transactions()
-        self._ended = self._next_turn()
+        while behind := {arm for arm in self._lineup.live() if not self._is_done(arm)}:
+            while behind := behind - self._lineup.errors.keys():
+                for arm in (each for each in self._lineup.next_order() if each in behind):
+                    with self._lineup.guarding(arm):
+                        self._give_slice(arm)
+                    if self._running[arm].at_gate:
+                        behind.discard(arm)
+        self._ended = self._untimed_turn()
 
     def _counters(self) -> dict[str, dict[str, float]]:
         found = {}
@@ -146,7 +152,7 @@ class Trial:
                     self._start(arm, seed, cached, held)
             with self._pinned():
                 for _ in self._before:
-                    self._next_turn()
+                    self._untimed_turn()
                 before = self._counters()
                 self._alternate()
                 after = self._counters()

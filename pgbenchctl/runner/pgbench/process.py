@@ -103,6 +103,10 @@ class Gated:
         return bool(self._waiting) and self._waiting[0] not in self.layout.inner_gates
 
     @property
+    def at_meeting_gate(self) -> bool:
+        return self._waiting.get(0) in self.layout.meeting_gates
+
+    @property
     def at_gate(self) -> bool:
         return bool(self._waiting)
 
