@@ -86,10 +86,30 @@ def _layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[Notice]:
         yield Notice("code-layout", message)
 
 
+def _of_sources(arm: Arm, base: Arm, scripted: bool) -> Iterator[Notice]:
+    ours, theirs = arm.compiled, base.compiled
+    if not (ours and theirs):
+        return
+    asked_alike = all(ours[key] == theirs[key] for key in ("source", "patches"))
+    if ours["key"] == theirs["key"] and not asked_alike:
+        message = (
+            f"{base.name} and {arm.name} differ in no file that is compiled: they are one build."
+        )
+        yield Notice("same-build", message)
+    preloads = any(value for name, value in arm.settings.items() if name.endswith("_libraries"))
+    if ours["modules"] != theirs["modules"] and (scripted or preloads):
+        yield Notice(
+            "module-layout",
+            f"{base.name} and {arm.name} differ in loadable modules, which are not relinked: in "
+            "PL/pgSQL or contrib, up to about 2% of a change may be code layout.",
+        )
+
+
 def of(report: Report) -> list[Notice]:
     pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
     return [
         *_debugging_builds(report.arms),
         *(each for arm, base in pairs for each in _between(arm, base)),
+        *(each for pair in pairs for each in _of_sources(*pair, report.client != "native")),
         *_layout(pairs),
     ]

@@ -11,6 +11,7 @@ _LONGEST_NAME = 60
 # By the code of a warning, what must go with the sentence wherever it is quoted.
 _RESERVATIONS = {
     "not-exercised": "a setting that differs was not exercised enough",
+    "module-layout": "in loadable modules, changes of up to about 2% may be code layout",
     "assertions": "assertions were on",
     "unoptimised": "a build was not optimised",
     "prebuilt-against-compiled": "a prebuilt server was set against a compiled one",

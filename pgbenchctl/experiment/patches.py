@@ -4,6 +4,7 @@ import bz2
 import codecs
 import email
 import gzip
+import io
 import lzma
 import re
 import zlib
@@ -11,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pgbenchctl.errors import InputError
 
@@ -27,7 +28,10 @@ _DIFF = re.compile(
 _ENCODED_MAIL = re.compile(
     rb"^content-(transfer-encoding: *(quoted-printable|base64)|type: *multipart)", re.I | re.M
 )
-_SUFFIXES = re.compile(r"(\.(patch|diff|txt|eml|mbox|gz|bz2|xz))+$", re.I)
+_NEXT_MAIL = re.compile(rb"^(?=From \S+ .* \d{4}\r?$)", re.MULTILINE)
+_COVER_LETTER = re.compile(rb"^Subject: .*\[.*\b0+/\d+\]", re.MULTILINE)
+_SUFFIXES = re.compile(r"(\.(patch|diff|txt|eml|mbox|nocfbot|gz|bz2|xz))+$", re.I)
+_PATCH_NAME = re.compile(r"\.(patch|diff)(\.|$)", re.I)
 
 
 @dataclass(frozen=True)
@@ -37,19 +41,17 @@ class Patch:
     label: str = field(compare=False, default="")
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(file: IO[bytes], path: Path) -> bytes:
+    start = file.read(8)
+    file.seek(0)
+    openers = [how for magic, how in _COMPRESSED.items() if start.startswith(magic)]
     try:
-        with path.open("rb") as file:
-            start = file.peek(8)
-            openers = [how for magic, how in _COMPRESSED.items() if start.startswith(magic)]
-            content: bytes = (openers[0](file) if openers else file).read(_LARGEST_BYTES + 1)
+        content: bytes = (openers[0](file) if openers else file).read(_LARGEST_BYTES + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        raise InputError(f"cannot read {path}: {error}", "save or download it again") from None
     if len(content) > _LARGEST_BYTES:
         raise InputError(f"{path} is not a patch of at most 64 MB")
-    return content
+    return _plain(content)
 
 
 def _plain(content: bytes) -> bytes:
@@ -67,16 +69,41 @@ def _plain(content: bytes) -> bytes:
     return content if content.endswith(b"\n") else content + b"\n"
 
 
-def _read_file(path: Path) -> list[Patch]:
-    content = _plain(_unpacked(path))
-    parts = [(path.name, content)]
-    if _ENCODED_MAIL.search(re.split(rb"\r?\n\r?\n", content, maxsplit=1)[0]):
-        parts = []
-        for part in email.message_from_bytes(content).walk():
-            if isinstance(payload := part.get_payload(decode=True), bytes):
-                payload = gzip.decompress(payload) if payload[:2] == b"\x1f\x8b" else payload
-                parts.append((Path(part.get_filename() or path.name).name, _plain(payload)))
-    return [Patch(text, name) for name, text in parts if _DIFF.search(text)]
+def _parts(mail: bytes, path: Path) -> list[Patch] | None:
+    """The diffs in one mail, or in a file that is no mail. None for a cover letter."""
+    headers = re.split(rb"\r?\n\r?\n", mail, maxsplit=1)[0]
+    parts = [Patch(mail, path.name)]
+    if _ENCODED_MAIL.search(headers):
+        parts = [
+            Patch(_unpacked(io.BytesIO(payload), path), Path(part.get_filename() or path.name).name)
+            for part in email.message_from_bytes(mail).walk()
+            if isinstance(payload := part.get_payload(decode=True), bytes)
+        ]
+    # Its diff, if it has one, is against the series' last version. Attachments are patches.
+    if _COVER_LETTER.search(headers) and len(parts) == 1:
+        return None
+    return [part for part in parts if _DIFF.search(part.content)]
+
+
+def _read_file(path: Path, *, must_be_a_patch: bool = True) -> list[Patch]:
+    try:
+        # Read whole first, because it may be a pipe.
+        with path.open("rb") as file:
+            content = _unpacked(io.BytesIO(file.read(_LARGEST_BYTES + 1)), path)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    mails = [_parts(mail, path) for mail in _NEXT_MAIL.split(content) if mail.strip()]
+    if mails == [None] or "cover-letter" in path.name:
+        return []
+    found = [patch for mail in mails for patch in mail or []]
+    if not found and must_be_a_patch:
+        raise InputError(
+            f"{path} is not a patch: there is no diff in it",
+            "save the attachment itself, or make it with git format-patch or diff -u",
+        )
+    if len(mails) > 1 and found:
+        return [Patch(b"".join(patch.content for patch in found), path.name)]
+    return found
 
 
 def _in_natural_order(path: Path) -> list[str]:
@@ -84,18 +111,17 @@ def _in_natural_order(path: Path) -> list[str]:
 
 
 def _read(path: Path) -> list[Patch]:
-    if path.is_dir():
-        files = [each for each in path.iterdir() if _SUFFIXES.search(each.name) and each.is_file()]
-        ordered = sorted((f for f in files if not f.name.startswith(".")), key=_in_natural_order)
-        if found := [patch for file in ordered for patch in _read_file(file)]:
-            return found
+    if not path.is_dir():
+        return _read_file(path)
+    found = [
+        patch
+        for file in sorted(path.iterdir(), key=_in_natural_order)
+        if file.is_file() and not file.name.startswith(".")
+        if (named := _PATCH_NAME.search(file.name)) or _SUFFIXES.search(file.name)
+        for patch in _read_file(file, must_be_a_patch=bool(named))
+    ]
+    if not found:
         raise InputError(f"{path} holds no patch", "their names should end in .patch or .diff")
-    found = _read_file(path)
-    if not found and "cover-letter" not in path.name:
-        raise InputError(
-            f"{path} is not a patch: there is no diff in it",
-            "save the attachment itself, or make it with git format-patch or diff -u",
-        )
     return found
 
 

@@ -16,6 +16,10 @@ from pgbenchctl.runner.server import Server, StartError, complaints, install_con
 from pgbenchctl.runner.workspace import Workspace
 
 _REJECTED_BY_LIBRARY = re.compile(r"^WARNING: .*(invalid|outside the valid|requires a).*")
+_TOLD_OF_A_BUILD = (
+    *("source", "patches", "compiler", "cflags", "ldflags", "configure"),
+    *("key", "modules", "cached"),
+)
 
 
 def check_access(workspace: Workspace, plan: Plan) -> None:
@@ -107,10 +111,9 @@ def _provenance(plan: Plan, arm: Arm) -> Json:
     if not arm.compiled:
         return {"compiled": None, "relinked": False}
     record = layouts.build_record(arm)
-    told = ("source", "patches", "compiler", "cflags", "ldflags", "configure", "cached")
     return {
         "compiled": {
-            **{key: arm.compiled[key] for key in told},
+            **{key: arm.compiled[key] for key in _TOLD_OF_A_BUILD},
             "seconds": record["seconds"],
             "incremental": record["incremental"],
             "not_relinked_because": obstacle,

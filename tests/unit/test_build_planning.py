@@ -167,6 +167,46 @@ def test_kinds_of_diff_give_the_edited_tree(plan, repo, tmp_path, command):
     assert len({each["key"] for each in plan(patched, {"tree": str(repo)})}) == 1
 
 
+def test_commits_in_one_file_apply_in_turn_and_their_messages_do_not(plan, repo, tmp_path):
+    (repo / "src/backend/x.c").write_text(CODE.replace("line_25", "quoted"))
+    quoted = "".join(f"    {line}\n" for line in git(repo, "diff").splitlines())
+    (repo / "src/backend/x.c").write_text(CODE.replace("line_9", "edited"))
+    git(repo, "commit", "-qam", f"Edit\n\nTo see it, use:\n\n{quoted}")
+    git(repo, "mv", "src/backend/x.c", "src/backend/moved.c")
+    git(repo, "commit", "-qm", "Move")
+    (repo / "src/backend/configure").write_text("a new file with the name of one at the top\n")
+    (repo / "src/backend/empty").touch()
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "Add")
+    (tmp_path / "p").write_text(git(repo, "format-patch", "-3", "--stdout"))
+    patched = {"repository": str(repo), "ref": "HEAD~3", "patches": [str(tmp_path / "p")]}
+    assert len({each["tree"] for each in plan(patched, {"tree": str(repo)})}) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("\n@@ -22", "\n\n@@ -22", "line 15: a stray line has cut this hunk off"),
+        ("\n@@ -22", "\n+int by_hand;\n@@ -22", "line 14: this line is beyond the end of its hunk"),
+        ("+int five", "+int\nfive", "line 5: this hunk does not have the lines"),
+        ("diff --git", "Binary files a/x and b/x differ\ndiff --git", "a binary file"),
+    ],
+    ids=["blank line", "added line", "wrapped line", "binary"],
+)
+def test_a_damaged_patch_is_never_partly_applied(plan, repo, tmp_path, old, new, expected):
+    (repo / "src/backend/x.c").write_text(CODE.replace("line_5;", "five;").replace("line_25", "b"))
+    (tmp_path / "p").write_text(git(repo, "diff").replace(old, new))
+    with pytest.raises(RefusedError, match=expected):
+        plan({"repository": str(repo), "patches": [str(tmp_path / "p")]})
+
+
+def test_configure_must_be_regenerated(plan, repo):
+    (repo / "configure.ac").write_text("AC_CHECK_FUNCS(faster)")
+    git(repo, "add", "-A")
+    with pytest.raises(RefusedError, match="but not configure itself"):
+        plan({"tree": str(repo)})
+
+
 def test_a_patch_that_does_not_apply_is_refused_with_file_and_hunk(plan, repo, tmp_path):
     file, patch = repo / "src/backend/x.c", tmp_path / "0001.patch"
     file.write_text(CODE.replace("line_5;", "five;").replace("line_25", "other"))
@@ -194,6 +234,7 @@ def test_a_patch_that_does_not_apply_is_refused_with_file_and_hunk(plan, repo, t
         ({"cc": "no-such-cc"}, "there is no compiler no-such-cc"),
         ({"configure_args": "--enable-casert"}, "has no option --enable-casert"),
         ({"configure_args": "--prefix=/usr"}, "--prefix=/usr is not allowed"),
+        ({"configure_args": "COPT=-O3"}, "does not read COPT"),
         ({"preset": "o4"}, "unknown build o4"),
         ({"tree": "/"}, "needs exactly one of"),
     ],

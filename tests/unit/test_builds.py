@@ -136,3 +136,18 @@ def test_what_is_no_patch(tmp_path, content, expected):
     (tmp_path / "p").write_bytes(content)
     with pytest.raises(InputError, match=expected):
         read_series([tmp_path / "p"])
+
+
+def test_no_part_of_a_mailbox_is_lost_and_its_cover_letter_is(tmp_path):
+    cover = b"Subject: [PATCH v2 0/2] faster\n\nInterdiff:\n" + DIFF.replace(b"new", b"v2")
+    mails = [cover, mail("7bit", attached=True), mail("base64", attached=False)]
+    (tmp_path / "box").write_bytes(
+        b"".join(b"From me Mon Sep 17 00:00:00 2001\n" + m for m in mails)
+    )
+    assert [patch.content for patch in read_series([tmp_path / "box"])] == [DIFF * 2]
+
+
+def test_a_folder_with_a_failed_download_is_refused(tmp_path):
+    (tmp_path / "series/v2-0001-x.patch").write_text("<html>Please log in")
+    with pytest.raises(InputError, match=r"0001-x\.patch is not a patch"):
+        read_series([tmp_path / "series"])

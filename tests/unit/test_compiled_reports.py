@@ -15,6 +15,7 @@ def compiled(name, cflags="-O2", obstacle=None, **fields):
     source = {"commit": "c0ffee" * 7, "uncommitted_changes": False}
     record = {"source": source, "patches": [], "compiler": "gcc 12", "cflags": cflags}
     record |= {"ldflags": "", "configure": [], "not_relinked_because": obstacle}
+    record |= {"key": name, "modules": "", **fields.pop("record", {})}
     build = {"cflags": f"-Wall -g {cflags}"}
     return arm(
         name, compiled=record, relinked=not obstacle, build=build, binary_sha256=name, **fields
@@ -28,6 +29,12 @@ def compiled(name, cflags="-O2", obstacle=None, **fields):
         (compiled("B", "-O2 -fno-plt"), {"builds-differ"}),
         (compiled("B", "-O2 -O0"), {"builds-differ", "unoptimised"}),
         (compiled("B", "-DX"), {"builds-differ", "unoptimised"}),
+        (compiled("B", record={"key": "A", "patches": [{}]}), {"same-build"}),
+        (compiled("B", record={"modules": "other"}), set()),
+        (
+            compiled("B", record={"modules": "other"}, settings={"shared_preload_libraries": "x"}),
+            {"module-layout", "settings-differ"},
+        ),
         (compiled("B", obstacle="LTO"), {"code-layout"}),
         (compiled("B", settings={"debug_assertions": "on"}), {"assertions", "settings-differ"}),
         (arm("B", build={"cflags": "-O2"}), {"prebuilt-against-compiled", "code-layout"}),
@@ -36,7 +43,7 @@ def compiled(name, cflags="-O2", obstacle=None, **fields):
 def test_warnings_about_builds(other, codes):
     report = report_of(SLIGHTLY_SLOWER, arms=[compiled("A"), other])
     assert set(warnings_of(report)) == codes
-    assert ("may be code layout" in report.summary) == ("code-layout" in codes)
+    assert ("may be code layout" in report.summary) == any("layout" in code for code in codes)
 
 
 def test_a_base_for_each_build():

@@ -1,5 +1,5 @@
 ---
-- name: Read the sources and check the patches
+- name: Wait for any other sweep, then read the sources and try the patches
   pg_build_plan:
     builds: "{{ pg_build_builds }}"
     presets: "{{ __pg_build_presets }}"

@@ -1,6 +1,7 @@
 """Compiles one planned build and puts it into the cache."""
 
 import json
+import shutil
 import time
 from typing import Any
 
@@ -32,5 +33,7 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
         (staged / RECORD).write_text(json.dumps(record) + "\n")
         # Against a crash, and so that the kernel does not write it out during a measurement.
         programs.run("sync", "--file-system", staged)
+        # What an interrupted `clean` may have left.
+        shutil.rmtree(cache.prefix(planned["key"]), ignore_errors=True)
         staged.rename(cache.prefix(planned["key"]))
     return True

@@ -1,38 +1,38 @@
 """Applies a patch to a tree of the store, giving another."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
 
-from . import programs
+from . import diffs, programs
 from .errors import RefusedError
 from .store import Store
 
-_HEADER = re.compile(rb"^(?:\+\+\+|---|\*\*\*|diff --git) \"?(\S*/\S*?)\"?(?:\s|$)", re.MULTILINE)
 # No fuzz: a hunk that lands in the wrong place would have us measure something else.
-_OPTIONS = ("--force", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-")
+_OPTIONS = ("--force", "--verbose", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-")
 
 
-def _strip_count(patch: bytes, root: Path) -> int:
+def _strip_count(step: diffs.Step, root: Path) -> int:
     """1 for git's a/ and b/, 0 for a diff made in the tree, more for whole paths."""
-    paths = [re.split("/+", os.fsdecode(each)) for each in _HEADER.findall(patch)]
-    tails = [
-        (count, parts[count:])
-        for parts in paths
-        for count in range(len(parts))
-        if parts[count] and ".." not in parts[count:]
-    ]
-    existing = (count for count, tail in tails if root.joinpath(*tail).is_file())
-    new = (count for count, tail in tails if len(tail) > 2 and root.joinpath(*tail[:2]).is_dir())
-    return next(existing, next(new, 1))
+    paths = [re.split("/+", path) for path in step.paths]
+    if all(parts[0] in ("a", "b") for parts in paths):
+        return 1
+
+    def fit(count: int) -> tuple[int, int]:
+        tails = [p[count:] for p in paths if p[count:] and p[count] and ".." not in p[count:]]
+        # A name alone, such as Makefile, fits the top directory too easily.
+        deep = [tail for tail in tails if len(tail) > 1 and (root / tail[0]).is_dir()]
+        existing = sum(root.joinpath(*tail).is_file() for tail in tails)
+        return bool(deep), existing
+
+    return max(range(max(map(len, paths))), key=fit)
 
 
 def _problems(output: str) -> list[str]:
     problems, file = [], ""
     for line in output.splitlines():
         if found := re.match(
-            r"(?:patching|checking) file (.*)|\|(?:\+\+\+|---) ([^\t]*/[^\t]*)", line
+            r"[Pp]atching file (.*?)(?: using Plan .*)?$|\|(?:\+\+\+|---) ([^\t]*/[^\t]*)", line
         ):
             file = found[1] or found[2]
         elif found := re.match(r"Hunk #(\d+) FAILED at (\d+)", line):
@@ -44,29 +44,40 @@ def _problems(output: str) -> list[str]:
     return problems or output.splitlines()[-3:]
 
 
+def _apply_step(step: diffs.Step, root: Path, refusal: str) -> None:
+    command = ("patch", f"--strip={_strip_count(step, root)}", *_OPTIONS)
+    is_applied = not programs.attempt(
+        *command, "-R", "--dry-run", cwd=root, stdin=step.text
+    ).returncode
+    done = programs.attempt(*command, cwd=root, stdin=step.text)
+    output = programs.text(done.stdout + done.stderr)
+    applied = len(re.findall(r"^Hunk #\d+ succeeded", output, re.MULTILINE))
+    # patch makes up a hunk for a diff that only renames a file or creates an empty one.
+    if done.returncode or "already exists" in output or applied < step.hunks:
+        raise RefusedError(
+            "\n".join([refusal, *_problems(output)[:10]]),
+            "it is applied already: leave it out"
+            if is_applied
+            else "rebase it, or check the order of the series",
+        )
+
+
 def apply(store: Store, tree: str, path: Path, onto: str) -> str:
     try:
-        patch = path.read_bytes()
+        steps = diffs.steps(path.read_bytes().removesuffix(b"\n") + b"\n")
     except OSError as error:
         raise RefusedError(f"cannot read {path}: {error.strerror}") from None
+    except diffs.DamagedError as error:
+        hint = "make it again with git format-patch, or save the attachment and not the mail's text"
+        raise RefusedError(f"{path.name}, {error}", hint) from None
     key = f"patched-{tree}-{programs.sha256(path)}"
     if known := store.recall(key):
         return known
     with tempfile.TemporaryDirectory(dir=store.scratch) as name:
         root = Path(name)
         store.check_out(tree, root)
-        command = ("patch", f"--strip={_strip_count(patch, root)}", *_OPTIONS)
-        done = programs.attempt(*command, cwd=root, stdin=patch)
-        output = programs.text(done.stdout + done.stderr)
-        if done.returncode or "already exists" in output:
-            problems = _problems(output)
-            hint = "rebase it, or check the order of the series"
-            store.check_out(tree, root)
-            if not programs.attempt(*command, "-R", "--dry-run", cwd=root, stdin=patch).returncode:
-                hint = "it is applied already: leave it out"
-            raise RefusedError(
-                "\n".join([f"{path.name} does not apply to {onto}:", *problems[:10]]), hint
-            )
+        for step in steps:
+            _apply_step(step, root, f"{path.name} does not apply to {onto}:")
         patched = store.add(root, store.files_in(root, ["."], ignored_too=True))
     if patched == tree:
         raise RefusedError(f"{path.name} changes nothing in {onto}", "leave it out")

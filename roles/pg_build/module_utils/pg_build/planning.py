@@ -18,6 +18,7 @@ _KINDS = ("release", "tarball", "repository", "tree")
 _FIRST_MAJOR_WITH_ICU_BY_DEFAULT = 16
 _FIRST_MAJOR_WITHOUT_GENERATED_FILES = 17
 _BUILT_FROM = re.compile(r"(src|contrib|config)/.*|configure|GNUmakefile\.in|Makefile")
+_MODULE = re.compile(r"(src/pl|contrib)/.*\.[chyl]")
 # Ansible drops a task's result above 700,000 characters.
 _LARGEST_DIFF_BYTES = 200_000
 
@@ -89,6 +90,13 @@ class Planner:
         sources.version_of(self._store, source.tree, name)
         tree = self._patched(build, source.tree)
         version = sources.version_of(self._store, tree, name)
+        edited = set(self._store.changed(source.committed_tree or source.tree, tree))
+        if edited & {"configure.ac", "configure.in"} and "configure" not in edited:
+            raise RefusedError(
+                f"{build['name']} changes the source of configure but not configure itself, so "
+                "the change would be left out of the build",
+                "run autoconf, and include the new configure",
+            )
         recipes.check_options(recipe, self._store.read(tree, "configure"), name)
         return _Wanted(build, _kind(build), recipe, source, tree, version)
 
@@ -180,6 +188,7 @@ class Planner:
             "cached": self._cache.has(key),
             "key": key,
             "tools": tools,
+            "modules": programs.short_key({p: e for p, e in files.items() if _MODULE.fullmatch(p)}),
             "tree": each.tree,
             "source": self._source_record(each),
             "patches": [

@@ -75,6 +75,12 @@ def check_options(recipe: Recipe, configure_script: str, name: str) -> None:
     """configure only warns of a misspelt option, and the arm would be built without it."""
     listed = re.search(r"^ac_user_opts='([^']*)'", configure_script, re.MULTILINE)
     known = listed[1].split() if listed else []
+    for variable in (each.partition("=")[0] for each in recipe.options if each[0] != "-"):
+        if not re.search(rf"\b{variable}\b", configure_script):
+            raise RefusedError(
+                f"the configure script of {name} does not read {variable}",
+                "compiler flags go in --cflags",
+            )
     for found in filter(None, map(_OPTION.fullmatch, recipe.options)):
         kind = "with" if found[1].startswith("with") else "enable"
         lacks_it_anyway = found[1] == "without" and found[2] in packages.FEATURES

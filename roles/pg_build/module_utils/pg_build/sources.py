@@ -60,6 +60,8 @@ def from_tarball(store: Store, tarball: Path, *, with_generated: bool = False) -
 def _git(repository: Path, *words: str, stdin: bytes = b"") -> bytes:
     """Only for commands that write nothing. Naming GIT_DIR lets root read a user's repository."""
     env = {"GIT_DIR": str(repository), "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    # For the user's own list of files to ignore.
+    env |= {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
     if (repository / ".git").exists():
         env |= {"GIT_DIR": str(repository / ".git"), "GIT_WORK_TREE": str(repository)}
     command = ("git", "-c", "core.fsmonitor=false", *words)

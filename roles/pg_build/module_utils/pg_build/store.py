@@ -98,6 +98,9 @@ class Store:
         lines = names(self.git("ls-tree", "-r", "-z", tree))
         return {path: entry for entry, _, path in (line.partition("\t") for line in lines)}
 
+    def has(self, tree: str) -> bool:
+        return b"missing" not in self.git("cat-file", "--batch-check", stdin=tree.encode())
+
     def changed(self, old: str, new: str) -> list[str]:
         return names(self.git("diff-tree", "-r", "-z", "--name-only", old, new))
 

@@ -22,6 +22,7 @@ _BUILD_SYSTEM = re.compile(
 )
 # Lets the install be moved: each program finds its libraries beside it.
 MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
+_CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program|No space left"
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
 
 
@@ -84,9 +85,9 @@ class WorkTree:
             if file.parent.is_dir():
                 file.unlink(missing_ok=True)
         self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
-        # A makefile can change the flags of everything below it.
+        # A makefile can change the flags of everything below it, and the inputs of its generators.
         for makefile in (Path(path) for path in changed if Path(path).name == "Makefile"):
-            for pattern in ("*.o", "objfiles.txt"):
+            for pattern in ("*.o", "objfiles.txt", "*-stamp"):
                 for product in list((self.source / makefile.parent).rglob(pattern)):
                     product.unlink()
 
@@ -101,7 +102,7 @@ class WorkTree:
     def compile(self, configure: list[str], jobs: int, name: str) -> None:
         previous = self._state.read_text() if self._state.exists() else ""
         self._state.unlink(missing_ok=True)
-        if previous:
+        if previous and self._store.has(previous):
             self._update(previous)
         else:
             self._start_afresh(configure, name)
@@ -115,7 +116,7 @@ class WorkTree:
             # A module that a draft patch breaks only matters to a sweep that needs it.
             output += self._step(*make, "--keep-going", "--directory=contrib")[1]
         # An error in the source leaves the tree sound; a compiler that was cut short may not.
-        if not re.search(r"Killed|Terminated|Interrupt|No space left", output):
+        if not re.search(_CUT_SHORT, output):
             programs.run("sync", "--file-system", self.source)
             self._state.write_text(self._tree)
         if not succeeded:
