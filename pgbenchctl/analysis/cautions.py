@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import counted, listed, percent
+from pgbenchctl.analysis.wording import counted, listed
 from pgbenchctl.results.model import DRAIN, Notice, Run
 
 # A backend reads a few pages of its own binary and catalogs at any time.
 _STRAY_READ_BYTES = 2**20
-_PGBENCH_STEP_MS = 0.001
 
 
 def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
@@ -32,34 +31,6 @@ def _failures(report: Report) -> Iterator[Notice]:
                 by_cause.setdefault((result.arm, result.error), []).append(name)
     for (arm, error), names in by_cause.items():
         yield Notice("test-failed", f"{listed(names)} failed on {arm}: {error}")
-
-
-def _conflicts(report: Report) -> Iterator[Notice]:
-    for row in (each for each in report.tests if not each.statement):
-        counts = [
-            (each.arm, each.metrics["failed_transactions"] or 0, each.metrics["retries"] or 0)
-            for each in row.results
-        ]
-        if any(failed or retried for _, failed, retried in counts):
-            by_arm = [f"{f:,.0f} failed and {r:,.0f} retried on {arm}" for arm, f, r in counts]
-            yield Notice(
-                "transactions-failed",
-                f"Deadlocks or serialization failures in {row.name} with "
-                f"{counted(row.clients, 'client')}: {'; '.join(by_arm)}. Only transactions that "
-                "succeeded count in tps.",
-            )
-
-
-def _rounding(report: Report) -> Iterator[Notice]:
-    shortest_ms = 2 * _PGBENCH_STEP_MS / report.margin
-    times = [row.results[0].value for row in report.tests if row.statement]
-    if report.pairs() and (coarse := [each for each in times if each and each < shortest_ms]):
-        yield Notice(
-            "latency-rounded",
-            f"pgbench rounds latencies to {_PGBENCH_STEP_MS} ms, and intervals allow for that. For "
-            f"{counted(len(coarse), 'statement')} under {shortest_ms:.2g} ms, it may be too coarse "
-            f"to show {percent(report.margin)}; tps is not rounded.",
-        )
 
 
 def _plans(report: Report) -> Iterator[Notice]:
@@ -135,8 +106,6 @@ def of(run: Run, report: Report) -> list[Notice]:
     return [
         *_unfinished(run, report),
         *_failures(report),
-        *_conflicts(report),
-        *_rounding(report),
         *_plans(report),
         *_conditions(run, report),
     ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, geometric_mean
 
-from pgbenchctl.analysis import binaries, cautions, differences, stats, unexercised
+from pgbenchctl.analysis import binaries, cautions, differences, scripted, stats, unexercised
 from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.analysis.metrics import metrics, plan_shapes
 from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result, TestRow
@@ -203,7 +203,8 @@ def compare(run: Run, base: str | None, within: str | None, margin: float) -> Re
         groups=groups,
         drain=_as_times(results(DRAIN, None)) if DRAIN in schedules else [],
     )
-    report.warnings = cautions.of(run, report) + differences.of(report) + binaries.of(report)
+    report.warnings = cautions.of(run, report) + scripted.of(run, report)
+    report.warnings += differences.of(report) + binaries.of(report)
     for index, base_index in report.pairs():
         if untested := unexercised.of(run, report, index, base_index):
             report.warnings += [each for each in untested if each not in report.warnings]

@@ -1,8 +1,15 @@
 """--fail-below: a report as an exit status."""
 
-from pgbenchctl.analysis.model import FAILED, Report
+from pgbenchctl.analysis.model import FAILED, Report, TestRow
+from pgbenchctl.analysis.scripted import shortest_to_show
 
 PASSED, SLOWER, UNCERTAIN = 0, 1, 4
+
+
+def _could_be_cleared(row: TestRow, fail_below: float) -> bool:
+    """Not a statement that never ran, or one too short for pgbench to show. tps covers those."""
+    longest = max(each.value or 0 for each in row.results)
+    return not row.statement or (fail_below < 1 and longest > shortest_to_show(1 - fail_below))
 
 
 def exit_status(report: Report, fail_below: float | None) -> int:
@@ -13,6 +20,9 @@ def exit_status(report: Report, fail_below: float | None) -> int:
         return SLOWER
     ruled_out = (
         each.verdict != FAILED and each.interval and each.interval[0] >= fail_below
-        for each in compared
+        for row in report.tests
+        if _could_be_cleared(row, fail_below)
+        for each in row.results
+        if each.base
     )
     return PASSED if compared and all(ruled_out) else UNCERTAIN

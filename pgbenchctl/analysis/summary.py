@@ -12,6 +12,7 @@ _LONGEST_NAME = 60
 _RESERVATIONS = {
     "not-exercised": "a setting that differs was not exercised enough",
     "module-layout": "in loadable modules, changes of up to about 2% may be code layout",
+    "data-differs": "the arms had different rows",
     "assertions": "assertions were on",
     "unoptimised": "a build was not optimised",
     "prebuilt-against-compiled": "a prebuilt server was set against a compiled one",

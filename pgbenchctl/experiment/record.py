@@ -82,6 +82,7 @@ def _stored_scripts(experiment: Experiment, files: _Files) -> dict[str, Any]:
     """Dumps and data may be huge or private, so they are only named."""
     if not isinstance(experiment.suite, ScriptSuite):
         return {}
+    defined = dict(experiment.options.define)
     paths = [
         (each.input.kind, str(each.path.absolute()))
         if each.text is None
@@ -97,7 +98,11 @@ def _stored_scripts(experiment: Experiment, files: _Files) -> dict[str, Any]:
         ],
         "setup": [path for kind, path in paths if kind != "data"],
         "data": [path for kind, path in paths if kind == "data"],
-        "define": dict(experiment.options.define),
+        "define": defined,
+        # Even where we saw no :rows, an included file may use it.
+        "rows": experiment.options.rows
+        if "rows" in defined
+        else int(experiment.suite.variables["rows"]),
     }
 
 
@@ -116,8 +121,8 @@ def stored_files(experiment: Experiment, host: dict[str, Any]) -> dict[str, byte
         "arms": list(map(_without_empty, arms)),
         **common,
         "set": _values(experiment.arms[0].shared_settings),
-        **_stored_scripts(experiment, files),
         **experiment.options.model_dump(include=_STORED_OPTIONS),
+        **_stored_scripts(experiment, files),
     }
     text = yaml.safe_dump(_without_empty(content), sort_keys=False, allow_unicode=True)
     text = "# Repeat with: pgbenchctl sweep -f experiment.yml\n" + text

@@ -1,6 +1,7 @@
 """Reads --setup and --data: what kind each file is, and whether the files it names were given."""
 
 import gzip
+import itertools
 import re
 import zlib
 from dataclasses import dataclass
@@ -8,12 +9,17 @@ from pathlib import Path
 
 from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.textfile import LARGEST_BYTES, decoded
+from pgbenchctl.runner.pgbench.script import ScriptError, mask
 from pgbenchctl.workloads.pgbench import Input
 
 _GZIP_FACTOR = 5
 _COMMAND = re.compile(r"\s*\\(\w+)(.*)")
 _COPY_FROM = re.compile(r"^(?!\s*\()(.*?\bfrom\s+)('(?:[^']|'')*'|[^\s;']+)", re.IGNORECASE)
 _INCLUDED = re.compile(r"^(\s+)('(?:[^']|'')*'|[^\s;']+)")
+_READERS = {
+    "copy": _COPY_FROM,
+    **dict.fromkeys(("i", "ir", "include", "include_relative"), _INCLUDED),
+}
 
 
 @dataclass(frozen=True)
@@ -44,15 +50,19 @@ def _start(path: Path) -> tuple[bytes, int]:
 def _with_data_by_name(text: str, path: Path, data: list[str]) -> str:
     """On the host all data files are in one directory, wherever the script looked for them."""
     lines = text.split("\n")
-    conditional = 0
-    for index, line in enumerate(lines):
+    try:
+        masked = mask(text)
+    except ScriptError:
+        # Rows after COPY FROM stdin may have quotes that never close.
+        masked = text
+    conditional, offsets = 0, itertools.accumulate((len(line) + 1 for line in lines), initial=0)
+    for index, (line, offset) in enumerate(zip(list(lines), list(offsets), strict=False)):
         command = _COMMAND.match(line)
-        if not command:
+        if not command or masked[offset + command.start(1)] == " ":
             continue
         name, rest = command[1].lower(), command[2]
         conditional += (name == "if") - (name == "endif")
-        pattern = {"copy": _COPY_FROM, "i": _INCLUDED, "ir": _INCLUDED, "include": _INCLUDED}
-        found = pattern[name].match(rest) if name in pattern else None
+        found = _READERS[name].match(rest) if name in _READERS else None
         if not found or found[2].lower() in ("stdin", "pstdin", "program") or found[2][0] == ":":
             continue
         named = found[2].strip("'").replace("''", "'")
@@ -86,8 +96,11 @@ def _setup(path: Path, file: str, data: list[str]) -> InputFile:
             "database, where the script would not find the data",
             "remove the line; dump one database, without --create",
         )
-    # A file that states its encoding is not ours to decode.
-    if len(start) > LARGEST_BYTES or re.search(rb"client_encoding|\\encoding", start):
+    # A file that states another encoding than UTF-8 is not ours to decode.
+    encoded = re.search(rb"client_encoding|\\encoding", start) and "\ufffd" in start.decode(
+        errors="replace"
+    )
+    if len(start) > LARGEST_BYTES or encoded or b"PostgreSQL database dump" in start[:200]:
         return InputFile(Input(path.name, "sql", file), path, size)
     text = _with_data_by_name(text, path, data)
     return InputFile(Input(path.name, "sql", file), path, len(text), text)

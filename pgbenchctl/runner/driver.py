@@ -60,16 +60,23 @@ class Session(Protocol):
 class Driver(Protocol):
     # The program that sends the queries, and its version.
     client: str
-    # Several clients need this long for contention to build.
-    team_slice_seconds: float
     # Whether it counts a suspended backend's waits in full, which writes need.
     suspends_writes: bool
 
     def check(self, server: Server) -> None:
         """Refuse an arm, still empty, that lacks what the workload needs."""
 
-    def prepare(self, server: Server, snapshot: str) -> None:
-        """Take a cluster from the previous snapshot, or from empty, to this one."""
+    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
+        """Take a cluster from the previous snapshot, or from empty, to this one.
+
+        Returns a checksum of each table whose rows are not ours to keep equal between arms.
+        """
+
+    def team_slice_seconds(self, clients: int) -> float:
+        """The shortest turn for several clients, which need time for contention to build."""
+
+    def fewest_events(self, test: Json, clients: int) -> int:
+        """The smallest quota that is a fair sample of the test."""
 
     def most_events(self, test: Json, clients: int) -> int | None:
         """The largest quota that the data allows, if there is one."""

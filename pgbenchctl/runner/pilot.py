@@ -31,8 +31,11 @@ Paces = dict[tuple[str, int], Pace]
 
 def _try(bench: Bench, stage: Stage, test: Json, clients: int, pace: Pace) -> None:
     enough = min(bench.plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
+    if clients > 1:
+        enough = max(enough, bench.driver.team_slice_seconds(clients) / 2)
     most = bench.driver.most_events(test, clients) or math.inf
-    events = 1
+    fewest = bench.driver.fewest_events(test, clients)
+    events = min(fewest, bench.plan.transactions or fewest)
     while True:
         quota = Quota(events, max(1, events // 8), pinned=clients == 1)
         measured = stage.measure(
@@ -62,9 +65,11 @@ def _quota(bench: Bench, test: Json, clients: int, pace: Pace, io_workers: bool)
     seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
     seconds, slice_seconds = plan.seconds_for(test), plan.slice_ms / 1000
     if clients > 1:
-        slice_seconds = max(slice_seconds, bench.driver.team_slice_seconds)
-        seconds = max(seconds, _FEWEST_TEAM_SLICES * bench.driver.team_slice_seconds)
-    events = plan.transactions or max(1, round(seconds / seconds_per_event))
+        shortest = bench.driver.team_slice_seconds(clients)
+        slice_seconds = max(slice_seconds, shortest)
+        seconds = max(seconds, _FEWEST_TEAM_SLICES * shortest)
+    fewest = bench.driver.fewest_events(test, clients)
+    events = plan.transactions or max(fewest, round(seconds / seconds_per_event))
     events = min(events, bench.driver.most_events(test, clients) or events)
     per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
     pinned = clients == 1 and not pace.has_helpers and not io_workers

@@ -49,15 +49,16 @@ def _origin(workspace: Workspace, plan: Plan, arm: Arm) -> Path:
 
 def _load(
     plan: Plan, workspace: Workspace, journal: Journal, driver: Driver, arm: Arm
-) -> dict[str, snapshots.Snapshot]:
+) -> tuple[dict[str, snapshots.Snapshot], dict[str, str]]:
+    """The arm's snapshots, and the driver's checksums of its tables."""
     data = _origin(workspace, plan, arm)
     frozen: dict[str, snapshots.Snapshot] = {}
     for name in ("loaded", "aged"):
         server = Server(workspace, arm, data, journal.log_path(arm.id), _LOADING).connect()
         try:
-            driver.prepare(server, name)
+            checksums = driver.prepare(server, name)
         except RunError as error:
-            raise RunError(f"loading arm {arm.name} failed: {error.message}") from None
+            raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
         server.shut_down()
         last = name == plan.snapshots[-1]
         if name in plan.snapshots:
@@ -65,7 +66,7 @@ def _load(
             frozen[name] = snapshots.freeze(workspace, arm, data, target, keep=not last)
         if last:
             break
-    return frozen
+    return frozen, checksums
 
 
 def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
@@ -97,12 +98,12 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
     chosen = schedule.choose(plan, footprints, settings, facts)
     capacity.check_disk(schedule.disk_bytes(plan, chosen, footprints), facts)
 
-    loaded, load_seconds = {}, {}
+    loaded, checksums, load_seconds = {}, {}, {}
     for done, arm in enumerate(owners):
         left = capacity.load_seconds(plan) * (1 - done / len(owners))
         journal.update_status(step=f"loading {arm.name}", remaining_seconds=left + rounds_guess)
         started = time.monotonic()
-        loaded[arm.id] = _load(plan, workspace, journal, driver, arm)
+        loaded[arm.id], checksums[arm.name] = _load(plan, workspace, journal, driver, arm)
         load_seconds[arm.name] = time.monotonic() - started
     by_arm = {
         (arm.id, name): snapshot
@@ -143,6 +144,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
             "client": driver.client,
             "data_bytes": plan.data_bytes,
             "writing_tests": [test["name"] for test in plan.tests if test["writes"]],
+            "table_checksums": checksums,
             "load_seconds": load_seconds,
             "quotas": [{"test": t, "clients": c, **asdict(q)} for (t, c), q in quotas.items()],
         },

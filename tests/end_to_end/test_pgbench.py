@@ -113,22 +113,25 @@ def test_failures_and_retries_are_shown_and_a_hidden_write_is_found(run, tmp_pat
 def test_a_mix_with_awkward_names_data_and_pipelines(run, tmp_path):
     (tmp_path / "$HOME {{ x }}.csv").write_text("1\n2\n3\n")
     (tmp_path / "b@1.sql").write_text("\\startpipeline\nSELECT 1;\nSELECT 2;\n\\endpipeline\n")
-    setup = "CREATE TABLE t (a int);\n\\copy t FROM '/elsewhere/$HOME {{ x }}.csv'\n"
+    setup = "CREATE TABLE clock AS SELECT now(); CREATE TABLE t (a int);\n"
+    setup += "\\copy t FROM '/elsewhere/$HOME {{ x }}.csv'\n"
     words = ["--script=b@1.sql@3", "--data=$HOME {{ x }}.csv", "--define=sum=6", "--prepared"]
     script = "SELECT 1 / (sum(a) = :sum)::int FROM t;"
     report = run(script, "18.4", "18.4", *words, "--rounds=1", setup=setup)
     names = [row["name"] for row in report["tests"]]
     assert names[::2] == ["mine.sql+b@1.sql", "b@1.sql #4 \\endpipeline"]
     assert all(row["results"][1]["ratio"] for row in report["tests"])
+    assert "different rows in clock, which" in codes(report)["data-differs"]
 
 
 def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
     open_path.chmod(0o777)
-    forms = {"custom": "-Fc", "directory": "-Fd", "plain": "-Fp -Z1"}
+    forms = {"custom": "-Fc -n public", "directory": "-Fd", "plain": "-Fp -Z1"}
     # A setup may run any program, so one makes the dumps.
     making = "CREATE ROLE shop;\n\\setenv PGHOST :HOST\n\\setenv PGPORT :PORT\n" + "".join(
         f"CREATE TABLE {name} AS SELECT 'é' AS a; ALTER TABLE {name} OWNER TO shop;\n"
-        f"\\! {prefix}/bin/pg_dump -U pgbenchctl {form} -t {name} -f {open_path}/{name} postgres\n"
+        f"\\! {prefix}/bin/pg_dump -U pgbenchctl {form} -f {open_path}/{name} postgres\n"
+        f"DROP TABLE {name};\n"
         for name, form in forms.items()
     )
     once = ("18.4", "--rounds=1", "--transactions=1")
@@ -151,6 +154,7 @@ def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
             'mine.sql needs the collation "xx_XX", which arm',
         ),
         ("SELECT 1;\n\\set a nofunc(1)\n", None, 2, "mine.sql:2: unexpected function name"),
+        ("SELECT 1", "ALTER SYSTEM SET work_mem = 99", 3, "the setup changes work_mem"),
         ("SELECT 1", "SELECT 1;\nSELEC 2;", 3, "setup.sql, line 2: ERROR:  syntax error"),
     ],
 )

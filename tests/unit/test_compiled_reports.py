@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pgbenchctl.analysis.compare import compare
+from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.report import render
 from tests.synthetic import arm, report_of, run_of, steady, warnings_of
 
@@ -99,3 +100,9 @@ def test_long_statements_fit_a_mail():
     lines = render(report, "text").splitlines()
     assert max(map(len, lines)) <= 72
     assert any(line.startswith("#2 END") and "0.100" in line for line in lines)
+
+
+def test_the_gate_does_not_wait_for_a_statement_that_rounding_hides():
+    assert exit_status(script_report({"#1 BEGIN": (0.012, 0.012)}), 0.95) == 0
+    assert exit_status(script_report({"#1 BEGIN": (0.012, 0.030)}), 0.95) == 1
+    assert exit_status(script_report({"#1 SELECT": (0.050, 0.052)}), 0.95) == 4

@@ -86,7 +86,9 @@ def test_scripts_are_one_mix_and_pgbench_tables_come_when_named(tmp_path):
 
 
 def test_a_setup_finds_its_data_by_name_or_is_refused(tmp_path):
-    (tmp_path / "s.sql").write_text("SELECT 1;\n\\copy t (a) FROM '/home/me/rows.csv' CSV\n")
+    (tmp_path / "s.sql").write_text(
+        "SELECT 1;\n\\copy t (a) FROM '/home/me/rows.csv' CSV\n/*\n\\i old.sql\n*/"
+    )
     words = ["18", "--script=read.sql", "--setup=s.sql"]
     assert (
         "\\copy t (a) FROM 'rows.csv' CSV" in experiment(*words, "--data=rows.csv").inputs[0].text

@@ -21,7 +21,6 @@ def _uses_up_rows(test: Json) -> bool:
 
 class NativeDriver:
     client = "native"
-    team_slice_seconds = 0.05
     suspends_writes = False
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
@@ -31,8 +30,15 @@ class NativeDriver:
     def check(self, server: Server) -> None:
         """Any server can run the suites."""
 
-    def prepare(self, server: Server, snapshot: str) -> None:
+    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
         loading.prepare(server, self.plan, snapshot)
+        return {}
+
+    def team_slice_seconds(self, clients: int) -> float:
+        return 0.05
+
+    def fewest_events(self, test: Json, clients: int) -> int:
+        return 1
 
     def most_events(self, test: Json, clients: int) -> int | None:
         if not _uses_up_rows(test):

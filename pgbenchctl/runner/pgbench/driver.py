@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 import random
 
 from pgbenchctl.runner import planshapes
@@ -23,11 +25,11 @@ _FIRST_MAJOR_TO_SHOW_SCRIPTS, _FIRST_MAJOR_TO_RETRY = 13, 15
 # Above this, a transaction's plans are taken once and not in each round.
 _QUICK_TRANSACTION_SECONDS = 0.1
 _TRANSACTIONS_TO_A_GENERIC_PLAN = 7
+# It may well be the one that takes most of the time.
+_DRAWS_OF_THE_RAREST_SCRIPT = 6
 
 
 class PgbenchDriver:
-    # Each client starts a shell at each gate, so turns must be longer than the native engine's.
-    team_slice_seconds = 0.1
     suspends_writes = True
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
@@ -80,10 +82,20 @@ class PgbenchDriver:
     def check(self, server: Server) -> None:
         self._needs.check(server)
 
-    def prepare(self, server: Server, snapshot: str) -> None:
+    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
         loading.load(self.plan, self._tools, self._inputs, self._needs.roles, server)
         ((size,),) = server.query("SELECT pg_database_size(current_database())")
         self.plan.note_data_bytes(int(size))
+        return loading.checksums(server)
+
+    def team_slice_seconds(self, clients: int) -> float:
+        """Long beside the shell that each client starts at each gate."""
+        return max(0.1, 0.025 * clients / len(os.sched_getaffinity(0)))
+
+    def fewest_events(self, test: Json, clients: int) -> int:
+        weights = [int(script["weight"]) for script in test["scripts"]]
+        needed = _DRAWS_OF_THE_RAREST_SCRIPT * sum(weights) / min(weights)
+        return math.ceil(needed / clients) if len(weights) > 1 else 1
 
     def most_events(self, test: Json, clients: int) -> int | None:
         return None

@@ -36,10 +36,9 @@ class Invocation:
             server.conninfo,
         ]
 
-    @property
-    def sets_timeouts(self) -> bool:
+    def mentions(self, word: str) -> bool:
         commands = (command for script in self.scripts for command in script.commands)
-        return any("_timeout" in command.text.lower() for command in commands)
+        return any(word in command.text.lower() for command in commands)
 
 
 def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:

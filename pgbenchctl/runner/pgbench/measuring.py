@@ -14,7 +14,17 @@ from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, Q
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.lineup import Lineup
 from pgbenchctl.runner.pgbench import warmup
-from pgbenchctl.runner.pgbench.gating import FLUSH, MEASURE, TOUCH, WARM, Cuts, Layout, Place, Turns
+from pgbenchctl.runner.pgbench.gating import (
+    FLUSH,
+    IDLE,
+    MEASURE,
+    TOUCH,
+    WARM,
+    Cuts,
+    Layout,
+    Place,
+    Turns,
+)
 from pgbenchctl.runner.pgbench.invocation import Invocation, without_timeouts
 from pgbenchctl.runner.pgbench.output import ROUNDING_SECONDS, Row
 from pgbenchctl.runner.pgbench.process import Gated
@@ -22,6 +32,7 @@ from pgbenchctl.runner.server import Server
 
 # How much longer leaving one gate may take than leaving another.
 _GATE_JITTER_SECONDS = 0.0002
+_EMPTY_TURNS = 3
 
 
 class Trial:
@@ -40,16 +51,23 @@ class Trial:
         self._lineup = Lineup(list(self._servers), order)
         self._running: dict[str, Gated] = {}
         self._cuts = None
-        if quota.statement_seconds and not job.sets_timeouts:
+        if quota.statement_seconds and not job.mentions("_timeout"):
             length = job.plan.slice_ms / 1000
             self._cuts = Cuts(quota.statement_seconds, length, length * MOST_SLICES_PER_WHOLE_EVENT)
         per_slice = 1 if self._cuts else quota.events_per_slice
+        if clients > 1 and not quota.seconds_per_event:
+            # The pilot is after the pace of transactions, not of gates.
+            per_slice = quota.events
         whole, rest = divmod(quota.events, per_slice)
         warming = warmup.transactions(quota)
         self._before = [Turns(TOUCH), *[Turns(WARM, warming)] * bool(warming), Turns(FLUSH)]
+        self._before += [Turns(IDLE)] * _EMPTY_TURNS * (clients > 1)
         measured = [Turns(MEASURE, per_slice, whole), *[Turns(MEASURE, rest)] * bool(rest)]
         self._turns = [*self._before, *measured, Turns(FLUSH)]
-        self._turns_left = dict.fromkeys(self._servers, whole + bool(rest))
+        self._timed_turns = whole + bool(rest)
+        self._turns_left = dict.fromkeys(self._servers, self._timed_turns)
+        # What a turn costs with nothing in it. One figure for all arms, so that it adds no noise.
+        self._empty_turn_seconds = 0.0
         # By arm, on our own clock: its first and last release, and the sum of its turns.
         self._started: dict[str, float] = {}
         self._ended: dict[str, float] = {}
@@ -89,6 +107,14 @@ class Trial:
                 began[arm] = self._running[arm].release()
                 self._running[arm].wait()
         return began
+
+    def _warm(self) -> None:
+        empty = []
+        for turn in self._before:
+            began = self._untimed_turn()
+            if turn.section == IDLE and began:
+                empty.append((time.monotonic() - min(began.values())) / len(began))
+        self._empty_turn_seconds = min(empty, default=0.0)
 
     def _is_done(self, arm: str) -> bool:
         return self._running[arm].between_transactions and not self._turns_left[arm]
@@ -133,7 +159,7 @@ class Trial:
                     "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
                     "writing_transactions": int(newest_xid),
                     "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid)
-                    * (workers != "0"),
+                    * (workers != "0" or self._job.mentions("parallel")),
                 }
         return found
 
@@ -151,8 +177,7 @@ class Trial:
                 with self._lineup.guarding(arm):
                     self._start(arm, seed, cached, held)
             with self._pinned():
-                for _ in self._before:
-                    self._untimed_turn()
+                self._warm()
                 before = self._counters()
                 self._alternate()
                 after = self._counters()
@@ -193,8 +218,12 @@ class Trial:
         # The pilot starts with a single try, and must go on if that fails.
         if succeeded <= 0 and self._quota.seconds_per_event:
             raise RunError("every transaction met a deadlock or a serialization failure")
-        seconds, resolution = self._in_turns[arm], 0.0
-        if self._clients == 1:
+        if self._clients > 1:
+            in_gates = self._empty_turn_seconds * self._timed_turns
+            seconds = max(self._in_turns[arm] - in_gates, _GATE_JITTER_SECONDS)
+            # Where gates are a large part of a turn, an error in their figure hides a change.
+            resolution = in_gates / 2 if in_gates > seconds / 4 else 0.0
+        else:
             # pgbench has timed the gates, with the start and end of their shells.
             gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
             waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())

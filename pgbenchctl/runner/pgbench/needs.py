@@ -29,6 +29,8 @@ def _without_data(lines: Iterable[bytes]) -> Iterator[bytes]:
     for line in lines:
         if in_data:
             in_data = line.rstrip() != b"\\."
+        elif line.startswith(b"INSERT ") and line.endswith(b");\n") and not line.count(b"'") % 2:
+            continue
         elif size < _MOST_SCANNED_BYTES:
             in_data, size = bool(_INLINE_DATA.match(line)), size + len(line)
             yield line
@@ -43,6 +45,7 @@ class Needs:
     # Those that a plain dump gives things to.
     roles: set[str] = field(default_factory=set)
     _own_collations: set[str] = field(default_factory=set)
+    _includes_files: bool = False
 
     def scan(self, name: str, lines: Iterable[bytes]) -> None:
         text = b"".join(_without_data(lines)).decode(errors="replace")
@@ -58,16 +61,20 @@ class Needs:
         for found in find(_CREATE.format("extension") + f"({_NAME})"):
             self.extensions.setdefault(_bare(found[1]), name)
         for found in find(_CREATE.format("collation") + _QUALIFIED + r"\s*(\([^():]*\))?"):
-            self._own_collations.add(_bare(found[1]))
             if found[2]:
                 self.collation_definitions.setdefault(text[slice(*found.span(2))], name)
+        # In the whole text, since a DO block may make one. An included file may make any.
+        made = re.findall(_CREATE.format("collation") + _QUALIFIED, text, re.IGNORECASE)
+        self._own_collations.update(map(_bare, made))
+        self._includes_files |= any(find(r"\\(ir?|include\w*)\s"))
         for found in find(r"\bcollate\s+" + _QUALIFIED):
             self.collations.setdefault(found[1], name)
         if "PostgreSQL database dump" in text[:200]:
             grants = (
                 r"(?:owner\s+to|for\s+role|(?:grant|revoke|create\s+policy)\b[^;]*?\b(?:to|from))"
             )
-            self.roles |= {found[1] for found in find(rf"\b{grants}\s+({_NAME})")}
+            for found in find(rf"\b{grants}\s+({_NAME}(?:,\s*{_NAME})*)"):
+                self.roles.update(re.findall(_NAME, found[1]))
 
     def check(self, server: Server) -> None:
         available = {name for (name,) in server.query("SELECT name FROM pg_available_extensions")}
@@ -83,7 +90,7 @@ class Needs:
         probes = [
             (file, f"the collation {name}", f"SELECT 'a' COLLATE {name} < 'b'")
             for name, file in self.collations.items()
-            if _bare(name) not in self._own_collations
+            if _bare(name) not in self._own_collations and not self._includes_files
         ] + [
             (file, f"the locale {text}", f"CREATE COLLATION pg_temp.probe {text}")
             for text, file in self.collation_definitions.items()

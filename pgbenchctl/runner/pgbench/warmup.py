@@ -22,6 +22,11 @@ _SETTLING_SECONDS = 0.2
 _LONGEST_WARMED_TRANSACTION_SECONDS = 10
 
 
+def tables(server: Server) -> list[str]:
+    query = f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind = 'r'"
+    return [table for (table,) in server.query(query)]
+
+
 def keep_up(server: Server, command: str) -> None:
     """VACUUM or ANALYZE what autovacuum would."""
     query = (
