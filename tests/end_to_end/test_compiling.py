@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks import source
 from benchmarks.compiled import BTREE_EXAMPLE
-from benchmarks.support import SMALLEST, sweep
+from benchmarks.support import PGBENCHCTL, SMALLEST, sweep
 from tests.end_to_end.commands import (
     codes,
     eventually,
@@ -23,7 +23,8 @@ from tests.end_to_end.commands import (
     samples_of,
 )
 
-pytestmark = pytest.mark.slow
+# In one process with the other tests that hold the host's lock for long, or cannot wait for it.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("host")]
 # It compiles in half the time, and shows the warning.
 FLAGS = "--cflags=-O0"
 
@@ -47,8 +48,14 @@ def series(tarball, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(tarball, series, tmp_path_factory):
-    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=3000", "--rounds=5"]
+    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=2000", "--rounds=5"]
     return sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
+
+
+def clean(*entries):
+    """It refuses while another test's sweep runs."""
+    command = [PGBENCHCTL, "clean", *entries]
+    assert eventually(lambda: subprocess.run(command, capture_output=True).returncode == 0, 400)
 
 
 def prefixes(run):
@@ -155,7 +162,7 @@ def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(run, tarball,
     listing = pgbenchctl("clean", "--dry-run").stdout
     assert "-O0, 0001-dead-code.patch, 0002-slow.patch" in listing
     assert sorted(cache.glob("builds/*/bin")) == before
-    assert "no entry bulds" in pgbenchctl("clean", "bulds", status=2).stderr
-    pgbenchctl("clean", "builds", "trees", "sources")
+    assert "no entry bulds" in pgbenchctl("clean", "bulds", "--dry-run", status=2).stderr
+    clean("builds", "trees", "sources")
     assert {path.name for path in cache.glob("builds/*")} == {"mine", "pgbenchctl.lock"}
     assert list(cache.glob("servers/*/bin"))

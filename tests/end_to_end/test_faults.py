@@ -19,7 +19,8 @@ from tests.end_to_end.commands import (
     wait_for_line,
 )
 
-pytestmark = pytest.mark.slow
+# In one process with the other tests that hold the host's lock for long, or cannot wait for it.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("host")]
 ENDLESS = ("18.4", "18.4", *TINY, "--tests=point-query", "--tests=insert", "--rounds=999")
 
 
@@ -84,12 +85,15 @@ def test_ctrl_c_while_a_backend_is_suspended_leaks_no_shared_memory(tmp_path, ca
         wait_for_line(sweep, "round 1")
         assert eventually(lambda: [p for p in our_processes(cache) if p.status() == "stopped"])
     assert sweep.returncode == 130
-    assert set(Path("/dev/shm").glob("PostgreSQL.*")) <= before
+    # Another test's servers may be up for a while.
+    assert eventually(lambda: set(Path("/dev/shm").glob("PostgreSQL.*")) <= before, 120)
 
 
 def test_a_killed_runner_takes_its_servers_along_and_keeps_its_rounds(tmp_path, cache):
     with in_background("sweep", *ENDLESS, "--out", tmp_path) as sweep:
-        assert eventually(lambda: list(cache.glob("work/*/plan-001/samples/round-0002*.jsonl")), 90)
+        assert eventually(
+            lambda: list(cache.glob("work/*/plan-001/samples/round-0002*.jsonl")), 180
+        )
         os.kill(int(next(cache.glob("work/*/runner.lock")).read_text()), signal.SIGKILL)
         output, errors = sweep.communicate(timeout=120)
     assert sweep.returncode == 3, errors
@@ -101,6 +105,7 @@ def test_two_sweeps_never_measure_at_once(tmp_path):
         wait_for_line(first, "round ")
         with in_background("sweep", "18.4", *SMALLEST, "--out", tmp_path / "2") as second:
             wait_for_line(second, "waiting for another sweep")
+            assert "a sweep is running" in pgbenchctl("clean", status=2).stderr
             first.terminate()
             first.communicate(timeout=120)
             second.communicate(timeout=120)

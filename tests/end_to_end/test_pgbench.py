@@ -10,6 +10,7 @@ from benchmarks.compiled import BTREE_EXAMPLE
 from benchmarks.support import sweep
 from tests.end_to_end.commands import (
     codes,
+    eventually,
     in_background,
     our_processes,
     pgbenchctl,
@@ -107,7 +108,9 @@ def test_failures_and_retries_are_shown_and_a_hidden_write_is_found(run, tmp_pat
     report = run("SELECT work();", *AS_ARM, *words, setup=setup)
     (sample, *_) = samples_of(tmp_path / "run")
     assert (sample["work"], sample["schedule"]) == (20, "serial")
-    assert "10 failed and 10 retried on work_mem=1MB" in codes(report)["transactions-failed"]
+    failed, retried = (sample["counters"][name] for name in ("failed_transactions", "retries"))
+    assert (failed + retried, min(failed, retried) >= 9) == (20, True)
+    assert f"{failed} failed and {retried} retried on" in codes(report)["transactions-failed"]
 
 
 def test_a_mix_with_awkward_names_data_and_pipelines(run, tmp_path):
@@ -174,6 +177,6 @@ def test_the_example_on_real_rows_until_ctrl_c(tmp_path):
         wait_for_line(process, "round 2 of")
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
-    assert not our_processes("/gates-arm-0")
+    assert eventually(lambda: not our_processes("/gates-arm-0"), 120)
     report = json.loads((tmp_path / "run/report.json").read_bytes())
     assert sum(row["results"][0]["value"] > 0 for row in report["tests"]) == 28

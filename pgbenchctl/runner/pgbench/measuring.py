@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import random
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -13,7 +11,7 @@ from pgbenchctl.runner import counters, processes
 from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, Quota
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.lineup import Lineup
-from pgbenchctl.runner.pgbench import warmup
+from pgbenchctl.runner.pgbench import figures, warmup
 from pgbenchctl.runner.pgbench.gating import (
     FLUSH,
     IDLE,
@@ -22,16 +20,12 @@ from pgbenchctl.runner.pgbench.gating import (
     WARM,
     Cuts,
     Layout,
-    Place,
     Turns,
 )
 from pgbenchctl.runner.pgbench.invocation import Invocation, without_timeouts
-from pgbenchctl.runner.pgbench.output import ROUNDING_SECONDS, Row
 from pgbenchctl.runner.pgbench.process import Gated
 from pgbenchctl.runner.server import Server
 
-# How much longer leaving one gate may take than leaving another.
-_GATE_JITTER_SECONDS = 0.0002
 _EMPTY_TURNS = 3
 
 
@@ -183,56 +177,20 @@ class Trial:
                 after = self._counters()
             for arm in self._lineup.live():
                 with self._lineup.guarding(arm):
-                    measured[arm] = self._measurement(arm, self._running[arm].finish())
+                    measured[arm] = self._measurement(arm)
                     measured[arm].counters.update(counters.growth(before[arm], after[arm]))
         return measured | self._lineup.failures()
 
-    def _statements(self, pgbench: Gated, rows: dict[Place, Row]) -> dict[str, Measurement]:
-        layout = pgbench.layout
-        executions = {place: pgbench.passed[gate] for gate, place in layout.inner_gates.items()}
-        statements = {}
-        for place, label in layout.measured.items():
-            if not label:
-                continue
-            row, late = rows[place], rows[place[0], place[1] + 1].seconds
-            seconds = row.seconds + late
-            if place in pgbench.paused:
-                # pgbench leaves a failed execution out of its mean, but its pauses are in our sum.
-                failed = row.failures or row.retries
-                seconds = 0 if failed else seconds - pgbench.paused[place] / executions[place]
-            statements[label] = Measurement(
-                work=1,
-                seconds=seconds if seconds > 0 else None,
-                counters={"failed_transactions": row.failures, "retries": row.retries},
-                resolution_seconds=ROUNDING_SECONDS * (2 if late else 1),
-            )
-        return statements
-
-    def _measurement(self, arm: str, rows: dict[Place, Row]) -> Measurement:
+    def _measurement(self, arm: str) -> Measurement:
         pgbench = self._running[arm]
-        outcomes: Counter[str] = Counter()
-        for place in pgbench.layout.measured:
-            outcomes.update(failed_transactions=rows[place].failures, retries=rows[place].retries)
-        # Every try passes the counter at the script's start.
-        succeeded = self._quota.events * self._clients - outcomes.total()
-        # The pilot starts with a single try, and must go on if that fails.
-        if succeeded <= 0 and self._quota.seconds_per_event:
-            raise RunError("every transaction met a deadlock or a serialization failure")
+        rows = pgbench.finish()
         if self._clients > 1:
             in_gates = self._empty_turn_seconds * self._timed_turns
-            seconds = max(self._in_turns[arm] - in_gates, _GATE_JITTER_SECONDS)
-            # Where gates are a large part of a turn, an error in their figure hides a change.
-            resolution = in_gates / 2 if in_gates > seconds / 4 else 0.0
+            taken = figures.time_of_a_team(self._in_turns[arm], in_gates)
         else:
-            # pgbench has timed the gates, with the start and end of their shells.
-            gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
-            waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())
-            seconds = self._ended[arm] - self._started[arm] - waited - sum(pgbench.paused.values())
-            resolution = _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(gates.values())
-        return Measurement(
-            work=succeeded,
-            seconds=max(seconds, resolution),
-            counters={"events": succeeded, **outcomes},
-            resolution_seconds=resolution,
-            statements=self._statements(pgbench, rows),
-        )
+            taken = figures.time_of_one_client(pgbench, rows, self._ended[arm] - self._started[arm])
+        measured = figures.measurement(pgbench, rows, self._quota.events * self._clients, taken)
+        # The pilot starts with a single try, and must go on if that fails.
+        if not measured.work and self._quota.seconds_per_event:
+            raise RunError("every transaction met a deadlock or a serialization failure")
+        return measured

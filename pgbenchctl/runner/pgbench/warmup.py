@@ -68,7 +68,9 @@ def dirty_accounts(server: Server) -> None:
 def transactions(quota: Quota) -> int:
     """How many to run before the clock starts."""
     pace = quota.seconds_per_event
-    if not pace or pace > _LONGEST_WARMED_TRANSACTION_SECONDS:
-        return quota.events // 5 if not pace else 0
+    if not pace:
+        return quota.events // 5
+    if pace > _LONGEST_WARMED_TRANSACTION_SECONDS:
+        return 0
     settling = min(_TRANSACTIONS_TO_SETTLE, int(_SETTLING_SECONDS / pace))
     return max(1, settling, quota.events // 5)

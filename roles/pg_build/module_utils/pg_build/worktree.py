@@ -81,8 +81,9 @@ class WorkTree:
         changed = self._store.changed(previous, self._tree)
         for path in changed:
             file = self.source / path
-            shutil.rmtree(file) if file.is_dir() and not file.is_symlink() else None
-            if file.parent.is_dir():
+            if file.is_dir() and not file.is_symlink():
+                shutil.rmtree(file)
+            elif file.parent.is_dir():
                 file.unlink(missing_ok=True)
         self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
         # A makefile can change the flags of everything below it, and the inputs of its generators.
