@@ -16,10 +16,8 @@ BENCHMARKS = {
     "btree": compiled.btree_series,
     "dead-code": compiled.dead_code,
     "flags": compiled.compiler_flags,
-    "build-times": compiled.build_times,
     "pgbench-planted": compiled.planted_under_pgbench,
     "pgbench-long": compiled.long_statement_under_pgbench,
-    "pgbench-aa": compiled.identical_under_pgbench,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

@@ -1,6 +1,5 @@
 """Benchmarks on compiled servers and pgbench scripts. Each reports every run that it makes."""
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -8,10 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
-from unittest import mock
 
 from benchmarks import source
-from benchmarks.support import SMALLEST, Sweep, build_planted, half_width, open_directory, sweep
+from benchmarks.support import Sweep, build_planted, half_width, open_directory, sweep
 
 BTREE_EXAMPLE = Path(__file__).parents[1] / "examples/btree/experiment.yml"
 _SPINS = 1000
@@ -74,18 +72,6 @@ def compiler_flags(runs: Path, _: Path) -> Iterator[str]:
         yield from _verdicts(sweep(runs, str(tarball), "--build=o2_nofp", "--build=o3_native_lto"))
 
 
-def build_times(runs: Path, _: Path) -> Iterator[str]:
-    with _source() as (tarball, directory), open_directory() as cache:
-        patches = [f"--patch={source.dead_code_patch(tarball, n, directory)}" for n in (1, 2, 3)]
-        with mock.patch.dict(os.environ, PGBENCHCTL_CACHE_DIR=str(cache)):
-            for attempt in ("an empty cache", "the same again"):
-                run = sweep(runs, str(tarball), *patches, *SMALLEST)
-                builds = [arm["compiled"] for arm in run.report["arms"]]
-                times = ["cached" if b["cached"] else f"{b['seconds']:.1f} s" for b in builds]
-                ansible = run.read("run.json")["timings"]["ansible_seconds"]
-                yield f"{attempt}: base and each patch {times}, all of Ansible {ansible:.0f} s"
-
-
 def planted_under_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     yield "the true ratio of tps is about 0.952"
     with open_directory() as directory:
@@ -109,7 +95,3 @@ def long_statement_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
         yield from _verdicts(
             sweep(runs, "18.4", *arms, f"--script={script}", "--rounds=30", "--seconds=0.5")
         )
-
-
-def identical_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
-    yield from _verdicts(sweep(runs, "18.4", "18.4", "--suite=pgbench"))

@@ -44,3 +44,15 @@ def test_damage_is_named(run, capsys, pattern, damage, expected):
     path.write_text(damage(path.read_text()))
     assert main(["report", str(run)]) == 2
     assert expected in capsys.readouterr().err
+
+
+def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):
+    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1-script.tar.gz", tmp_path)
+    written = json.loads((tmp_path / "run/report.json").read_text())
+    assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
+    now = json.loads(capsys.readouterr().out)
+    assert [arm["compiled"] for arm in now["arms"]] == [arm["compiled"] for arm in written["arms"]]
+    assert len(now["tests"]) == 28
+    for test, old in zip(now["tests"], written["tests"], strict=True):
+        assert (test["name"], test["unit"]) == (old["name"], old["unit"])
+        assert test["results"][2]["interval"] == pytest.approx(old["results"][2]["interval"])
