@@ -13,11 +13,11 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.servers import open_workspace, running_server
-from pgbenchctl.runner.native.client import Assignment, Client
-from pgbenchctl.runner.native.events import values_per_event
-from pgbenchctl.runner.native.measuring import VALUES_PER_BATCH
-from pgbenchctl.runner.server import PORT, SUPERUSER
-from pgbenchctl.workloads.sysbench import suite
+from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.native.driver.events import values_per_event
+from pgbenchctl.engines.native.driver.measuring import VALUES_PER_BATCH
+from pgbenchctl.runner.cluster.server import PORT, SUPERUSER
+from pgbenchctl.suites.sysbench import suite
 
 _ROWS = 1_000_000
 _QUERIES = 20_000

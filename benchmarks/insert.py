@@ -12,11 +12,11 @@ from statistics import median
 from benchmarks.servers import open_workspace, running_server
 from benchmarks.support import figure, sweep
 from pgbenchctl.analysis import stats
-from pgbenchctl.runner.insert.measuring import Trial
-from pgbenchctl.runner.insert.rows import Batches
+from pgbenchctl.engines.insert.driver.measuring import Trial
+from pgbenchctl.engines.insert.driver.rows import Batches
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.plan import Json
-from pgbenchctl.workloads import insert
+from pgbenchctl.suites import insert
 
 _ROWS, _PAIRS = 500_000, 60
 _CONF = "shared_buffers = 2GB\nsynchronous_commit = off\nautovacuum = off\nmax_wal_size = 20GB\n"

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.support import open_directory
-from pgbenchctl.runner import snapshots
+from pgbenchctl.runner.cluster import snapshots
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.plan import Arm
-from pgbenchctl.runner.server import Server
-from pgbenchctl.runner.workspace import Workspace
 
 
 @contextmanager

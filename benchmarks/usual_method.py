@@ -13,7 +13,7 @@ from benchmarks.precision import planted_arms
 from benchmarks.servers import open_workspace, running_server
 from benchmarks.support import build_planted, figure, half_width, open_directory, sweep
 from pgbenchctl.analysis import stats
-from pgbenchctl.runner.server import PORT, SUPERUSER
+from pgbenchctl.runner.cluster.server import PORT, SUPERUSER
 
 _SECONDS, _ROWS, _PERCENT, _RUNS = 100, 100_000, 2, 10
 

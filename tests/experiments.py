@@ -2,8 +2,8 @@
 
 from pgbenchctl.cli.arguments import parse
 from pgbenchctl.experiment import record
+from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.experiment.sources import gather
 
 
 def experiment(*words, file=None):

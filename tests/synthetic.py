@@ -1,7 +1,12 @@
 """Runs with chosen rates, for testing the analysis and the reports."""
 
 from pgbenchctl.analysis.compare import compare
-from pgbenchctl.results import model
+from pgbenchctl.model.codec import decode
+from pgbenchctl.model.manifest import TestInfo
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.run import Arm, Run
+from pgbenchctl.model.sample import Sample
+from pgbenchctl.model.status import State, Status
 
 WOBBLE = (1.001, 0.999, 1.002, 0.998, 1.0, 1.0)
 OPTIONS = {
@@ -23,7 +28,7 @@ def steady(ratio):
 def arm(name, settings=None, **fields):
     """Its settings are all asked for, unless `requested` says otherwise."""
     fields = {"config": "default", "version": "18.4", "requested": settings or {}, **fields}
-    return model.Arm(name, "18.4", settings=settings or {}, **fields)
+    return Arm(name, "18.4", settings=settings or {}, **fields)
 
 
 def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **fields):
@@ -31,7 +36,7 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
     arms = arms or [arm(name) for name in "ABCD"[: len(next(iter(rates.values())))]]
     groups = groups or {test: "write" if "update" in test else "point" for test in rates}
     samples = [
-        model.Sample(
+        Sample(
             **{
                 "host": "localhost",
                 "round": number,
@@ -48,14 +53,15 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
         for each, series in zip(arms, by_arm, strict=True)
         for number, rate in enumerate(series, start=1)
     ]
-    return model.Run(
+    return Run(
         id="run",
-        options={**OPTIONS, "rounds": max(sample.round for sample in samples)},
+        options=decode(RunOptions, {**OPTIONS, "rounds": max(sample.round for sample in samples)}),
+        data_bytes=OPTIONS["data_bytes"],
         arms=arms,
         groups={name: f"{name} tests" for name in groups.values()},
-        tests=[model.TestInfo(t, groups[t], "queries/s", groups[t] == "write") for t in rates],
+        tests=[TestInfo(t, groups[t], "queries/s", groups[t] == "write") for t in rates],
         samples=samples,
-        **{"status": {"state": "done"}, **fields},
+        **{"status": Status(State.DONE), **fields},
     )
 
 

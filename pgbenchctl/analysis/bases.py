@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 
 
 def choose_bases(

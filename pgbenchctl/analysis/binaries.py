@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import listed
-from pgbenchctl.results.model import Arm, Notice
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import listed
 
 LAYOUT_EFFECT = 0.02
 
@@ -39,10 +40,10 @@ def option_changes(arm: Arm, base: Arm) -> str:
     return ", ".join(added + [f"no {each}" for each in sorted(theirs - ours)])
 
 
-def between(arm: Arm, base: Arm) -> Iterator[Notice]:
+def between(arm: Arm, base: Arm) -> Iterator[RunWarning]:
     if bool(arm.compiled) != bool(base.compiled):
         compiled, other = (arm, base) if arm.compiled else (base, arm)
-        yield Notice(
+        yield RunWarning(
             "prebuilt-against-compiled",
             f"{compiled.name} was compiled here and {other.name} was not, so compiler, flags and "
             "libraries differ too, which can be worth several percent. To compile a release, "
@@ -50,7 +51,7 @@ def between(arm: Arm, base: Arm) -> Iterator[Notice]:
         )
     if changes := option_changes(arm, base):
         pair = f"{base.name} to {arm.name}"
-        yield Notice("builds-differ", f"Build options differ from {pair}: {changes}.")
+        yield RunWarning("builds-differ", f"Build options differ from {pair}: {changes}.")
 
 
 def _is_unoptimised(arm: Arm) -> bool:
@@ -61,22 +62,22 @@ def _is_unoptimised(arm: Arm) -> bool:
     return not levels or levels[-1] in ("-O0", "-Og")
 
 
-def _debugging_builds(arms: list[Arm]) -> Iterator[Notice]:
+def _debugging_builds(arms: list[Arm]) -> Iterator[RunWarning]:
     if names := [arm.name for arm in arms if arm.settings.get("debug_assertions") == "on"]:
-        yield Notice(
+        yield RunWarning(
             "assertions",
             f"Assertions are on in {listed(names)}. They cost more than most changes do, so these "
             "figures say little of a production build. Leave out --enable-cassert.",
         )
     if names := [arm.name for arm in arms if _is_unoptimised(arm)]:
-        yield Notice(
+        yield RunWarning(
             "unoptimised",
             f"The compiler did not optimise {listed(names)}: CFLAGS have -O0, -Og or no -O at all. "
             "These figures say little of a production build. Add -O2.",
         )
 
 
-def layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[Notice]:
+def layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[RunWarning]:
     exposed = [each for pair in pairs if layout_may_matter(*pair) for each in pair]
     by_reason: dict[str, list[str]] = {}
     for arm in exposed:
@@ -89,10 +90,10 @@ def layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[Notice]:
         )
         for reason, names in by_reason.items():
             message += f" {listed(names)} ran as built, with no relinking: {reason}."
-        yield Notice("code-layout", message)
+        yield RunWarning("code-layout", message)
 
 
-def _of_sources(arm: Arm, base: Arm, scripted: bool) -> Iterator[Notice]:
+def _of_sources(arm: Arm, base: Arm, scripted: bool) -> Iterator[RunWarning]:
     ours, theirs = arm.compiled, base.compiled
     if not (ours and theirs):
         return
@@ -101,17 +102,17 @@ def _of_sources(arm: Arm, base: Arm, scripted: bool) -> Iterator[Notice]:
         message = (
             f"{base.name} and {arm.name} differ in no file that is compiled: they are one build."
         )
-        yield Notice("same-build", message)
+        yield RunWarning("same-build", message)
     preloads = any(value for name, value in arm.settings.items() if name.endswith("_libraries"))
     if ours["modules"] != theirs["modules"] and (scripted or preloads):
-        yield Notice(
+        yield RunWarning(
             "module-layout",
             f"{base.name} and {arm.name} differ in loadable modules, which are not relinked: in "
             "PL/pgSQL or contrib, up to about 2% of a change may be code layout.",
         )
 
 
-def of(report: Report) -> list[Notice]:
+def of(report: Report) -> list[RunWarning]:
     pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
     scripted = report.client.startswith("pgbench")
     return [

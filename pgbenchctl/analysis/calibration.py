@@ -9,7 +9,9 @@ from typing import Any
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.compare import judge
 from pgbenchctl.analysis.model import Result
-from pgbenchctl.results.model import Host, Notice
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.run import Host
+from pgbenchctl.model.warning import RunWarning
 
 _MARGIN = 0.02
 _NOTABLE_CPUS = 0.05
@@ -54,7 +56,7 @@ class Calibration:
     planted: Planted | None
     # For the precision in all tests.
     needs: dict[str, float] | None
-    advice: list[Notice]
+    advice: list[RunWarning]
 
 
 def _result(log_ratios: list[float]) -> Result:
@@ -92,30 +94,30 @@ def _planted(raw: dict[str, Any]) -> Planted:
     return Planted(raw["test"], true_ratio, result.ratio, result.interval, result.verdict)
 
 
-def _of_the_noise(tests: list[TestNoise]) -> Iterator[Notice]:
+def _of_the_noise(tests: list[TestNoise]) -> Iterator[RunWarning]:
     if shares := [((t.within_rounds or 0) / t.noise) ** 2 for t in tests if t.noise]:
         share = median(shares)
         remedy = "longer tests (--seconds)" if share > 0.5 else "more rounds"
-        yield Notice(
+        yield RunWarning(
             "noise-split",
             f"In the median test, {share:.0%} of the variance is within rounds, so {remedy} help "
             "most. --precision chooses both.",
         )
 
 
-def _of_the_neighbours(conditions: dict[str, Any]) -> Iterator[Notice]:
+def _of_the_neighbours(conditions: dict[str, Any]) -> Iterator[RunWarning]:
     remedies = {
         "other_cpu_seconds": ("Other programs", "Stop them."),
         "stolen_seconds": ("The hypervisor", "Use a dedicated host, or bare metal."),
     }
     for name, (who, remedy) in remedies.items():
         if (cpus := conditions.get(name, 0) / conditions.get("seconds", 1)) >= _NOTABLE_CPUS:
-            yield Notice("host-busy", f"{who} took {cpus:.2f} of a CPU. {remedy}")
+            yield RunWarning("host-busy", f"{who} took {cpus:.2f} of a CPU. {remedy}")
     if conditions.get("throttled_rounds"):
-        yield Notice("host-throttled", "Heat or a cgroup's limit slowed the CPU. Lift that.")
+        yield RunWarning("host-throttled", "Heat or a cgroup's limit slowed the CPU. Lift that.")
 
 
-def _of_the_tuning(tuning: dict[str, Any]) -> Iterator[Notice]:
+def _of_the_tuning(tuning: dict[str, Any]) -> Iterator[RunWarning]:
     """Only knobs that the host has. Their gain is not measured, since nothing is changed."""
     pages = tuning["transparent_huge_pages"]
     findings = [
@@ -140,21 +142,21 @@ def _of_the_tuning(tuning: dict[str, Any]) -> Iterator[Notice]:
     ]
     for found, text, variable in findings:
         if found:
-            yield Notice("tuning", f"{text}. Try `provision` with bench_tuning_{variable}.")
+            yield RunWarning("tuning", f"{text}. Try `provision` with bench_tuning_{variable}.")
 
 
 def calibration(host: Host, noise: dict[str, Any], conditions: dict[str, Any]) -> Calibration:
     tests = _tests(noise["tests"])
     advice = [*_of_the_noise(tests), *_of_the_neighbours(conditions)]
-    schedules = {kind: host.schedule[kind] for kind in ("reads", "writes")}
+    schedules = {kind: encode(host.schedule[kind]) for kind in ("reads", "writes")}
     reasons = {each["reason"] for each in schedules.values() if each["schedule"] == "serial"}
     advice += [
-        Notice("serial", f"Tests run serially, as {reason}. That is many times noisier.")
+        RunWarning("serial", f"Tests run serially, as {reason}. That is many times noisier.")
         for reason in sorted(reasons)
     ]
     return Calibration(
         host=host.name,
-        facts=host.facts,
+        facts=encode(host.facts),
         schedules=schedules,
         rounds=max(len(each.get("log_ratios", [])) for each in noise["tests"]),
         precision=noise["precision"],

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import counted, listed
-from pgbenchctl.results.model import DRAIN, Notice, Run
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.sample import DRAIN
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import counted, listed
 
 # A backend reads a few pages of its own binary and catalogs at any time.
 _STRAY_READ_BYTES = 2**20
 
 
-def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
+def _unfinished(run: Run, report: Report) -> Iterator[RunWarning]:
     if report.provisional:
         message = f"Provisional: this is {len(report.rounds)} of {run.planned_rounds} rounds."
         if len(arms := {each.arm for each in run.samples}) < len(run.arms):
@@ -23,13 +25,13 @@ def _unfinished(run: Run, report: Report) -> Iterator[Notice]:
             for host in run.hosts
             if host.status.get("message")
         ]
-        yield Notice("provisional", message + "".join(causes))
+        yield RunWarning("provisional", message + "".join(causes))
     if len(report.rounds) < stats.FEWEST_ROUNDS and report.pairs():
         message = f"Fewer than {stats.FEWEST_ROUNDS} rounds give no interval, and so no verdict."
-        yield Notice("few-rounds", message)
+        yield RunWarning("few-rounds", message)
 
 
-def _failures(report: Report) -> Iterator[Notice]:
+def _failures(report: Report) -> Iterator[RunWarning]:
     rows = [(row.name, row.results) for row in report.tests if not row.statement]
     rows.append(("the drain", report.drain))
     by_cause: dict[tuple[str, str], list[str]] = {}
@@ -38,10 +40,10 @@ def _failures(report: Report) -> Iterator[Notice]:
             if result.error:
                 by_cause.setdefault((result.arm, result.error), []).append(name)
     for (arm, error), names in by_cause.items():
-        yield Notice("test-failed", f"{listed(names)} failed on {arm}: {error}")
+        yield RunWarning("test-failed", f"{listed(names)} failed on {arm}: {error}")
 
 
-def _plans(report: Report) -> Iterator[Notice]:
+def _plans(report: Report) -> Iterator[RunWarning]:
     # A script's plans are told by statement.
     scripts = {row.group for row in report.tests if row.statement}
     rows = [row for row in report.tests if row.name not in scripts]
@@ -53,7 +55,7 @@ def _plans(report: Report) -> Iterator[Notice]:
         ]
         if flipped:
             message = f"On {arm.name}, the plan changed between rounds in {listed(flipped)}."
-            yield Notice("plan-flipped", message)
+            yield RunWarning("plan-flipped", message)
     for index, base in report.pairs():
         changed = [
             row.name
@@ -62,22 +64,28 @@ def _plans(report: Report) -> Iterator[Notice]:
         ]
         if changed:
             arms = f"{report.arms[base].name} and {report.arms[index].name}"
-            yield Notice("plans-differ", f"{arms} ran different plans in {listed(changed)}.")
+            yield RunWarning("plans-differ", f"{arms} ran different plans in {listed(changed)}.")
 
 
 def same_plans(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> bool:
     return all(set(ours[name]) == set(theirs[name]) for name in ours.keys() & theirs.keys())
 
 
-def _conditions(run: Run, report: Report) -> Iterator[Notice]:
+def _conditions(run: Run, report: Report) -> Iterator[RunWarning]:
     read = [
         each.test
         for each in run.samples
         if each.test != DRAIN and each.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES
     ]
     # The Insert Benchmark says of each step how much it read.
-    if read and not run.schedule.get("io_bound") and run.options.get("engine") != "insert":
-        yield Notice("disk-reads", f"The data should be cached, but {listed(read)} read from disk.")
+    if (
+        read
+        and not (run.schedule and run.schedule.io_bound)
+        and run.options.get("engine") != "insert"
+    ):
+        yield RunWarning(
+            "disk-reads", f"The data should be cached, but {listed(read)} read from disk."
+        )
 
     client_bound, retried, missing = [], [], []
     for row in report.tests:
@@ -91,28 +99,28 @@ def _conditions(run: Run, report: Report) -> Iterator[Notice]:
                 missing.append(row.name)
     if missing:
         message = f"The tables are so small that {listed(missing)} ran out of rows. Raise --rows."
-        yield Notice("rows-ran-out", message)
+        yield RunWarning("rows-ran-out", message)
     if client_bound:
-        yield Notice(
+        yield RunWarning(
             "client-bound",
             f"The client used more CPU than the server in {listed(client_bound)}, so a change in "
             "the server shows at less than half its size there.",
         )
     if retried:
         message = f"Events were redone after a deadlock or conflict in {listed(retried)}."
-        yield Notice("ignored-errors", message)
+        yield RunWarning("ignored-errors", message)
 
     wanted = run.options["transactions"]
-    for quota in run.schedule.get("quotas", []):
+    for quota in run.schedule.quotas if run.schedule else []:
         if wanted and quota["events"] < wanted:
-            yield Notice(
+            yield RunWarning(
                 "work-capped",
                 f"{quota['test']} ran {counted(quota['events'], 'event')} per client, not "
                 f"{wanted:,}, so that each found a row. Raise --rows for more.",
             )
 
 
-def of(run: Run, report: Report) -> list[Notice]:
+def of(run: Run, report: Report) -> list[RunWarning]:
     return [
         *_unfinished(run, report),
         *_failures(report),

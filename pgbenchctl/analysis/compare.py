@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, geometric_mean
 
-from pgbenchctl.analysis import (
-    binaries,
-    cautions,
-    differences,
-    scripted,
-    sequences,
-    stats,
-    unexercised,
-)
+from pgbenchctl.analysis import binaries, cautions, differences, stats, unexercised
 from pgbenchctl.analysis.bases import choose_bases
-from pgbenchctl.analysis.insert import steps
 from pgbenchctl.analysis.metrics import evidence, mean_of, metrics, plan_shapes, relative_hardware
 from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result, TestRow
 from pgbenchctl.analysis.summary import closing_sentence
-from pgbenchctl.results.model import DRAIN, Run, Sample
+from pgbenchctl.engines.insert.steps import details
+from pgbenchctl.engines.pgbench import checks
+from pgbenchctl.engines.sysbench import checks as sequences
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.sample import DRAIN, Sample
 
 # One arm's samples of one test, by round.
 Series = dict[int, Sample]
@@ -205,23 +201,23 @@ def compare(run: Run, base: str | None, within: str | None, margin: float) -> Re
     kinds = {"writes" if test.writes else "reads" for test in run.tests}
     report = Report(
         run=run.id,
-        options=run.options,
-        host=run.facts,
-        schedules={kind: run.schedule[kind] for kind in sorted(kinds) if kind in run.schedule},
+        options=encode(run.options) | {"data_bytes": run.data_bytes},
+        host=encode(run.facts) or {},
+        schedules={kind: encode(run.schedule[kind]) for kind in sorted(kinds) if run.schedule},
         rounds=rounds,
         provisional=run.status.get("state") != "done" or len(rounds) < run.planned_rounds,
         margin=margin,
-        client=run.schedule.get("client", "native"),
+        client=run.schedule.client if run.schedule else "native",
         arms=run.arms,
         tests=tests,
         groups=groups,
         drain=_as_times(results(DRAIN, None)) if DRAIN in schedules else [],
     )
-    report.warnings = cautions.of(run, report) + scripted.of(run, report)
+    report.warnings = cautions.of(run, report) + checks.of(run, report)
     if run.options.get("engine") == "sysbench":
         report.warnings += [*sequences.withhold_after_failures(run, report), *sequences.of(run)]
     elif run.options.get("engine") == "insert":
-        steps.add_to(report, run)
+        details.add_to(report, run)
     report.warnings += differences.of(report) + binaries.of(report)
     for index, base_index in report.pairs():
         if untested := unexercised.of(run, report, index, base_index):
@@ -229,6 +225,6 @@ def compare(run: Run, base: str | None, within: str | None, margin: float) -> Re
             for result in table:
                 if result.arm == names[index] and result.verdict == "equivalent":
                     result.verdict = "inconclusive"
-    report.warnings += run.notices
+    report.warnings += run.warnings
     report.summary = closing_sentence(report)
     return report

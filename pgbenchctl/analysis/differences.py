@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import counted, listed
-from pgbenchctl.results.model import Arm, Notice
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import counted, listed
 
 # These name the cluster or its version, or follow from settings that are compared anyway.
 _INCIDENTAL = re.compile(
@@ -56,7 +57,7 @@ def locale_changes(arm: Arm, base: Arm) -> str:
     return changes([n for n in theirs | ours if ours.get(n) != theirs.get(n)], theirs, ours)
 
 
-def between(arm: Arm, base: Arm) -> Iterator[Notice]:
+def between(arm: Arm, base: Arm) -> Iterator[RunWarning]:
     pair = f"{base.name} to {arm.name}"
     asked = asked_differences(arm, base)
     unasked = [name for name in differing_settings(arm, base) if name not in asked]
@@ -70,22 +71,24 @@ def between(arm: Arm, base: Arm) -> Iterator[Notice]:
         among = f", among them the configured {listed(configured)}" if configured else ""
         parts.append(f"in only one of the two versions: {counted(len(alone), 'setting')}{among}")
     if parts:
-        yield Notice("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
+        yield RunWarning("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
 
     if changed := locale_changes(arm, base):
-        yield Notice("locales-differ", f"The locale differs from {pair}: {changed}.")
+        yield RunWarning("locales-differ", f"The locale differs from {pair}: {changed}.")
     if arm.huge_pages != base.huge_pages:
         user, other = (arm, base) if arm.huge_pages else (base, arm)
-        yield Notice("huge-pages-differ", f"{user.name} got huge pages, and {other.name} did not.")
+        yield RunWarning(
+            "huge-pages-differ", f"{user.name} got huge pages, and {other.name} did not."
+        )
 
 
-def of(report: Report) -> list[Notice]:
+def of(report: Report) -> list[RunWarning]:
     pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
     notices = [each for arm, base in pairs for each in between(arm, base)]
     for arm in report.arms:
         if arm.unused_settings:
             notices.append(
-                Notice(
+                RunWarning(
                     "setting-unused",
                     f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}. "
                     "Check the spelling, and shared_preload_libraries.",

@@ -1,7 +1,7 @@
 """--fail-below: a report as an exit status."""
 
 from pgbenchctl.analysis.model import FAILED, Report, TestRow
-from pgbenchctl.analysis.scripted import shortest_to_show
+from pgbenchctl.engines.pgbench.checks import shortest_to_show
 
 PASSED, SLOWER, UNCERTAIN = 0, 1, 4
 

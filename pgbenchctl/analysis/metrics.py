@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from statistics import fmean, median
 
 from pgbenchctl.analysis.model import Evidence, QueryPlan
-from pgbenchctl.results.model import Sample
+from pgbenchctl.model.sample import Sample
 
 # The metric, the counter that it divides by work, and the factor to its unit.
 _PER_OPERATION = (

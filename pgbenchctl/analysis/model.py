@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pgbenchctl.results.model import Arm, Notice
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.warning import RunWarning
 
 FAILED = "failed"
 LARGE_CHANGE = 0.10
@@ -174,7 +175,7 @@ class Report:
     groups: list[GroupRow]
     # Seconds of the vacuum and checkpoint that end a round's writes.
     drain: list[Result]
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[RunWarning] = field(default_factory=list)
     summary: str = ""
     # The program that sent the queries.
     client: str = "native"

@@ -9,8 +9,8 @@ from scipy.special import stdtr
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
-from pgbenchctl.analysis.wording import listed
-from pgbenchctl.results.model import Notice
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import listed
 
 FEWEST_ROUNDS = 6
 # Smaller ones are not told: of a ratio, and of a rate, which the machine's own moods move.
@@ -97,7 +97,7 @@ def _sentence(what: str, found: _Pattern) -> str:
     return f"The {what} falls into two clusters: {few} rounds near {first} and {many} near {last}."
 
 
-def _of_ratios(report: Report) -> Iterator[Notice]:
+def _of_ratios(report: Report) -> Iterator[RunWarning]:
     cells = [
         (row, index, base)
         for index, base in report.pairs()
@@ -110,10 +110,10 @@ def _of_ratios(report: Report) -> Iterator[Notice]:
         if pattern:
             result = row.results[index]
             result.pattern = _sentence("ratio", pattern)
-            yield Notice(pattern.code, f"{row.name} on {result.arm}: {result.pattern}")
+            yield RunWarning(pattern.code, f"{row.name} on {result.arm}: {result.pattern}")
 
 
-def _of_rates(report: Report) -> Iterator[Notice]:
+def _of_rates(report: Report) -> Iterator[RunWarning]:
     """Where the ratio shows nothing. Often the whole machine moved, so one notice has them all."""
     rows = [row for row in report.tests if not any(each.pattern for each in row.results)]
     cells = [(row, result) for row in rows if not row.is_coarse for result in row.results]
@@ -127,7 +127,7 @@ def _of_rates(report: Report) -> Iterator[Notice]:
     for code, own in names.items():
         verb = "drifted over the rounds" if code == DRIFT else "fell into two clusters"
         comfort = " No such pattern was found in their ratios." * bool(paired)
-        yield Notice(code, f"The rates of {listed(own)} {verb}.{comfort}")
+        yield RunWarning(code, f"The rates of {listed(own)} {verb}.{comfort}")
 
 
 def add_to(report: Report) -> None:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import counted, duration, listed, percent
-from pgbenchctl.results.model import Host, Notice
+from pgbenchctl.model.run import Host
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import counted, duration, listed, percent
 
 
 def half_width(interval: tuple[float, float]) -> float:
@@ -18,10 +19,10 @@ def _seconds(hosts: list[Host]) -> float:
     return max((ended - started for started, ended in times if started and ended), default=0)
 
 
-def of(report: Report, hosts: list[Host]) -> Iterator[Notice]:
+def of(report: Report, hosts: list[Host]) -> Iterator[RunWarning]:
     wanted, budget = report.options.get("precision"), report.options.get("budget")
     if budget and _seconds(hosts) > 1.05 * budget:
-        yield Notice(
+        yield RunWarning(
             "budget-exceeded",
             f"The run took {duration(_seconds(hosts))}, over its budget of {duration(budget)}: "
             "the load, the pilot and 3 rounds are the least that gives an interval.",
@@ -37,7 +38,7 @@ def of(report: Report, hosts: list[Host]) -> Iterator[Notice]:
     if missed := sorted((each for each in widths if each[0] > wanted), reverse=True):
         widest, count = missed[0][0], len(report.rounds)
         subject = f"The budget of {duration(budget)}" if budget else "The run"
-        yield Notice(
+        yield RunWarning(
             "precision-missed",
             f"{subject} did not reach ±{percent(wanted)} in {len(missed)} of "
             f"{counted(len(rows), 'test')}: {listed(name for _, name in missed)}. The widest "

@@ -5,7 +5,7 @@ from typing import Any
 
 from pgbenchctl.analysis.binaries import LAYOUT_EFFECT, layout_may_matter
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
-from pgbenchctl.analysis.wording import counted, listed, percent, with_clients
+from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _LONGEST_NAME = 60
 # By the code of a warning, what must go with the sentence wherever it is quoted.

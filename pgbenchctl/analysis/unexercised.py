@@ -11,8 +11,10 @@ from pgbenchctl.analysis.cautions import same_plans
 from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.metrics import per_operation
 from pgbenchctl.analysis.model import Report, Result
-from pgbenchctl.analysis.wording import listed
-from pgbenchctl.results.model import DRAIN, Arm, Notice, Run, Sample
+from pgbenchctl.model.run import Arm, Run
+from pgbenchctl.model.sample import DRAIN, Sample
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import listed
 
 _UNITS = {
     "B": 1,
@@ -95,8 +97,8 @@ def _idle_in_writes(arms: list[Arm], writes: list[Sample], by_rows: bool) -> Ite
 
 def _idle_in_memory(run: Run, arms: list[Arm]) -> Iterator[_Idle]:
     buffers = _least(arms, "shared_buffers")
-    if run.options["data_bytes"] < buffers:
-        factor = 2 * buffers / run.options["data_bytes"]
+    if run.data_bytes < buffers:
+        factor = 2 * buffers / run.data_bytes
         advice = f"load {factor:.0f} times the data"
         if rows := run.options["rows"]:
             advice = f"use --rows {float(f'{math.ceil(rows * factor):.2g}'):.0f} or more"
@@ -129,7 +131,7 @@ def _idle_in_queries(
         yield r"jit.*", "no query was compiled", "use a server with LLVM and lower jit_above_cost"
 
 
-def of(run: Run, report: Report, index: int, base_index: int) -> list[Notice]:
+def of(run: Run, report: Report, index: int, base_index: int) -> list[RunWarning]:
     arm, base = run.arms[index], run.arms[base_index]
     samples = [
         each
@@ -155,7 +157,7 @@ def of(run: Run, report: Report, index: int, base_index: int) -> list[Notice]:
         if untested := [name for name in differing if re.fullmatch(names, name)]:
             differing = [name for name in differing if name not in untested]
             notices.append(
-                Notice(
+                RunWarning(
                     "not-exercised",
                     f"{base.name} and {arm.name} differ in {listed(untested)}, but {why}, so "
                     f"nothing is called equivalent. To test it, {advice}.",

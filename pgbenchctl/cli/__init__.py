@@ -6,8 +6,8 @@ import os
 import sys
 
 from pgbenchctl.cli.arguments import parse
-from pgbenchctl.cli.messages import show_error
-from pgbenchctl.errors import SweepError
+from pgbenchctl.control.messages import show_error
+from pgbenchctl.model.errors import SweepError
 
 INTERRUPTED = 130
 

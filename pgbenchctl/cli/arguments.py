@@ -16,7 +16,7 @@ from pgbenchctl.cli.flags import (
     SWEEP,
     Flags,
 )
-from pgbenchctl.errors import InputError, suggest
+from pgbenchctl.model.errors import InputError, suggest
 
 
 class _Parser(argparse.ArgumentParser):

@@ -8,20 +8,20 @@ from typing import Any
 
 from pgbenchctl.analysis.bisection.search import Search
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
-from pgbenchctl.analysis.wording import counted
 from pgbenchctl.cli import dry_run, requests
-from pgbenchctl.cli.following import Following
-from pgbenchctl.cli.messages import say
-from pgbenchctl.cli.probing import Prober
-from pgbenchctl.errors import InputError, SweepError
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.messages import say
+from pgbenchctl.control.probes import Prober
 from pgbenchctl.experiment import probes
 from pgbenchctl.experiment.history import commits_between
 from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.report.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles
 from pgbenchctl.results.files import write_whole
+from pgbenchctl.wording import counted
 
 _NOT_FOR_BISECT = ("arms", "precision", "budget", "fail_below", "base", "within")
 

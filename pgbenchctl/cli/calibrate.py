@@ -7,12 +7,12 @@ from typing import Any
 from pgbenchctl.analysis.calibration import calibration
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.cli import dry_run, requests
-from pgbenchctl.cli.following import Following
-from pgbenchctl.cli.launching import see_through
-from pgbenchctl.cli.messages import say
-from pgbenchctl.errors import InputError, SweepError
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.launch import see_through
+from pgbenchctl.control.messages import say
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.hosts.ansible import Ansible
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.report.calibration import render_json, render_text
 from pgbenchctl.results.findings import read_noise
 from pgbenchctl.results.reader import read_run

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pgbenchctl.cli import concluding, following, runs
-from pgbenchctl.cli.messages import say, show_error
-from pgbenchctl.errors import SweepError
+from pgbenchctl.control import conclusion, follow, runs
+from pgbenchctl.control.messages import say, show_error
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
+from pgbenchctl.model.errors import SweepError
 
 _SECONDS_BETWEEN_STOPS = 10
 
@@ -28,8 +28,8 @@ def run(flags: dict[str, Any]) -> int:
             runs.await_claim(writer, _SECONDS_BETWEEN_STOPS)
         if writer.claim():
             fleet.fetch()
-            following.clear(fleet, fleet.hosts)
-            if concluding.write_reports(writer, options, printed=True) is None:
+            follow.clear(fleet, fleet.hosts)
+            if conclusion.write_reports(writer, options, printed=True) is None:
                 say("No round finished.")
         errors = fleet.errors | errors
         for name, error in errors.items():

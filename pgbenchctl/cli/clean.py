@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pgbenchctl.cli.messages import show_error
+from pgbenchctl.control.messages import show_error
+from pgbenchctl.control.variables import host_variables
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
-from pgbenchctl.hosts.variables import host_variables
-from pgbenchctl.runner.capacity import size_text
+from pgbenchctl.runner.host.capacity import size_text
 
 
 def _print(cache: dict[str, Any], place: str, dry_run: bool) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 from pgbenchctl.analysis.across.editions import Edition
 from pgbenchctl.analysis.across.report import report_across
 from pgbenchctl.cli.report import deliver, report_of_run, settle_format
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.options import parse_report_options
-from pgbenchctl.results.saved.model import StoredRun
-from pgbenchctl.results.saved.paths import read_paths
-from pgbenchctl.workloads import sysbench
+from pgbenchctl.importers.paths import read_paths
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.saved import StoredRun
+from pgbenchctl.suites import sysbench
 
 
 def _edition(name: str) -> Edition:

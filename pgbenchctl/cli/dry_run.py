@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.analysis.wording import counted, duration
-from pgbenchctl.cli.interrupts import Interrupts, deferred_interrupts
-from pgbenchctl.cli.messages import announce
-from pgbenchctl.errors import InputError
+from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
+from pgbenchctl.control.messages import announce
+from pgbenchctl.control.preparation import prepare
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
-from pgbenchctl.hosts.preparing import prepare
-from pgbenchctl.runner import capacity, schedule
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.runner import schedule
 from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import capacity
 from pgbenchctl.runner.plan import parse_plan
+from pgbenchctl.wording import counted, duration
 
 
 def describe(experiment: Experiment, host_plan: dict[str, Any]) -> str:

@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.analysis.drill.assembling import assemble
-from pgbenchctl.analysis.drill.model import Drill
-from pgbenchctl.analysis.pooling import report_on
-from pgbenchctl.cli.following import Following
-from pgbenchctl.cli.launching import see_through
-from pgbenchctl.cli.messages import say
-from pgbenchctl.errors import InputError, SweepError
-from pgbenchctl.experiment.drills import DrillOptions, chosen_test, drill_into
+from pgbenchctl.analysis.explain.explanation import assemble
+from pgbenchctl.analysis.explain.model import Explanation
+from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.launch import see_through
+from pgbenchctl.control.messages import say
+from pgbenchctl.experiment.explain import ExplainOptions, chosen_test, explain_experiment
 from pgbenchctl.experiment.options import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
-from pgbenchctl.report.drill import data, flamegraph, text
+from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.model.run import Run
+from pgbenchctl.report.explain import data, flamegraph, text
 from pgbenchctl.results.findings import read_findings
-from pgbenchctl.results.model import Run
 from pgbenchctl.results.reader import finished_run, read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
 
@@ -47,7 +47,7 @@ def _directory(run: Path, test: str, given: str | None) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def _deliver(drill: Drill, writer: RunWriter, format_name: str) -> None:
+def _deliver(drill: Explanation, writer: RunWriter, format_name: str) -> None:
     for change in drill.profiles:
         stem = f"flame-{drill.arms.index(change.arm) + 1}"
         writer.write(f"{stem}.svg", flamegraph.render(change, drill.test))
@@ -68,14 +68,14 @@ def _deliver(drill: Drill, writer: RunWriter, format_name: str) -> None:
 def run(flags: dict[str, Any]) -> int:
     how, path = Following.from_flags(flags), Path(flags["run"])
     wishes = parse_flags(
-        DrillOptions, {k: flags[k] for k in flags.keys() & DrillOptions.model_fields}
+        ExplainOptions, {k: flags[k] for k in flags.keys() & ExplainOptions.model_fields}
     )
     stored, manifest = finished_run(path), read_manifest(path)
     test = chosen_test([each.name for each in stored.tests], flags["test"])
     options = stored.options
     report = report_on(stored, wishes.base or options["base"], options["within"], options["margin"])
     access = _access(flags, manifest, stored)
-    experiment = drill_into(path, manifest, test, wishes, access.inventory)
+    experiment = explain_experiment(path, manifest, test, wishes, access.inventory)
     longest = max((each.seconds or 0 for each in stored.samples if each.test == test), default=0)
     drill_wishes = {**(experiment.drill or {}), "seconds_in_the_run": longest}
     experiment = replace(experiment, drill=drill_wishes, out=_directory(path, test, wishes.out))

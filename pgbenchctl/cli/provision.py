@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from pgbenchctl.analysis.wording import counted
 from pgbenchctl.cli import INTERRUPTED
-from pgbenchctl.cli.interrupts import deferred_interrupts
-from pgbenchctl.cli.messages import announce, say, show_error
-from pgbenchctl.cli.progress import Display
-from pgbenchctl.errors import InputError
+from pgbenchctl.control.interrupts import deferred_interrupts
+from pgbenchctl.control.messages import announce, say, show_error
+from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.wording import counted
 
 
 def _changes(results: list[tuple[str, dict[str, Any]]]) -> list[str]:

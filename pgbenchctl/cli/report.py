@@ -7,12 +7,12 @@ from typing import Any
 
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.pooling import report_on
-from pgbenchctl.cli.messages import say
-from pgbenchctl.errors import InputError
+from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.control.messages import say
 from pgbenchctl.experiment.options import ReportOptions, parse_report_options
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.run import Run
 from pgbenchctl.report import render, render_workbook
-from pgbenchctl.results.model import Run
 from pgbenchctl.results.reader import finished_run
 from pgbenchctl.results.stored import StoredExperiment, read_experiment
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.cli.messages import announce
-from pgbenchctl.errors import InputError
+from pgbenchctl.control.messages import announce
 from pgbenchctl.experiment.options import SweepOptions
+from pgbenchctl.experiment.request import Request, gather
 from pgbenchctl.experiment.resolve import Experiment
-from pgbenchctl.experiment.sources import Request, gather
 from pgbenchctl.hosts import access
 from pgbenchctl.hosts.access import Access
+from pgbenchctl.model.errors import InputError
 from pgbenchctl.results.writer import check_unused
 
 _LOGGING_IN = set(access.KEYS) - SweepOptions.model_fields.keys()

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.cli import bisect, concluding, following, runs
-from pgbenchctl.cli.following import Following
-from pgbenchctl.cli.interrupts import deferred_interrupts
-from pgbenchctl.cli.progress import Display
-from pgbenchctl.errors import InputError, SweepError
+from pgbenchctl.cli import bisect
+from pgbenchctl.control import conclusion, follow, runs
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.interrupts import deferred_interrupts
+from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.results import bisections
 from pgbenchctl.results.hostfiles import HostFiles
 from pgbenchctl.results.writer import RunWriter
@@ -43,7 +44,7 @@ def run(flags: dict[str, Any]) -> int:
         )
     options.fail_below = options.fail_below or writer.manifest.get("fail_below")
     if runs.is_over(writer):
-        return concluding.conclude(writer, options, {})
+        return conclusion.conclude(writer, options, {})
     access = runs.access_to(writer, flags)
     runs.await_claim(writer)
     runs.require_hosts(writer, claimed=True)
@@ -58,14 +59,14 @@ def run(flags: dict[str, Any]) -> int:
                 restarts, uncleared = _plan_restarts(fleet, writer, hosts)
                 errors |= uncleared
                 if restarts:
-                    errors |= following.start(fleet, restarts, display, interrupts)
+                    errors |= follow.start(fleet, restarts, display, interrupts)
                 if away and set(away) == set(fleet.unended()) and not told_to_wait:
                     # Nothing is under way, and the user is here to see why.
                     how = Following(how.detach, patience=0)
-                going = following.follow(fleet, display, interrupts, how)
+                going = follow.follow(fleet, display, interrupts, how)
                 # Those that were rebooting when we first looked.
                 back = [host for host in away if host.status.get("state") == "failed"]
                 hosts, away = [] if going or interrupts.any() else back, []
     if going:
-        return concluding.leave(writer, interrupts, errors | fleet.errors)
-    return concluding.conclude(writer, options, errors | fleet.errors)
+        return conclusion.leave(writer, interrupts, errors | fleet.errors)
+    return conclusion.conclude(writer, options, errors | fleet.errors)

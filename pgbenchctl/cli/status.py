@@ -4,17 +4,17 @@ import json
 from typing import Any
 
 from pgbenchctl.analysis.gate import UNCERTAIN, exit_status
-from pgbenchctl.analysis.pooling import report_on
-from pgbenchctl.analysis.wording import duration
-from pgbenchctl.cli import concluding, following, runs
-from pgbenchctl.cli.messages import say, show_error
+from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.cli.report import print_report
-from pgbenchctl.errors import InputError, SweepError
+from pgbenchctl.control import conclusion, follow, runs
+from pgbenchctl.control.messages import say, show_error
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.results.hostfiles import HostFiles
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.results.writer import RunWriter
+from pgbenchctl.wording import duration
 
 # The run is in the first of these that any host is in.
 _STATES = ("running", "waiting", "unreachable", "failed", "refused", "cancelled", "done")
@@ -25,10 +25,10 @@ def _describe(host: HostFiles) -> dict[str, Any]:
     return {
         "name": host.name,
         "state": status.get("state", "running"),
-        "step": following.step_of(status),
+        "step": follow.step_of(status),
         "rounds_done": host.rounds_done,
         "rounds": len(host.rounds),
-        "remaining_seconds": following.remaining_seconds(status),
+        "remaining_seconds": follow.remaining_seconds(status),
         "message": status.get("message"),
     }
 
@@ -45,7 +45,7 @@ def _fetch(writer: RunWriter, flags: dict[str, Any]) -> dict[str, SweepError]:
     with Ansible(runs.access_to(writer, flags)) as ansible:
         fleet = Fleet(ansible, writer)
         fleet.fetch()
-        following.clear(fleet, [h for h in fleet.hosts if h.status.get("state") == "done"])
+        follow.clear(fleet, [h for h in fleet.hosts if h.status.get("state") == "done"])
         return fleet.errors
 
 
@@ -60,7 +60,7 @@ def run(flags: dict[str, Any]) -> int:
     errors = {}
     if claimed and writer.is_on_a_host:
         errors = _fetch(writer, flags)
-        concluding.write_reports(writer, options, printed=False)
+        conclusion.write_reports(writer, options, printed=False)
 
     hosts = list(map(_describe, writer.hosts))
     state = min((host["state"] for host in hosts), key=_STATES.index)
@@ -78,7 +78,7 @@ def run(flags: dict[str, Any]) -> int:
         print(json.dumps({"run": writer.id, "state": state, "hosts": hosts}, indent=1))
     else:
         print(text, flush=True)
-    failures = concluding.failures_of(writer, errors)
+    failures = conclusion.failures_of(writer, errors)
     for error in failures:
         show_error(error)
     if failures or state == "cancelled":

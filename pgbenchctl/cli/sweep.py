@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from pgbenchctl.cli import INTERRUPTED, concluding, dry_run, requests, runs
-from pgbenchctl.cli.following import Following
-from pgbenchctl.cli.interrupts import Interrupts, deferred_interrupts
-from pgbenchctl.cli.launching import launch
-from pgbenchctl.cli.messages import say
-from pgbenchctl.errors import SweepError
+from pgbenchctl.cli import INTERRUPTED, dry_run, requests
+from pgbenchctl.control import conclusion, runs
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
+from pgbenchctl.control.launch import launch
+from pgbenchctl.control.messages import say
 from pgbenchctl.experiment import record
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
+from pgbenchctl.model.errors import SweepError
 
 
 def _measure(
@@ -18,8 +19,8 @@ def _measure(
 ) -> int:
     launched = launch(ansible, experiment, interrupts, how)
     if launched.going:
-        return concluding.leave(launched.writer, interrupts, launched.errors)
-    status = concluding.conclude(launched.writer, experiment.options, launched.errors)
+        return conclusion.leave(launched.writer, interrupts, launched.errors)
+    status = conclusion.conclude(launched.writer, experiment.options, launched.errors)
     return INTERRUPTED if interrupts.cancel and status == SweepError.exit_status else status
 
 

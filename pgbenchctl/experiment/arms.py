@@ -5,15 +5,15 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
 from pgbenchctl.experiment.configs import Config, load_config, preset_names
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.options import ArmOptions
 from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.pgconf import Setting
+from pgbenchctl.experiment.request import Request
 from pgbenchctl.experiment.servers import Server, parse_server
-from pgbenchctl.experiment.sources import Request
+from pgbenchctl.model.errors import InputError
 
 _MOST_ARMS = 64
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 
 from pgbenchctl import ansible_files
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.isolation import belongs_to_an_application, outward_kind
 from pgbenchctl.experiment.pgconf import Setting, quote, read_conf
+from pgbenchctl.model.errors import InputError
 
 
 @dataclass(frozen=True)

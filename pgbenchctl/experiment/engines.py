@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.options import SweepOptions
-from pgbenchctl.experiment.sources import Request
-from pgbenchctl.workloads import insert, pgbench, sysbench
-from pgbenchctl.workloads.sysbench_protocol import PUBLISHED_SIZES
+from pgbenchctl.experiment.request import Request
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.suites import insert, pgbench, sysbench
+from pgbenchctl.suites.sysbench_protocol import PUBLISHED_SIZES
 
 # Rows, rounds, and the seconds of a read and of a write.
 _PROFILES = {

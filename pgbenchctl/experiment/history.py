@@ -6,8 +6,8 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.servers import Server
+from pgbenchctl.model.errors import InputError
 
 
 def _git(repository: str, *words: str) -> tuple[bool, str]:

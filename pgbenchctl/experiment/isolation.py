@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 
 # What each kind of setting would do, and its names.
 _OUTWARD = {

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from pgbenchctl.errors import InputError, suggest
 from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
-from pgbenchctl.workloads import insert, pgbench, sysbench
+from pgbenchctl.model.errors import InputError, suggest
+from pgbenchctl.suites import insert, pgbench, sysbench
 
 SUITES = (*sysbench.SUITES, *insert.SUITES, pgbench.BUILT_IN, pgbench.OWN)
 SMALLEST_MEMORY_LIMIT = 192 * 2**20

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 
 _LARGEST_BYTES = 64 * 2**20
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.experiment.textfile import read_text
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.textfile import read_text
 
 NAME = r"[A-Za-z_][A-Za-z0-9_$]*(?:\.[A-Za-z_][A-Za-z0-9_$]*)*"
 _QUOTED = r"'(?:[^'\\]|\\.|'')*'"

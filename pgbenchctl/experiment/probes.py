@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.options import ArmOptions
+from pgbenchctl.experiment.request import Request
 from pgbenchctl.experiment.resolve import Experiment, matches, resolve
-from pgbenchctl.experiment.sources import Request
+from pgbenchctl.model.errors import InputError
 
 # With one test in a round, a sweep's usual length would leave most of the time to the restarts.
 _SECONDS = 0.3

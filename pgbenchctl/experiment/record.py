@@ -12,7 +12,7 @@ from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.builds import Build, named_builds
 from pgbenchctl.experiment.pgconf import Setting
 from pgbenchctl.experiment.resolve import AnyTest, Experiment
-from pgbenchctl.workloads.pgbench import ScriptSuite
+from pgbenchctl.model.suite.scripts import ScriptSuite
 
 _STORED_OPTIONS = {
     *("suite", "tests", "rows", "tables", "clients", "rounds", "seed", "primary_key", "prepared"),

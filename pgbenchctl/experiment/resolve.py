@@ -8,20 +8,21 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pgbenchctl.errors import InputError, suggest
+from pgbenchctl.engines.pgbench.scripts import script_suite
+from pgbenchctl.engines.pgbench.setups import InputFile
 from pgbenchctl.experiment import engines
 from pgbenchctl.experiment.arms import Arm, expand_arms
 from pgbenchctl.experiment.options import SweepOptions
-from pgbenchctl.experiment.scripts import script_suite
-from pgbenchctl.experiment.setups import InputFile
-from pgbenchctl.experiment.sources import Request
-from pgbenchctl.workloads import insert, sysbench
-from pgbenchctl.workloads.model import Suite, Test
-from pgbenchctl.workloads.pgbench import ScriptSuite, ScriptTest
-from pgbenchctl.workloads.sysbench_protocol import Sizes, as_sequence
+from pgbenchctl.experiment.request import Request
+from pgbenchctl.model.errors import InputError, suggest
+from pgbenchctl.model.suite.inserts import InsertStep, InsertSuite
+from pgbenchctl.model.suite.scripts import ScriptSuite, ScriptTest
+from pgbenchctl.model.suite.statements import StatementSuite, StatementTest
+from pgbenchctl.suites import insert, sysbench
+from pgbenchctl.suites.sysbench_protocol import Sizes, as_sequence
 
-AnySuite = Suite | ScriptSuite | insert.InsertSuite
-AnyTest = Test | ScriptTest | insert.Step
+AnySuite = StatementSuite | ScriptSuite | InsertSuite
+AnyTest = StatementTest | ScriptTest | InsertStep
 T = TypeVar("T", bound=AnyTest)
 
 # Deletes can be a queue ahead of the inserts, and must still find rows.
@@ -91,7 +92,7 @@ class Experiment:
         )
         options["calibration_rounds"] = self.options.rounds if self.calibrating else None
         plan = {"format": 1, "arms": arms, "options": options, "suite": asdict(self.suite)}
-        return plan | ({"drill": self.drill} if self.drill else {})
+        return plan | ({"explain": self.drill} if self.drill else {})
 
 
 def matches(test: AnyTest, pattern: str) -> bool:
@@ -111,7 +112,7 @@ def _chosen(tests: Sequence[T], suite: str, request: Request) -> tuple[T, ...]:
     return tuple(t for t in tests if not patterns or any(matches(t, p) for p in patterns))
 
 
-def _sysbench_suite(options: SweepOptions, request: Request) -> Suite:
+def _sysbench_suite(options: SweepOptions, request: Request) -> StatementSuite:
     shape: dict[str, Any] = {"tables": options.tables, "primary_key": options.primary_key}
     whole = sysbench.suite(options.suite, rows=options.rows or 0, **shape)
     tests = _chosen(whole.tests, whole.name, request)
@@ -121,7 +122,7 @@ def _sysbench_suite(options: SweepOptions, request: Request) -> Suite:
     return as_sequence(whole, tests, Sizes(*seconds, options.transactions, tuple(options.clients)))
 
 
-def _insert_suite(options: SweepOptions, request: Request) -> insert.InsertSuite:
+def _insert_suite(options: SweepOptions, request: Request) -> InsertSuite:
     rows, (clients,) = options.rows or 0, options.clients
     if rows < _FEWEST_ROWS_PER_CLIENT * clients:
         raise InputError(

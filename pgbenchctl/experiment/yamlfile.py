@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.options import Origins
-from pgbenchctl.experiment.textfile import read_text
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.textfile import read_text
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.experiment.textfile import decoded
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.textfile import decoded
 
 # Each key is also Ansible's flag. Those in _FILES name a file.
 _FILES = ("inventory", "private_key", "become_password_file", "vault_password_file")

@@ -19,9 +19,9 @@ import ansible_runner
 import psutil
 
 from pgbenchctl import ansible_files
-from pgbenchctl.errors import InputError, SweepError
 from pgbenchctl.hosts import failures
 from pgbenchctl.hosts.access import Access
+from pgbenchctl.model.errors import InputError, SweepError
 
 _FAILURES = ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable")
 _SUCCESSES = ("runner_on_ok", "runner_item_on_ok")

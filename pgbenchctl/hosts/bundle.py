@@ -8,6 +8,14 @@ from pathlib import Path
 import pgbenchctl
 
 _PACKAGE = Path(pgbenchctl.__file__).parent
+_SHIPPED = (
+    "model/**/*.py",
+    "runner/**/*.py",
+    "engines/__init__.py",
+    "engines/*/__init__.py",
+    "engines/*/driver/*.py",
+    "engines/*/driver/*.lua",
+)
 
 
 def bundle_of(plan: Path) -> str:
@@ -16,8 +24,8 @@ def bundle_of(plan: Path) -> str:
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle:
         for file in (plan / "plan.json", *sorted(plan.glob("conf/*.conf"))):
             bundle.write(file, file.relative_to(plan.parent))
-        bundle.write(_PACKAGE / "runner/__main__.py", "__main__.py")
-        sources = [*_PACKAGE.glob("runner/**/*.py"), *_PACKAGE.glob("runner/**/*.lua")]
+        bundle.write(_PACKAGE / "engines/runner_main.py", "__main__.py")
+        sources = [file for pattern in _SHIPPED for file in _PACKAGE.glob(pattern)]
         for source in (_PACKAGE / "__init__.py", *sorted(sources)):
             bundle.write(source, source.relative_to(_PACKAGE.parent))
     return base64.b64encode(buffer.getvalue()).decode()

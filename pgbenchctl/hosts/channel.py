@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import SweepError
+from pgbenchctl.model.errors import SweepError
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.hostfiles import HostFiles
 from pgbenchctl.runner import outbox

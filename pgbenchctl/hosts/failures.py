@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pgbenchctl.errors import InputError, SweepError
+from pgbenchctl.model.errors import InputError, SweepError
 
 
 class UnreachableError(InputError):

@@ -7,11 +7,11 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import InputError, SweepError
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.bundle import bundle_of
 from pgbenchctl.hosts.channel import Channel, LostError
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.results.hostfiles import HostFiles
 from pgbenchctl.results.writer import RunWriter
 

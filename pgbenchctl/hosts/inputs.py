@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.experiment.setups import InputFile
+from pgbenchctl.engines.pgbench.setups import InputFile
+from pgbenchctl.model.errors import InputError
 
 
 def _digest(path: Path) -> str:

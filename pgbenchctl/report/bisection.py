@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from pgbenchctl.analysis.bisection.model import Bisection, Comparison, Probe
 from pgbenchctl.analysis.bisection.search import NO_DIFFERENCE
-from pgbenchctl.analysis.wording import counted, percent, with_clients
+from pgbenchctl.importers.lines import printable
 from pgbenchctl.report.text import WIDTH, wrap
-from pgbenchctl.results.saved.lines import printable
+from pgbenchctl.wording import counted, percent, with_clients
 
 _SHORT = 10
 _MOST_COMMITS_LISTED = 20

@@ -7,8 +7,8 @@ from statistics import median
 
 from pgbenchctl.analysis.calibration import Calibration, TestNoise
 from pgbenchctl.analysis.precision import half_width
-from pgbenchctl.analysis.wording import counted, duration, listed, percent, with_clients
 from pgbenchctl.report.text import WIDTH, wrap
+from pgbenchctl.wording import counted, duration, listed, percent, with_clients
 
 
 def _row(name: str, *cells: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
-from pgbenchctl.analysis.wording import with_clients
+from pgbenchctl.wording import with_clients
 
 MARKER = "<<<<"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report, TestRow
-from pgbenchctl.analysis.wording import with_clients
+from pgbenchctl.wording import with_clients
 
 COLUMNS = tuple(HARDWARE)
 # A label, and a cell for each column.

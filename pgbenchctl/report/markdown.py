@@ -3,7 +3,8 @@
 import re
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.report import content, hardware, insert, prose, why
+from pgbenchctl.engines.insert import tables
+from pgbenchctl.report import content, hardware, prose, why
 from pgbenchctl.report.content import Line
 
 # An underscore inside a word is no markup, and test and setting names are full of them.
@@ -32,7 +33,7 @@ def _hardware(report: Report) -> list[str]:
 
 def _insert_tables(report: Report) -> list[str]:
     lines = []
-    for grid in insert.Tables(report, [arm.name for arm in report.arms], marked=True).all():
+    for grid in tables.Tables(report, [arm.name for arm in report.arms], marked=True).all():
         header, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (grid.header, *grid.rows))
         rule = "|" + "---|" * grid.labels + "--:|" * (len(grid.header) - grid.labels)
         lines += ["", f"### {grid.title}", "", header, rule, *rows]

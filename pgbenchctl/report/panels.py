@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
-from pgbenchctl.analysis.wording import with_clients
 from pgbenchctl.report import axes
+from pgbenchctl.wording import with_clients
 
 MEAN = "group mean"
 

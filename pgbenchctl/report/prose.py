@@ -5,9 +5,10 @@ from typing import Any
 
 from pgbenchctl.analysis.model import LARGE_CHANGE, Report
 from pgbenchctl.analysis.summary import workload_name, workload_variants
-from pgbenchctl.analysis.wording import counted, listed, percent
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.run import Arm
 from pgbenchctl.report.content import MARKER
-from pgbenchctl.results.model import Arm
+from pgbenchctl.wording import counted, listed, percent
 
 _MOST_STATEMENTS_TOLD = 5
 
@@ -27,7 +28,7 @@ def heading(report: Report) -> str:
 
 
 def _origin(arm: Arm) -> str:
-    if not (compiled := arm.compiled):
+    if not (compiled := encode(arm.compiled)):
         return ""
     source = compiled["source"]
     text = f" at {source['commit'][:10]}" if source["commit"] else ""

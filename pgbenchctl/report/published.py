@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
-from pgbenchctl.analysis.wording import with_clients
-from pgbenchctl.report import hardware, insert, panels, why
+from pgbenchctl.engines.insert import tables
+from pgbenchctl.report import hardware, panels, why
 from pgbenchctl.report.data import as_cell
+from pgbenchctl.wording import with_clients
 
 _UNKNOWN = "NA"
 
@@ -54,7 +55,7 @@ def _hardware(rows: list[TestRow]) -> Iterator[list[str]]:
 
 
 def _insert_tables(report: Report) -> Iterator[list[str]]:
-    for grid in insert.Tables(report, [arm.name for arm in report.arms], marked=False).all():
+    for grid in tables.Tables(report, [arm.name for arm in report.arms], marked=False).all():
         rows = (_line(row[grid.labels :], " ".join(row[: grid.labels])) for row in grid.rows)
         yield [grid.title, _line(grid.header[grid.labels :], "tag"), *rows]
 

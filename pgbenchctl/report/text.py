@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Sequence
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.report import content, hardware, insert, prose, why
+from pgbenchctl.engines.insert import tables
+from pgbenchctl.report import content, hardware, prose, why
 from pgbenchctl.report.content import Line, Table
 from pgbenchctl.report.grids import in_columns
 
@@ -72,7 +73,7 @@ def _insert_tables(report: Report) -> list[str]:
     if max(map(len, tags)) > _LONGEST_TAG:
         tags = [str(number) for number, _ in enumerate(tags, start=1)]
     lines = []
-    for grid in insert.Tables(report, tags, marked=True).all():
+    for grid in tables.Tables(report, tags, marked=True).all():
         lines += ["", grid.title, "=" * WIDTH, *in_columns(grid, WIDTH)]
         lines += ["", *wrap(grid.note)] if grid.note else []
     return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
-from pgbenchctl.analysis.wording import with_clients
+from pgbenchctl.wording import with_clients
 
 TITLE = "What else changed"
 CAVEAT = "These are observations. They show where to look, and prove no cause."

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import FORMAT
 from pgbenchctl.results.files import damaged, read_object, write_object
-from pgbenchctl.results.model import FORMAT
 from pgbenchctl.results.writer import DEFAULT_PARENT, check_unused
 
 STATE = "bisection.json"

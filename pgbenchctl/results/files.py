@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 
 
 def damaged(place: object) -> InputError:

@@ -3,29 +3,30 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.codec import DecodeError, decode
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.host import HostFacts
+from pgbenchctl.model.manifest import FORMAT, TestInfo
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.run import Arm, Host, Run, Start
+from pgbenchctl.model.sample import Sample, Timeline
+from pgbenchctl.model.schedule import ScheduleRecord
+from pgbenchctl.model.status import Status
+from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.results.files import damaged, read_object
 from pgbenchctl.results.hostfiles import HostFiles
-from pgbenchctl.results.model import FORMAT, Arm, Host, Notice, Run, Sample, TestInfo
-
-T = TypeVar("T", Arm, Notice, Sample, TestInfo)
 
 
-def _build(kind: type[T], values: dict[str, Any]) -> T:
-    """Keys that a later release added are passed over."""
-    return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})
-
-
-def _sample(values: dict[str, Any], plan: Path) -> Sample:
-    if place := values.get("series"):
+def _sample(values: object, plan: Path) -> Sample:
+    sample = decode(Sample, values)
+    if place := sample.series:
         if not (series := read_object(plan / "series" / Path(*Path(place).parts[-2:]))):
             raise damaged(plan / place)
-        values["series"] = series
-    return _build(Sample, values)
+        sample.timeline = decode(Timeline, series)
+    return sample
 
 
 def _samples(path: Path) -> list[Sample]:
@@ -52,6 +53,7 @@ def _host(files: HostFiles, manifest: dict[str, Any]) -> Host:
         }
         for arm in manifest["arms"]
     ]
+    schedule = read_object(first / "schedule.json")
     facts = read_object(first / "facts.json")
     measuring = sorted({file.parents[1] for file in files.sample_files})
     # The runner writes these before it measures, and the report's cautions rest on them.
@@ -60,12 +62,15 @@ def _host(files: HostFiles, manifest: dict[str, Any]) -> Host:
     return Host(
         name=files.name,
         rounds=files.rounds,
-        arms=[_build(Arm, arm) for arm in arms],
-        facts=facts,
-        schedule=read_object(first / "schedule.json"),
-        status=files.status,
+        arms=[decode(Arm, arm) for arm in arms],
+        facts=decode(HostFacts, facts) if facts else None,
+        schedule=decode(ScheduleRecord, schedule) if schedule else None,
+        status=decode(Status, files.status),
         starts=[
-            {name: read_object(plan / f"{name}.json") for name in ("facts", "conditions")}
+            decode(
+                Start,
+                {name: read_object(plan / f"{name}.json") for name in ("facts", "conditions")},
+            )
             for plan in measuring
         ],
     )
@@ -74,24 +79,25 @@ def _host(files: HostFiles, manifest: dict[str, Any]) -> Host:
 def _read(path: Path, manifest: dict[str, Any]) -> Run:
     folders = HostFiles.all_of(path)
     hosts = [_host(each, manifest) for each in folders]
-    nobody = Host("", [], [_build(Arm, arm) for arm in manifest["arms"]])
+    nobody = Host("", [], [decode(Arm, arm) for arm in manifest["arms"]])
     first = min(hosts, key=lambda host: not host.starts, default=nobody)
     unfinished = min(hosts, key=lambda host: host.status.get("state") == "done", default=nobody)
     # Of a user's script and data, the runner knows more than the manifest did.
-    data_bytes = first.schedule.get("data_bytes", manifest["data_bytes"])
-    writing = first.schedule.get("writing_tests", [])
+    data_bytes = first.schedule and first.schedule.data_bytes
+    writing = first.schedule.writing_tests if first.schedule else []
     tests = [{**t, "writes": t["writes"] or t["name"] in writing} for t in manifest["tests"]]
     shrunk = (text for each in folders for text in each.plan.get("host", {}).get("notices", []))
     files = [file for each in folders for file in each.sample_files]
     return Run(
         id=manifest["id"],
-        options={**manifest["options"], "data_bytes": data_bytes},
+        options=decode(RunOptions, manifest["options"]),
+        data_bytes=manifest["data_bytes"] if data_bytes is None else data_bytes,
         arms=first.arms,
         groups=manifest["groups"],
-        tests=[_build(TestInfo, test) for test in tests],
+        tests=[decode(TestInfo, test) for test in tests],
         samples=[sample for file in files for sample in _samples(file)],
-        notices=[_build(Notice, each) for each in manifest["notices"]]
-        + [Notice("preset-shrunk", message) for message in dict.fromkeys(shrunk)],
+        warnings=[decode(RunWarning, each) for each in manifest["notices"]]
+        + [RunWarning("preset-shrunk", message) for message in dict.fromkeys(shrunk)],
         facts=first.facts,
         schedule=first.schedule,
         status=unfinished.status,
@@ -105,7 +111,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, DecodeError):
         raise damaged(path / "run.json") from None
 
 

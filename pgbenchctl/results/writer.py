@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from pgbenchctl import __version__
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import FORMAT
 from pgbenchctl.results.files import write_object, write_whole
 from pgbenchctl.results.hostfiles import HostFiles
-from pgbenchctl.results.model import FORMAT
 
 DEFAULT_PARENT = Path("pgbenchctl-runs")
 

@@ -7,16 +7,17 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pgbenchctl.runner import capacity, hardware, upkeep
+from pgbenchctl.runner.cluster import drain as upkeep
+from pgbenchctl.runner.cluster.layouts import Layouts
+from pgbenchctl.runner.cluster.server import Server, StartError
+from pgbenchctl.runner.cluster.snapshots import Slot, Snapshot, restore
 from pgbenchctl.runner.driver import Driver, Measurement, Quota, SequenceSession, Session
 from pgbenchctl.runner.errors import DiskFullError, RunError
+from pgbenchctl.runner.host import capacity, hardware
+from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.layouts import Layouts
 from pgbenchctl.runner.plan import Arm, Json, Plan
 from pgbenchctl.runner.schedule import INTERLEAVED, PAUSED, SERIAL, Schedule
-from pgbenchctl.runner.server import Server, StartError
-from pgbenchctl.runner.snapshots import Slot, Snapshot, restore
-from pgbenchctl.runner.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -3,35 +3,19 @@
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from pgbenchctl.runner.plan import Json
-from pgbenchctl.runner.server import Server
+from pgbenchctl.model.sample import Figures
+from pgbenchctl.model.schedule import Quota
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.host.workspace import Workspace
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.plan import Json, Plan
 
 # An event that takes more slices than this is cut into slices itself.
 MOST_SLICES_PER_WHOLE_EVENT = 4
-
-
-@dataclass(frozen=True)
-class Quota:
-    """The work of one test, the same for every arm and round. Events are per client."""
-
-    events: int
-    events_per_slice: int
-    pinned: bool
-    # Set when slices are shorter than an event, and end by suspending the backend.
-    suspend_after_seconds: float | None = None
-    # What the pilot found; nothing while it is still looking.
-    seconds_per_event: float = 0.0
-    # By statement, where an event is long enough to alternate within it.
-    statement_seconds: dict[str, float] = field(default_factory=dict)
-    # By arm id, a share of events that it runs on top: a slowdown of known size. Native only.
-    surplus: dict[str, float] = field(default_factory=dict)
-
-    def resized(self, events: int) -> Quota:
-        events = max(1, events)
-        return replace(self, events=events, events_per_slice=min(events, self.events_per_slice))
 
 
 # For the steps of a sequence, which bring their own sizes.
@@ -41,21 +25,9 @@ Quotas = dict[tuple[str, int], Quota]
 
 
 @dataclass
-class Measurement:
-    """The part of a sample that the driver knows."""
+class Measurement(Figures):
+    """A Measurement is what a driver found on one arm."""
 
-    work: float | None = None
-    seconds: float | None = None
-    counters: dict[str, float] = field(default_factory=dict)
-    latency_ms: dict[str, float] = field(default_factory=dict)
-    statement_seconds: dict[str, float] = field(default_factory=dict)
-    plans: dict[str, Json] = field(default_factory=dict)
-    invalid: str | None = None
-    # The most that `seconds` can be off because of how it was read.
-    resolution_seconds: float = 0.0
-    # What only its suite knows of, and the file of its figures over time.
-    details: Json = field(default_factory=dict)
-    series: str | None = None
     # By label, those that get a sample and a verdict of their own.
     statements: dict[str, Measurement] = field(default_factory=dict)
     # Of the timed part, on the monotonic clock. It is for a profiler, and no part of the sample.
@@ -133,3 +105,6 @@ class SlicingDriver(Driver, Protocol):
         """The largest quota that the data allows, if there is one."""
 
     def warm_up_wal_bytes(self) -> int: ...
+
+
+DriverFactory = Callable[[Plan, Workspace, Journal], Driver]

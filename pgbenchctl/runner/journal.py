@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from pgbenchctl.model.codec import encode
 from pgbenchctl.runner.plan import Json, Plan
 
 _SECONDS_WORTH_SHOWING = 3
@@ -33,10 +34,12 @@ class Journal:
         partial.replace(self.directory / name)
 
     def write(self, name: str, content: object) -> None:
-        self._replace(name, json.dumps(content, indent=1) + "\n")
+        self._replace(name, json.dumps(encode(content), indent=1) + "\n")
 
     def commit(self, name: str, samples: list[Json]) -> None:
-        self._replace(f"samples/{name}.jsonl", "".join(json.dumps(each) + "\n" for each in samples))
+        self._replace(
+            f"samples/{name}.jsonl", "".join(json.dumps(encode(each)) + "\n" for each in samples)
+        )
         directory = os.open(self.directory / "samples", os.O_RDONLY)
         try:
             os.fsync(directory)
@@ -55,7 +58,7 @@ class Journal:
         """Of the turn that is under way. Returns its place, for the sample."""
         place = f"series/{self._raw.name}/{name}.json"
         (self.directory / place).parent.mkdir(parents=True, exist_ok=True)
-        self._replace(place, json.dumps(series, separators=(",", ":")) + "\n")
+        self._replace(place, json.dumps(encode(series), separators=(",", ":")) + "\n")
         return place
 
     @contextmanager

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import json
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from pgbenchctl.model import plan as model_plan
+from pgbenchctl.model.codec import decode
+from pgbenchctl.model.plan import AnySuite
+from pgbenchctl.model.suite.base import Test
 
 Json = dict[str, Any]
 
@@ -49,7 +54,7 @@ class Arm:
         return self.bindir, self.initdb_args, self.twin, *(s and s.value for s in shaping)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     host: str
     # The account that servers run as, when the runner is root.
@@ -66,7 +71,7 @@ class Plan:
     transactions: int | None
     slice_ms: float
     prepared: bool
-    suite: Json
+    suite: AnySuite
     relink: bool = True
     sysbench: str | None = None
     memory_limit: int | None = None
@@ -83,7 +88,7 @@ class Plan:
     drill: Json | None = None
 
     @property
-    def tests(self) -> list[Json]:
+    def tests(self) -> list[Test]:
         return list(self.suite["tests"])
 
     @property
@@ -105,11 +110,12 @@ class Plan:
 
     def note_data_bytes(self, size: int) -> None:
         """The size of a user's data is only a guess until it is loaded."""
-        self.suite["dataset"]["bytes"] = size
+        self.suite = replace(self.suite, dataset=replace(self.suite.dataset, bytes=size))
 
     def note_writes(self, name: str) -> None:
         """So is whether a user's script writes, until it has run."""
-        next(test for test in self.tests if test["name"] == name)["writes"] = True
+        tests = (replace(test, writes=True) if test.name == name else test for test in self.tests)
+        self.suite = replace(self.suite, tests=tuple(tests))
 
     @property
     def snapshots(self) -> list[str]:
@@ -142,7 +148,7 @@ class Plan:
 
 
 def parse_plan(raw: Json, directory: Path) -> Plan:
-    host = raw["host"]
+    host, typed = raw["host"], decode(model_plan.Plan, raw)
 
     def compiled(arm: Json) -> Json | None:
         return host["builds"].get(arm["build"]) or None
@@ -165,9 +171,9 @@ def parse_plan(raw: Json, directory: Path) -> Plan:
         user=host["user"] or None,
         memory_bytes=host["memory_bytes"],
         arms=arms,
-        suite=raw["suite"],
+        suite=typed.suite,
         earlier=raw.get("earlier"),
-        drill=raw.get("drill"),
+        drill=typed.explain,
         **raw["options"],
     )
 

@@ -6,14 +6,15 @@ import hashlib
 import re
 from pathlib import Path
 
-from pgbenchctl.runner import capacity, layouts, sql
+from pgbenchctl.runner.cluster import layouts, sql
+from pgbenchctl.runner.cluster.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import capacity
+from pgbenchctl.runner.host.processes import numbers_in
+from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.plan import Arm, Json, Plan
-from pgbenchctl.runner.processes import numbers_in
-from pgbenchctl.runner.server import Server, StartError, complaints, install_conf
-from pgbenchctl.runner.workspace import Workspace
 
 _REJECTED_BY_LIBRARY = re.compile(r"^WARNING: .*(invalid|outside the valid|requires a).*")
 _TOLD_OF_A_BUILD = (

@@ -12,12 +12,12 @@ from contextlib import nullcontext
 from functools import partial
 
 from pgbenchctl.runner.bench import Bench, Turn
-from pgbenchctl.runner.disturbances import Disturbances
 from pgbenchctl.runner.driver import UNSIZED, Measurement, Quotas
-from pgbenchctl.runner.monitors import monitoring
+from pgbenchctl.runner.host.disturbances import Disturbances
+from pgbenchctl.runner.host.monitors import monitoring
 from pgbenchctl.runner.plan import Json, Plan
 from pgbenchctl.runner.schedule import SERIAL
-from pgbenchctl.runner.sizing import FEWEST_ROUNDS
+from pgbenchctl.runner.sizing.allocation import FEWEST_ROUNDS
 
 DRAIN = "drain"
 _NOT_KEPT = ("statements", "window")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from pgbenchctl.runner import capacity
 from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import capacity
 from pgbenchctl.runner.plan import Json, Plan
 
 INTERLEAVED, SERIAL = "interleaved", "serial"

@@ -13,15 +13,18 @@ import signal
 import socket
 import time
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
-from pgbenchctl.runner import capacity, processes
+from pgbenchctl.model.options import EngineName
+from pgbenchctl.runner.driver import DriverFactory
 from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
+from pgbenchctl.runner.host import capacity, processes
+from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.plan import Json, Plan, read_plan
 from pgbenchctl.runner.sweep import sweep
-from pgbenchctl.runner.workspace import Workspace
 
 # An abstract socket's name is shared by all users, needs no file, and is freed by any exit.
 # Nothing listens on it. Each process of the test suite counts as a host of its own.
@@ -57,12 +60,14 @@ def _explained(error: Exception, workspace: Workspace) -> RunError:
     return RunError(f"the runner failed: {error}")
 
 
-def _work(plan: Plan, workspace: Workspace, journal: Journal) -> NoReturn:
+def _work(
+    plan: Plan, workspace: Workspace, journal: Journal, make_driver: DriverFactory
+) -> NoReturn:
     status = 0
     try:
         processes.die_with_parent()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _AWAITED_SIGNALS)
-        sweep(plan, workspace, journal)
+        sweep(plan, workspace, journal, make_driver)
         journal.update_status(state="done")
     except Exception as raised:
         error = _explained(raised, workspace)
@@ -89,7 +94,7 @@ def _supervise(worker: int) -> Json:
             return {"state": error.state, "message": error.message, "hint": error.hint}
 
 
-def main(directory: Path) -> None:
+def main(directory: Path, drivers: Mapping[EngineName, DriverFactory]) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
     # A shell's `&` leaves SIGQUIT ignored, and it is what ends our children, with no core dump.
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
@@ -106,7 +111,7 @@ def main(directory: Path) -> None:
         try:
             worker = os.fork()
             if not worker:
-                _work(plan, workspace, journal)
+                _work(plan, workspace, journal, drivers[plan.engine])
             ending = _supervise(worker)
         finally:
             processes.end_descendants()

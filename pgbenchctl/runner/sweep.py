@@ -5,35 +5,27 @@ from __future__ import annotations
 import gc
 import math
 import time
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from pgbenchctl.runner import capacity, preflight, resuming, schedule, sizes, snapshots
+from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
-from pgbenchctl.runner.calibrating import calibrate
-from pgbenchctl.runner.drill import profiling
-from pgbenchctl.runner.drill.drilling import drill
-from pgbenchctl.runner.driver import Driver, SlicingDriver
+from pgbenchctl.runner.cluster import snapshots
+from pgbenchctl.runner.cluster.layouts import Layouts
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.driver import Driver, DriverFactory, SlicingDriver
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.hostfacts import host_facts
-from pgbenchctl.runner.insert.driver import InsertDriver
+from pgbenchctl.runner.explain import perf
+from pgbenchctl.runner.explain.procedure import drill
+from pgbenchctl.runner.host import capacity
+from pgbenchctl.runner.host.facts import host_facts
+from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.layouts import Layouts
-from pgbenchctl.runner.native.driver import NativeDriver
-from pgbenchctl.runner.pgbench.driver import PgbenchDriver
 from pgbenchctl.runner.plan import Arm, Json, Plan
 from pgbenchctl.runner.rounds import run_rounds
-from pgbenchctl.runner.server import Server
-from pgbenchctl.runner.sysbench.driver import SysbenchDriver
-from pgbenchctl.runner.workspace import Workspace
+from pgbenchctl.runner.sizing import quotas as sizes
+from pgbenchctl.runner.sizing.calibration import calibrate
 
-_DRIVERS: dict[str, Callable[[Plan, Workspace, Journal], Driver]] = {
-    "insert": InsertDriver,
-    "native": NativeDriver,
-    "pgbench": PgbenchDriver,
-    "sysbench": SysbenchDriver,
-}
 # The load is not measured, and must leave the same data whatever the config.
 _LOADING = {
     "autovacuum": "off",
@@ -93,13 +85,13 @@ def _check_arms(
         capacity.check_memory(plan, footprints[-1], facts)
         description = preflight.probe(workspace, journal, plan, driver, arm, data)
         if plan.earlier:
-            resuming.check_arm(plan.earlier, arm, description)
+            resume.check_arm(plan.earlier, arm, description)
         settings.append(description["settings"])
         journal.write(f"arms/{arm.id}.json", {**description, "data_from": _owner(plan, arm).name})
     return footprints, settings
 
 
-def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
+def sweep(plan: Plan, workspace: Workspace, journal: Journal, make_driver: DriverFactory) -> None:
     gc.disable()
     deadline = time.monotonic() + plan.budget if plan.budget and plan.sizes_itself else math.inf
     round_guess = capacity.round_seconds(plan)
@@ -113,19 +105,19 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal) -> None:
     facts = host_facts(workspace.clusters, plan.memory_bytes)
     journal.write("facts.json", facts)
     if plan.earlier:
-        resuming.check_host(plan.earlier, facts)
+        resume.check_host(plan.earlier, facts)
     preflight.check_access(workspace, plan)
     if plan.drill and plan.drill["perf"]:
-        profiling.check(workspace)
+        perf.check(workspace)
     if plan.memory_limit:
         workspace.limit_memory(plan.memory_limit)
     capacity.check_disk(plan.data_bytes + capacity.EMPTY_CLUSTER_BYTES, facts)
-    driver = _DRIVERS[plan.engine](plan, workspace, journal)
+    driver = make_driver(plan, workspace, journal)
     footprints, settings = _check_arms(plan, workspace, journal, driver, facts)
 
     def choose() -> schedule.Schedule:
         if plan.earlier:
-            return resuming.same_schedule(plan.earlier, plan, footprints, facts)
+            return resume.same_schedule(plan.earlier, plan, footprints, facts)
         return schedule.choose(plan, footprints, settings, facts)
 
     capacity.check_disk(schedule.disk_bytes(plan, choose(), footprints), facts)

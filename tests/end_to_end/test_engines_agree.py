@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.servers import open_workspace, running_server
-from pgbenchctl.runner.native.client import Assignment, Client
+from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.sysbench.driver.program import Sysbench
 from pgbenchctl.runner.plan import Plan
-from pgbenchctl.runner.sysbench.program import Sysbench
 from tests.experiments import experiment
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sysbench")]

@@ -4,9 +4,10 @@ import pytest
 
 from benchmarks.insert import first_load
 from benchmarks.servers import open_workspace, running_server
-from pgbenchctl.runner import processes, sql
-from pgbenchctl.runner.insert.job import Job, Shared
-from pgbenchctl.runner.insert.rows import Batches
+from pgbenchctl.engines.insert.driver.job import Job, Shared
+from pgbenchctl.engines.insert.driver.rows import Batches
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.host import processes
 
 pytestmark = pytest.mark.slow
 

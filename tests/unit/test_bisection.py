@@ -11,9 +11,9 @@ import pytest
 
 from pgbenchctl.analysis.bisection.model import Commit, Measured
 from pgbenchctl.analysis.bisection.search import Search
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.history import commits_between
 from pgbenchctl.experiment.servers import Server
+from pgbenchctl.model.errors import InputError
 from pgbenchctl.report.bisection import render_json, render_text
 
 ROW = ("point-query", 1)

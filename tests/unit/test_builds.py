@@ -6,8 +6,8 @@ from email.message import EmailMessage
 
 import pytest
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.patches import read_series
+from pgbenchctl.model.errors import InputError
 from tests.experiments import experiment, from_yaml, stored_and_read
 
 DIFF = b"--- a/src/x.c\n+++ b/src/x.c\n@@ -1,2 +1,2 @@\n caf\xc3\xa9 = 1;\n-old\n+new\n"

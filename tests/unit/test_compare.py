@@ -1,7 +1,7 @@
 import pytest
 
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 from tests.synthetic import arm, report_of, steady, warnings_of
 
 FLAT = [1000] * 6

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.errors import InputError
 from pgbenchctl.experiment.configs import load_config
 from pgbenchctl.experiment.isolation import initdb_arguments, outward_kind
 from pgbenchctl.experiment.pgconf import quote, read_conf, unquote
+from pgbenchctl.model.errors import InputError
 
 PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
 # Published configs, which are not ours to ship.

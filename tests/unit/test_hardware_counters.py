@@ -1,4 +1,4 @@
-from pgbenchctl.runner import hardware
+from pgbenchctl.runner.host import hardware
 
 GROWN = {
     "cpu_seconds": 9.0,

@@ -5,11 +5,11 @@ import os
 
 import pytest
 
-from pgbenchctl.runner import tuning
-from pgbenchctl.runner.disturbances import Disturbances
 from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.hostfacts import host_facts
-from pgbenchctl.runner.resuming import check_host
+from pgbenchctl.runner.host import tuning
+from pgbenchctl.runner.host.disturbances import Disturbances
+from pgbenchctl.runner.host.facts import host_facts
+from pgbenchctl.runner.resume import check_host
 from tests.fake_sys import CPU, fake_tree
 
 

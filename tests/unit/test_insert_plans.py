@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.runner.cgroups import MemoryLimit
+from pgbenchctl.engines.insert.driver.rows import Batches
+from pgbenchctl.engines.insert.driver.tally import Tally
+from pgbenchctl.model.errors import InputError
 from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.insert.rows import Batches
-from pgbenchctl.runner.insert.tally import Tally
+from pgbenchctl.runner.host.cgroups import MemoryLimit
 from tests.experiments import experiment, stored_and_read
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pgbenchctl.analysis.compare import compare
-from pgbenchctl.analysis.insert import colours, stability
+from pgbenchctl.engines.insert.steps import colours, stability
 from pgbenchctl.report import render
 from tests.synthetic import run_of, steady, warnings_of
 

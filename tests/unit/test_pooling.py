@@ -13,10 +13,10 @@ from scipy.stats import ttest_ind
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.analysis.pooling import report_on
-from pgbenchctl.hosts.preparing import deal
+from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.control.preparation import deal
+from pgbenchctl.model.run import Host
 from pgbenchctl.report import render
-from pgbenchctl.results.model import Host
 from tests.synthetic import run_of, steady, warnings_of
 
 FACTS = {

@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pgbenchctl.analysis.drill import profiles
-from pgbenchctl.errors import InputError
-from pgbenchctl.experiment.drills import chosen_test
-from pgbenchctl.report.drill import flamegraph
-from pgbenchctl.runner.drill import stacks
+from pgbenchctl.analysis.explain import profiles
+from pgbenchctl.experiment.explain import chosen_test
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.report.explain import flamegraph
+from pgbenchctl.runner.explain import stacks
 
 SCRIPT = b"""\
     9.500000:    1003009 cpu-clock:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pgbenchctl.errors import InputError
+from pgbenchctl.model.errors import InputError
 from tests.experiments import experiment, stored_and_read
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples/published").glob("1*.yml"))

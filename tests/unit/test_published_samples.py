@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pgbenchctl.cli import main
-from pgbenchctl.results.saved.files import read_file
+from pgbenchctl.importers.files import read_file
 from tests.saved_output import compared
 
 # They are not ours to ship.

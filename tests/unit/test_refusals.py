@@ -128,7 +128,11 @@ def modules_after(code):
 def test_the_controller_loads_nothing_that_needs_linux():
     loaded = modules_after("import pgbenchctl.cli.sweep, pgbenchctl.cli.report")
     assert "pgbenchctl.hosts.fleet" in loaded
-    assert not loaded & {"pgbenchctl.runner.processes", "pgbenchctl.runner.hostfacts", "ansible"}
+    assert not loaded & {
+        "pgbenchctl.runner.host.processes",
+        "pgbenchctl.runner.host.facts",
+        "ansible",
+    }
 
 
 def test_help_loads_no_heavy_library():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbenchctl.report import render
-from pgbenchctl.workloads.sysbench import SUITES, suite
+from pgbenchctl.suites.sysbench import SUITES, suite
 from tests.synthetic import arm, report_of, steady
 
 FLAT = [1000] * 6

@@ -6,9 +6,9 @@ import tracemalloc
 
 import pytest
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.results.saved import lines
-from pgbenchctl.results.saved.files import read_file
+from pgbenchctl.importers import lines
+from pgbenchctl.importers.files import read_file
+from pgbenchctl.model.errors import InputError
 from tests.saved_output import pgbench, statistics, sysbench
 
 OLD_PGBENCH = """transaction type: SELECT only

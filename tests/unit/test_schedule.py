@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.experiment.sources import gather
-from pgbenchctl.runner import capacity, schedule
+from pgbenchctl.runner import schedule
 from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import capacity
 from pgbenchctl.runner.plan import parse_plan
 
 GB = 2**30

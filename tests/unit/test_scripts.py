@@ -4,9 +4,9 @@ import gzip
 
 import pytest
 
-from pgbenchctl.errors import InputError
-from pgbenchctl.runner.pgbench.needs import Needs
-from pgbenchctl.runner.pgbench.script import ScriptError, parse
+from pgbenchctl.engines.pgbench.driver.needs import Needs
+from pgbenchctl.engines.pgbench.driver.script import ScriptError, parse
+from pgbenchctl.model.errors import InputError
 from tests.experiments import experiment, from_yaml, stored_and_read
 
 

@@ -8,12 +8,12 @@ import pytest
 from scipy.special import stdtrit
 
 from pgbenchctl.analysis import precision, stats
-from pgbenchctl.errors import InputError
+from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.experiment.sources import gather
-from pgbenchctl.results.model import Host
-from pgbenchctl.runner import sizing
-from pgbenchctl.runner.sizing import Noise
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.run import Host
+from pgbenchctl.runner.sizing import allocation
+from pgbenchctl.runner.sizing.allocation import Noise
 from tests.synthetic import report_of
 
 NOISES = {
@@ -25,7 +25,7 @@ NOISES = {
 
 def widths(found):
     return [
-        sizing.half_width(each.variance(found.lengths[key]), found.rounds)
+        allocation.half_width(each.variance(found.lengths[key]), found.rounds)
         for key, each in NOISES.items()
     ]
 
@@ -33,45 +33,47 @@ def widths(found):
 @pytest.mark.parametrize("rounds", [6, 14, 200])
 def test_the_series_gives_students_t(rounds):
     exact = stdtrit(rounds - 1, 0.975) / math.sqrt(rounds)
-    assert sizing.half_width(1, rounds) == pytest.approx(exact, rel=0.01)
+    assert allocation.half_width(1, rounds) == pytest.approx(exact, rel=0.01)
 
 
 def test_time_goes_to_the_test_that_it_helps():
-    found = sizing.for_precision(NOISES, 3.0, 0.005, 2000)
+    found = allocation.for_precision(NOISES, 3.0, 0.005, 2000)
     assert max(widths(found)) <= 0.005001
     quiet, jittery, _ = found.lengths.values()
-    assert quiet == sizing.SHORTEST < 4 < jittery
-    alike = next(n for n in range(3, 999) if sizing.half_width(0.04**2, n) <= 0.005)
+    assert quiet == allocation.SHORTEST < 4 < jittery
+    alike = next(n for n in range(3, 999) if allocation.half_width(0.04**2, n) <= 0.005)
     assert found.seconds < alike * 3.45 / 3
 
 
 def test_a_precision_that_the_rounds_cannot_give():
-    assert sizing.for_precision(NOISES, 3.0, 0.005, 10) is None
+    assert allocation.for_precision(NOISES, 3.0, 0.005, 10) is None
 
 
 def test_one_test_out_of_reach_does_not_hold_up_the_others():
     hopeless = {("wild", 1): Noise(0.2**2, 0.2**2, 0.15)}
-    found = sizing.aimed(NOISES | hopeless, 3.0, 0.01, math.inf, 30)
+    found = allocation.aimed(NOISES | hopeless, 3.0, 0.01, math.inf, 30)
     assert max(widths(found)) <= 0.01001
-    assert found.seconds < 1.2 * sizing.for_precision(NOISES, 3.0, 0.01, 30).seconds
-    assert sizing.aimed(hopeless, 3.0, 0.001, math.inf, 2000).rounds == 30
+    assert found.seconds < 1.2 * allocation.for_precision(NOISES, 3.0, 0.01, 30).seconds
+    assert allocation.aimed(hopeless, 3.0, 0.001, math.inf, 2000).rounds == 30
 
 
 def test_a_budget_is_filled_and_kept():
-    found = sizing.for_time(NOISES, 3.0, 600, 2000)
+    found = allocation.for_time(NOISES, 3.0, 600, 2000)
     assert 600 - found.round_seconds < found.seconds <= 600
     assert max(found.lengths, key=found.lengths.get) == ("jittery", 1)
-    assert sizing.for_time(NOISES, 3.0, -5, 2000).rounds == 3
-    limited = sizing.for_time(NOISES, 3.0, 600, 10)
-    assert (limited.rounds, set(limited.lengths.values())) == (10, {sizing.LONGEST})
+    assert allocation.for_time(NOISES, 3.0, -5, 2000).rounds == 3
+    limited = allocation.for_time(NOISES, 3.0, 600, 10)
+    assert (limited.rounds, set(limited.lengths.values())) == (10, {allocation.LONGEST})
 
 
 def test_sized_runs_keep_their_coverage_and_mostly_reach_the_precision():
     rng, covered, reached, tries = random.Random(1), 0, 0, 600
     for _ in range(tries):
         seen = variance(rng.gauss(0, 0.02) for _ in range(6))
-        noises = sizing.steadied({("t", 1): Noise(seen / 2, seen / 2, 0.15)}, 6)
-        found = sizing.for_precision(noises, 1.0, 0.01, 120) or sizing.for_time(noises, 1, 1e9, 120)
+        noises = allocation.steadied({("t", 1): Noise(seen / 2, seen / 2, 0.15)}, 6)
+        found = allocation.for_precision(noises, 1.0, 0.01, 120) or allocation.for_time(
+            noises, 1, 1e9, 120
+        )
         spread = math.sqrt(0.02**2 / 2 * (1 + 1 / found.lengths["t", 1]))
         low, high = stats.estimate([rng.gauss(0, spread) for _ in range(found.rounds)]).interval
         covered += low <= 1 <= high

@@ -11,7 +11,7 @@ from pgbenchctl.analysis import patterns
 from pgbenchctl.analysis.model import Evidence, QueryPlan
 from pgbenchctl.analysis.why import arms, observing, plans
 from pgbenchctl.report import render
-from pgbenchctl.runner import planshapes
+from pgbenchctl.runner.cluster import query_plans
 from tests.synthetic import arm, report_of, steady, warnings_of
 
 
@@ -33,7 +33,7 @@ def node(kind, *inputs, **fields):
 
 def change(old, new):
     def evidence(root):
-        raw = planshapes.summary({"Plan": root}, prepared=True)
+        raw = query_plans.summary({"Plan": root}, prepared=True)
         return Evidence(plans={"q": [QueryPlan(**{**raw, "nodes": tuple(raw["nodes"])})]})
 
     return [each.text for each in plans.between(evidence(new), evidence(old))]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.runner.native import values
-from pgbenchctl.runner.native.events import EventMaker
-from pgbenchctl.runner.native.tally import Tally
-from pgbenchctl.workloads.sysbench import SUITES, suite
+from pgbenchctl.engines.native.driver import values
+from pgbenchctl.engines.native.driver.events import EventMaker
+from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.suites.sysbench import SUITES, suite
 from tests import published
 
 

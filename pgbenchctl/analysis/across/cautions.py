@@ -8,11 +8,11 @@ from pgbenchctl.analysis.across.entrants import Entrant
 from pgbenchctl.analysis.across.matching import OF_THE_ARM, OF_THE_HOST, Facts, differing
 from pgbenchctl.analysis.across.rows import Row
 from pgbenchctl.analysis.across.series import Series
-from pgbenchctl.analysis.wording import counted, listed, percent, with_clients
-from pgbenchctl.results.model import Notice
-from pgbenchctl.results.saved import model
+from pgbenchctl.model import saved
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import counted, listed, percent, with_clients
 
-_DEFINING = (model.TEST, model.CLIENTS, model.SCALE, model.ROWS)
+_DEFINING = (saved.TEST, saved.CLIENTS, saved.SCALE, saved.ROWS)
 
 
 def _change(name: str, old: Facts, new: Facts) -> str:
@@ -30,11 +30,11 @@ def _why_apart(alone: Series, others: list[Series], is_base: bool) -> str:
         old, new = (alone, other) if is_base else (other, alone)
         names = differing(old.identity, new.identity)
         facts = (old.identity, new.identity) if names else (old.conditions, new.conditions)
-        names = [model.TOOL] if model.TOOL in names else names or differing(*facts)
+        names = [saved.TOOL] if saved.TOOL in names else names or differing(*facts)
         return [_change(name, *facts) for name in names]
 
     namesakes = [
-        each for each in others if model.TEST not in differing(alone.identity, each.identity)
+        each for each in others if saved.TEST not in differing(alone.identity, each.identity)
     ]
     if not namesakes:
         return "it has no test of that name"
@@ -43,7 +43,7 @@ def _why_apart(alone: Series, others: list[Series], is_base: bool) -> str:
     )
 
 
-def _apart(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[Notice]:
+def _apart(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[RunWarning]:
     shared = any({index, base} <= row.lineup.keys() for row in rows)
     for ours, theirs in ((base, index), (index, base)):
         others = [row.lineup[theirs] for row in rows if theirs in row.lineup]
@@ -54,10 +54,10 @@ def _apart(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator
             message = (
                 f"{names[theirs]} has no match for {listed(titles)} of {names[ours]}: {reason}."
             )
-            yield Notice("test-unmatched" if shared else "nothing-lines-up", message)
+            yield RunWarning("test-unmatched" if shared else "nothing-lines-up", message)
 
 
-def _conditions(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[Notice]:
+def _conditions(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[RunWarning]:
     changes: dict[str, dict[str, None]] = defaultdict(dict)
     for row in (each for each in rows if {index, base} <= each.lineup.keys()):
         old, new = row.lineup[base].conditions, row.lineup[index].conditions
@@ -65,28 +65,28 @@ def _conditions(rows: list[Row], index: int, base: int, names: list[str]) -> Ite
             if name not in OF_THE_ARM:
                 code = "hosts-differ" if name in OF_THE_HOST else "conditions-differ"
                 changes[code][_change(name, old, new)] = None
-        if old and new and (model.SCHEDULE in old) != (model.SCHEDULE in new):
+        if old and new and (saved.SCHEDULE in old) != (saved.SCHEDULE in new):
             changes["conditions-differ"]["one was run by pgbenchctl and one was not"] = None
     for code, found in changes.items():
         what = "hosts" if code == "hosts-differ" else "conditions"
-        yield Notice(
+        yield RunWarning(
             code,
             f"The {what} differ from {names[base]} to {names[index]}, and the ratios include "
             f"that: {'; '.join(found)}.",
         )
 
 
-def _assumed(rows: list[Row]) -> Iterator[Notice]:
+def _assumed(rows: list[Row]) -> Iterator[RunWarning]:
     unsaid: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         runs = [each.identity for s in row.lineup.values() for each in s.readings]
         runs += [s.identity for s in row.lineup.values() if s.whole.row]
         for name in _DEFINING:
             saying = sum(name in each for each in runs)
-            if saying < len(runs) > 1 and (saying or name in (model.TEST, model.CLIENTS)):
-                unsaid["script" if name == model.TEST else name].append(_title(row))
+            if saying < len(runs) > 1 and (saying or name in (saved.TEST, saved.CLIENTS)):
+                unsaid["script" if name == saved.TEST else name].append(_title(row))
     if unsaid:
-        yield Notice(
+        yield RunWarning(
             "test-assumed",
             f"Not every run of {listed(t for titles in unsaid.values() for t in titles)} says its "
             f"{listed(unsaid)}. They agree in all that they do say, and are taken to be one test. "
@@ -94,20 +94,22 @@ def _assumed(rows: list[Row]) -> Iterator[Notice]:
         )
 
 
-def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[Notice]:
+def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
     for arm, name in enumerate(names):
         variants: dict[object, list[Row]] = defaultdict(list)
         for row in (each for each in rows if arm in each.lineup and each.lineup[arm].readings):
             variants[row.lineup[arm].name, row.test.clients].append(row)
         if titles := [_title(row) for each in variants.values() if len(each) > 1 for row in each]:
-            yield Notice("runs-kept-apart", f"In {name}, these are no repeats: {listed(titles)}.")
+            yield RunWarning(
+                "runs-kept-apart", f"In {name}, these are no repeats: {listed(titles)}."
+            )
 
 
 def _is_throttled(row: Row) -> bool:
     limits = (
-        s.identity.get(model.RATE_LIMIT, model.NONE) for s in row.lineup.values() if s.readings
+        s.identity.get(saved.RATE_LIMIT, saved.NONE) for s in row.lineup.values() if s.readings
     )
-    return any(limit != model.NONE for limit in limits)
+    return any(limit != saved.NONE for limit in limits)
 
 
 def gets_no_interval(row: Row) -> bool:
@@ -118,14 +120,14 @@ def gets_no_interval(row: Row) -> bool:
     return idle or behind or (_is_throttled(row) and not row.test.statement)
 
 
-def _errors(rows: list[Row], names: list[str]) -> Iterator[Notice]:
+def _errors(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
     ignored: dict[str, list[str]] = defaultdict(list)
     for row, arm, series in ((r, a, s) for r in rows for a, s in r.lineup.items() if s.readings):
         metrics = series.whole.result.metrics
         failed, retries = metrics["failed_transactions"] or 0, metrics["retries"] or 0
         if failed or retries:
             share = failed / max(1, failed + (metrics["transactions"] or 0))
-            yield Notice(
+            yield RunWarning(
                 "transactions-failed",
                 f"In {_title(row)} on {names[arm]}, {failed:,.0f} transactions failed "
                 f"({share:.1%}), and there were {retries:,.0f} retries. Only those that succeeded "
@@ -134,13 +136,15 @@ def _errors(rows: list[Row], names: list[str]) -> Iterator[Notice]:
         if errors := metrics["ignored_errors"]:
             ignored[names[arm]].append(f"{errors:,.0f} in {_title(row)}")
     for name, counts in ignored.items():
-        yield Notice("ignored-errors", f"On {name}, sysbench ignored errors: {listed(counts)}.")
+        yield RunWarning("ignored-errors", f"On {name}, sysbench ignored errors: {listed(counts)}.")
     if titles := [_title(row) for row in rows if _is_throttled(row)]:
         message = f"A rate limit set the pace in {listed(titles)}, so its rate gets no verdict."
-        yield Notice("rate-limited", f"{message} Compare latency_avg_ms, in JSON or CSV.")
+        yield RunWarning("rate-limited", f"{message} Compare latency_avg_ms, in JSON or CSV.")
 
 
-def _precision(rows: list[Row], pairs: list[tuple[int, int]], margin: float) -> Iterator[Notice]:
+def _precision(
+    rows: list[Row], pairs: list[tuple[int, int]], margin: float
+) -> Iterator[RunWarning]:
     cells = [
         (row, row.measured[index], row.measured[base])
         for index, base in pairs
@@ -148,7 +152,7 @@ def _precision(rows: list[Row], pairs: list[tuple[int, int]], margin: float) -> 
         if all(n in row.measured and row.measured[n].result.value for n in (index, base))
     ]
     if cells:
-        yield Notice(
+        yield RunWarning(
             "unpaired",
             "These arms were not measured together, so intervals are unpaired: they cover the "
             "spread of an arm's repeats, but not what changed between one arm's time and "
@@ -157,9 +161,9 @@ def _precision(rows: list[Row], pairs: list[tuple[int, int]], margin: float) -> 
     fewest = stats.FEWEST_ROUNDS
     if any(sum(map(bool, m.result.samples)) < fewest for _, *sides in cells for m in sides):
         message = f"Fewer than {fewest} repeats in either arm give no interval, and so no verdict."
-        yield Notice("few-rounds", message)
+        yield RunWarning("few-rounds", message)
     if coarse := {id(row) for row, a, b in cells if a.rounding + b.rounding > margin / 2}:
-        yield Notice(
+        yield RunWarning(
             "latency-rounded",
             f"In {counted(len(coarse), 'test')}, the printed figures have too few digits to show "
             f"{percent(margin)}. Intervals allow for that, and a ratio that may be all rounding "
@@ -167,21 +171,21 @@ def _precision(rows: list[Row], pairs: list[tuple[int, int]], margin: float) -> 
         )
 
 
-def _servers(arm: Entrant, base: Entrant) -> Iterator[Notice]:
+def _servers(arm: Entrant, base: Entrant) -> Iterator[RunWarning]:
     if not (arm.run and base.run):
         return
     yield from differences.between(arm.arm, base.arm)
     yield from binaries.between(arm.arm, base.arm)
     yield from binaries.layout([(arm.arm, base.arm)])
     if asked := differences.asked_differences(arm.arm, base.arm):
-        yield Notice(
+        yield RunWarning(
             "not-exercised",
             f"Between two runs it is not known whether {listed(asked)} had enough to do, so "
             f"{arm.arm.name} is nowhere called equivalent.",
         )
 
 
-def _of_runs(entrants: list[Entrant], bases: list[int]) -> Iterator[Notice]:
+def _of_runs(entrants: list[Entrant], bases: list[int]) -> Iterator[RunWarning]:
     for each, base in zip(entrants, bases, strict=True):
         if not each.run:
             continue
@@ -189,10 +193,14 @@ def _of_runs(entrants: list[Entrant], bases: list[int]) -> Iterator[Notice]:
         own_base = entrants[base].own if each.is_paired_with(entrants[base]) else min(used or [0])
         for notice in each.run.against(own_base).warnings:
             more = " Only `report` shows those." * (notice.code == "hosts-not-pooled")
-            yield Notice(notice.code, f"In the run {each.run.stored.name}: {notice.message}{more}")
+            yield RunWarning(
+                notice.code, f"In the run {each.run.stored.name}: {notice.message}{more}"
+            )
 
 
-def of(entrants: list[Entrant], bases: list[int], rows: list[Row], margin: float) -> list[Notice]:
+def of(
+    entrants: list[Entrant], bases: list[int], rows: list[Row], margin: float
+) -> list[RunWarning]:
     names = [each.arm.name for each in entrants]
     tests = [row for row in rows if not row.test.statement]
     pairs = [

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from pgbenchctl.analysis.across import series
 from pgbenchctl.analysis.model import Input, Report, SavedRun
-from pgbenchctl.analysis.pooling import report_on
-from pgbenchctl.analysis.wording import counted
-from pgbenchctl.results.model import Arm, Notice
-from pgbenchctl.results.saved import model
-from pgbenchctl.results.saved.model import Reading, SavedArm, Source, StoredRun, distinct
+from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.model import saved
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.saved import Reading, SavedArm, Source, StoredRun, distinct
+from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.wording import counted
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Entrant:
     input: Input
     usable: list[series.Series]
     failed: list[series.Series] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+    notices: list[RunWarning] = field(default_factory=list)
     # Its run directory, and its place there.
     run: RunReports | None = None
     own: int = 0
@@ -40,7 +41,7 @@ class Entrant:
         return self.run is not None and self.run is other.run
 
 
-def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[Notice]]:
+def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWarning]]:
     """A run that a reply quotes again, or a file beside its gzip, would narrow the interval."""
     firsts: dict[object, Reading] = {}
     notices = []
@@ -48,7 +49,7 @@ def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[Notice
         key = repr((each.identity, each.rate, each.metrics, [s.ms for s in each.statements]))
         if (first := firsts.setdefault(key, each)) is not each:
             message = f"{each.place} has the very figures of {first.place}, and counts only once."
-            notices.append(Notice("run-repeated", message))
+            notices.append(RunWarning("run-repeated", message))
     return list(firsts.values()), notices
 
 
@@ -57,9 +58,9 @@ def _saved(place: int, source: SavedArm) -> Entrant:
     failed = [each for each in source.readings if each.problem]
     notices += source.notices + [notice for each in usable for notice in each.notices]
     notices += [
-        Notice("run-left-out", f"Left out {each.place}: {each.problem}.") for each in failed
+        RunWarning("run-left-out", f"Left out {each.place}: {each.problem}.") for each in failed
     ]
-    tools = " and ".join(dict.fromkeys(each.identity[model.TOOL] for each in source.readings))
+    tools = " and ".join(dict.fromkeys(each.identity[saved.TOOL] for each in source.readings))
     about = f"{counted(len(usable), 'run')} of {tools}" + f", {len(failed)} left out" * bool(failed)
     runs = [
         SavedRun(

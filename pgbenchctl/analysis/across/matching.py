@@ -5,18 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from pgbenchctl.analysis.across.series import STATEMENT, Series, merged
-from pgbenchctl.results.saved import model
+from pgbenchctl.model import saved
 
 Facts = dict[str, str]
 # By the place of its arm, each arm's series of one test.
 Lineup = dict[int, Series]
 
-OF_THE_HOST = (model.HOST, model.CPUS, "machine", "CPU", "memory", "storage", "kernel")
+OF_THE_HOST = (saved.HOST, saved.CPUS, "machine", "CPU", "memory", "storage", "kernel")
 # These keep one arm's runs apart, but between arms they are expected to differ.
-OF_THE_ARM = (model.SERVER, model.LOG_PREFIX)
-_OF_THE_SETUP = (*OF_THE_HOST, *OF_THE_ARM, model.CLIENT_VERSION, model.SCRIPT_PATH)
+OF_THE_ARM = (saved.SERVER, saved.LOG_PREFIX)
+_OF_THE_SETUP = (*OF_THE_HOST, *OF_THE_ARM, saved.CLIENT_VERSION, saved.SCRIPT_PATH)
 # A timed run ends when its last transaction does, and arrivals under a rate limit are random.
-_INEXACT, _TOLERANCE = {model.DURATION: " s", model.PACE: " tps"}, 0.1
+_INEXACT, _TOLERANCE = {saved.DURATION: " s", saved.PACE: " tps"}, 0.1
 
 
 def _same(name: str, ours: str, theirs: str) -> bool:
@@ -36,9 +36,9 @@ def differing(ours: Facts, theirs: Facts) -> list[str]:
     """What only one of them says is no difference, unless nothing else could tell them apart."""
     found = [n for n in ours if n in theirs and not _same(n, ours[n], theirs[n])]
     one_sided = ours.keys() ^ theirs.keys()
-    found += sorted(one_sided & {model.COLUMN, model.GUESSED_UNIT})
-    by_sysbench = ours.get(model.TOOL) == "sysbench"
-    return found + [model.TEST] * (by_sysbench and {model.TEST, model.MIX} <= one_sided)
+    found += sorted(one_sided & {saved.COLUMN, saved.GUESSED_UNIT})
+    by_sysbench = ours.get(saved.TOOL) == "sysbench"
+    return found + [saved.TEST] * (by_sysbench and {saved.TEST, saved.MIX} <= one_sided)
 
 
 def _clusters(members: list[Series], facts_of: Callable[[Series], Facts]) -> list[list[Series]]:

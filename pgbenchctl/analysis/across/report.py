@@ -15,9 +15,9 @@ from pgbenchctl.analysis.compare import judge
 from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result
 from pgbenchctl.analysis.summary import closing_sentence
 from pgbenchctl.analysis.why import observing
-from pgbenchctl.analysis.wording import listed
-from pgbenchctl.errors import InputError
-from pgbenchctl.results.saved.model import TOOL, Source
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.saved import TOOL, Source
+from pgbenchctl.wording import listed
 
 _NO_VERDICT = "inconclusive"
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean, geometric_mean, median
 
-from pgbenchctl.analysis.insert.cautions import kept_up
 from pgbenchctl.analysis.metrics import SAVED_ONLY, metrics
 from pgbenchctl.analysis.model import Report, Result, TestRow
-from pgbenchctl.results.saved import model
-from pgbenchctl.results.saved.model import Figure, Reading
+from pgbenchctl.engines.insert.checks import kept_up
+from pgbenchctl.model import saved
+from pgbenchctl.model.saved import Figure, Reading
 
 STATEMENT = "statement"
 _STATEMENT_STEP_MS = 0.001
@@ -76,7 +76,7 @@ def _one(figure: Figure | None, label: str | None = None) -> Measured:
 
 
 def of_reading(arm: int, reading: Reading) -> Series:
-    name = reading.identity.get(model.TEST)
+    name = reading.identity.get(saved.TEST)
     if reading.problem:
         whole = Measured(Result("", error=reading.problem, metrics=no_metrics()))
         return Series(arm, reading.unit, dict(reading.identity), {}, whole, name=name)
@@ -131,17 +131,17 @@ def _of_row(row: TestRow, own: int) -> Measured:
 def _identity_in_run(report: Report, row: TestRow) -> dict[str, str]:
     options = report.options
     engine = options.get("engine", "native")
-    found = {model.TOOL: engine, model.TEST: row.name, model.CLIENTS: row.clients}
-    found[model.RATE_LIMIT] = model.NONE
+    found = {saved.TOOL: engine, saved.TEST: row.name, saved.CLIENTS: row.clients}
+    found[saved.RATE_LIMIT] = saved.NONE
     if engine == "pgbench":
-        found |= {model.SCALE: options.get("scale"), model.RECONNECTING: "no"}
-        found[model.ROWS] = None if options.get("scale") else options["rows"]
+        found |= {saved.SCALE: options.get("scale"), saved.RECONNECTING: "no"}
+        found[saved.ROWS] = None if options.get("scale") else options["rows"]
     elif engine == "insert":
-        found |= {"edition": options["suite"], model.ROWS: options["rows"]}
+        found |= {"edition": options["suite"], saved.ROWS: options["rows"]}
         found["churned rows"] = None if row.group == "load" else options["churn_rows"]
     else:
-        found |= {model.ROWS: options["rows"], model.TABLES: options["tables"]}
-        found[model.PRIMARY_KEY] = "yes" if options["primary_key"] else "no"
+        found |= {saved.ROWS: options["rows"], saved.TABLES: options["tables"]}
+        found[saved.PRIMARY_KEY] = "yes" if options["primary_key"] else "no"
     return {name: str(value) for name, value in found.items() if value}
 
 
@@ -152,20 +152,20 @@ def _conditions_in_run(report: Report, row: TestRow) -> dict[str, str]:
     writes = row.group == "write" and not as_long_as_reads
     seconds, count = options.get("write_seconds" if writes else "seconds"), options["transactions"]
     found = {
-        model.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
-        model.PROTOCOL: "prepared" if options["prepared"] else "simple",
-        model.CLIENT_VERSION: "".join(report.client.split()[1:2]),
-        model.SCAN_RATE: row.unit == "rows/s" and model.OF_ALL_CLIENTS,
-        model.SCHEDULE: f"interleaved among {len(report.arms)}"
+        saved.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
+        saved.PROTOCOL: "prepared" if options["prepared"] else "simple",
+        saved.CLIENT_VERSION: "".join(report.client.split()[1:2]),
+        saved.SCAN_RATE: row.unit == "rows/s" and saved.OF_ALL_CLIENTS,
+        saved.SCHEDULE: f"interleaved among {len(report.arms)}"
         if row.schedule == "interleaved"
         else row.schedule,
         "suite": options["suite"],
         "memory limit": f"{limit >> 20} MB"
         if (limit := options.get("memory_limit"))
-        else model.NONE,
+        else saved.NONE,
         "machine": facts.get("hostname"),
         "CPU": facts.get("cpu"),
-        model.CPUS: facts.get("cpus"),
+        saved.CPUS: facts.get("cpus"),
         "memory": facts.get("memory_bytes") and f"{facts['memory_bytes'] / 2**30:.0f} GB",
         "storage": storage and f"{storage.get('filesystem')} on {storage.get('device')}",
         "kernel": facts.get("kernel"),

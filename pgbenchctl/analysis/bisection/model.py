@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pgbenchctl.results.model import Notice
+from pgbenchctl.model.warning import RunWarning
 
 # A row of a report: its name and count of clients.
 Row = tuple[str, int | None]
@@ -72,4 +72,4 @@ class Bisection:
     # The range's own ends, or the commit and its parent, on fresh rounds.
     confirmation: Comparison | None = None
     # Those of its sweeps that bear on it, each kind once.
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[RunWarning] = field(default_factory=list)

@@ -17,7 +17,7 @@ from pgbenchctl.analysis.bisection.model import (
     Row,
     Speeds,
 )
-from pgbenchctl.errors import SweepError
+from pgbenchctl.model.errors import SweepError
 
 # Places among the commits, rounds, and the row to follow once there is one.
 Measure = Callable[[list[int], int, Row | None], Measured]

@@ -7,7 +7,7 @@ from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.bisection.model import Measured, Row, Speeds
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.analysis.precision import half_width
-from pgbenchctl.results.model import Notice
+from pgbenchctl.model.warning import RunWarning
 
 _OF_LAYOUT = ("code-layout", "module-layout")
 _BEARING = (
@@ -50,5 +50,5 @@ def measured(report: Report, wanted: Callable[[TestRow], bool]) -> Measured:
     )
 
 
-def warnings(report: Report) -> list[Notice]:
+def warnings(report: Report) -> list[RunWarning]:
     return [each for pool in report.pools() for each in pool.warnings if each.code in _BEARING]

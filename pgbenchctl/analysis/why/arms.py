@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import binaries, differences
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.results.model import Arm
+from pgbenchctl.model.run import Arm
 
 
 def _settings(arm: Arm, base: Arm) -> Iterator[Observation]:

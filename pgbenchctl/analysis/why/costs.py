@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, Result
 from pgbenchctl.analysis.why import growth
-from pgbenchctl.analysis.wording import figure, signed
+from pgbenchctl.wording import figure, signed
 
 # Stricter than a verdict's, as each test has ten of these.
 _ALPHA = 0.01

@@ -2,7 +2,7 @@
 
 from pgbenchctl.analysis.model import FAILED, Observation, Report, Result, TestRow
 from pgbenchctl.analysis.why import arms, costs, plans, statements
-from pgbenchctl.analysis.wording import listed
+from pgbenchctl.wording import listed
 
 
 def _nothing(row: TestRow, ours: Result, theirs: Result, arms_differ: bool | None) -> Observation:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, Result, TestRow
 from pgbenchctl.analysis.why import growth, plans
-from pgbenchctl.analysis.wording import figure, signed
+from pgbenchctl.wording import figure, signed
 
 _MOST_TOLD = 6
 # Of all that was won and lost together. A slow statement slows its neighbours a little too.

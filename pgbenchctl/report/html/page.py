@@ -12,7 +12,8 @@ from markupsafe import Markup
 
 from pgbenchctl import __version__
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.report import content, hardware, insert, panels, prose, why
+from pgbenchctl.engines.insert import tables
+from pgbenchctl.report import content, hardware, panels, prose, why
 from pgbenchctl.report.html import details, overview, ratios, repeat, timeline, trend
 from pgbenchctl.results.stored import StoredExperiment
 
@@ -29,7 +30,7 @@ def _digest(text: str) -> str:
 
 
 def _pool(report: Report) -> dict[str, Any]:
-    grids = insert.Tables(report, [arm.name for arm in report.arms], marked=True)
+    grids = tables.Tables(report, [arm.name for arm in report.arms], marked=True)
     of_insert = grids.all()
     warnings = [each.message for each in report.warnings]
     summaries = list(grids.summaries()) if of_insert else []

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
-from pgbenchctl.analysis.wording import with_clients
 from pgbenchctl.report import axes
 from pgbenchctl.report.html import canvas as c
 from pgbenchctl.report.html.canvas import Canvas, Chart
 from pgbenchctl.report.html.frame import Frame
+from pgbenchctl.wording import with_clients
 
 # By arm.
 _Values = dict[int, list[float | None]]

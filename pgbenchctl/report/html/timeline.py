@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from pgbenchctl.analysis.model import Report, TestRow
-from pgbenchctl.analysis.wording import with_clients
 from pgbenchctl.report import prose
 from pgbenchctl.report.axes import Axis
 from pgbenchctl.report.html import canvas as c
 from pgbenchctl.report.html import seconds
 from pgbenchctl.report.html.canvas import Canvas, Chart, Style
 from pgbenchctl.report.html.frame import Frame
+from pgbenchctl.wording import with_clients
 
 FEWEST_SECONDS = 2
 _BINS = 140

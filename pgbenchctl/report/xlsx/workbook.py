@@ -7,10 +7,10 @@ import xlsxwriter
 
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.wording import percent
 from pgbenchctl.report import hardware, panels, prose, why
 from pgbenchctl.report.xlsx.relative import Ratios
 from pgbenchctl.report.xlsx.sheet import Sheet
+from pgbenchctl.wording import percent
 
 _PROSE = {"text_wrap": True, "valign": "top"}
 _HARDWARE = [name for name, *_ in HARDWARE.values()]

@@ -1,0 +1,1 @@
+"""This package starts, follows, resumes and finishes runs."""

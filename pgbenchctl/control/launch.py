@@ -1,0 +1,103 @@
+"""Takes an experiment from its plan to the end of its run, or until that is left going."""
+
+import time
+from dataclasses import dataclass
+
+from pgbenchctl.control import conclusion, follow, runs
+from pgbenchctl.control.follow import Following
+from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
+from pgbenchctl.control.messages import announce, say, show_error
+from pgbenchctl.control.preparation import prepare
+from pgbenchctl.control.progress import Display
+from pgbenchctl.experiment import record
+from pgbenchctl.experiment.resolve import Experiment
+from pgbenchctl.hosts import inputs
+from pgbenchctl.hosts.ansible import Ansible, CancelledError
+from pgbenchctl.hosts.fleet import Fleet
+from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.results.writer import RunWriter
+
+
+@dataclass(frozen=True)
+class Launched:
+    writer: RunWriter
+    going: bool
+    # By host, what the controller met on the way.
+    errors: dict[str, SweepError]
+
+
+def _prepare(
+    ansible: Ansible,
+    experiment: Experiment,
+    writer: RunWriter,
+    display: Display,
+    interrupts: Interrupts,
+) -> None:
+    """Leaves in the run directory all that starting, or resuming, needs."""
+    shares, left_out = prepare(
+        ansible, experiment, dry_run=False, on_task=display.show_task, cancelled=interrupts.any
+    )
+    announce([*left_out, *(text for share in shares for text in share.host["notices"])])
+    for name, content in record.stored_files(experiment, shares[0].host).items():
+        writer.write(name, content)
+    writer.update_manifest(
+        inputs=inputs.described(experiment.inputs),
+        notices=writer.manifest["notices"]
+        + [{"code": "host-left-out", "message": message} for message in left_out],
+    )
+    for share in shares:
+        writer.add_host(share.host["name"], share.plan(experiment), share.host["rendered"])
+
+
+def launch(
+    ansible: Ansible, experiment: Experiment, interrupts: Interrupts, how: Following
+) -> Launched:
+    """Leaves no run directory if the plan is refused."""
+    started = time.monotonic()
+    for_resume = {"access": ansible.access.stored(), "fail_below": experiment.options.fail_below}
+    manifest = record.manifest(experiment) | for_resume
+    if experiment.drill or experiment.calibrating:
+        manifest["command"] = "explain" if experiment.drill else "calibrate"
+    writer = RunWriter.create(experiment.out, manifest)
+    with Display() as display:
+        try:
+            _prepare(ansible, experiment, writer, display, interrupts)
+        except (SweepError, CancelledError, OSError):
+            writer.discard()
+            raise
+        if ansible.access.inventory and interrupts.may_leave:
+            say(f"The run is {writer.path}. Once started, it goes on without this command.")
+        fleet = Fleet(ansible, writer)
+        errors = follow.start(fleet, fleet.hosts, display, interrupts)
+        going = follow.follow(fleet, display, interrupts, how)
+    errors |= fleet.errors
+    if not going:
+        timings = {"ansible_seconds": ansible.seconds, "total_seconds": time.monotonic() - started}
+        writer.update_manifest(timings=timings)
+        failures = conclusion.failures_of(writer, errors)
+        if len(failures) == len(fleet.hosts) and all(isinstance(e, InputError) for e in failures):
+            writer.discard()
+            raise failures[0]
+    return Launched(writer, going, errors)
+
+
+def see_through(ansible: Ansible, experiment: Experiment, how: Following) -> RunWriter:
+    """For a run that is of use only whole. Any signal cancels it."""
+    with deferred_interrupts(may_leave=False) as interrupts:
+        try:
+            launched = launch(ansible, experiment, interrupts, how)
+        except CancelledError:
+            raise KeyboardInterrupt from None
+    writer = launched.writer
+    if writer.is_done and not interrupts.any():
+        return writer
+    if writer.is_on_a_host:
+        say(f"{runs.command('cancel', writer)} clears the host.")
+    if interrupts.any():
+        if not writer.is_on_a_host:
+            writer.discard()
+        raise KeyboardInterrupt
+    *others, last = conclusion.failures_of(writer, launched.errors) or [SweepError("cancelled")]
+    for error in others:
+        show_error(error)
+    raise SweepError(last.message, last.hint)

@@ -1,0 +1,59 @@
+"""Progress on standard error: one live line on a terminal, plain lines anywhere else."""
+
+import sys
+import time
+from contextlib import suppress
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from pgbenchctl.control.messages import say
+from pgbenchctl.wording import duration
+
+
+class Display:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._step = ""
+        console = Console(stderr=True, force_terminal=sys.stderr.isatty())
+        self._live = console.is_interactive
+        # It redraws only when told to: a refresh thread would take CPU from the measurement.
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.fields[left]}"),
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("starting", total=1, left="")
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._bar.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if self._live:
+            with suppress(OSError):
+                self._bar.stop()
+
+    def show_task(self, task: str) -> None:
+        self.show(task[0].lower() + task[1:])
+
+    def show(self, step: str, remaining: float | None = None) -> None:
+        elapsed = time.monotonic() - self._started
+        left = "" if remaining is None else f"about {duration(remaining)} left"
+        if self._live:
+            share = None if remaining is None else elapsed / (elapsed + remaining)
+            with suppress(OSError):
+                self._bar.update(self._task, description=step, completed=share, left=left)
+                self._bar.refresh()
+        elif step != self._step:
+            say(f"[{elapsed:4.0f} s] {step}" + (f", {left}" if left else ""))
+        self._step = step

@@ -1,0 +1,1 @@
+"""Each engine holds what is particular to one way of sending queries."""

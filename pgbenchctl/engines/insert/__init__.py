@@ -1,0 +1,1 @@
+"""The insert engine runs the Insert Benchmark."""

@@ -1,0 +1,105 @@
+"""What the server owes in garbage, and what it is doing about that, on PostgreSQL 12 and later."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pgbenchctl.runner.cluster import counters
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.plan import Json
+
+# The control file and the checkpointer's wait event are the same in every version, as the views
+# that count checkpoints are not.
+_FIGURES = {
+    "dead_rows": "SELECT sum(n_dead_tup) FROM pg_stat_user_tables",
+    "table_bytes": "SELECT sum(pg_relation_size(relid)) FROM pg_stat_user_tables",
+    "index_bytes": "SELECT sum(pg_relation_size(indexrelid)) FROM pg_stat_user_indexes",
+    "wal_position": "pg_current_wal_insert_lsn() - '0/0'",
+    "autovacuums": "SELECT sum(autovacuum_count) FROM pg_stat_user_tables",
+    "vacuuming": "SELECT count(*) FROM pg_stat_progress_vacuum WHERE datname = current_database()",
+    "checkpoint_position": "SELECT checkpoint_lsn - '0/0' FROM pg_control_checkpoint()",
+    "checkpointing": "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'checkpointer' "
+    "AND coalesce(wait_event, '') <> 'CheckpointerMain'",
+}
+_VIEWS = (
+    *("pg_stat_user_tables", "pg_stat_user_indexes", "pg_statio_user_tables", "pg_stat_database"),
+    *("pg_statio_user_indexes", "pg_stat_bgwriter", "pg_stat_checkpointer", "pg_stat_wal"),
+    "pg_stat_io",
+)
+# Before 15, the collector's file may be half a second old.
+_COLLECTOR_SECONDS = 0.6
+
+
+def sample(server: Server) -> dict[str, int]:
+    (row,) = server.query("SELECT " + ", ".join(f"({sql})" for sql in _FIGURES.values()))
+    return {name: int(value or 0) for name, value in zip(_FIGURES, row, strict=True)}
+
+
+def settled(server: Server) -> dict[str, int]:
+    """After the sessions that wrote have ended."""
+    if server.version_number < counters.EXACT_STATISTICS:
+        time.sleep(_COLLECTOR_SECONDS)
+    return sample(server)
+
+
+class AutovacuumCpu:
+    """Its workers come and go unseen, so it is all that has ended, while no session may."""
+
+    def __init__(self, server: Server) -> None:
+        self._postmaster = server.pid
+        # From 19, these end too, but only after being idle for long.
+        self._io_workers: dict[int, float] = {}
+
+    def _running(self, title: bytes) -> dict[int, float]:
+        found = {}
+        for pid in processes.server_children(self._postmaster):
+            with suppress(OSError):
+                if title in Path(f"/proc/{pid}/cmdline").read_bytes():
+                    found[pid] = processes.cpu_seconds(pid)
+        return found
+
+    def look(self) -> None:
+        self._io_workers |= self._running(b"io worker")
+
+    def seconds(self) -> float:
+        self.look()
+        others = sum(cpu for pid, cpu in self._io_workers.items() if not processes.state(pid))
+        ended = processes.reaped_cpu_seconds(self._postmaster) - others
+        return ended + sum(self._running(b"autovacuum").values())
+
+
+def sizes(server: Server) -> dict[str, int]:
+    on_disk = 0
+    for directory, _, names in os.walk(server.data):
+        for name in names:
+            with suppress(OSError):
+                on_disk += Path(directory, name).stat().st_size
+    return {
+        "database_bytes": int(server.query("SELECT pg_database_size(current_database())")[0][0]),
+        "directory_bytes": on_disk,
+        "resident_bytes": processes.numbers_in(Path(f"/proc/{server.pid}/status")).get("VmRSS", 0),
+    }
+
+
+def _as_json(server: Server, rows: str) -> object:
+    return json.loads(server.query(f"SELECT json_agg(found) FROM {rows} found")[0][0] or "[]")
+
+
+def statistics(server: Server) -> Json:
+    present = {name for (name,) in server.query("SELECT viewname FROM pg_views")}
+    return {view: _as_json(server, view) for view in _VIEWS if view in present}
+
+
+def bloat(server: Server) -> Json:
+    """Of the first table and its indexes; empty for a server without contrib."""
+    if not server.query("SELECT 1 FROM pg_available_extensions WHERE name = 'pgstattuple'"):
+        return {}
+    server.query("CREATE EXTENSION IF NOT EXISTS pgstattuple")
+    indexes = server.query("SELECT indexname FROM pg_indexes WHERE tablename = 'pi1'")
+    calls = {"pi1": "pgstattuple"} | {name: "pgstatindex" for (name,) in indexes}
+    return {name: _as_json(server, f"{function}('{name}')") for name, function in calls.items()}

@@ -1,0 +1,71 @@
+"""One client's queries, as fast as they go, for as long as its writer works."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable
+
+from psycopg.pq.abc import PGconn
+
+from pgbenchctl.engines.insert.driver.job import Job, Work
+from pgbenchctl.engines.insert.driver.rows import drawn_like
+from pgbenchctl.engines.insert.driver.tally import Tally
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.plan import Json
+
+_QUERIES_PER_HEAD = 100
+
+
+class Querier:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._connection = job.connect()
+        self.connections = {"query": self._connection}
+        self._rng = random.Random(f"{job.seed}/{job.table}/queries")
+        self._head = 0
+        self._makers = {query["label"]: self._prepare(query) for query in job.step["queries"]}
+
+    def _prepare(self, query: Json) -> Callable[[], bytes]:
+        types = ", ".join([query["type"]] * query["count"])
+        text = query["sql"].format(n=self._job.table)
+        sql.query(self._connection, f"PREPARE {query['label']} ({types}) AS {text}")
+        head = f"EXECUTE {query['label']} (".encode()
+        if query["column"] != "id":
+            value = drawn_like(query["column"], self._job.dataset, self._rng)
+            return lambda: head + value() + b")"
+        layout, unit = head + b", ".join([b"%d"] * query["count"]) + b")", self._rng.random
+
+        def points() -> bytes:
+            tail = self._job.shared.tail
+            width = self._head - tail
+            return layout % tuple([tail + unit() * width for _ in range(query["count"])])
+
+        return points
+
+    def find_head(self) -> None:
+        self._head = int(sql.query(self._connection, self._job.extreme("max"))[0][0])
+
+    def run(self) -> Work:
+        job, makers, tally = self._job, list(self._makers.values()), Tally(self._job.origin)
+        by_id = job.step["queries"][0]["column"] == "id"
+        send, unit, now, shared = (
+            self._connection.exec_,
+            self._rng.random,
+            time.monotonic,
+            job.shared,
+        )
+        while not shared.tail and not shared.done:
+            time.sleep(0.001)
+        while not shared.done or not tally.operations:
+            if by_id and tally.operations % _QUERIES_PER_HEAD == 0:
+                self.find_head()
+            statement = makers[int(unit() * len(makers))]()
+            sent = now()
+            result = send(statement)
+            ended = now()
+            tally.add(sent, ended, 1, sql.checked(result).ntuples)
+        return Work(job.table, job.start, now(), {"query": tally})
+
+    def explained(self) -> dict[str, tuple[PGconn, str]]:
+        return {label: (self._connection, make().decode()) for label, make in self._makers.items()}

@@ -1,0 +1,1 @@
+"""The native engine runs tests with pgbenchctl's own libpq client."""

@@ -1,0 +1,193 @@
+"""One client: a connection to each arm that is up, and the timed loop."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from psycopg import pq
+from psycopg.pq.abc import PGconn, PGresult
+
+from pgbenchctl.engines.native.driver import values
+from pgbenchctl.engines.native.driver.events import EventMaker, Query
+from pgbenchctl.engines.native.driver.explain import explain
+from pgbenchctl.engines.native.driver.suspending import SuspendableRun
+from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.plan import Json
+
+# Deadlock, serialization failure and duplicate key: sysbench redoes the event with new values.
+_RETRIED_STATES = (b"40P01", b"40001", b"23505")
+_MOST_RETRIES = 1000
+_LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One test, as all of its clients see it."""
+
+    test: Json
+    dataset: Json
+    prepared: bool
+    seed: str
+    clients: int
+    # Deletes walk one ordering of the rows; this many places of it are used up.
+    rows_seed: str
+    rows_taken: int
+
+
+class Client:
+    def __init__(self, index: int, conninfos: dict[str, str]) -> None:
+        self._index = index
+        self._connections = {arm: sql.connect(conninfo) for arm, conninfo in conninfos.items()}
+        for arm in self._connections:
+            # Waiting for the other arms is our doing, not the workload's.
+            self.execute(arm, sql.set_timeouts("'0'", "idle_session_timeout"))
+        self._queries: list[Query] = []
+        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._slices: list[tuple[str, list[int]]] = []
+        self._suspended: dict[str, SuspendableRun] = {}
+
+    def backend_pid(self, arm: str) -> int:
+        return self._connections[arm].backend_pid
+
+    def execute(self, arm: str, statement: str) -> None:
+        sql.query(self._connections[arm], statement)
+
+    def lift_timeouts(self, arm: str, lifted: bool) -> None:
+        """For warming up, and for queries whose clock would run on while they are suspended."""
+        value = "'0'" if lifted else "NULL"
+        self.execute(arm, sql.set_timeouts(value, "statement_timeout", "transaction_timeout"))
+
+    def assign(self, job: Assignment) -> None:
+        self._job = job
+        rows = values.distinct_numbers(
+            job.rows_seed,
+            job.dataset["rows"] * job.dataset["tables"],
+            first=job.rows_taken + self._index,
+            step=job.clients,
+        )
+        self._maker = EventMaker(job.test, job.dataset, job.prepared, job.seed, self._index, rows)
+        # Retries draw from a stream of their own, so they cannot shift the later events.
+        self._spare_maker = EventMaker(
+            job.test, job.dataset, job.prepared, f"{job.seed}/retry", self._index
+        )
+
+    def prepare(self, arm: str) -> None:
+        self.execute(arm, "DEALLOCATE ALL")
+        for each in self._maker.prepared:
+            sql.checked(self._connections[arm].prepare(each.name, each.sql, each.types))
+
+    def generate(self, count: int, each_table_in_turn: bool) -> None:
+        """Make the events that the next slices of every arm will send."""
+        cpu_before = time.process_time_ns()
+        self._count_slices()
+        tables = self._job.dataset["tables"]
+        make = self._maker.make
+        self._queries = []
+        for n in range(count):
+            self._queries += make(n % tables if each_table_in_turn else None)
+        for arm in self._connections:
+            self._tallies[arm].untimed_cpu_ns += time.process_time_ns() - cpu_before
+
+    def run(self, arm: str, *spans: tuple[int, int]) -> tuple[int, int]:
+        """Send these spans of the generated events. Returns the clock before and after."""
+        connection, tally = self._connections[arm], self._tallies[arm]
+        length = len(self._maker.labels)
+        queries = itertools.chain(*(self._queries[a * length : b * length] for a, b in spans))
+        send_prepared, send_text = connection.exec_prepared, connection.exec_
+        now = time.monotonic_ns
+        rows = 0
+        switches_before = processes.own_context_switches()
+        cpu_before = time.process_time_ns()
+        stamps = [now()]
+        # Each step here shows in the client benchmark: a row that came back proves success.
+        for text, row in queries:
+            result = send_text(text) if row is None else send_prepared(text, row)
+            if returned := result.ntuples:
+                rows += returned
+            elif result.status <= _LAST_GOOD_STATUS:
+                rows += result.command_tuples or 0
+            else:
+                done = (len(stamps) - 1) % length
+                rows += self._redo(connection, result, done, tally)
+                # The rest of the failed event is skipped.
+                stamps += [now() for _ in itertools.islice(queries, length - done - 1)]
+            stamps.append(now())
+        tally.client_cpu_ns += time.process_time_ns() - cpu_before
+        tally.client_switches += processes.own_context_switches() - switches_before
+        tally.rows += rows
+        self._slices.append((arm, stamps))
+        return stamps[0], stamps[-1]
+
+    def resume(self, arm: str, slice_seconds: float) -> tuple[int, bool]:
+        """Work on the generated events for one slice, stopping mid-query if need be.
+
+        Returns the nanoseconds taken, and whether the events are done.
+        """
+        run = self._suspended.pop(arm, None) or SuspendableRun(
+            self._connections[arm], self._queries
+        )
+        tally = self._tallies[arm]
+        switches_before = processes.own_context_switches()
+        cpu_before = time.process_time_ns()
+        elapsed = run.resume(slice_seconds)
+        tally.client_cpu_ns += time.process_time_ns() - cpu_before
+        tally.client_switches += processes.own_context_switches() - switches_before
+        if run.finished:
+            tally.rows += run.rows
+            self._slices.append((arm, run.stamps))
+        else:
+            self._suspended[arm] = run
+        return elapsed, run.finished
+
+    def _redo(self, connection: PGconn, failed: PGresult, done: int, tally: Tally) -> int:
+        """Roll back and run a new event, or raise if the error is fatal. Returns its rows."""
+        for _ in range(_MOST_RETRIES):
+            if connection.transaction_status == pq.TransactionStatus.INERROR:
+                # Also before giving up: other clients may be waiting for this one's locks.
+                sql.query(connection, "ROLLBACK")
+            if failed.error_field(pq.DiagnosticField.SQLSTATE) not in _RETRIED_STATES:
+                break
+            tally.ignored_errors += 1
+            # As in sysbench, the statements that had succeeded stay counted.
+            tally.queries += done
+            rows = 0
+            for done, (text, row) in enumerate(self._spare_maker.make()):  # noqa: B007
+                failed = (
+                    connection.exec_(text) if row is None else connection.exec_prepared(text, row)
+                )
+                if failed.status > _LAST_GOOD_STATUS:
+                    break
+                rows += failed.command_tuples or 0
+            else:
+                return rows
+        raise sql.error_of(failed)
+
+    def _count_slices(self) -> None:
+        for arm, stamps in self._slices:
+            self._tallies[arm].add_slice(stamps, self._maker.labels)
+        self._slices.clear()
+
+    def take_tallies(self) -> dict[str, Tally]:
+        self._count_slices()
+        tallies, self._tallies = dict(self._tallies), defaultdict(Tally)
+        return tallies
+
+    def plans(self, arm: str) -> dict[str, tuple[Json, Json]]:
+        """By statement. The values are the same for all arms and rounds, so plans compare."""
+        job = self._job
+        event = EventMaker(job.test, job.dataset, job.prepared, "explain").make(only_table=0)
+        queries = dict(zip(self._maker.labels, event, strict=True))
+        return {
+            label: explain(self._connections[arm], query)
+            for label, query in queries.items()
+            if label not in ("begin", "commit")
+        }
+
+    def close(self) -> None:
+        for connection in self._connections.values():
+            connection.finish()

@@ -1,0 +1,1 @@
+"""The pgbench engine runs scripts with the real pgbench."""

@@ -1,0 +1,94 @@
+"""The plans of a script's statements, from an untimed pass with auto_explain."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript, without_timeouts
+from pgbenchctl.runner.cluster import query_plans
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.plan import Json
+
+_MARK = "pgbenchctl-statement"
+_EVENT = re.compile(rf"^{_MARK} (\d+)$|^NOTICE:  duration: \S+ ms  plan:\n", re.MULTILINE)
+_EXPLAINING = {
+    "auto_explain.log_min_duration": "0",
+    "auto_explain.log_format": "json",
+    "auto_explain.log_level": "notice",
+    "auto_explain.log_verbose": "on",
+    "auto_explain.log_analyze": "off",
+    "auto_explain.log_nested_statements": "off",
+    "auto_explain.sample_rate": "1",
+    "client_min_messages": "notice",
+}
+_ANALYZING = {f"auto_explain.log_{name}": "on" for name in ("analyze", "buffers", "timing")}
+_ERROR = re.compile(r"\b(ERROR|FATAL):  .*")
+
+
+def _marked(script: ParsedScript) -> str:
+    lines = []
+    for command in script.commands:
+        if command.label:
+            lines.append(f"\\shell echo {_MARK} {command.position} >&2")
+        lines.append(command.text)
+    return "\n".join([*lines, ""])
+
+
+def _logged(
+    job: Invocation, server: Server, transactions: int, seed: str, *, analyze: bool
+) -> tuple[dict[str, Json], str | None]:
+    """By label, the last plan of each statement that has one; and pgbench's error, if any."""
+    ((preloaded,),) = server.query("SHOW session_preload_libraries")
+    settings = {
+        **without_timeouts(server, running_too=True),
+        "session_preload_libraries": ",".join(filter(None, [preloaded, "auto_explain"])),
+        **_EXPLAINING,
+        **(_ANALYZING if analyze else {}),
+    }
+    plans, error = {}, None
+    for script in job.scripts:
+        file = job.tools.write("explain.sql", _marked(script))
+        arguments = ["-n", f"--transactions={transactions}", f"--file={file}@1"]
+        succeeded, output = job.tools.run(
+            "pgbench", *arguments, *job.arguments(server, seed), settings=settings
+        )
+        if not succeeded:
+            error = found[0] if (found := _ERROR.search(output)) else "pgbench failed"
+        label = None
+        for event in _EVENT.finditer(output):
+            if event[1]:
+                label = script.commands[int(event[1]) - 1].label
+            elif label:
+                plan = json.JSONDecoder().raw_decode(output, event.end())[0]
+                plans[script.prefix + label] = plan
+    return plans, error
+
+
+def explain(job: Invocation, server: Server, transactions: int) -> dict[str, tuple[Json, Json]]:
+    """The values are always the same. A server without auto_explain only costs the plans."""
+    plans, _ = _logged(job, server, transactions, "explain", analyze=False)
+    return {label: (query_plans.summary(p, job.plan.prepared), p) for label, p in plans.items()}
+
+
+@dataclass
+class ScriptAnalyzer:
+    """The script runs for real, each time in a new session."""
+
+    job: Invocation
+    server: Server
+    transactions: int
+    done: int = 0
+
+    def next_event(self) -> dict[str, Json]:
+        self.done += 1
+        seed = self.job.plan.stream("analyze", self.done)
+        plans, error = _logged(self.job, self.server, self.transactions, seed, analyze=True)
+        if error:
+            raise RunError(error)
+        return plans
+
+    def close(self) -> None:
+        """Each pgbench has ended with its event."""

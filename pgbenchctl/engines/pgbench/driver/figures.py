@@ -1,0 +1,72 @@
+"""From pgbench's table of commands to a measurement, with the waits that we caused taken out."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from pgbenchctl.engines.pgbench.driver.gating import Place
+from pgbenchctl.engines.pgbench.driver.output import ROUNDING_SECONDS, Row
+from pgbenchctl.engines.pgbench.driver.process import Gated
+from pgbenchctl.runner.driver import Measurement
+
+# How much longer leaving one gate may take than leaving another.
+_GATE_JITTER_SECONDS = 0.0002
+
+
+@dataclass(frozen=True)
+class Time:
+    seconds: float
+    resolution: float
+
+
+def time_of_one_client(pgbench: Gated, rows: dict[Place, Row], first_to_last_gate: float) -> Time:
+    """pgbench has timed the gates between, with the start and end of their shells."""
+    gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
+    waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())
+    seconds = first_to_last_gate - waited - sum(pgbench.paused.values())
+    return Time(seconds, _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(gates.values()))
+
+
+def time_of_a_team(in_turns: float, in_gates: float) -> Time:
+    """Where gates are a large part of a turn, an error in their figure could hide a change."""
+    seconds = max(in_turns - in_gates, _GATE_JITTER_SECONDS)
+    return Time(seconds, in_gates / 2 if in_gates > seconds / 4 else 0.0)
+
+
+def _statements(pgbench: Gated, rows: dict[Place, Row]) -> dict[str, Measurement]:
+    layout = pgbench.layout
+    executions = {place: pgbench.passed[gate] for gate, place in layout.inner_gates.items()}
+    statements = {}
+    for place, label in layout.measured.items():
+        if not label:
+            continue
+        row, late = rows[place], rows[place[0], place[1] + 1].seconds
+        seconds = row.seconds + late
+        if place in pgbench.paused:
+            # pgbench leaves a failed execution out of its mean, but its pauses are in our sum.
+            failed = row.failures or row.retries
+            seconds = 0 if failed else seconds - pgbench.paused[place] / executions[place]
+        statements[label] = Measurement(
+            work=1,
+            seconds=seconds if seconds > 0 else None,
+            counters={"failed_transactions": row.failures, "retries": row.retries},
+            resolution_seconds=ROUNDING_SECONDS * (2 if late else 1),
+        )
+    return statements
+
+
+def measurement(pgbench: Gated, rows: dict[Place, Row], tries: int, time: Time) -> Measurement:
+    """A retry starts the script again, so a turn counts tries, not transactions."""
+    outcomes: Counter[str] = Counter()
+    for place in pgbench.layout.measured:
+        outcomes.update(failed_transactions=rows[place].failures, retries=rows[place].retries)
+    succeeded = tries - outcomes.total()
+    return Measurement(
+        work=succeeded,
+        seconds=max(time.seconds, time.resolution),
+        counters={"events": succeeded, **outcomes},
+        resolution_seconds=time.resolution,
+        statements=_statements(pgbench, rows),
+    )

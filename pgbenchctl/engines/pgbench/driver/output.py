@@ -1,0 +1,57 @@
+"""Reads what pgbench prints: the table of commands, and why a client aborted."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from pgbenchctl.engines.pgbench.driver.gating import Layout, Place
+from pgbenchctl.runner.errors import RunError
+
+# pgbench prints milliseconds with three decimals.
+ROUNDING_SECONDS = 0.0005e-3
+ABORTED = re.compile(r"^(?:pgbench: error: )?(client \d+ (?:script \d+ )?aborted.*)", re.MULTILINE)
+_HEADER = re.compile(r"^(?: - )?statement latencies in milliseconds(.*):\n", re.MULTILINE)
+_PLACES = (
+    r"script (?P<script>\d+) aborted in command (?P<command>\d+) query \d+: (?P<why>.*)",
+    r"aborted in command (?P<command>\d+) \(.*?\) of script (?P<script>\d+); (?P<why>.*)",
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    seconds: float
+    failures: int = 0
+    retries: int = 0
+
+
+def rows(output: str, layout: Layout) -> dict[Place, Row]:
+    found = {}
+    for script, header in enumerate(_HEADER.finditer(output)):
+        counts = ("failures" in header[1]) + ("retries" in header[1])
+        pattern = re.compile(r" +(\d+\.\d+)" + r" +(\d+)" * counts + r" .*\n")
+        offset, number = header.end(), 0
+        while row := pattern.match(output, offset):
+            found[script, number] = Row(float(row[1]) / 1000, *map(int, row.groups()[1:]))
+            offset, number = row.end(), number + 1
+    expected = {(s, n) for s, commands in enumerate(layout.scripts) for n in range(len(commands))}
+    if found.keys() != expected:
+        raise RunError(
+            f"pgbench reported {len(found)} commands, and we gave it {len(expected)}: "
+            "it splits the script in another way than we do"
+        )
+    return found
+
+
+def failure(output: str, layout: Layout) -> str:
+    aborted = ABORTED.search(output)
+    if not aborted:
+        return "pgbench ended early: " + (" ".join(output.split())[-300:] or "it was killed")
+    # The cause of an error in an expression or a connection is on a line before.
+    causes = re.findall(r"^(?:pgbench: error:|FATAL:) +(.*)", output[: aborted.start()], re.M)
+    for pattern in _PLACES:
+        if found := re.search(pattern, aborted[1]):
+            name = layout.names.get((int(found["script"]), int(found["command"])), "the warm-up")
+            why = " ".join((causes[-1] if causes else found["why"]).split())
+            return f"a client aborted in {name}: {why}"
+    return re.sub(r"^client \d+", "a client", aborted[1])

@@ -1,0 +1,77 @@
+"""The one pgbench, psql and pg_restore that serve all arms."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+from typing import IO
+
+from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host.workspace import Workspace
+from pgbenchctl.runner.plan import Plan
+
+_PROGRAMS = ("pgbench", "psql", "pg_restore")
+
+
+class Tools:
+    """Those of the newest arm, which can speak to the others; of equals, the first."""
+
+    def __init__(self, plan: Plan, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.directory = workspace.directory("client")
+        # Programs run here, and find the data files by name.
+        self.data = workspace.directory("data")
+        candidates = []
+        for arm in plan.arms:
+            if all(os.access(arm.bindir / name, os.X_OK) for name in _PROGRAMS):
+                said = workspace.run(arm.bindir / "pgbench", "--version")[1]
+                if found := re.search(r"\(PostgreSQL\) ((\d+)\.?(\d*)\S*)", said):
+                    candidates.append(((int(found[2]), int(found[3] or 0)), found[1], arm.bindir))
+        if not candidates:
+            raise RefusedError(
+                f"no arm's bin directory has {', '.join(_PROGRAMS)}",
+                "install PostgreSQL's client programs there, or add a release as an arm",
+            )
+        (self.major, _), self.version, self._bindir = max(candidates, key=lambda each: each[0])
+
+    def spawn(
+        self,
+        program: str,
+        *arguments: str | Path,
+        output: IO[bytes] | int,
+        stdin: int = subprocess.DEVNULL,
+        errors: IO[bytes] | int = subprocess.STDOUT,
+        settings: dict[str, str] | None = None,
+    ) -> subprocess.Popen[bytes]:
+        escaped = {name: re.sub(r"([\\\s])", r"\\\1", v) for name, v in (settings or {}).items()}
+        variables = {
+            "PGCLIENTENCODING": "UTF8",
+            "PGOPTIONS": " ".join(f"-c {name}={value}" for name, value in escaped.items()),
+        }
+        command = [self._bindir / program, *arguments]
+        return self.workspace.spawn(
+            command,
+            output,
+            cwd=self.data,
+            variables=variables,
+            stdin=stdin,
+            errors=errors,
+            # They ignore SIGQUIT while they wait for a shell.
+            ends_by=signal.SIGKILL,
+        )
+
+    def run(
+        self, program: str, *arguments: str | Path, settings: dict[str, str] | None = None
+    ) -> tuple[bool, str]:
+        process = self.spawn(program, *arguments, output=subprocess.PIPE, settings=settings)
+        output = process.communicate()[0].decode(errors="replace")
+        return process.returncode == 0, output.strip()
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.directory / name
+        path.write_text(text, encoding="utf-8")
+        self.workspace.own(path)
+        return path

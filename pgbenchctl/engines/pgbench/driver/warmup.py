@@ -1,0 +1,75 @@
+"""Takes a freshly started server to a steady state, knowing nothing of its tables."""
+
+from __future__ import annotations
+
+from pgbenchctl.runner.cluster import drain
+from pgbenchctl.runner.cluster.query_plans import EXECUTIONS_TO_SETTLE
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.driver import Quota
+
+_USER_RELATIONS = """
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE nspname NOT IN ('pg_catalog', 'information_schema') AND relpersistence <> 't'
+      AND c.oid >= 16384"""
+_FITS_IN_BUFFERS = f"""(SELECT sum(pg_relation_size(c.oid)) {_USER_RELATIONS})
+    < pg_size_bytes(current_setting('shared_buffers'))"""
+# A table that autovacuum may not touch was meant to stay bloated, or unanalysed.
+_KEPT_UP = "coalesce(reloptions::text, '') !~* '[{,]autovacuum_enabled=(f|of|n|0)'"
+_MOST_TABLES_TO_TOUCH = 100
+_ACCOUNTS_PER_PAGE = 60
+_SETTLING_SECONDS = 0.2
+_LONGEST_WARMED_TRANSACTION_SECONDS = 10
+
+
+def tables(server: Server) -> list[str]:
+    query = f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind = 'r'"
+    return [table for (table,) in server.query(query)]
+
+
+def keep_up(server: Server, command: str) -> None:
+    """VACUUM or ANALYZE what autovacuum would."""
+    query = (
+        f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind IN ('r', 'm', 'p') AND {_KEPT_UP}"
+    )
+    for (table,) in server.query(query):
+        server.query(f"{command} {table}")
+
+
+def fill_buffers(server: Server) -> None:
+    query = "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_prewarm'"
+    for (schema,) in server.query(query):
+        server.query(
+            f"SELECT {schema}.pg_prewarm(c.oid) {_USER_RELATIONS} "
+            f"AND relkind IN ('r', 'm', 'i', 't') AND {_FITS_IN_BUFFERS}"
+        )
+
+
+def touching(server: Server) -> list[str]:
+    """Reads that map the tables' pages into the backend that runs them."""
+    tables = server.query(
+        f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind = 'r' AND {_FITS_IN_BUFFERS} "
+        # pgbench would take a colon for a variable.
+        "AND c.oid::regclass::text !~ '[:\\n]' AND pg_relation_size(c.oid) > 0 "
+        f"ORDER BY pg_relation_size(c.oid) DESC, relname LIMIT {_MOST_TABLES_TO_TOUCH}"
+    )
+    reads = [f"SELECT count(ctid) FROM ONLY {table}" for (table,) in tables]
+    return ["SET statement_timeout = 0", *reads, "RESET statement_timeout"]
+
+
+def dirty_accounts(server: Server) -> None:
+    """Get past the burst of full-page images that follows a start, on pgbench's own tables."""
+    server.query(
+        f"UPDATE pgbench_accounts SET abalance = abalance WHERE aid % {_ACCOUNTS_PER_PAGE} = 1"
+    )
+    drain.flush_wal(server)
+
+
+def transactions(quota: Quota) -> int:
+    """How many to run before the clock starts."""
+    pace = quota.seconds_per_event
+    if not pace:
+        return quota.events // 5
+    if pace > _LONGEST_WARMED_TRANSACTION_SECONDS:
+        return 0
+    settling = min(EXECUTIONS_TO_SETTLE, int(_SETTLING_SECONDS / pace))
+    return max(1, settling, quota.events // 5)

@@ -1,0 +1,25 @@
+"""This is the main program of the runner's bundle: `python runner.zip PLAN_DIRECTORY`.
+
+It hands the runner each engine's driver, so that the runner itself imports no engine.
+"""
+
+import sys
+from pathlib import Path
+
+from pgbenchctl.engines.insert.driver.driver import InsertDriver
+from pgbenchctl.engines.native.driver.driver import NativeDriver
+from pgbenchctl.engines.pgbench.driver.driver import PgbenchDriver
+from pgbenchctl.engines.sysbench.driver.driver import SysbenchDriver
+from pgbenchctl.model.options import EngineName
+from pgbenchctl.runner.driver import DriverFactory
+from pgbenchctl.runner.supervisor import main
+
+DRIVERS: dict[EngineName, DriverFactory] = {
+    EngineName.INSERT: InsertDriver,
+    EngineName.NATIVE: NativeDriver,
+    EngineName.PGBENCH: PgbenchDriver,
+    EngineName.SYSBENCH: SysbenchDriver,
+}
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), DRIVERS)

@@ -1,0 +1,1 @@
+"""The sysbench engine runs the published protocol with the real sysbench."""

@@ -1,0 +1,77 @@
+"""A manifest says what a run was asked to do. It is the content of run.json."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pgbenchctl.model.codec import Sparse
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.warning import RunWarning
+
+# This release writes run directories of this format, and reads all up to it.
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class ArmLabel:
+    id: str
+    name: str
+    server: str
+    config: str
+    build_name: str = "prebuilt"
+
+
+@dataclass(frozen=True)
+class TestInfo:
+    name: str
+    group: str
+    unit: str
+    writes: bool
+
+
+@dataclass(frozen=True)
+class StoredAccess:
+    """StoredAccess says how the sweep logged in to its hosts. It holds no password."""
+
+    # Relative paths among the options start from this directory.
+    directory: str
+    # The keys are Ansible's flags, such as `inventory`.
+    options: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class StoredInput(Sparse):
+    """A StoredInput is a setup's text, or else the path and hash of a large or private file."""
+
+    text: str | None = None
+    path: str | None = None
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Timings:
+    ansible_seconds: float
+    total_seconds: float
+
+
+@dataclass(kw_only=True)
+class Manifest:
+    format: int = FORMAT
+    id: str
+    created: str
+    release: str = field(metadata={"key": "pgbenchctl"})
+    # This is set when another command than `sweep` made the run.
+    command: Literal["explain", "calibrate"] | None = None
+    options: RunOptions
+    work_dir: str | None = None
+    data_bytes: int
+    arms: list[ArmLabel]
+    # This gives each group's title by its name, in the order of the report.
+    groups: dict[str, str]
+    tests: list[TestInfo]
+    # These warnings were known before anything was measured.
+    warnings: list[RunWarning] = field(metadata={"key": "notices"})
+    # `resume` needs these three. Runs without `access` cannot be resumed.
+    access: StoredAccess | None = None
+    fail_below: float | None = None
+    inputs: dict[str, StoredInput] = field(default_factory=dict)
+    timings: Timings | None = None

@@ -1,0 +1,115 @@
+"""A sample is one measurement of one test on one arm in one round."""
+
+from dataclasses import dataclass, field
+
+from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
+from pgbenchctl.model.schedule import Schedule
+
+# A round's closing vacuum and checkpoint are sampled as a test of this name.
+DRAIN = "drain"
+
+
+@dataclass(frozen=True)
+class QueryPlan(Sparse):
+    """A QueryPlan summarises the output of EXPLAIN for one statement."""
+
+    # The shape is the plan on one line, without costs or conditions.
+    shape: str
+    generic: bool
+    jit: bool = False
+    # The nodes come parents first, with their tables and kinds of join. Early runs lack them.
+    nodes: tuple[str, ...] = ()
+    # This is None unless the statement was run to see whether it writes temporary files.
+    spills: bool | None = field(default=None, compare=False)
+    # The whole plan is in plans/ID.json.
+    id: str | None = field(default=None, compare=False)
+
+
+@dataclass
+class Debt:
+    """Debt is the garbage that a server has yet to clear. The lists line up with `second`."""
+
+    second: list[float]
+    dead_rows: list[int]
+    table_bytes: list[int]
+    index_bytes: list[int]
+    vacuuming: list[int]
+    checkpointing: list[int]
+    # These three count from the start of the step.
+    wal_bytes: list[int]
+    autovacuums: list[int]
+    checkpoints: list[int]
+
+
+@dataclass
+class Timeline:
+    """A Timeline follows one step of a sequence second by second."""
+
+    # Both are by role: insert, delete or query.
+    per_second: dict[str, list[int]]
+    slowest_seconds: dict[str, list[float]]
+    debt: Debt
+    first_client: list[int]
+    # Every client was at work from the first of these two seconds to the second.
+    steady: list[int]
+
+
+@dataclass
+class StepDetails(Sparse):
+    """StepDetails holds what only a step of the Insert Benchmark measures."""
+
+    # By role, these are the counts in the published buckets of response time.
+    histograms: dict[str, list[int]] = field(default_factory=dict)
+    background_rate: float | None = None
+    target_rate: float | None = None
+    maintenance_seconds: float | None = None
+    # A step that failed has no timeline, and keeps its readings of the debt here.
+    debt: list[dict[str, float]] | None = None
+
+
+@dataclass
+class Figures:
+    """Figures are the part of a sample that an engine measures."""
+
+    # The work is counted in the test's unit, such as queries.
+    work: float | None = None
+    seconds: float | None = None
+    counters: dict[str, float] = field(default_factory=dict)
+    latency_ms: dict[str, float] = field(default_factory=dict)
+    # Both of these are by the label of the statement.
+    statement_seconds: dict[str, float] = field(default_factory=dict)
+    plans: dict[str, QueryPlan] = field(default_factory=dict)
+    # This says why the figures cannot be used.
+    invalid: str | None = None
+    # Rounding can have moved `seconds` by this much at most.
+    resolution_seconds: float = 0.0
+    details: StepDetails = field(default_factory=StepDetails)
+    # This is the path of the step's timeline, within the plan's directory.
+    series: str | None = None
+
+    @property
+    def rate(self) -> float | None:
+        if self.invalid or not self.work or not self.seconds:
+            return None
+        return self.work / self.seconds
+
+
+@dataclass(kw_only=True)
+class Sample(Figures):
+    """A Sample is one line of a file under samples/."""
+
+    host: str
+    round: int
+    arm: str
+    test: str
+    clients: int | None
+    # A statement of a pgbench script has a sample of its own, with its position and text here.
+    statement: str | None = None
+    schedule: Schedule
+    # These are seconds since 1970, by the host's clock.
+    began: float | None = None
+    ended: float | None = None
+    # This is the hash of the round's relinked server.
+    layout: str | None = None
+    # The reader loads this from the file that `series` names.
+    timeline: Timeline | None = field(default=None, metadata=NOT_IN_JSON)

@@ -1,0 +1,103 @@
+"""These types say how a run's tests take turns, and how much work each one does."""
+
+from dataclasses import dataclass, field, replace
+
+from pgbenchctl.model.codec import Sparse, TextEnum
+from pgbenchctl.model.suite.base import Test
+
+
+class Schedule(TextEnum):
+    INTERLEAVED = "interleaved"
+    SERIAL = "serial"
+
+
+@dataclass(frozen=True)
+class ScheduleChoice:
+    schedule: Schedule
+    reason: str
+
+
+@dataclass(frozen=True)
+class Schedules:
+    """Schedules says how the tests that read, and those that write, are run."""
+
+    reads: ScheduleChoice
+    writes: ScheduleChoice
+    # A run is IO-bound if one arm's data does not fit in memory.
+    io_bound: bool
+
+    def of(self, test: Test) -> Schedule:
+        return (self.writes if test.writes else self.reads).schedule
+
+
+@dataclass(frozen=True)
+class Quota:
+    """A Quota is the work of one test, which is the same for every arm and round."""
+
+    # Both counts are for each client.
+    events: int
+    events_per_slice: int
+    # A pinned client shares one core with its backend.
+    pinned: bool
+    # This is set when slices are shorter than an event, and end by suspending the backend.
+    suspend_after_seconds: float | None = None
+    # The pilot measures these two. It gives statements only for long events.
+    seconds_per_event: float = 0.0
+    statement_seconds: dict[str, float] = field(default_factory=dict)
+    # By arm id, this share of extra events plants a slowdown of known size for `calibrate`.
+    surplus: dict[str, float] = field(default_factory=dict)
+
+    def resized(self, events: int) -> "Quota":
+        events = max(1, events)
+        return replace(self, events=events, events_per_slice=min(events, self.events_per_slice))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestQuota(Quota):
+    test: str
+    clients: int
+
+
+@dataclass(frozen=True)
+class SizedTest:
+    """A SizedTest records the noise that was found in a test, and the length chosen for it."""
+
+    test: str
+    clients: int
+    between: float
+    within: float
+    seconds: float
+    shortest: float
+    longest: float
+    length: float
+
+
+@dataclass(frozen=True)
+class Sizing(Sparse):
+    """Sizing records how a run was sized for its precision or budget."""
+
+    noise_rounds: int
+    # This is the most that this host will run. A budget can end the run sooner.
+    rounds: int
+    round_seconds: float | None = None
+    tests: list[SizedTest] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScheduleRecord(Schedules):
+    """A ScheduleRecord is the content of schedule.json. A resumed run does the same work."""
+
+    quotas: list[TestQuota] = field(default_factory=list)
+    sizing: Sizing | None = None
+    # The pilot can find that a user's script writes.
+    writing_tests: list[str] = field(default_factory=list)
+    # By arm id, this is the WAL to make room for before the writes.
+    wal_bytes: dict[str, int] = field(default_factory=dict)
+    # Interleaving overrides these settings.
+    paused: dict[str, str] = field(default_factory=dict)
+    # This names the program that sent the queries, with its version.
+    client: str = "native"
+    data_bytes: int | None = None
+    # Both of these are by the name of the arm that was loaded.
+    table_checksums: dict[str, dict[str, str]] = field(default_factory=dict)
+    load_seconds: dict[str, float] = field(default_factory=dict)

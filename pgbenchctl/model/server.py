@@ -1,0 +1,75 @@
+"""These types describe an arm's server: how it was built, and what it said once it ran."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Source:
+    """A Source is what a server was compiled from, before any patches."""
+
+    kind: str
+    location: str
+    ref: str | None
+    commit: str | None
+    uncommitted_changes: bool
+    tarball_sha256: str | None
+    # This is the hash of git's tree object.
+    tree: str
+
+
+@dataclass(frozen=True)
+class AppliedPatch:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """A Recipe is all that went into one compiled server, as the pg_build role reports it."""
+
+    source: Source
+    patches: list[AppliedPatch]
+    compiler: str
+    cflags: str
+    ldflags: str
+    configure: list[str]
+    # Builds with equal keys compile the same files in the same way.
+    key: str
+    # This is a hash of the sources of the loadable modules.
+    modules: str
+    cached: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compiled(Recipe):
+    """Compiled adds to a recipe what the runner found in the finished build."""
+
+    seconds: float
+    incremental: bool
+    not_relinked_because: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerFacts:
+    """ServerFacts is what a running server said of itself. A default stands for unknown."""
+
+    version: str | None = None
+    binary_sha256: str | None = None
+    # These are all the effective values, as SHOW prints them.
+    settings: dict[str, str] = field(default_factory=dict)
+    # No loaded library reads these settings of the arm's config.
+    unused_settings: list[str] = field(default_factory=list)
+    # These are pg_config's `configure`, `cc` and `cflags`.
+    build: dict[str, str | None] = field(default_factory=dict)
+    locale: dict[str, str] = field(default_factory=dict)
+    huge_pages: bool = False
+    compiled: Compiled | None = None
+    relinked: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbedServer(ServerFacts):
+    """A ProbedServer is the content of arms/ID.json."""
+
+    # This names the arm whose load this arm's data is a copy of.
+    data_from: str

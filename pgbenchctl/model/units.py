@@ -1,0 +1,17 @@
+"""This module reads and writes sizes, in the units that PostgreSQL uses."""
+
+import re
+
+MB = 2**20
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
+_BYTES_IN = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+def parse_size(text: str) -> int | None:
+    """Return the bytes in a size such as 64kB or 1.5GB, or None if the text is no size."""
+    found = _SIZE.fullmatch(text.strip())
+    return int(float(found[1]) * _BYTES_IN[found[2].lower()]) if found else None
+
+
+def size_text(size: float) -> str:
+    return f"{size / 2**30:.1f} GB" if size >= 2**30 else f"{size / MB:.0f} MB"

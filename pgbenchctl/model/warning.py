@@ -1,0 +1,113 @@
+"""A warning tells the reader of a report something that the figures alone would hide."""
+
+from dataclasses import dataclass
+
+from pgbenchctl.model.codec import TextEnum
+
+
+class WarningCode(TextEnum):
+    """Programs rely on these codes, so they never change. docs/reports.md explains them."""
+
+    # The run as a whole
+    PROVISIONAL = "provisional"
+    FEW_ROUNDS = "few-rounds"
+    PRECISION_MISSED = "precision-missed"
+    BUDGET_EXCEEDED = "budget-exceeded"
+    TEST_FAILED = "test-failed"
+    NOT_EXERCISED = "not-exercised"
+
+    # The hosts
+    HOST_BUSY = "host-busy"
+    HOST_THROTTLED = "host-throttled"
+    TUNING_LOST = "tuning-lost"
+    RESUMED = "resumed"
+    HOST_LEFT_OUT = "host-left-out"
+    HOSTS_NOT_POOLED = "hosts-not-pooled"
+    HOSTS_DIFFER = "hosts-differ"
+    HOSTS_DISAGREE = "hosts-disagree"
+
+    # The arms' configs
+    SETTINGS_DIFFER = "settings-differ"
+    LOCALES_DIFFER = "locales-differ"
+    HUGE_PAGES_DIFFER = "huge-pages-differ"
+    SETTING_UNUSED = "setting-unused"
+    PRESET_SHRUNK = "preset-shrunk"
+    SETTINGS_NEUTRALISED = "settings-neutralised"
+    CONFIG_EMPTY = "config-empty"
+    INCLUDE_MISSING = "include-missing"
+
+    # The arms' builds
+    BUILDS_DIFFER = "builds-differ"
+    CODE_LAYOUT = "code-layout"
+    MODULE_LAYOUT = "module-layout"
+    SAME_BUILD = "same-build"
+    ASSERTIONS = "assertions"
+    UNOPTIMISED = "unoptimised"
+    PREBUILT_AGAINST_COMPILED = "prebuilt-against-compiled"
+
+    # Single tests
+    PLANS_DIFFER = "plans-differ"
+    PLAN_FLIPPED = "plan-flipped"
+    TWO_CLUSTERS = "two-clusters"
+    DRIFT = "drift"
+    DISK_READS = "disk-reads"
+    CLIENT_BOUND = "client-bound"
+    IGNORED_ERRORS = "ignored-errors"
+    WORK_CAPPED = "work-capped"
+    ROWS_RAN_OUT = "rows-ran-out"
+
+    # The pgbench engine
+    TRANSACTIONS_FAILED = "transactions-failed"
+    DATA_DIFFERS = "data-differs"
+    STATEMENT_SKIPPED = "statement-skipped"
+    LATENCY_ROUNDED = "latency-rounded"
+
+    # The sysbench engine
+    SEQUENCE_BROKEN = "sequence-broken"
+    WARM_UP_FAILED = "warm-up-failed"
+    DELETES_MISSED = "deletes-missed"
+    MONITOR_MISSING = "monitor-missing"
+
+    # The Insert Benchmark
+    TOO_SHORT = "too-short"
+    SLA_FAILED = "sla-failed"
+    DEBT_DIFFERS = "debt-differs"
+    FADE_AND_JUMP = "fade-and-jump"
+    NOT_IO_BOUND = "not-io-bound"
+
+    # Arms that were not measured together
+    UNPAIRED = "unpaired"
+    NOTHING_LINES_UP = "nothing-lines-up"
+    TEST_UNMATCHED = "test-unmatched"
+    TEST_ASSUMED = "test-assumed"
+    CONDITIONS_DIFFER = "conditions-differ"
+    RUNS_KEPT_APART = "runs-kept-apart"
+    RATE_LIMITED = "rate-limited"
+
+    # Other tools' saved output
+    RUN_LEFT_OUT = "run-left-out"
+    RUN_REPEATED = "run-repeated"
+    CLIENTS_IDLE = "clients-idle"
+    FILES_UNUSED = "files-unused"
+    FOLDERS_POOLED = "folders-pooled"
+    LOG_ONLY = "log-only"
+    SUMMARIES_ONLY = "summaries-only"
+    HARDWARE_SUMMARISED = "hardware-summarised"
+    DEVICE_ASSUMED = "device-assumed"
+
+    # `explain` and `calibrate`
+    ARM_CHANGED = "arm-changed"
+    ENGINE_DIFFERS = "engine-differs"
+    FEW_SAMPLES = "few-samples"
+    UNNAMED_FUNCTIONS = "unnamed-functions"
+    NO_KERNEL = "no-kernel"
+    SAMPLES_LOST = "samples-lost"
+    SERIAL = "serial"
+    NOISE_SPLIT = "noise-split"
+    TUNING = "tuning"
+
+
+@dataclass(frozen=True)
+class RunWarning:
+    code: WarningCode
+    message: str

@@ -1,0 +1,5 @@
+"""This module says what a report asks of an engine."""
+
+
+class EngineReport:
+    """TRANSITIONAL: its methods are still to come."""

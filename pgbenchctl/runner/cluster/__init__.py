@@ -1,0 +1,1 @@
+"""This package creates, starts and inspects clusters."""

@@ -1,0 +1,57 @@
+"""Cumulative counters of one server. A sample holds their growth over a measurement."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.host import hardware, processes
+
+# Before 15, statistics arrive late by way of a collector, and cannot be tied to one test.
+EXACT_STATISTICS = 150000
+FLUSH_STATISTICS = "SELECT pg_stat_force_next_flush()"
+# A busy session that is not told to flush reports these up to a second late.
+LAGGING = ("full_page_images", "buffer_hits", "buffer_reads", "temp_bytes")
+
+
+def _expressions(version: int) -> dict[str, str]:
+    expressions = {
+        "wal_bytes": "pg_current_wal_insert_lsn() - '0/0'",
+        "autovacuums": "SELECT coalesce(sum(autovacuum_count + autoanalyze_count), 0) "
+        "FROM pg_stat_user_tables",
+        "checkpoint_buffers": "SELECT buffers_written FROM pg_stat_checkpointer"
+        if version >= 170000
+        else "SELECT buffers_checkpoint FROM pg_stat_bgwriter",
+    }
+    if version >= EXACT_STATISTICS:
+        here = "FROM pg_stat_database WHERE datname = current_database()"
+        expressions.update(
+            full_page_images="SELECT wal_fpi FROM pg_stat_wal",
+            buffer_hits=f"SELECT blks_hit {here}",
+            buffer_reads=f"SELECT blks_read {here}",
+            temp_bytes=f"SELECT temp_bytes {here}",
+        )
+    return expressions
+
+
+def read(server: Server, backends: list[int]) -> dict[str, float]:
+    expressions = _expressions(server.version_number)
+    if server.version_number >= EXACT_STATISTICS:
+        server.query(FLUSH_STATISTICS)
+    (row,) = server.query("SELECT " + ", ".join(f"({sql})" for sql in expressions.values()))
+    counters: dict[str, float] = dict(zip(expressions, map(int, row), strict=True))
+
+    family = [server.pid, *processes.server_children(server.pid)]
+    counters["backend_cpu_seconds"] = sum(map(processes.cpu_seconds, backends))
+    counters["server_cpu_seconds"] = sum(map(processes.cpu_seconds, family))
+    counters["server_cpu_seconds"] += processes.reaped_cpu_seconds(server.pid)
+    io = [processes.numbers_in(Path(f"/proc/{pid}/io")) for pid in family]
+    if io[0]:
+        counters["disk_read_bytes"] = sum(each.get("read_bytes", 0) for each in io)
+        counters["disk_written_bytes"] = sum(each.get("write_bytes", 0) for each in io)
+    counters["server_switches"] = sum(map(processes.context_switches, family))
+    return counters | hardware.of_the_host(server.device)
+
+
+def growth(before: dict[str, float], after: dict[str, float]) -> dict[str, float]:
+    return {name: round(max(0, after[name] - before[name]), 9) for name in after if name in before}

@@ -1,0 +1,99 @@
+"""Query plans: their summaries in samples, and their files in the run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+
+from psycopg.pq.abc import PGconn
+
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.sample import QueryPlan
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.plan import Json
+
+# Postgres plans the first five executions afresh, and may then switch to a generic plan.
+EXECUTIONS_TO_SETTLE = 7
+ANALYZE = "ANALYZE, BUFFERS"
+_PARAMETER = re.compile(r"\$\d+")
+# Before 17, what a subquery returns is written as a parameter is.
+_RETURNED = re.compile(r'"InitPlan \d+ \(returns [^"]*')
+
+
+def explained(connection: PGconn, options: str, statement: str) -> Json:
+    ((output,),) = sql.query(connection, f"EXPLAIN (FORMAT JSON, {options}) {statement}")
+    return dict(json.loads(output)[0])
+
+
+def rolled_back(
+    connection: PGconn, options: str, statements: dict[str, tuple[str, str]]
+) -> dict[str, Json]:
+    """The plans of one transaction. Each statement comes with the text to show for it."""
+    sql.query(connection, "BEGIN")
+    plans = {
+        label: {**explained(connection, options, statement), "Query Text": shown}
+        for label, (statement, shown) in statements.items()
+    }
+    sql.query(connection, "ROLLBACK")
+    return plans
+
+
+def _shape(node: Json) -> str:
+    """A plan on one line, without costs or conditions."""
+    text = str(node["Node Type"])
+    if node.get("Strategy", "Plain") != "Plain":
+        text = f"{node['Strategy']} {text}"
+    if "Index Name" in node:
+        text += f" using {node['Index Name']}"
+    inputs = ", ".join(map(_shape, node.get("Plans", [])))
+    return f"{text} ({inputs})" if inputs else text
+
+
+def node_name(node: Json) -> str:
+    """From only those fields that every version writes alike."""
+    words = ["Parallel"] * bool(node.get("Parallel Aware"))
+    words += [node["Strategy"]] if node.get("Strategy", "Plain") != "Plain" else []
+    words.append(node["Operation"] if node["Node Type"] == "ModifyTable" else node["Node Type"])
+    words += [f"({node['Join Type']})"] if node.get("Join Type", "Inner") != "Inner" else []
+    words += ["Backward"] * (node.get("Scan Direction") == "Backward")
+    if "Index Name" in node:
+        words += ["using", node["Index Name"]]
+    elif "Relation Name" in node:
+        words += ["on", node["Relation Name"]]
+    return " ".join(words)
+
+
+def _nodes(node: Json) -> list[str]:
+    return [node_name(node), *(name for each in node.get("Plans", []) for name in _nodes(each))]
+
+
+def _has_parameter(node: Json, returned: set[str]) -> bool:
+    """Within its own subquery, a number that is returned can only be the statement's."""
+    own = {key: value for key, value in node.items() if key not in ("Plans", "Subplan Name")}
+    returned = returned - set(_PARAMETER.findall(node.get("Subplan Name", "")))
+    found = set(_PARAMETER.findall(json.dumps(own))) - returned
+    return bool(found) or any(_has_parameter(each, returned) for each in node.get("Plans", []))
+
+
+def summary(plan: Json, prepared: bool) -> QueryPlan:
+    root = plan["Plan"]
+    returned = _PARAMETER.findall(" ".join(_RETURNED.findall(json.dumps(root))))
+    generic = prepared and _has_parameter(root, set(returned))
+    return QueryPlan(_shape(root), generic, "JIT" in plan, tuple(_nodes(root)))
+
+
+def keep(
+    journal: Journal, arm: str, test: str, plans: dict[str, tuple[QueryPlan, Json]]
+) -> dict[str, QueryPlan]:
+    """Write each whole plan once, and return the summaries with the ids of those files."""
+    kept = {}
+    for label, (short, whole) in plans.items():
+        identity = hashlib.sha256(
+            json.dumps([arm, test, label, encode(short)]).encode()
+        ).hexdigest()[:16]
+        journal.keep_query_plan(identity, whole)
+        kept[label] = replace(short, id=identity)
+    return kept

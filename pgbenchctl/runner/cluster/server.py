@@ -1,0 +1,177 @@
+"""One running postmaster."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+from psycopg.conninfo import make_conninfo
+from psycopg.pq.abc import PGconn
+
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.host.workspace import Workspace
+from pgbenchctl.runner.plan import Arm
+
+SUPERUSER = "pgbenchctl"
+ARM_CONF = "arm.conf"
+LOOPBACK = "127.0.0.1"
+# Only names the socket file, where no TCP port is opened.
+PORT = 45432
+_START_TIMEOUT_SECONDS = 300
+# The published configs allow half an hour of WAL between checkpoints.
+_RECOVERY_TIMEOUT_SECONDS = 3600
+_LOG_BYTES_PER_START = 256 * 1024
+_MOST_LOGGED_MINUTES = 64
+_COMPLAINT = re.compile(r"\b(FATAL|PANIC|ERROR|WARNING|DETAIL|HINT|LOG):  (.*)")
+_ROUTINE = re.compile(r"starting PostgreSQL|listening on|database system (is|was) |checkpoint ")
+# Our own upkeep is not subject to limits that the config sets for the workload.
+LIFT_LIMITS = """
+    SELECT set_config(name, CASE name WHEN 'temp_file_limit' THEN '-1' ELSE '0' END, false)
+    FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout', 'lock_timeout',
+                                    'idle_session_timeout', 'temp_file_limit')"""
+
+
+class StartError(RunError):
+    """The server did not come up. The message is its own."""
+
+
+def complaints(log: str) -> list[str]:
+    """The lines of a server log that say what is wrong, without their prefixes."""
+    found = (_COMPLAINT.search(line) for line in log.splitlines())
+    return [f"{m[1]}: {m[2]}" for m in found if m and not _ROUTINE.search(m[2])]
+
+
+def install_conf(workspace: Workspace, arm: Arm, data: Path) -> None:
+    (data / ARM_CONF).write_bytes(arm.conf.read_bytes())
+    workspace.own(data / ARM_CONF)
+
+
+class Server:
+    def __init__(
+        self,
+        workspace: Workspace,
+        arm: Arm,
+        data: Path,
+        log: Path,
+        overrides: dict[str, str],
+        program: Path | None = None,
+        tcp_port: int | None = None,
+    ) -> None:
+        """`program` stands in for the arm's own server."""
+        self.arm = arm
+        self.device = workspace.device
+        self._log = log
+        port = tcp_port or PORT
+        sockets = workspace.sockets / data.name
+        sockets.mkdir(mode=0o700, exist_ok=True)
+        workspace.own(sockets)
+        self.conninfo = make_conninfo(
+            host=str(sockets), port=port, user=SUPERUSER, dbname="postgres"
+        )
+        # The command line beats every file, so no config can open the server to others.
+        settings = {
+            **overrides,
+            "listen_addresses": LOOPBACK if tcp_port else "",
+            "port": str(port),
+            "unix_socket_directories": str(sockets),
+            "unix_socket_permissions": "0700",
+        }
+        install_conf(workspace, arm, data)
+        options = [f"--{name}={value}" for name, value in settings.items()]
+        with log.open("ab") as output:
+            self._log_start = output.tell()
+            command: list[str | Path] = [program or arm.bindir / "postgres", "-D", data, *options]
+            self._process = workspace.spawn(command, output, limited=True)
+        self._launched = time.monotonic()
+        self.pid = self._process.pid
+        self.data = data
+
+    def connect(self) -> Server:
+        """Wait for the start to finish, and open the connection for our own upkeep."""
+        try:
+            self._await_ready(self.data)
+            self.admin = self.upkeep_connection()
+        except RunError as error:
+            self._end(signal.SIGQUIT)
+            raise StartError(
+                "\n".join(complaints(self.log())) or self.log() or str(error)
+            ) from None
+        return self
+
+    def upkeep_connection(self) -> PGconn:
+        connection = sql.connect(self.conninfo + " options='-c statement_timeout=0'")
+        sql.query(connection, LIFT_LIMITS)
+        return connection
+
+    def recover(self) -> None:
+        """After a failure, which may have been a crash: wait until it answers, with no TCP client.
+
+        A client sees its backend die before the postmaster does, so an answer alone proves nothing.
+        A crashed backend stays listed until the server has started over.
+        """
+        deadline = time.monotonic() + _RECOVERY_TIMEOUT_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                if not self.query("SELECT 1 FROM pg_stat_activity WHERE client_addr IS NOT NULL"):
+                    return
+            except sql.SqlError:
+                with contextlib.suppress(sql.SqlError):
+                    self.admin = self.upkeep_connection()
+            time.sleep(0.1)
+        raise RunError("the server did not recover")
+
+    def _await_ready(self, data: Path) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(FileNotFoundError):
+                if (data / "postmaster.pid").read_text(errors="replace").split()[-1:] == ["ready"]:
+                    return
+            time.sleep(0.005)
+        raise RunError("the server did not become ready")
+
+    @property
+    def version_number(self) -> int:
+        return self.admin.server_version
+
+    def query(self, statement: str) -> list[list[str]]:
+        return sql.query(self.admin, statement)
+
+    def log_size(self) -> int:
+        return self._log.stat().st_size
+
+    def log(self, since: int = 0) -> str:
+        """The end of what the server has logged since this start, or since the log's given size."""
+        with self._log.open("rb") as file:
+            file.seek(max(self._log_start, since, self.log_size() - _LOG_BYTES_PER_START // 2))
+            return file.read().decode(errors="replace")
+
+    def shut_down(self) -> None:
+        """Stop cleanly, leaving a data directory that can be copied."""
+        self.admin.finish()
+        if self._end(signal.SIGINT) != 0:
+            raise RunError(
+                "\n".join(
+                    [f"arm {self.arm.name} did not shut down cleanly", *complaints(self.log())[-5:]]
+                )
+            )
+
+    def discard(self) -> None:
+        """Stop at once, with no checkpoint."""
+        self._end(signal.SIGQUIT)
+
+    def _end(self, signal_number: int) -> int:
+        self._process.send_signal(signal_number)
+        status = self._process.wait()
+        # A config that logs every statement would otherwise fill the disk and the run directory.
+        minutes = min(_MOST_LOGGED_MINUTES, 1 + int(time.monotonic() - self._launched) // 60)
+        if self.log_size() - self._log_start > _LOG_BYTES_PER_START * 2 * minutes:
+            tail = self.log()
+            os.truncate(self._log, self._log_start + _LOG_BYTES_PER_START * minutes)
+            with self._log.open("a", encoding="utf-8") as file:
+                file.write(f"\n[pgbenchctl cut the middle of this start's log]\n{tail}")
+        return status

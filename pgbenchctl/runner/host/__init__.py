@@ -1,0 +1,1 @@
+"""This package reads the bench host's state, and manages our processes on it."""

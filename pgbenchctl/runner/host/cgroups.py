@@ -1,0 +1,58 @@
+"""A cgroup that caps the memory of the servers, with the page cache that they fill."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+
+from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import sysfiles
+
+_HINT = "run as root, on a host with the memory controller; or raise --rows beyond its memory"
+
+
+def _parent(root: Path) -> tuple[Path, dict[str, str | None]]:
+    """Where ours can go, and its files. The one without a value is the limit."""
+    lines = (sysfiles.read(root / "proc/self/cgroup") or "").splitlines()
+    own = dict(line.split(":", 2)[1:] for line in lines)
+    for controllers, path in own.items():
+        if "memory" in controllers.split(","):
+            files = {"memory.limit_in_bytes": None, "memory.swappiness": "0"}
+            return root / f"sys/fs/cgroup/{controllers}{path}", files
+    # In version 2, a group that has processes cannot have limited groups below it.
+    for group in (Path(own.get("", "/")), *Path(own.get("", "/")).parents):
+        place = root / f"sys/fs/cgroup{group}"
+        if "memory" in (sysfiles.read(place / "cgroup.subtree_control") or "").split():
+            return place, {"memory.max": None, "memory.swap.max": "0"}
+    raise RefusedError("--memory-limit: no cgroup here may limit memory", _HINT)
+
+
+class MemoryLimit:
+    def __init__(self, name: str, size: int, root: Path = Path("/")) -> None:
+        parent, files = _parent(root)
+        self.path = parent / name
+        try:
+            self.path.mkdir(exist_ok=True)
+            for file, value in files.items():
+                # A kernel without swap lacks those files.
+                if value is None or (self.path / file).exists():
+                    (self.path / file).write_text(value or str(size))
+            # Opened by us: a server joins after it has given up root.
+            self._members = os.open(self.path / "cgroup.procs", os.O_WRONLY | os.O_CREAT)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                self.path.rmdir()
+            message = f"--memory-limit: cannot set up the cgroup {self.path}: {error.strerror}"
+            raise RefusedError(message, _HINT) from None
+
+    def join(self) -> None:
+        os.write(self._members, b"0")
+
+    def kills(self) -> int:
+        """Of processes that the kernel killed for want of memory."""
+        counts = (
+            sysfiles.first(r"^oom_kill (\d+)", self.path / name)
+            for name in ("memory.events", "memory.oom_control")
+        )
+        return int(next(filter(None, counts), 0))

@@ -1,0 +1,103 @@
+"""The runner's scratch directories, and the account that owns what is in them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from pgbenchctl.runner.host.cgroups import MemoryLimit
+from pgbenchctl.runner.host.mounts import block_device
+from pgbenchctl.runner.host.processes import die_with_parent
+
+
+class Workspace:
+    def __init__(self, run_directory: Path, user: str | None) -> None:
+        self.user = user
+        self._account = pwd.getpwnam(user) if user else None
+        self.clusters = run_directory / "clusters"
+        self.inputs = run_directory / "inputs"
+        self.clusters.mkdir(mode=0o700, exist_ok=True)
+        self.device = block_device(self.clusters)
+        # A socket's path may have 107 bytes, so it cannot be under the work directory.
+        # Mode 0700 is what keeps other users away from the servers.
+        self.sockets = Path(tempfile.mkdtemp(prefix="pgbenchctl-", dir="/tmp"))
+        # Lets the collecting playbook find it after a runner that was killed.
+        self._sockets_link = run_directory / "sockets"
+        self._sockets_link.symlink_to(self.sockets)
+        self.memory_limit: MemoryLimit | None = None
+        self._cgroup_link = run_directory / "cgroup"
+        self.own(self.clusters)
+        self.own(self.sockets)
+
+    def limit_memory(self, size: int) -> None:
+        self.memory_limit = MemoryLimit(f"pgbenchctl-{self.clusters.parent.name}", size)
+        self._cgroup_link.symlink_to(self.memory_limit.path)
+
+    def own(self, path: Path) -> None:
+        if self._account:
+            os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
+
+    def directory(self, name: str) -> Path:
+        """A new one beside the clusters, which goes when they do."""
+        path = self.clusters / name
+        path.mkdir(mode=0o700)
+        self.own(path)
+        return path
+
+    def spawn(
+        self,
+        command: Sequence[str | Path],
+        output: IO[bytes] | int,
+        *,
+        cwd: Path = Path("/"),
+        variables: dict[str, str] | None = None,
+        stdin: int = subprocess.DEVNULL,
+        errors: IO[bytes] | int = subprocess.STDOUT,
+        ends_by: int = signal.SIGQUIT,
+        limited: bool = False,
+    ) -> subprocess.Popen[bytes]:
+        """Start a program as the servers' account, with the same bare environment for all arms."""
+        account = self._account
+
+        def prepare() -> None:
+            die_with_parent(ends_by)
+            if limited and self.memory_limit:
+                self.memory_limit.join()
+
+        return subprocess.Popen(
+            command,
+            stdin=stdin,
+            stdout=output,
+            stderr=errors,
+            cwd=cwd,
+            env={"PATH": "/usr/local/bin:/usr/bin:/bin", "LC_ALL": "C", **(variables or {})},
+            user=account.pw_uid if account else None,
+            group=account.pw_gid if account else None,
+            extra_groups=[] if account else None,
+            preexec_fn=prepare,
+        )
+
+    def run(self, *command: str | Path) -> tuple[bool, str]:
+        """Whether the program succeeded, and what it printed."""
+        try:
+            process = self.spawn(command, subprocess.PIPE)
+        except OSError as error:
+            return False, f"{command[0]}: {error.strerror}"
+        output, _ = process.communicate()
+        return process.returncode == 0, output.decode(errors="replace").strip()
+
+    def remove(self) -> None:
+        shutil.rmtree(self.clusters, ignore_errors=True)
+        shutil.rmtree(self.sockets, ignore_errors=True)
+        self._sockets_link.unlink()
+        if self._cgroup_link.is_symlink():
+            with contextlib.suppress(OSError):
+                self._cgroup_link.resolve().rmdir()

@@ -1,0 +1,1 @@
+"""This package decides how much work each test does, and in how many rounds."""

@@ -1,0 +1,40 @@
+"""Suites that real pgbench runs: its built-in scripts, and the user's own."""
+
+import re
+
+from pgbenchctl.model.suite.scripts import Script, ScriptTest
+
+BUILT_IN, OWN = "pgbench", "script"
+ROWS_PER_SCALE = 100_000
+BYTES_PER_SCALE = 16 * 2**20
+GROUPS = {"tps": "throughput"}
+# A script that writes by way of a function is found out when it first runs.
+_WRITING = re.compile(
+    r"(^|[;(]|\bfor)\s*(insert|update|delete|merge|create|drop|alter|truncate|reindex|vacuum"
+    r"|cluster|refresh|checkpoint)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def tests_of(suite: str, scripts: tuple[Script, ...]) -> tuple[ScriptTest, ...]:
+    built_in = ("select-only", "simple-update", "tpcb-like") if suite == BUILT_IN else ()
+    tests = [
+        ScriptTest(
+            name=name,
+            scripts=(Script(name, 1, None),),
+            writes=name != "select-only",
+            position=position,
+        )
+        for position, name in enumerate(built_in)
+    ]
+    if scripts:
+        writes = any(_WRITING.search(script.text or "") for script in scripts)
+        tests.append(
+            ScriptTest(
+                name="+".join(s.name for s in scripts),
+                scripts=scripts,
+                writes=writes,
+                position=len(tests),
+            )
+        )
+    return tuple(tests)
