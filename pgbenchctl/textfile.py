@@ -1,38 +1,71 @@
-"""Reads a text file as people save it: any line ends, with a BOM, UTF-16, or Windows-1252."""
+"""This module reads text as people save it: in UTF-8, UTF-16 or Windows-1252, with any line end."""
 
-import codecs
+from enum import StrEnum
 from pathlib import Path
+
+import chardet
 
 from pgbenchctl.model.errors import InputError
 
 LARGEST_BYTES = 4 * 2**20
-# What mail programs, web pages and word processors put in place of plain spaces.
-_SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
+GZIP_MAGIC = b"\x1f\x8b"
+# Mail programs, web pages and word processors put these in place of plain spaces.
+PLAIN_SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
+# A terminal's colour codes, or the Ctrl-Z that ends a DOS file, would make text look binary.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 
 
-def _decode(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    if len(raw) > 1 and (raw[0] == 0) != (raw[1] == 0):
-        return raw.decode("utf-16-le" if raw[0] else "utf-16-be", errors="replace")
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+class Encoding(StrEnum):
+    """An Encoding is one that we accept. Its value is the name of Python's codec."""
+
+    UTF_8 = "utf-8"
+    UTF_8_WITH_BOM = "utf-8-sig"
+    UTF_16_WITH_BOM = "utf-16"
+    UTF_16_LE = "utf-16-le"
+    UTF_16_BE = "utf-16-be"
+    WINDOWS_1252 = "cp1252"
 
 
-def decoded(raw: bytes) -> str:
-    text = _decode(raw).removeprefix("\ufeff").removesuffix("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+UTF_16 = (Encoding.UTF_16_WITH_BOM, Encoding.UTF_16_LE, Encoding.UTF_16_BE)
+_ENCODING_BY_NAME = {"ascii": Encoding.UTF_8} | {encoding.value: encoding for encoding in Encoding}
+
+
+def detect_encoding(content: bytes) -> Encoding | None:
+    """Return the encoding of a file's content, or None if it is not text.
+
+    UTF-16 without a byte order mark takes five characters to recognise.
+    """
+    name = chardet.detect(
+        content.translate(_CONTROLS_AS_SPACES),
+        include_encodings=_ENCODING_BY_NAME,
+        max_bytes=len(content) + 1,
+        compat_names=False,
+    )["encoding"]
+    return _ENCODING_BY_NAME[name] if name else None
+
+
+def decode_text(content: bytes) -> str | None:
+    """Return a file's content as text with Unix line ends, or None if it is not text."""
+    encoding = detect_encoding(content)
+    if encoding is None:
+        return None
+    text = content.decode(encoding, errors="replace").removeprefix("\ufeff").removesuffix("\x1a")
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decoded(raw: bytes) -> str:  # TRANSITIONAL
+    text = decode_text(raw)
+    return "\0" if text is None else text
 
 
 def read_text(path: Path, *, plain_spaces: bool = True) -> str:
+    """Return the text of a small file, such as a config or a script."""
     try:
         with path.open("rb") as file:
-            raw = file.read(LARGEST_BYTES + 1)
+            content = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    text = decoded(raw)
-    if len(raw) > LARGEST_BYTES or "\0" in text:
+    text = decode_text(content)
+    if text is None or len(content) > LARGEST_BYTES:
         raise InputError(f"{path} is not a text file of at most 4 MB")
-    return text.translate(_SPACES) if plain_spaces else text
+    return text.translate(PLAIN_SPACES) if plain_spaces else text

@@ -1,6 +1,5 @@
 """A saved file as a stream of lines, without what mail, terminals and loggers add to them."""
 
-import codecs
 import gzip
 import io
 import quopri
@@ -11,12 +10,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.textfile import GZIP_MAGIC, PLAIN_SPACES, detect_encoding
 
 LARGEST_GB = 16
 _LONGEST_LINE = 2**16
+_HEAD_BYTES = 2**13
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # The last is what a no-break space becomes in a file that is not UTF-8.
-_SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None, 0xFFFD: " "}
+_SPACES = PLAIN_SPACES | {0xFFFD: " "}
 _ESCAPED = {"&lt;": "<", "&gt;": ">", "&nbsp;": " ", "&amp;": "&", "\\_": "_", "**": "", "`": ""}
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPED)))
 # Words that open a line of either tool, so that whatever stands before them is a prefix.
@@ -45,27 +46,29 @@ def quotable(text: str, longest: int = 200) -> str:
     return line if len(line) <= longest else line[: longest - 3] + "..."
 
 
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(head) > 1 and (head[0] == 0) != (head[1] == 0):
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return "utf-8-sig"
+def _not_text(path: Path) -> InputError:
+    return InputError(
+        f"{printable(path)} is not text: it has NUL bytes",
+        "unpack it first; only gzip is read as it is",
+    )
 
 
 def _decoded(path: Path) -> Iterator[str]:
     with ExitStack() as stack:
-        file: io.BufferedReader | gzip.GzipFile = stack.enter_context(path.open("rb"))
-        if file.peek(2).startswith(b"\x1f\x8b"):
-            file = stack.enter_context(gzip.GzipFile(fileobj=file))
-        text = stack.enter_context(io.TextIOWrapper(file, _encoding(file.peek(2)), "replace"))
+        file: io.BufferedReader[io.FileIO | gzip.GzipFile]
+        file = stack.enter_context(io.BufferedReader(io.FileIO(path), _HEAD_BYTES))
+        if file.peek().startswith(GZIP_MAGIC):
+            file = io.BufferedReader(gzip.GzipFile(fileobj=file), _HEAD_BYTES)
+        # The head must end with a line, because half a character would not look like UTF-8.
+        head = file.peek()
+        encoding = detect_encoding(head[: head.rfind(b"\n") + 1] or head)
+        if encoding is None:
+            raise _not_text(path)
+        text = stack.enter_context(io.TextIOWrapper(file, encoding, "replace"))
         size = 0
         while line := text.readline(_LONGEST_LINE):
             if size < _LONGEST_LINE and "\0" in line:
-                raise InputError(
-                    f"{printable(path)} is not text: it has NUL bytes",
-                    "unpack it first; only gzip is read as it is",
-                )
+                raise _not_text(path)
             size += len(line)
             if size > LARGEST_GB * 2**30:
                 raise InputError(

@@ -213,14 +213,21 @@ def log(clients, count, every=1):
 
 
 def test_a_log_is_one_run_and_is_streamed(read):
-    text = log((0, 1), 10_000).encode()
-    tracemalloc.start()
-    (found,) = read(text)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    def read_with_peak(content):
+        tracemalloc.start()
+        (reading,) = read(content)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return reading, peak
+
+    short, text = log((0, 1), 10).encode(), log((0, 1), 10_000).encode()
+    # Detecting the encoding loads tables once, and takes a fixed amount of memory each time.
+    read(short)
+    _, fixed = read_with_peak(short)
+    found, peak = read_with_peak(text)
     assert (found.rate.value, found.identity["clients"]) == (pytest.approx(2000), "2")
     assert (found.metrics["transactions"], found.metrics["latency_avg_ms"]) == (20_000, 1)
-    assert peak < len(text) / 2
+    assert peak - fixed < len(text) / 2
 
 
 def test_logs_that_are_sampled_joined_or_broken(read):
