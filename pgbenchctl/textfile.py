@@ -3,8 +3,6 @@
 from enum import StrEnum
 from pathlib import Path
 
-import chardet
-
 from pgbenchctl.model.errors import InputError
 
 LARGEST_BYTES = 4 * 2**20
@@ -35,6 +33,9 @@ def detect_encoding(content: bytes) -> Encoding | None:
 
     UTF-16 without a byte order mark takes five characters to recognise.
     """
+    # Most commands read no text file, and need not wait for this import.
+    import chardet
+
     name = chardet.detect(
         content.translate(_CONTROLS_AS_SPACES),
         include_encodings=_ENCODING_BY_NAME,

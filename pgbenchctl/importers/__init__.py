@@ -1,1 +1,1 @@
-"""Readers of what pgbench, sysbench and mytools leave behind. See docs/compare.md."""
+"""This package reads what pgbench, sysbench and mytools leave behind. See docs/compare.md."""

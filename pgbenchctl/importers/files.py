@@ -1,44 +1,48 @@
-"""The runs in one saved file, whichever tool wrote it."""
+"""This module reads the runs in one saved file, whichever tool wrote it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from pgbenchctl.importers import pgbench, pgbench_log, sysbench
 from pgbenchctl.importers.labels import windows
-from pgbenchctl.importers.lines import printable, read_lines, unprefixed
-from pgbenchctl.importers.pgbench_text import PgbenchSplitter
-from pgbenchctl.importers.sysbench_text import SysbenchSplitter
+from pgbenchctl.importers.lines import plain_lines, printable, read_lines
+from pgbenchctl.importers.pgbench.log import is_log, log_readings
+from pgbenchctl.importers.pgbench.splitter import PgbenchSplitter
+from pgbenchctl.importers.pgbench.summary import abort_in, pgbench_reading
+from pgbenchctl.importers.sysbench.splitter import SysbenchSplitter
+from pgbenchctl.importers.sysbench.summary import sysbench_reading
 from pgbenchctl.model.saved import Reading
 
 _LINES_TO_RECOGNISE = 40
 
 
 @dataclass
-class Content:
-    readings: list[Reading] = field(default_factory=list)
+class FileContent:
+    readings: list[Reading]
     is_log: bool = False
-    # Of a file that has only pgbench's standard error.
+    # This describes an abort that no run in the file owns, as in pgbench's standard error alone.
     abort: str | None = None
 
 
-def read_file(path: Path, *, with_logs: bool = True) -> Content:
-    """In one pass, so that it may be a pipe."""
+def read_file(path: Path, *, with_logs: bool = True) -> FileContent:
+    """Read the file in one pass, so that it may be a pipe."""
     name, rest = printable(path), read_lines(path)
     first = list(islice(rest, _LINES_TO_RECOGNISE))
     lines = chain(first, rest)
-    if pgbench_log.is_log(first) and not any("tps =" in line for line in first):
-        return Content(pgbench_log.readings(name, [lines]) if with_logs else [], is_log=True)
+    if is_log(first):
+        return FileContent(log_readings(name, [lines]) if with_logs else [], is_log=True)
 
-    of_pgbench, of_sysbench = PgbenchSplitter(), SysbenchSplitter()
-    for line, window in windows(unprefixed(lines)):
-        of_pgbench.feed(line, window)
-        of_sysbench.feed(line, window)
-    texts = of_pgbench.finish()
-    found = [pgbench.reading(name, text) for text in texts if text.is_run]
-    found += [sysbench.reading(name, path.name, text) for text in of_sysbench.texts if text.is_run]
-    if len(found) > 1:
-        for number, each in enumerate(found, start=1):
-            each.place = f"run {number} of {name}"
-    aborts = (pgbench.abort_in(text.fields) for text in texts if not text.is_run)
-    return Content(found, abort=next(filter(None, aborts), None))
+    pgbench, sysbench = PgbenchSplitter(), SysbenchSplitter()
+    for line, window in windows(plain_lines(lines)):
+        pgbench.feed(line, window)
+        sysbench.feed(line, window)
+    pgbench.finish()
+    readings = [pgbench_reading(name, output) for output in pgbench.outputs if output.is_run]
+    readings += [
+        sysbench_reading(name, path.name, output) for output in sysbench.outputs if output.is_run
+    ]
+    if len(readings) > 1:
+        for number, reading in enumerate(readings, start=1):
+            reading.place = f"run {number} of {name}"
+    aborts = (abort_in(output.fields) for output in pgbench.outputs if not output.is_run)
+    return FileContent(readings, abort=next(filter(None, aborts), None))

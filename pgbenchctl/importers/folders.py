@@ -1,105 +1,114 @@
-"""A folder of saved output, which is one arm."""
+"""This module reads a folder of saved output, which is one arm."""
 
 import re
 from collections import defaultdict
 from pathlib import Path
 
-from pgbenchctl.importers import pgbench_log
-from pgbenchctl.importers.commands import stock_script_in
-from pgbenchctl.importers.files import Content, read_file
+from pgbenchctl.importers.files import FileContent, read_file
 from pgbenchctl.importers.lines import printable, read_lines
+from pgbenchctl.importers.pgbench.log import first_thread_path, log_readings
+from pgbenchctl.importers.sysbench.summary import stock_script_in
+from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model import saved
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.saved import Reading
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _MOST_NAMED = 4
 _WARM_UP = re.compile(r"(?<!after.)(?<!no.)(?<!no)warm.?up", re.IGNORECASE)
 
 
-def log_of(path: Path) -> Path:
-    """pgbench names its first thread's log PREFIX.PID, and the others PREFIX.PID.N."""
-    name = path.name.removesuffix(".gz")
-    found = re.fullmatch(r"(.+\.\d+)\.\d{1,4}", name)
-    return path.with_name(found[1] if found else name)
+def _first_few(names: list[str]) -> str:
+    text = ", ".join(names[:_MOST_NAMED])
+    return f"{text} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else text
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(names[:_MOST_NAMED]) + more
+def _stem(path: Path) -> str:
+    """Return what the names of a run's standard output and standard error have in common."""
+    return re.sub(r"(std)?(out|err)|\.(log|txt|gz)$", "", path.name.lower())
 
 
-def _stem(path: Path) -> tuple[Path, str]:
-    """What the two halves of a run's output have in common."""
-    return path.parent, re.sub(r"(std)?(out|err)|\.(log|txt|gz)$", "", path.name.lower())
+def _assign_abort(path: Path, abort: str, contents: dict[Path, FileContent]) -> None:
+    """Mark the run whose standard error is in this file, which may be the only sign of an abort."""
+    beside = [other for other in contents if other.parent == path.parent]
+    named_alike = [
+        other for other in beside if _stem(other) == _stem(path) and contents[other].readings
+    ]
+    suspects = [reading for other in named_alike or beside for reading in contents[other].readings]
+    if len(suspects) == 1:
+        suspects[0].problem = f"{abort}, says {printable(path.name)}"
+    elif not any(reading.problem for reading in suspects):
+        message = f"{printable(path)} tells of a run where {abort}, but not of which."
+        for reading in suspects:
+            reading.notices.append(RunWarning(WarningCode.CLIENTS_IDLE, message))
 
 
-def _blame(contents: dict[Path, Content]) -> None:
-    """Standard error that was kept apart may be all that tells of an abort."""
-    for path, content in contents.items():
-        if content.readings or not content.abort:
-            continue
-        beside = {other: c.readings for other, c in contents.items() if other.parent == path.parent}
-        alike = [each for other in beside if _stem(other) == _stem(path) for each in beside[other]]
-        runs = alike or [each for readings in beside.values() for each in readings]
-        if len(runs) == 1:
-            runs[0].problem = f"{content.abort}, says {printable(path.name)}"
-        elif not any(each.problem for each in runs):
-            message = f"{printable(path)} tells of a run where {content.abort}, but not of which."
-            for each in runs:
-                each.notices.append(RunWarning("clients-idle", message))
+def _read_logs(contents: dict[Path, FileContent]) -> tuple[list[Reading], list[str]]:
+    """Return the runs in pgbench's logs, and the names of the logs that are passed over.
 
-
-def _logs(contents: dict[Path, Content]) -> tuple[list[Reading], list[RunWarning]]:
-    """Only where there is no summary: a run must not count twice."""
-    summaries = {
+    A log beside a summary is passed over, because its run would count twice.
+    """
+    folders_with_summaries = {
         path.parent
         for path, content in contents.items()
-        if any(each.identity[saved.TOOL] == "pgbench" for each in content.readings)
+        if any(reading.identity[saved.TOOL] == Tool.PGBENCH for reading in content.readings)
     }
-    runs: dict[Path, list[Path]] = defaultdict(list)
-    spare = []
-    for path in (path for path, content in contents.items() if content.is_log):
-        if path.parent in summaries:
-            spare.append(printable(path))
-        else:
-            runs[log_of(path)].append(path)
-    found = []
-    for name, threads in runs.items():
-        for each in pgbench_log.readings(printable(name), map(read_lines, threads)):
+    threads_by_run: dict[Path, list[Path]] = defaultdict(list)
+    passed_over = []
+    for path, content in contents.items():
+        if content.is_log and path.parent in folders_with_summaries:
+            passed_over.append(printable(path))
+        elif content.is_log:
+            threads_by_run[first_thread_path(path)].append(path)
+    readings = []
+    for run, threads in threads_by_run.items():
+        for reading in log_readings(printable(run), map(read_lines, threads)):
             # Only its --log-prefix can tell a log of one script from that of another.
-            each.conditions[saved.LOG_PREFIX] = printable(re.sub(r"[\d.]", "", name.name))
-            found.append(each)
-    message = f"pgbench's summary is used, and not the logs beside it: {_some(spare)}."
-    return found, [RunWarning("files-unused", message)] * bool(spare)
+            reading.conditions[saved.LOG_PREFIX] = printable(re.sub(r"[\d.]", "", run.name))
+            readings.append(reading)
+    return readings, passed_over
+
+
+def _add_facts_from_path(reading: Reading, path_in_folder: Path) -> None:
+    is_warm_up = _WARM_UP.search(path_in_folder.name)
+    reading.conditions[saved.PURPOSE] = "warm-up" if is_warm_up else "measuring"
+    script = stock_script_in(str(path_in_folder.parent))
+    if script and reading.identity[saved.TOOL] == Tool.SYSBENCH:
+        reading.identity.setdefault(saved.TEST, script)
 
 
 def read_folder(folder: Path, files: list[Path]) -> tuple[list[Reading], list[RunWarning]]:
-    contents, unused = {}, []
+    """Return the runs in the folder's files, and warnings about how the files were used."""
+    contents, readings, unused = {}, [], []
     for path in files:
         try:
             content = contents[path] = read_file(path, with_logs=False)
         except InputError as error:
             unused.append(error.message)
             continue
-        for each in content.readings:
-            each.conditions[saved.PURPOSE] = (
-                "warm-up" if _WARM_UP.search(path.name) else "measuring"
-            )
-            script = stock_script_in(str(path.parent.relative_to(folder)))
-            if script and each.identity[saved.TOOL] == "sysbench":
-                each.identity.setdefault(saved.TEST, script)
+        for reading in content.readings:
+            _add_facts_from_path(reading, path.relative_to(folder))
+        readings += content.readings
         if not content.readings and not content.is_log:
             unused.append(f"{printable(path)} has no result")
-    readings, notices = _logs(contents)
-    readings = [each for content in contents.values() for each in content.readings] + readings
-    _blame(contents)
+    for path, content in contents.items():
+        if content.abort and not content.readings:
+            _assign_abort(path, content.abort, contents)
+    logged, unused_logs = _read_logs(contents)
+
+    warnings = []
+    if unused_logs:
+        message = (
+            f"pgbench's summary is used, and not the logs beside it: {_first_few(unused_logs)}."
+        )
+        warnings.append(RunWarning(WarningCode.FILES_UNUSED, message))
     if unused:
-        notices.append(RunWarning("files-unused", f"Passed over: {_some(unused)}."))
-    if len({path.parent for path, c in contents.items() if c.readings or c.is_log}) > 1:
+        warnings.append(RunWarning(WarningCode.FILES_UNUSED, f"Passed over: {_first_few(unused)}."))
+    used = [path for path, content in contents.items() if content.readings or content.is_log]
+    if len({path.parent for path in used}) > 1:
         message = (
             f"All folders within {printable(folder)} are taken as one arm. To compare them with "
             "each other, give each as a path."
         )
-        notices.append(RunWarning("folders-pooled", message))
-    return readings, notices
+        warnings.append(RunWarning(WarningCode.FOLDERS_POOLED, message))
+    return readings + logged, warnings

@@ -1,4 +1,4 @@
-"""Finds fields by their labels, wherever a mail program has broken the line."""
+"""This module finds fields by their labels, wherever a mail program has broken the line."""
 
 import re
 from collections import deque
@@ -9,47 +9,58 @@ from itertools import chain
 COUNT = r"(\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?![\d,]|\.\d)"
 DECIMAL = r"(\d{1,18}(?:\.\d{1,18})?)(?![\d,]|\.\d)"
 _LINES_OF_A_FIELD = 4
-Fields = dict[str, tuple[str, ...]]
+
+
+class Fields(dict[str, tuple[str, ...]]):
+    """Fields holds, by the name of each label that was seen, the groups of its pattern."""
+
+    def text(self, name: str, group: int = 0) -> str | None:
+        if name not in self:
+            return None
+        return self[name][group] or None
+
+    def decimal(self, name: str) -> float:
+        """Return the field's number, or 0 if it is missing."""
+        return float(self.text(name) or 0)
+
+    def count(self, name: str, group: int = 0) -> int | None:
+        text = self.text(name, group)
+        return int(text.replace(",", "")) if text else None
+
+    def count_text(self, name: str, unit: str = "") -> str | None:
+        """Return the field's count without separators, followed by the unit."""
+        count = self.count(name)
+        return None if count is None else f"{count}{unit}"
 
 
 def windows(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each line, and the same with the lines that may be its continuation."""
-    ahead: deque[str] = deque(maxlen=_LINES_OF_A_FIELD)
+    """Yield each line, and its window: the line with those that may be its continuation."""
+    window: deque[str] = deque(maxlen=_LINES_OF_A_FIELD)
     for line in chain(lines, [""] * (_LINES_OF_A_FIELD - 1)):
-        ahead.append(line)
-        if len(ahead) == _LINES_OF_A_FIELD:
-            yield ahead[0], "\n".join(ahead)
+        window.append(line)
+        if len(window) == _LINES_OF_A_FIELD:
+            yield window[0], "\n".join(window)
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compile(pattern: str) -> re.Pattern[str]:
     return re.compile("(?<![a-z])" + pattern.replace(" ", r"\s*"), re.IGNORECASE)
 
 
 class Labels:
-    """A pattern starts with a plain word, and a space in it is any spacing or line break."""
+    """Labels holds a named pattern for each field that a tool prints.
+
+    A pattern must start with a plain word. A space in it matches any spacing or line break.
+    """
 
     def __init__(self, **patterns: str) -> None:
         self._patterns = [
-            (name, re.split(r"[^a-z]", text)[0], _compiled(text)) for name, text in patterns.items()
+            (name, re.split(r"[^a-z]", text)[0], _compile(text)) for name, text in patterns.items()
         ]
 
     def starting_in(self, line: str, window: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Yield the name and the groups of each field whose label starts in the line."""
         lowered = line.lower()
         for name, first_word, pattern in self._patterns:
-            found = pattern.search(window) if first_word in lowered else None
-            if found and found.start() < len(line):
-                yield name, found.groups("")
-
-
-def field(fields: Fields, name: str, index: int = 0) -> str | None:
-    return fields[name][index] or None if name in fields else None
-
-
-def count(fields: Fields, name: str, index: int = 0) -> int | None:
-    text = field(fields, name, index)
-    return int(text.replace(",", "")) if text else None
-
-
-def counted_text(fields: Fields, name: str, suffix: str = "") -> str | None:
-    number = count(fields, name)
-    return None if number is None else f"{number}{suffix}"
+            match = pattern.search(window) if first_word in lowered else None
+            if match and match.start() < len(line):
+                yield name, match.groups("")

@@ -1,4 +1,4 @@
-"""A saved file as a stream of lines, without what mail, terminals and loggers add to them."""
+"""This module streams a saved file's lines, without what mail, terminals and loggers add."""
 
 import gzip
 import io
@@ -6,7 +6,6 @@ import quopri
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
@@ -14,13 +13,14 @@ from pgbenchctl.textfile import GZIP_MAGIC, PLAIN_SPACES, detect_encoding
 
 LARGEST_GB = 16
 _LONGEST_LINE = 2**16
+# The encoding is detected in this much of a file's start.
 _HEAD_BYTES = 2**13
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# The last is what a no-break space becomes in a file that is not UTF-8.
+# A no-break space of Windows-1252 is read as U+FFFD if the head was plain ASCII.
 _SPACES = PLAIN_SPACES | {0xFFFD: " "}
-_ESCAPED = {"&lt;": "<", "&gt;": ">", "&nbsp;": " ", "&amp;": "&", "\\_": "_", "**": "", "`": ""}
-_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPED)))
-# Words that open a line of either tool, so that whatever stands before them is a prefix.
+_UNESCAPED = {"&lt;": "<", "&gt;": ">", "&nbsp;": " ", "&amp;": "&", "\\_": "_", "**": "", "`": ""}
+_MARKUP = re.compile("|".join(map(re.escape, _UNESCAPED)))
+# These words open a line of either tool, so whatever stands before them is a prefix.
 _OPENING = re.compile(
     r"transaction type:|scaling factor:|query mode:|number of (?:clients|threads):|pgbench \(\d"
     r"|sysbench \d\.\d|(?:sql|oltp test) statistics:"
@@ -37,68 +37,66 @@ def printable(text: object) -> str:
 
 
 def without_secrets(text: str) -> str:
-    return _SECRET.sub(lambda found: f"{found[1] or found[3]}...", text)
+    return _SECRET.sub(lambda match: f"{match[1] or match[3]}...", text)
 
 
 def quotable(text: str, longest: int = 200) -> str:
-    """A piece of a file, fit to be shown."""
+    """Return a piece of a file as one short line without passwords, which a report may show."""
     line = printable(" ".join(without_secrets(text).split()))
     return line if len(line) <= longest else line[: longest - 3] + "..."
 
 
-def _not_text(path: Path) -> InputError:
-    return InputError(
+def _decoded_lines(path: Path) -> Iterator[str]:
+    not_text = InputError(
         f"{printable(path)} is not text: it has NUL bytes",
         "unpack it first; only gzip is read as it is",
     )
-
-
-def _decoded(path: Path) -> Iterator[str]:
-    with ExitStack() as stack:
-        file: io.BufferedReader[io.FileIO | gzip.GzipFile]
-        file = stack.enter_context(io.BufferedReader(io.FileIO(path), _HEAD_BYTES))
-        if file.peek().startswith(GZIP_MAGIC):
-            file = io.BufferedReader(gzip.GzipFile(fileobj=file), _HEAD_BYTES)
-        # The head must end with a line, because half a character would not look like UTF-8.
-        head = file.peek()
+    with path.open("rb") as file:
+        unpacked = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+        stream = io.BufferedReader(unpacked, _HEAD_BYTES)
+        # The head is cut at a line's end, because half a character would not look like UTF-8.
+        head = stream.peek()
         encoding = detect_encoding(head[: head.rfind(b"\n") + 1] or head)
         if encoding is None:
-            raise _not_text(path)
-        text = stack.enter_context(io.TextIOWrapper(file, encoding, "replace"))
-        size = 0
-        while line := text.readline(_LONGEST_LINE):
-            if size < _LONGEST_LINE and "\0" in line:
-                raise _not_text(path)
-            size += len(line)
-            if size > LARGEST_GB * 2**30:
-                raise InputError(
-                    f"{printable(path)} has more than {LARGEST_GB} GB of text",
-                    "give pgbench's summary, or a log made with --aggregate-interval",
-                )
-            yield line
+            raise not_text
+        with io.TextIOWrapper(stream, encoding, "replace") as text:
+            size = 0
+            while line := text.readline(_LONGEST_LINE):
+                if size < _LONGEST_LINE and "\0" in line:
+                    raise not_text
+                size += len(line)
+                if size > LARGEST_GB * 2**30:
+                    raise InputError(
+                        f"{printable(path)} has more than {LARGEST_GB} GB of text",
+                        "give pgbench's summary, or a log made with --aggregate-interval",
+                    )
+                yield line
 
 
-def _unquoted(lines: Iterable[str]) -> Iterator[str]:
-    """A mail that was saved as it was sent, in quoted-printable, shows by its equals signs."""
-    encoded, begun = False, ""
+def _without_mail_encoding(lines: Iterable[str]) -> Iterator[str]:
+    """Undo a mail's quoted-printable encoding, which shows in its equals signs."""
+    is_encoded, unfinished = False, ""
     for line in lines:
-        encoded = encoded or "=3D" in line
-        if not encoded:
+        is_encoded = is_encoded or "=3D" in line
+        if not is_encoded:
             yield line
-        elif line.endswith("=\n") and len(begun) < _LONGEST_LINE:
-            begun += line[:-2]
+        elif line.endswith("=\n") and len(unfinished) < _LONGEST_LINE:
+            unfinished += line[:-2]
         else:
-            yield quopri.decodestring((begun + line).encode()).decode(errors="replace")
-            begun = ""
-    yield begun
+            yield quopri.decodestring((unfinished + line).encode()).decode(errors="replace")
+            unfinished = ""
+    yield unfinished
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Those that are not blank, without quote marks and outer spaces."""
+    """Yield the lines that are not blank, without colours, quote marks and outer spaces."""
     try:
-        for raw in _unquoted(_decoded(path)):
-            line = raw if raw.isascii() and "\x1a" not in raw else raw.translate(_SPACES)
-            line = _COLOUR.sub("", line) if "\x1b" in line else line
+        for line in _without_mail_encoding(_decoded_lines(path)):
+            # Most lines need neither change, and a log can have millions of them.
+            if not line.isascii() or "\x1a" in line:
+                line = line.translate(_SPACES)
+            if "\x1b" in line:
+                line = _COLOUR.sub("", line)
             if line := line.lstrip("> \t").strip():
                 yield line
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -109,23 +107,23 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def _prefix_pattern(prefix: str) -> re.Pattern[str]:
-    """Its numbers are times or line counts, and change from line to line."""
+    """Return a pattern for the prefix with any numbers, since times and line counts change."""
     # GitLab adds a letter for standard output or error.
     number = r"\d+(?:[OE]\b\+?)?"
     words = (number.join(map(re.escape, re.split(number, word))) for word in prefix.split())
     return re.compile(r"\s*".join(words) + (r"(?: |$)" if prefix.endswith(" ") else ""))
 
 
-def unprefixed(lines: Iterable[str]) -> Iterator[str]:
-    """Also without markup, and with single spaces."""
+def plain_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the lines with single spaces, and without markup or a logger's prefix."""
     prefix = None
-    for raw in lines:
-        line = " ".join(_ESCAPE.sub(lambda found: _ESCAPED[found[0]], raw).split())
+    for marked_up in lines:
+        line = " ".join(_MARKUP.sub(lambda match: _UNESCAPED[match[0]], marked_up).split())
         if opening := _OPENING.search(line.lower()):
             prefix = _prefix_pattern(line[: opening.start()]) if opening.start() else None
-        if prefix and (found := prefix.match(line)):
-            line = line[found.end() :]
-            if found[0].rstrip().endswith('"'):
+        if prefix and (match := prefix.match(line)):
+            line = line[match.end() :]
+            if match[0].rstrip().endswith('"'):
                 # Each line is a string of JSON, as Ansible prints them.
                 line = line.removesuffix(",").removesuffix('"')
                 line = re.sub(r'\\(["\\])', r"\1", line).replace("\\t", " ").strip()

@@ -1,4 +1,4 @@
-"""From the paths that the user gave to arms, each with a name of its own."""
+"""This module turns the paths that the user gave into arms, each with a name of its own."""
 
 import os
 import re
@@ -8,15 +8,17 @@ from itertools import islice
 from pathlib import Path
 
 from pgbenchctl.importers.files import read_file
-from pgbenchctl.importers.folders import log_of, read_folder
+from pgbenchctl.importers.folders import read_folder
 from pgbenchctl.importers.lines import printable
-from pgbenchctl.importers.mytools import arm_of, is_mytools, read_mytools
-from pgbenchctl.importers.sysbench import step_of
+from pgbenchctl.importers.mytools.directory import read_mytools
+from pgbenchctl.importers.mytools.names import parse_directory_name, parse_file_name
+from pgbenchctl.importers.pgbench.log import first_thread_path
+from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model import saved
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.saved import SavedArm, Source, StoredRun, distinct
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.reader import finished_run
 
 _MOST_FILES = 100_000
@@ -26,22 +28,27 @@ _HINT = (
 )
 
 
+def _natural_order(path: Path) -> list[tuple[int, str]]:
+    """Return a key that puts run2 before run10, and pg1222 (12.22) before pg177 (17.7)."""
+    parts = re.split(r"(\d{1,18})", parse_directory_name(path.name).version or path.name)
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in parts]
+
+
 def _entries(folder: Path) -> list[Path]:
-    def in_order(path: Path) -> list[tuple[int, str]]:
-        """run2 before run10, and pg177 (17.7) after pg1222 (12.22)."""
-        parts = re.split(r"(\d{1,18})", arm_of(path.name).version or path.name)
-        return [(int(part), "") if part.isdecimal() else (-1, part) for part in parts]
-
-    shown = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    return sorted(shown, key=in_order)
-
-
-def _has_own_arms(path: Path) -> bool:
-    return path.is_dir() and (_is_run(path) or is_mytools(_entries(path)))
+    visible = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    return sorted(visible, key=_natural_order)
 
 
 def _is_run(path: Path) -> bool:
-    return any(entry.name == "run.json" for entry in _entries(path))
+    return path.is_dir() and any(entry.name == "run.json" for entry in path.iterdir())
+
+
+def _is_mytools(path: Path) -> bool:
+    return path.is_dir() and any(parse_file_name(entry.name) for entry in path.iterdir())
+
+
+def _has_own_arms(path: Path) -> bool:
+    return _is_run(path) or _is_mytools(path)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
@@ -57,74 +64,85 @@ def _files_under(folder: Path) -> Iterator[Path]:
             yield from _files_under(entry)
 
 
-def _expanded(path: Path) -> list[Path]:
-    """A folder of run directories or mytools directories stands for them."""
+def _expand(path: Path) -> list[Path]:
+    """Return the run or mytools directories that a folder holds, or else the path itself."""
     if not path.is_dir() or _has_own_arms(path):
         return [path]
     return [entry for entry in _entries(path) if _has_own_arms(entry)] or [path]
 
 
-def _names(paths: list[Path]) -> list[str]:
-    """The shortest end of each path that tells it from the others."""
-    parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
+def _arm_names(paths: list[Path]) -> list[str]:
+    """Return the shortest end of each path that tells it from the others."""
+    # Unlike `resolve`, `abspath` keeps the names of links.
+    all_parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
     names = []
-    for own in parts:
-        others = [each for each in parts if each != own]
-        length = next(n for n in range(1, len(own) + 1) if all(o[-n:] != own[-n:] for o in others))
-        names.append(printable(Path(*own[-length:])))
+    for parts in all_parts:
+        length = 1
+        while any(other != parts and other[-length:] == parts[-length:] for other in all_parts):
+            length += 1
+        names.append(printable(Path(*parts[-length:])))
     return distinct(names)
 
 
-def _saved(path: Path, name: str) -> SavedArm:
-    shown, notices, why = printable(path), list[RunWarning](), ""
-    if not path.is_dir():
-        content = read_file(path)
-        readings = content.readings
-        why = f"; it only says that {content.abort}" if content.abort else ""
-        if not readings and step_of(path.name):
-            return read_mytools(path, name, [path])
-    elif is_mytools(entries := _entries(path)):
-        found = read_mytools(path, printable(path.absolute().name), entries)
-        return replace(found, arm=replace(found.arm, name=name))
-    else:
+def _no_result(path: Path, abort: str | None = None) -> InputError:
+    reason = f"; it only says that {abort}" if abort else ""
+    return InputError(f"{printable(path)} has no result of pgbench or sysbench{reason}", _HINT)
+
+
+def _read_saved_arm(path: Path, name: str) -> SavedArm:
+    if _is_mytools(path):
+        arm = replace(parse_directory_name(printable(path.absolute().name)), name=name)
+        return SavedArm(arm, printable(path), *read_mytools(path, _entries(path)))
+    if path.is_dir():
         files = list(islice(_files_under(path), _MOST_FILES + 1))
         if len(files) > _MOST_FILES:
-            raise InputError(f"{shown} has more than {_MOST_FILES:,} files", _HINT)
-        readings, notices = read_folder(path, files)
-    if not readings:
-        raise InputError(f"{shown} has no result of pgbench or sysbench{why}", _HINT)
-    versions = list({each.conditions.get(saved.SERVER) for each in readings} - {None})
-    version = versions[0] if len(versions) == 1 else None
-    return SavedArm(
-        Arm(name, version, None, version=version, build_name=None), shown, readings, notices
-    )
+            raise InputError(f"{printable(path)} has more than {_MOST_FILES:,} files", _HINT)
+        readings, warnings = read_folder(path, files)
+    else:
+        content = read_file(path)
+        readings, warnings = content.readings, []
+        if not readings and parse_file_name(path.name):
+            arm = parse_directory_name(name)
+            return SavedArm(arm, printable(path), *read_mytools(path, [path]))
+        if not readings:
+            raise _no_result(path, content.abort)
+    versions = {reading.conditions.get(saved.SERVER) for reading in readings} - {None}
+    version = versions.pop() if len(versions) == 1 else None
+    arm = Arm(name, version, None, version=version, build_name=None)
+    return SavedArm(arm, printable(path), readings, warnings)
 
 
-def _source(path: Path, name: str) -> Source:
-    if path.is_dir() and _is_run(path):
+def _read_source(path: Path, name: str) -> Source:
+    if _is_run(path):
         return StoredRun(name, printable(path), finished_run(path))
-    found = _saved(path, name)
-    if not found.readings:
-        raise InputError(f"{found.path} has no result of pgbench or sysbench", _HINT)
-    return found
+    arm = _read_saved_arm(path, name)
+    if not arm.readings:
+        raise _no_result(path)
+    return arm
+
+
+def _warn_of_threads_as_arms(paths: list[Path], sources: list[Source]) -> None:
+    logs = {
+        path: source
+        for path, source in zip(paths, sources, strict=True)
+        if isinstance(source, SavedArm)
+        and source.readings[0].identity[saved.TOOL] == Tool.PGBENCH_LOG
+    }
+    for path, source in logs.items():
+        run = first_thread_path(path)
+        if any(other != path and first_thread_path(other) == run for other in logs):
+            message = (
+                f"{printable(run)} and its numbered files are threads of one run, not arms. "
+                "Give their folder."
+            )
+            source.notices.append(RunWarning(WarningCode.LOG_ONLY, message))
 
 
 def read_paths(given: list[Path]) -> list[Source]:
     try:
-        paths = [each for path in given for each in _expanded(path)]
-        sources = [_source(path, name) for path, name in zip(paths, _names(paths), strict=True)]
+        paths = [expanded for path in given for expanded in _expand(path)]
+        sources = list(map(_read_source, paths, _arm_names(paths)))
     except OSError as error:
         raise InputError(f"cannot read {printable(error.filename)}: {error.strerror}") from None
-    logs = {
-        path: source
-        for path, source in zip(paths, sources, strict=True)
-        if isinstance(source, SavedArm) and source.readings[0].identity[saved.TOOL] == saved.LOG
-    }
-    for path, source in logs.items():
-        if any(other != path and log_of(other) == log_of(path) for other in logs):
-            message = (
-                f"{printable(log_of(path))} and its numbered files are threads of one run, not "
-                "arms. Give their folder."
-            )
-            source.notices.append(RunWarning("log-only", message))
+    _warn_of_threads_as_arms(paths, sources)
     return sources

@@ -1,0 +1,1 @@
+"""This package reads the directories of results that Mark Callaghan's mytools scripts write."""

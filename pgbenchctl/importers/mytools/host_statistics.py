@@ -1,0 +1,67 @@
+"""This module averages saved vmstat and iostat output. It finds columns by their headers."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+# By iostat's header, these are our name for the figure and the factor to our unit.
+_IOSTAT_COLUMNS = {
+    "r/s": ("reads", 1),
+    "rkb/s": ("read_kb", 1),
+    "wkb/s": ("written_kb", 1),
+    "rmb/s": ("read_kb", 1024),
+    "wmb/s": ("written_kb", 1024),
+}
+_NUMBER = re.compile(r"\d{1,18}([.,]\d{1,9})?")
+# Means holds, by our name for each figure, its mean for one second.
+Means = dict[str, float]
+
+
+def table_rows(lines: Iterable[str], *headers: str) -> Iterator[dict[str, str]]:
+    """Yield the rows under a line that has one of the headers, but no banners or cut lines."""
+    names: list[str] = []
+    for line in lines:
+        cells = line.lower().split()
+        if any(header in cells for header in headers):
+            names = cells
+        elif names and len(cells) == len(names) and _NUMBER.fullmatch(cells[1]):
+            yield dict(zip(names, cells, strict=True))
+
+
+def parse_number(cell: str | None) -> float | None:
+    # iostat follows the locale's decimal mark.
+    return float(cell.replace(",", ".")) if cell and _NUMBER.fullmatch(cell) else None
+
+
+def _means(figures: dict[str, list[float]]) -> Means:
+    return {name: sum(values) / len(values) for name, values in figures.items()}
+
+
+def vmstat_means(lines: Iterable[str], warm_up_rows: int) -> Means:
+    """Return `cpu_percent` and `context_switches`."""
+    figures = defaultdict(list)
+    for index, row in enumerate(table_rows(lines, "swpd")):
+        user, system = parse_number(row.get("us")), parse_number(row.get("sy"))
+        # One more row is left out, because the first is the mean since boot.
+        if index > warm_up_rows and user is not None and system is not None:
+            figures["cpu_percent"].append(user + system)
+            if (switches := parse_number(row.get("cs"))) is not None:
+                figures["context_switches"].append(switches)
+    return _means(figures)
+
+
+def iostat_means(lines: Iterable[str], warm_up_rows: int) -> dict[str, Means]:
+    """Return `reads`, `read_kb` and `written_kb` for each device."""
+    rows_seen: Counter[str] = Counter()
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row in table_rows(lines, "device", "device:"):
+        device = row.get("device") or row["device:"]
+        # A row of the CPU's table can have as many cells, and starts with a number.
+        if parse_number(device) is not None:
+            continue
+        rows_seen[device] += 1
+        for header, (name, factor) in _IOSTAT_COLUMNS.items():
+            value = parse_number(row.get(header))
+            if value is not None and rows_seen[device] > warm_up_rows:
+                figures[device][name].append(value * factor)
+    return {device: _means(figures[device]) for device in rows_seen}

@@ -1,0 +1,1 @@
+"""This package reads the summaries that pgbench prints, and the logs that it writes."""

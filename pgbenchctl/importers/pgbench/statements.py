@@ -1,0 +1,54 @@
+"""This module reads the table of statement latencies that pgbench -r prints."""
+
+import re
+
+from pgbenchctl.importers.lines import quotable
+from pgbenchctl.model.saved import Figure, Statement
+
+_MOST_WRAPPED_LINES = 12
+# pgbench does these itself, in no time. A sweep does not list them either.
+_INSTANT = re.compile(
+    r"\\(set|setrandom|if|elif|else|endif|startpipeline|syncpipeline)\b", re.IGNORECASE
+)
+
+
+class StatementTable:
+    """A StatementTable is fed the lines below a table's heading, until the table ends."""
+
+    def __init__(self, heading: str, script: str | None) -> None:
+        counts = "".join(r" \d+" for word in ("failures", "retries") if word in heading.lower())
+        self._row_pattern = re.compile(r"(\d{1,18}\.\d{3,6})" + counts + r"(?: (.*)|$)")
+        self._prefix = f"{script} " if script else ""
+        self._rows: list[Statement] = []
+        # These lines continue the last statement, if the table turns out to go on.
+        self._undecided: list[str] = []
+        self._has_ended = False
+
+    def feed(self, line: str) -> bool:
+        """Take the next line, and return whether it is a row."""
+        if self._has_ended:
+            return False
+        if match := self._row_pattern.fullmatch(line):
+            self._continue_last_row()
+            position = f"{self._prefix}#{len(self._rows) + 1}"
+            self._rows.append(Statement(position, match[2] or "", Figure.printed(match[1])))
+            return True
+        last_is_complete = bool(self._rows) and self._rows[-1].text.endswith(";")
+        self._has_ended = last_is_complete or len(self._undecided) >= _MOST_WRAPPED_LINES
+        if not self._has_ended:
+            self._undecided.append(line)
+            if line.endswith(";"):
+                self._continue_last_row()
+        return False
+
+    def _continue_last_row(self) -> None:
+        if self._rows:
+            self._rows[-1].text = " ".join([self._rows[-1].text, *self._undecided])
+        self._undecided = []
+
+    def statements(self) -> list[Statement]:
+        return [
+            Statement(row.position, quotable(text), row.ms)
+            for row in self._rows
+            if not _INSTANT.match(text := row.text.strip("; "))
+        ]

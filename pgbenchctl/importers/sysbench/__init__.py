@@ -1,0 +1,1 @@
+"""This package reads what sysbench prints."""

@@ -1,0 +1,191 @@
+"""This module says what one sysbench run measured, and whether it can be trusted."""
+
+import re
+
+from pgbenchctl.importers.commands import Command
+from pgbenchctl.importers.labels import Fields
+from pgbenchctl.importers.lines import quotable
+from pgbenchctl.importers.mytools.names import Step, parse_file_name
+from pgbenchctl.importers.sysbench.splitter import SysbenchOutput
+from pgbenchctl.importers.tool import Tool
+from pgbenchctl.model import saved
+from pgbenchctl.model.saved import NONE, Figure, Reading, known, numbers
+
+# A run that took less than this share of its time limit was aborted.
+_LEAST_OF_DURATION = 0.9
+# An event that is redone sends some statements twice, so more errors than this distort the mix.
+_MOST_ERRORS_PER_EVENT = 0.01
+_STOCK_SCRIPTS = re.compile(
+    r"(?<![a-z])(point.select|read.only|read.write|write.only|update.index|update.non.?index"
+    r"|random.points|random.ranges|bulk.insert|insert|delete)(?![a-z])",
+    re.IGNORECASE,
+)
+# These options of the stock and mytools scripts change what is sent.
+_WORKLOAD_OPTIONS = (
+    *("range-size", "point-selects", "simple-ranges", "sum-ranges", "order-ranges"),
+    *("distinct-ranges", "index-updates", "non-index-updates", "delete-inserts", "skip-trx"),
+    *("range-selects", "random-points", "hot-points", "on-id", "covered", "secondary"),
+)
+
+
+def stock_script_in(file_name: str) -> str | None:
+    """Return the script that a file is named after, since sysbench does not print which it ran."""
+    if not (match := _STOCK_SCRIPTS.search(file_name)):
+        return None
+    name = re.sub(r"[^a-z]", "_", match[1].lower()).replace("nonindex", "non_index")
+    if name == "bulk_insert":
+        return name
+    return f"select_{name}" if "random" in name else f"oltp_{name}"
+
+
+def _queries_per_second(report: Fields) -> Figure | None:
+    # Versions before 1.0 print the rate in two parts.
+    names = ["queries"] if "queries" in report else ["requests", "others"]
+    if not all(name in report for name in names):
+        return None
+    parts = [Figure.printed(report[name][1]) for name in names]
+    return Figure(sum(part.value for part in parts), sum(part.resolution for part in parts))
+
+
+def _event_limit(command: Command) -> int | None:
+    return command.count("--events", "--max-requests")
+
+
+def _time_limit(command: Command) -> int | None:
+    # Our own Lua script can end a step at a --deadline, within a second.
+    if _event_limit(command) or command.option("--deadline"):
+        return None
+    return command.count("--time", "--max-time")
+
+
+def _problem(output: SysbenchOutput, rate: Figure | None) -> str | None:
+    """Return why the run cannot be used, if there is a reason."""
+    seconds = output.seconds
+    if cause := output.head.text("fatal"):
+        return f"it failed with FATAL: {quotable(cause)}"
+    if "forced" in output.head:
+        return "it was aborted by a forced shutdown"
+    if not rate and seconds is not None and "statistics" not in output.report:
+        return "it sent no SQL"
+    if not rate or seconds is None:
+        return "it is cut off before its final statistics end"
+    if not rate.value:
+        return "its rate is 0"
+    limit = _time_limit(output.command)
+    # 0.4 and 0.5 also stop after 10,000 requests, and 1.1 restarts its clock at a checkpoint.
+    must_last_until_limit = "queries" in output.report and not output.has_checkpoints
+    if limit and must_last_until_limit and seconds < _LEAST_OF_DURATION * limit:
+        return f"it was aborted after {seconds:.3g} s of {limit} s"
+    return None
+
+
+def _mix(report: Fields) -> str | None:
+    """Return the queries in one event, which is all that the output tells of the script.
+
+    Writes are not counted apart, because one that finds no row is listed under `other`.
+    """
+    events, reads, total = map(report.count, ("transactions", "reads", "total"))
+    errors = report.count("errors") or report.count("deadlocks") or 0
+    if not events or reads is None or not total or errors > _MOST_ERRORS_PER_EVENT * events:
+        return None
+    return f"{total / events:.0f} with {reads / events:.0f} reading"
+
+
+def _length(output: SysbenchOutput) -> dict[str, str]:
+    """Return the condition that says how long the run was asked to be."""
+    if events := _event_limit(output.command):
+        return {saved.DURATION: f"{events} events"}
+    if limit := _time_limit(output.command):
+        return {saved.DURATION: f"{limit} s"}
+    # A round count of events was probably asked for, and then the time is only a result.
+    if (done := output.report.count("transactions")) and done % 1000 == 0:
+        return {"events": str(done)}
+    return {} if output.seconds is None else {saved.DURATION: f"{output.seconds:.0f} s"}
+
+
+def _warm_up(output: SysbenchOutput) -> str | None:
+    if "warmup" in output.head:
+        return output.head.count_text("warmup", " s")
+    if output.has_checkpoints:
+        return "a checkpoint"
+    return NONE if "threads" in output.head else None
+
+
+def _conditions(output: SysbenchOutput) -> dict[str, str]:
+    command, protocol = output.command, None
+    if mode := command.option("--db-ps-mode", default="auto"):
+        protocol = "simple" if mode == "disable" else "prepared"
+    return _length(output) | known(
+        {
+            "warm-up": _warm_up(output),
+            saved.PROTOCOL: protocol,
+            "distribution": command.option("--rand-type", "--oltp-dist-type", default="default"),
+            "driver": command.option("--db-driver"),
+            saved.CLIENT_VERSION: output.head.text("banner"),
+            saved.HOST: command.option("--pgsql-host", "--mysql-host"),
+            saved.CPUS: output.cpus,
+        }
+    )
+
+
+def _identity(output: SysbenchOutput, file_name: str, step: Step | None) -> dict[str, str]:
+    command, head, script = output.command, output.head, output.command.sysbench_script()
+    # The default sizes are unknown for other scripts, and with a file of options.
+    is_stock = (script or "").startswith("oltp_") and not command.option("--config-file")
+    rows, tables = ("10000", "1") if is_stock else (None, None)
+    identity = {
+        saved.TOOL: Tool.SYSBENCH,
+        saved.CLIENTS: head.count_text("threads"),
+        saved.MIX: _mix(output.report),
+        saved.ROWS: command.option("--table-size", "--oltp-table-size", default=rows),
+        saved.TABLES: command.option("--tables", "--oltp-tables-count", default=tables),
+        saved.RATE_LIMIT: head.count_text("rate", "/s") or (NONE if "threads" in head else None),
+    }
+    if step:
+        return step.identity | known(identity)
+    identity[saved.TEST] = script or stock_script_in(file_name)
+    for name in _WORKLOAD_OPTIONS:
+        default = "100" if name == "range-size" else "default"
+        identity[f"--{name}"] = command.option(f"--{name}", default=default)
+    return known(identity)
+
+
+def _set_scan_rate(reading: Reading, report: Fields) -> None:
+    """Set a scan's rate as mytools publishes it: one table's rows over the latency of a pass."""
+    rows = reading.identity.get(saved.ROWS, "")
+    if not (rows.isdecimal() and report.decimal("latency")):
+        reading.rate = None
+        reading.problem = reading.problem or "a scan's rate needs --table-size on its command line"
+        return
+    latency_ms = Figure.printed(report["latency"][0])
+    rate = int(rows) * 1000 / latency_ms.value
+    reading.rate = Figure(rate, rate * latency_ms.rounding)
+    reading.conditions[saved.SCAN_RATE] = saved.OF_ONE_CLIENT
+
+
+def sysbench_reading(place: str, file_name: str, output: SysbenchOutput) -> Reading:
+    report = output.report
+    _, step = parse_file_name(file_name) or (None, None)
+    rate = _queries_per_second(report)
+    metrics = {
+        "transactions_per_second": report.text("transactions", 1),
+        "queries_per_second": rate.value if rate else None,
+        "transactions": report.count("transactions"),
+        "ignored_errors": report.count("errors" if "errors" in report else "deadlocks"),
+        "latency_avg_ms": report.text("latency"),
+        "latency_max_ms": report.text("longest"),
+        "latency_p95_ms": report.text("p95"),
+        "latency_p99_ms": report.text("p99"),
+    }
+    reading = Reading(
+        place,
+        step.unit if step else "queries/s",
+        _identity(output, file_name, step),
+        _conditions(output),
+        rate=rate,
+        metrics=numbers(metrics),
+        problem=_problem(output, rate),
+    )
+    if step and step.is_scan:
+        _set_scan_rate(reading, report)
+    return reading
