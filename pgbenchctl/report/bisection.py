@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from pgbenchctl.analysis.bisection.model import Bisection, Comparison, Probe
+from pgbenchctl.analysis.bisection.model import Bisection, CommitRatio, Probe
 from pgbenchctl.analysis.bisection.search import NO_DIFFERENCE
 from pgbenchctl.importers.lines import printable
 from pgbenchctl.report.text import WIDTH, wrap
@@ -18,12 +18,12 @@ _WHY_A_RANGE = {
 }
 
 
-def _figures(found: Comparison) -> str:
+def _figures(found: CommitRatio) -> str:
     interval = " ({:.3f}..{:.3f})".format(*found.interval) if found.interval else ""
     return f"{found.ratio:.3f}{interval}"
 
 
-def _told(found: Comparison) -> str:
+def _told(found: CommitRatio) -> str:
     return f"{_figures(found)} times the speed of {found.base[:_SHORT]}"
 
 

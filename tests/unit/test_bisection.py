@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from pgbenchctl.analysis.bisection.model import Commit, Measured
+from pgbenchctl.analysis.bisection.model import Commit, SweepSpeeds
 from pgbenchctl.analysis.bisection.search import Search
 from pgbenchctl.experiment.history import commits_between
 from pgbenchctl.experiment.servers import Server
@@ -27,15 +27,15 @@ def bisect(speeds, seed=0, broken=(), noise=0.015, fixed_layout=False, asked=Non
         if asked is not None:
             asked.append(places)
         if set(places) & set(broken):
-            return Measured({}, "it does not compile")
+            return SweepSpeeds({}, "it does not compile")
         draws = [
             [math.log(speeds[place]) + rng.gauss(0, noise / 2**0.5) for place in places]
             for _ in range(rounds)
         ]
-        return Measured({ROW: draws}, fixed_layout=fixed_layout)
+        return SweepSpeeds({ROW: draws}, fixed_layout=fixed_layout)
 
     commits = [Commit(f"{n:02}" * 20, f"change {n}") for n in range(len(speeds))]
-    return Search(commits, measure, 14, fixed=False).run()
+    return Search(commits, measure, 14, fixed_rounds=False).run()
 
 
 def step(at, size=0.97, count=17):

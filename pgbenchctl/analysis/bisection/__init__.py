@@ -1,1 +1,1 @@
-"""The search for the commit that changed a test."""
+"""This package searches for the commit that changed a test."""

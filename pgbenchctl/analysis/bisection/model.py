@@ -1,13 +1,37 @@
-"""A bisection. The fields of `Bisection` are the keys of its JSON."""
+"""These types describe a bisection. The fields of `Bisection` are the keys of its JSON."""
 
 from dataclasses import dataclass, field
 
+from pgbenchctl.model.codec import TextEnum
 from pgbenchctl.model.warning import RunWarning
 
-# A row of a report: its name and count of clients.
-Row = tuple[str, int | None]
-# By round, the log of each arm's speed.
+# A row of a report is known by its name and its count of clients.
+RowKey = tuple[str, int | None]
+# For each round, Speeds holds the log of each arm's speed.
 Speeds = list[list[float]]
+
+
+class Side(TextEnum):
+    """A Side says which end of the range a probed commit performs like."""
+
+    GOOD = "good"
+    BAD = "bad"
+    # The commit clearly differs from both ends.
+    BETWEEN = "between"
+    UNCLEAR = "unclear"
+    # The commit does not build or run.
+    SKIPPED = "skipped"
+
+
+class Outcome(TextEnum):
+    FOUND = "found"
+    # These three leave a range of commits.
+    GRADUAL = "gradual"
+    UNTESTABLE = "untestable"
+    UNCLEAR = "unclear"
+    # These two leave nothing to search for.
+    NO_DIFFERENCE = "no-difference"
+    UNCONFIRMED = "unconfirmed"
 
 
 @dataclass(frozen=True)
@@ -18,21 +42,23 @@ class Commit:
 
 
 @dataclass(frozen=True)
-class Measured:
-    """One sweep of some commits."""
+class SweepSpeeds:
+    """SweepSpeeds is what one sweep of two or three commits measured."""
 
-    # Only rows that failed on no arm.
-    rows: dict[Row, Speeds]
-    # Why a row is missing, or there are none.
+    # A row that failed on any arm is left out.
+    rows: dict[RowKey, Speeds]
+    # This says why a row is missing, or why there are none.
     problem: str | None = None
-    # Whether some of a change may be code layout.
+    # Without relinking, some of a change may be due to code layout.
     fixed_layout: bool = False
-    # By row, how far rounded readings can have moved a log ratio.
-    rounding: dict[Row, float] = field(default_factory=dict)
+    # Rounded readings can have moved each row's log ratio this far.
+    rounding: dict[RowKey, float] = field(default_factory=dict)
 
 
 @dataclass
-class Comparison:
+class CommitRatio:
+    """A CommitRatio is the speed of one commit over that of another."""
+
     base: str
     commit: str
     rounds: int
@@ -42,11 +68,13 @@ class Comparison:
 
 @dataclass
 class Probe:
+    """A Probe is a commit within the range that was measured beside both ends."""
+
     commit: str
     subject: str
-    # good, bad, between, unclear or skipped.
-    side: str
-    against_good: Comparison | None = None
+    side: Side
+    against_good: CommitRatio | None = None
+    # This says why the commit was skipped.
     reason: str | None = None
 
 
@@ -61,15 +89,17 @@ class Range:
 
 @dataclass
 class Bisection:
-    # found, gradual, untestable, unclear, no-difference or unconfirmed.
-    outcome: str
+    outcome: Outcome
     test: str
     clients: int | None
-    ends: Comparison
+    ends: CommitRatio
     commit: str | None = None
     range: Range | None = None
     probes: list[Probe] = field(default_factory=list)
-    # The range's own ends, or the commit and its parent, on fresh rounds.
-    confirmation: Comparison | None = None
-    # Those of its sweeps that bear on it, each kind once.
+    # This compares the ends of the final range, or the commit and its parent, on fresh rounds.
+    confirmation: CommitRatio | None = None
+    # These are its sweeps' warnings that bear on the answer, with each code once.
     warnings: list[RunWarning] = field(default_factory=list)
+
+
+Measured, Row = SweepSpeeds, RowKey  # TRANSITIONAL

@@ -1,8 +1,12 @@
-"""Which commits to measure next, and when to stop. The same measurements give the same steps."""
+"""This module decides which commits to measure next, and when to stop.
+
+The same measurements give the same steps, so a bisection resumes by searching again.
+"""
 
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from pgbenchctl.analysis import stats
@@ -10,179 +14,219 @@ from pgbenchctl.analysis.binaries import LAYOUT_EFFECT
 from pgbenchctl.analysis.bisection.model import (
     Bisection,
     Commit,
-    Comparison,
-    Measured,
+    CommitRatio,
+    Outcome,
     Probe,
     Range,
-    Row,
+    RowKey,
+    Side,
     Speeds,
+    SweepSpeeds,
 )
 from pgbenchctl.model.errors import SweepError
 
-# Places among the commits, rounds, and the row to follow once there is one.
-Measure = Callable[[list[int], int, Row | None], Measured]
-GOOD, BAD, BETWEEN, UNCLEAR, SKIPPED = "good", "bad", "between", "unclear", "skipped"
-# Each look adds so many times the first one's rounds.
-_LOOKS = (1, 1, 2)
+# It takes the commits' indexes, the count of rounds, and the row to follow once there is one.
+Measure = Callable[[list[int], int, RowKey | None], SweepSpeeds]
+# Ends whose whole interval is within this share of 1 do not differ.
 NO_DIFFERENCE = 0.01
+# A question gets up to three sweeps. Each has this many times the rounds of the first.
+_SWEEP_SIZES = (1, 1, 2)
 _MOST_UNCLEAR = 3
-# A probe that is this share of the way from both ends is like neither.
+# A probe is unlike an end if it is this share of the way to the other, at this significance.
 _APART, _APART_ALPHA = 0.25, 0.01
-# Of the difference between the ends, the least that an answer must account for.
+# An answer must account for at least this share of the difference between the ends.
 _EXPLAINED = 0.6
-# The difference between the ends, in standard errors, that a look and a confirmation aim for.
-_SHARPNESS = {"probe": (5.5, 9, 60), "confirmation": (8, 12, 120)}
 
 
-def _against(speeds: Speeds, arm: int, base: int) -> list[float]:
-    return [each[arm] - each[base] for each in speeds]
+@dataclass(frozen=True)
+class _SweepSize:
+    # The sweep is sized so that the ends would be this many standard errors apart.
+    standard_errors: float
+    fewest_rounds: int
+    most_rounds: int
+    # If the user chose the rounds, the sweep has this many times as many.
+    times_fixed_rounds: int
 
 
-def _smallest(measured: Measured) -> float:
-    return LAYOUT_EFFECT if measured.fixed_layout else stats.SMALLEST_CHANGE
+_PROBE = _SweepSize(5.5, 9, 60, times_fixed_rounds=1)
+_CONFIRMATION = _SweepSize(8, 12, 120, times_fixed_rounds=2)
+
+
+def _is_large(log_ratios: list[float], sweep: SweepSpeeds) -> bool:
+    smallest = LAYOUT_EFFECT if sweep.fixed_layout else stats.SMALLEST_CHANGE
+    return abs(fmean(log_ratios)) >= smallest
+
+
+def _is_surely_small(log_ratios: list[float], rounding: float) -> bool:
+    estimate = stats.estimate(log_ratios, rounding)
+    if not estimate or not estimate.interval:
+        return False
+    return all(abs(end - 1) < NO_DIFFERENCE for end in estimate.interval)
 
 
 def _p_value(log_ratios: list[float], rounding: float = 0) -> float:
-    found = stats.estimate(log_ratios, rounding)
-    return found.p_value if found and found.p_value is not None else 1
+    estimate = stats.estimate(log_ratios, rounding)
+    return estimate.p_value if estimate and estimate.p_value is not None else 1
 
 
-def _is_small(log_ratios: list[float], rounding: float) -> bool:
-    found = stats.estimate(log_ratios, rounding)
-    return bool(
-        found and found.interval and max(abs(e - 1) for e in found.interval) < NO_DIFFERENCE
-    )
+def _sides_within(probes: dict[int, Probe], low: int, high: int) -> dict[int, Side]:
+    return {index: probe.side for index, probe in probes.items() if low < index < high}
 
 
-def _choose(marks: dict[int, str], low: int, high: int) -> int | None:
-    """The middle of the longest stretch that could still move an end of the range."""
-    inside = {place: side for place, side in marks.items() if low < place < high}
-    if sum(side == UNCLEAR for side in inside.values()) >= _MOST_UNCLEAR:
+def _length(stretch: tuple[int, int]) -> int:
+    return stretch[1] - stretch[0]
+
+
+def _next_probe(probes: dict[int, Probe], low: int, high: int) -> int | None:
+    """Return the middle of the longest stretch that could still move an end of the range."""
+    sides = _sides_within(probes, low, high)
+    if list(sides.values()).count(Side.UNCLEAR) >= _MOST_UNCLEAR:
         return None
-    between = [place for place, side in inside.items() if side == BETWEEN]
+    between = [index for index, side in sides.items() if side is Side.BETWEEN]
     stretches = [(low, min(between)), (max(between), high)] if between else [(low, high)]
-    for first, last in sorted(stretches, key=lambda each: each[0] - each[1]):
-        # Commits that do not build come in runs, so keep away from them.
-        walls = [first, *sorted(place for place in inside if first < place < last), last]
-        start, stop = max(itertools.pairwise(walls), key=lambda each: each[1] - each[0])
+    for first, last in sorted(stretches, key=_length, reverse=True):
+        # Commits that do not build come in runs, so the next probe keeps away from earlier ones.
+        probed = [first, *sorted(index for index in sides if first < index < last), last]
+        start, stop = max(itertools.pairwise(probed), key=_length)
         if stop - start > 1:
             return (start + stop) // 2
     return None
 
 
+def _outcome(sides_within_range: set[Side], is_confirmed: bool) -> Outcome:
+    if Side.BETWEEN in sides_within_range:
+        return Outcome.GRADUAL
+    if Side.UNCLEAR in sides_within_range or not is_confirmed:
+        return Outcome.UNCLEAR
+    return Outcome.UNTESTABLE if sides_within_range else Outcome.FOUND
+
+
 class Search:
-    def __init__(self, commits: list[Commit], measure: Measure, rounds: int, fixed: bool) -> None:
-        """The commits go from the good one to the bad. `fixed`: every look has `rounds`."""
+    """A Search bisects a list of commits, which goes from the good one to the bad one."""
+
+    def __init__(
+        self, commits: list[Commit], measure: Measure, rounds: int, fixed_rounds: bool
+    ) -> None:
         self._commits = commits
         self._last = len(commits) - 1
         self._measure = measure
         self._rounds = rounds
-        self._fixed = fixed
-        self._row: Row = ("", None)
-        # The bad end over the good one, in every round that had both.
+        self._fixed_rounds = fixed_rounds
+        self._row: RowKey = ("", None)
+        # These are the log ratios of the bad end to the good one, in every round that had both.
         self._ends: list[float] = []
+        self._probes: dict[int, Probe] = {}
 
-    def _comparison(self, base: int, commit: int, log_ratios: list[float]) -> Comparison:
-        found = stats.estimate(log_ratios) or stats.Estimate(1)
+    def _ratio(self, base: int, commit: int, log_ratios: list[float]) -> CommitRatio:
+        estimate = stats.estimate(log_ratios) or stats.Estimate(1)
         hashes = self._commits[base].hash, self._commits[commit].hash
-        return Comparison(*hashes, len(log_ratios), found.ratio, found.interval)
+        return CommitRatio(*hashes, len(log_ratios), estimate.ratio, estimate.interval)
 
-    def _rounds_for(self, purpose: str) -> int:
-        errors, fewest, most = _SHARPNESS[purpose]
-        needed = math.ceil((errors * stdev(self._ends) / fmean(self._ends)) ** 2)
-        if self._fixed:
-            return self._rounds * (2 if purpose == "confirmation" else 1)
-        return max(fewest, min(most, needed))
+    def _rounds_for(self, size: _SweepSize) -> int:
+        if self._fixed_rounds:
+            return self._rounds * size.times_fixed_rounds
+        needed = math.ceil((size.standard_errors * stdev(self._ends) / fmean(self._ends)) ** 2)
+        return max(size.fewest_rounds, min(size.most_rounds, needed))
 
-    def _confirm_the_ends(self) -> str | None:
-        """The outcome, if there is nothing to search for. It follows the clearest row."""
-        rows: dict[Row, list[float]] = {}
-        for look in _LOOKS:
-            measured = self._measure([0, self._last], look * self._rounds, None)
-            if not measured.rows:
-                raise SweepError(f"the two ends cannot be compared: {measured.problem}")
-            rows = {r: rows.get(r, []) + _against(s, 1, 0) for r, s in measured.rows.items()}
-            large = [r for r, own in rows.items() if abs(fmean(own)) >= _smallest(measured)]
-            rounding = {row: measured.rounding.get(row, 0) for row in rows}
-            p_values = {row: _p_value(rows[row], rounding[row]) for row in rows}
+    def _compare_ends(self) -> Outcome | None:
+        """Choose the clearest row to follow, or return the outcome if no row differs."""
+        rows: dict[RowKey, list[float]] = {}
+        for size in _SWEEP_SIZES:
+            sweep = self._measure([0, self._last], size * self._rounds, None)
+            if not sweep.rows:
+                raise SweepError(f"the two ends cannot be compared: {sweep.problem}")
+            rows = {
+                row: rows.get(row, []) + [bad - good for good, bad in speeds]
+                for row, speeds in sweep.rows.items()
+            }
+            large = [row for row in rows if _is_large(rows[row], sweep)]
+            p_values = {row: _p_value(rows[row], sweep.rounding.get(row, 0)) for row in rows}
             self._row = min(large or rows, key=p_values.__getitem__)
             self._ends = rows[self._row]
-            # Every look and every row is one more chance of a false alarm.
-            if large and p_values[self._row] < stats.ALPHA / len(_LOOKS) / len(rows):
+            # Every sweep and every row is one more chance of a false alarm.
+            if large and p_values[self._row] < stats.ALPHA / len(_SWEEP_SIZES) / len(rows):
                 return None
-            if all(_is_small(rows[row], rounding[row]) for row in rows):
-                # Nothing is known of a test that failed.
-                return "unconfirmed" if measured.problem else "no-difference"
-        return "unconfirmed"
+            if all(_is_surely_small(rows[row], sweep.rounding.get(row, 0)) for row in rows):
+                # A test that failed may still differ.
+                return Outcome.UNCONFIRMED if sweep.problem else Outcome.NO_DIFFERENCE
+        return Outcome.UNCONFIRMED
 
-    def _side(self, speeds: Speeds) -> str:
-        whole = fmean(self._ends)
-        from_good, to_bad = _against(speeds, 1, 0), _against(speeds, 2, 1)
-        apart = [
-            fmean(each) / whole > _APART and _p_value(each) < _APART_ALPHA
-            for each in (from_good, to_bad)
-        ]
-        if all(apart):
-            return BETWEEN
+    def _is_apart(self, log_ratios: list[float]) -> bool:
+        return (
+            fmean(log_ratios) / fmean(self._ends) > _APART and _p_value(log_ratios) < _APART_ALPHA
+        )
+
+    def _side(self, speeds: Speeds) -> Side:
+        from_good = [probe - good for good, probe, _ in speeds]
+        to_bad = [bad - probe for _, probe, bad in speeds]
+        unlike_good, unlike_bad = self._is_apart(from_good), self._is_apart(to_bad)
+        if unlike_good and unlike_bad:
+            return Side.BETWEEN
+        # This has the sign of the whole change if the probe is nearer to the bad end.
         leaning = [gone - left for gone, left in zip(from_good, to_bad, strict=True)]
-        is_bad = fmean(leaning) * whole > 0
-        if _p_value(leaning) < stats.ALPHA and not apart[is_bad]:
-            return BAD if is_bad else GOOD
-        return UNCLEAR
+        if _p_value(leaning) >= stats.ALPHA:
+            return Side.UNCLEAR
+        if fmean(leaning) * fmean(self._ends) > 0:
+            return Side.UNCLEAR if unlike_bad else Side.BAD
+        return Side.UNCLEAR if unlike_good else Side.GOOD
 
-    def _probe(self, place: int) -> Probe:
-        commit, speeds = self._commits[place], Speeds()
-        rounds, side = self._rounds_for("probe"), UNCLEAR
-        for look in _LOOKS:
-            measured = self._measure([0, place, self._last], look * rounds, self._row)
-            if not (own := measured.rows.get(self._row)):
-                return Probe(commit.hash, commit.subject, SKIPPED, reason=measured.problem)
-            speeds += own
-            self._ends += _against(own, 2, 0)
-            if (side := self._side(speeds)) != UNCLEAR:
+    def _probe(self, index: int) -> Probe:
+        commit, speeds = self._commits[index], Speeds()
+        rounds = self._rounds_for(_PROBE)
+        for size in _SWEEP_SIZES:
+            sweep = self._measure([0, index, self._last], size * rounds, self._row)
+            if not (new_speeds := sweep.rows.get(self._row)):
+                return Probe(commit.hash, commit.subject, Side.SKIPPED, reason=sweep.problem)
+            speeds += new_speeds
+            self._ends += [bad - good for good, _, bad in new_speeds]
+            side = self._side(speeds)
+            if side is not Side.UNCLEAR:
                 break
-        against_good = self._comparison(0, place, _against(speeds, 1, 0))
+        against_good = self._ratio(0, index, [probe - good for good, probe, _ in speeds])
         return Probe(commit.hash, commit.subject, side, against_good)
 
-    def _holds(self, low: int, high: int) -> tuple[bool, Comparison | None]:
-        """One look, whose size is settled before it."""
-        measured = self._measure([low, high], self._rounds_for("confirmation"), self._row)
-        if not (speeds := measured.rows.get(self._row)):
+    def _confirm(self, low: int, high: int) -> tuple[bool, CommitRatio | None]:
+        """Return whether the range holds most of the change, and the ratio of its ends.
+
+        There is only one sweep, whose size is settled before it starts.
+        """
+        sweep = self._measure([low, high], self._rounds_for(_CONFIRMATION), self._row)
+        if not (speeds := sweep.rows.get(self._row)):
             return False, None
-        own = _against(speeds, 1, 0)
-        large = fmean(own) / fmean(self._ends) >= _EXPLAINED and abs(fmean(own)) >= _smallest(
-            measured
+        log_ratios = [bad - good for good, bad in speeds]
+        is_confirmed = (
+            fmean(log_ratios) / fmean(self._ends) >= _EXPLAINED
+            and _is_large(log_ratios, sweep)
+            and _p_value(log_ratios, sweep.rounding.get(self._row, 0)) < stats.ALPHA
         )
-        certain = _p_value(own, measured.rounding.get(self._row, 0)) < stats.ALPHA
-        return large and certain, self._comparison(low, high, own)
+        return is_confirmed, self._ratio(low, high, log_ratios)
+
+    def _bisection(self, outcome: Outcome) -> Bisection:
+        ends = self._ratio(0, self._last, self._ends)
+        return Bisection(outcome, *self._row, ends, probes=list(self._probes.values()))
 
     def run(self) -> Bisection:
-        if outcome := self._confirm_the_ends():
-            return Bisection(outcome, *self._row, self._comparison(0, self._last, self._ends))
-        probes: dict[int, Probe] = {}
+        if outcome := self._compare_ends():
+            return self._bisection(outcome)
         low, high = 0, self._last
-        while place := _choose({n: each.side for n, each in probes.items()}, low, high):
-            probes[place] = self._probe(place)
-            # The first looks can have been lucky, and by now the ends have met more often.
+        while index := _next_probe(self._probes, low, high):
+            probe = self._probes[index] = self._probe(index)
+            # The first sweeps can have been lucky, and every probe measures the ends again.
             if _p_value(self._ends) >= stats.ALPHA:
-                ends = self._comparison(0, self._last, self._ends)
-                return Bisection("unconfirmed", *self._row, ends, probes=list(probes.values()))
-            low = place if probes[place].side == GOOD else low
-            high = place if probes[place].side == BAD else high
-        sides = {each.side for place, each in probes.items() if low < place < high}
-        outcome = "gradual" if BETWEEN in sides else "untestable" if sides else "found"
-        outcome = UNCLEAR if UNCLEAR in sides and outcome != "gradual" else outcome
-        holds, confirmation = self._holds(low, high)
-        if not holds:
-            # Much of the change is outside, or a probe was misjudged.
-            outcome, low, high = "gradual" if BETWEEN in sides else UNCLEAR, 0, self._last
+                return self._bisection(Outcome.UNCONFIRMED)
+            if probe.side is Side.GOOD:
+                low = index
+            elif probe.side is Side.BAD:
+                high = index
+        is_confirmed, confirmation = self._confirm(low, high)
+        sides = set(_sides_within(self._probes, low, high).values())
+        bisection = self._bisection(_outcome(sides, is_confirmed))
+        if not is_confirmed:
+            # Much of the change is outside the range, or a probe was misjudged.
+            low, high = 0, self._last
         good, *commits = self._commits[low : high + 1]
-        return Bisection(
-            outcome,
-            *self._row,
-            ends=self._comparison(0, self._last, self._ends),
-            commit=commits[0].hash if outcome == "found" else None,
-            range=Range(good.hash, commits[-1].hash, commits),
-            probes=list(probes.values()),
-            confirmation=confirmation,
-        )
+        bisection.range = Range(good.hash, commits[-1].hash, commits)
+        bisection.confirmation = confirmation
+        if bisection.outcome is Outcome.FOUND:
+            bisection.commit = commits[0].hash
+        return bisection

@@ -1,54 +1,68 @@
-"""What the search takes from the report of one of its sweeps."""
+"""This module takes what the search needs from the report of one of its sweeps."""
 
 import math
 from collections.abc import Callable
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.bisection.model import Measured, Row, Speeds
+from pgbenchctl.analysis.bisection.model import RowKey, Speeds, SweepSpeeds
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.analysis.precision import half_width
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
-_OF_LAYOUT = ("code-layout", "module-layout")
-_BEARING = (
-    *(*_OF_LAYOUT, "test-failed", "assertions", "unoptimised", "host-busy", "host-throttled"),
-    *("hosts-disagree", "data-differs", "sla-failed", "plans-differ", "disk-reads"),
-)
+_LAYOUT_CODES = {WarningCode.CODE_LAYOUT, WarningCode.MODULE_LAYOUT}
+_RELEVANT_CODES = _LAYOUT_CODES | {
+    WarningCode.TEST_FAILED,
+    WarningCode.ASSERTIONS,
+    WarningCode.UNOPTIMISED,
+    WarningCode.HOST_BUSY,
+    WarningCode.HOST_THROTTLED,
+    WarningCode.HOSTS_DISAGREE,
+    WarningCode.DATA_DIFFERS,
+    WarningCode.SLA_FAILED,
+    WarningCode.PLANS_DIFFER,
+    WarningCode.DISK_READS,
+}
 
 
 def _speeds(row: TestRow) -> Speeds:
+    # A statement's samples are times, so less is faster.
     sign = -1 if row.unit == "ms" else 1
-    rounds = zip(*(each.samples for each in row.results), strict=True)
-    return [[sign * math.log(value or 1) for value in each] for each in rounds if all(each)]
+    rounds = zip(*(result.samples for result in row.results), strict=True)
+    return [[sign * math.log(value or 1) for value in values] for values in rounds if all(values)]
 
 
 def _rounding(row: TestRow) -> float:
-    """What the report's interval has beyond the spread of the rounds."""
-    told = row.results[1].interval
-    own = stats.estimate([each[1] - each[0] for each in _speeds(row)])
-    return (
-        max(0, half_width(told) - half_width(own.interval)) if told and own and own.interval else 0
-    )
+    """Return how much wider the report's interval is than the spread of the rounds explains."""
+    reported = row.results[1].interval
+    unrounded = stats.estimate([speeds[1] - speeds[0] for speeds in _speeds(row)])
+    if not (reported and unrounded and unrounded.interval):
+        return 0
+    return max(0, half_width(reported) - half_width(unrounded.interval))
 
 
-def measured(report: Report, wanted: Callable[[TestRow], bool]) -> Measured:
-    rows: dict[Row, Speeds] = {}
-    errors: dict[Row, str] = {}
-    rounding: dict[Row, float] = {}
-    for row in (each for pool in report.pools() for each in pool.tests if wanted(each)):
+def relevant_warnings(report: Report) -> list[RunWarning]:
+    """Return the warnings that bear on a bisection's answer."""
+    warnings = (warning for pool in report.pools() for warning in pool.warnings)
+    return [warning for warning in warnings if warning.code in _RELEVANT_CODES]
+
+
+def sweep_speeds(report: Report, is_wanted: Callable[[TestRow], bool]) -> SweepSpeeds:
+    rows: dict[RowKey, Speeds] = {}
+    errors: dict[RowKey, str] = {}
+    rounding: dict[RowKey, float] = {}
+    for row in (row for pool in report.pools() for row in pool.tests if is_wanted(row)):
         key = row.name, row.clients
-        if failed := next((each for each in row.results if each.error), None):
+        if failed := next((result for result in row.results if result.error), None):
             errors[key] = f"{row.name} failed on {failed.arm}: {failed.error}"
         else:
             rows.setdefault(key, []).extend(_speeds(row))
             rounding[key] = _rounding(row)
-    return Measured(
+    return SweepSpeeds(
         {key: speeds for key, speeds in rows.items() if speeds and key not in errors},
         problem=next(iter(errors.values()), None),
-        fixed_layout=any(each.code in _OF_LAYOUT for each in warnings(report)),
+        fixed_layout=any(warning.code in _LAYOUT_CODES for warning in relevant_warnings(report)),
         rounding=rounding,
     )
 
 
-def warnings(report: Report) -> list[RunWarning]:
-    return [each for pool in report.pools() for each in pool.warnings if each.code in _BEARING]
+measured, warnings = sweep_speeds, relevant_warnings  # TRANSITIONAL
