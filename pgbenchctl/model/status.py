@@ -34,6 +34,10 @@ class Status(Sparse):
     # These say why the run failed or was refused, and what to do next.
     message: str | None = None
     hint: str | None = None
+    # `bisect` skips a commit whose arm failed, unless the host lacked disk or memory for it.
+    # The arm is given by its name.
+    failed_arm: str | None = None
+    host_at_fault: bool | None = None
     # These are seconds since 1970, by the host's clock.
     started: float | None = None
     updated: float | None = None
