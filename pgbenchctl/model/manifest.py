@@ -75,3 +75,20 @@ class Manifest:
     fail_below: float | None = None
     inputs: dict[str, StoredInput] = field(default_factory=dict)
     timings: Timings | None = None
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    text: str
+    # This is False if the file is too long, not UTF-8 or unreadable, so that the text is inexact.
+    whole: bool
+
+
+@dataclass(frozen=True)
+class StoredExperiment:
+    """A StoredExperiment holds the files of a run directory that can repeat its experiment."""
+
+    created: str | None
+    release: str | None
+    files: list[StoredFile]

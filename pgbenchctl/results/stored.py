@@ -1,27 +1,12 @@
 """The files that a run directory keeps so that its experiment can be repeated."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from pgbenchctl.model.manifest import StoredExperiment, StoredFile
 from pgbenchctl.results.reader import read_manifest
 
 _FOLDERS = ("configs", "patches", "scripts")
 _MOST_BYTES = 500_000
-
-
-@dataclass(frozen=True)
-class StoredFile:
-    name: str
-    text: str
-    # False if it is too long, not UTF-8 or unreadable, so that only the directory has it exactly.
-    whole: bool
-
-
-@dataclass(frozen=True)
-class StoredExperiment:
-    created: str | None
-    release: str | None
-    files: list[StoredFile]
 
 
 def _read(run: Path, path: Path) -> StoredFile:
