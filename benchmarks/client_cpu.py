@@ -14,8 +14,8 @@ from statistics import median
 
 from benchmarks.servers import open_workspace, running_server
 from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.native.driver.events import values_per_event
-from pgbenchctl.engines.native.driver.measuring import VALUES_PER_BATCH
+from pgbenchctl.engines.native.driver.trial import VALUES_PER_BATCH
+from pgbenchctl.runner.clients.events import values_per_event
 from pgbenchctl.runner.cluster.server import PORT, SUPERUSER
 from pgbenchctl.suites.sysbench import suite
 

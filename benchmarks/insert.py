@@ -12,8 +12,8 @@ from statistics import median
 from benchmarks.servers import open_workspace, running_server
 from benchmarks.support import figure, sweep
 from pgbenchctl.analysis import stats
-from pgbenchctl.engines.insert.driver.measuring import Trial
 from pgbenchctl.engines.insert.driver.rows import Batches
+from pgbenchctl.engines.insert.driver.trial import Trial
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.plan import Json
 from pgbenchctl.suites import insert

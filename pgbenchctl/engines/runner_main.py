@@ -6,10 +6,10 @@ It hands the runner each engine's driver, so that the runner itself imports no e
 import sys
 from pathlib import Path
 
-from pgbenchctl.engines.insert.driver.driver import InsertDriver
-from pgbenchctl.engines.native.driver.driver import NativeDriver
-from pgbenchctl.engines.pgbench.driver.driver import PgbenchDriver
-from pgbenchctl.engines.sysbench.driver.driver import SysbenchDriver
+from pgbenchctl.engines.insert.driver.session import InsertDriver
+from pgbenchctl.engines.native.driver.session import NativeDriver
+from pgbenchctl.engines.pgbench.driver.session import PgbenchDriver
+from pgbenchctl.engines.sysbench.driver.session import SysbenchDriver
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.runner.driver import DriverFactory
 from pgbenchctl.runner.supervisor import main

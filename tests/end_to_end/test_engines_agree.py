@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.servers import open_workspace, running_server
 from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.sysbench.driver.program import Sysbench
+from pgbenchctl.engines.sysbench.driver.process import Sysbench
 from pgbenchctl.runner.plan import Plan
 from tests.experiments import experiment
 

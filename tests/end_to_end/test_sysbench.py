@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.servers import open_workspace, running_server
 from benchmarks.support import Sweep, sweep
-from pgbenchctl.engines.sysbench.driver.program import free_port
+from pgbenchctl.engines.sysbench.driver.process import free_port
 from pgbenchctl.runner.cluster.server import LOOPBACK, SUPERUSER
 from tests.end_to_end.commands import (
     TINY,

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.engines.native.driver import values
-from pgbenchctl.engines.native.driver.events import EventMaker
 from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.runner.clients import values
+from pgbenchctl.runner.clients.events import EventMaker
 from pgbenchctl.suites.sysbench import SUITES, suite
 from tests import published
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from psycopg import pq
 from psycopg.pq.abc import PGconn, PGresult
 
-from pgbenchctl.engines.native.driver import values
-from pgbenchctl.engines.native.driver.events import EventMaker, Query
-from pgbenchctl.engines.native.driver.explain import explain
-from pgbenchctl.engines.native.driver.suspending import SuspendableRun
+from pgbenchctl.engines.native.driver.suspension import SuspendableRun
 from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.runner.clients import values
+from pgbenchctl.runner.clients.event_plans import explain
+from pgbenchctl.runner.clients.events import EventMaker, Query
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.plan import Json

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.gating import Place
+from pgbenchctl.engines.pgbench.driver.gates import Place
 from pgbenchctl.engines.pgbench.driver.output import ROUNDING_SECONDS, Row
 from pgbenchctl.engines.pgbench.driver.process import Gated
 from pgbenchctl.runner.driver import Measurement

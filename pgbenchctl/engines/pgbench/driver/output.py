@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.gating import Layout, Place
+from pgbenchctl.engines.pgbench.driver.gates import Layout, Place
 from pgbenchctl.runner.errors import RunError
 
 # pgbench prints milliseconds with three decimals.

@@ -10,8 +10,8 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from pgbenchctl.engines.pgbench.driver import gating, output
-from pgbenchctl.engines.pgbench.driver.gating import Layout, Place
+from pgbenchctl.engines.pgbench.driver import gates, output
+from pgbenchctl.engines.pgbench.driver.gates import Layout, Place
 from pgbenchctl.engines.pgbench.driver.tools import Tools
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
@@ -38,7 +38,7 @@ class Gated:
         layout.directory.mkdir(mode=0o700)
         workspace.own(layout.directory)
         self._pipes = []
-        for pipe in (layout.directory / str(n) for n in (*range(clients), gating.ARRIVALS)):
+        for pipe in (layout.directory / str(n) for n in (*range(clients), gates.ARRIVALS)):
             os.mkfifo(pipe)
             workspace.own(pipe)
             # Open at both ends, so that neither side ever blocks in open().
@@ -49,7 +49,7 @@ class Gated:
             f"--file={tools.write(f'{name}-{n}.sql', chr(10).join([*commands, '']))}@{weight}"
             for n, (commands, weight) in enumerate(zip(layout.scripts, weights, strict=True))
         ]
-        own = [f"--define={name}={value}" for name, value in gating.VARIABLES.items()]
+        own = [f"--define={name}={value}" for name, value in gates.VARIABLES.items()]
         # A thread each, since a gate holds up its whole thread.
         team = [f"--client={clients}", f"--jobs={clients}"]
         self._log = (tools.directory / f"{name}.log").open("w+b")

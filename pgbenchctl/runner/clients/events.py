@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pgbenchctl.engines.native.driver import values
+from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.plan import Json
 
 # A prepared statement's name and values, or plain SQL and None.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from pgbenchctl.engines.pgbench.driver import figures, warmup
-from pgbenchctl.engines.pgbench.driver.gating import (
+from pgbenchctl.engines.pgbench.driver.gates import (
     FLUSH,
     IDLE,
     MEASURE,

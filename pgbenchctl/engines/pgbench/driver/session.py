@@ -6,13 +6,13 @@ import math
 import os
 import random
 
-from pgbenchctl.engines.pgbench.driver import explaining, loading, warmup
+from pgbenchctl.engines.pgbench.driver import loader, plans, warmup
 from pgbenchctl.engines.pgbench.driver.inputs import Inputs
 from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
-from pgbenchctl.engines.pgbench.driver.measuring import Trial
 from pgbenchctl.engines.pgbench.driver.needs import Needs
 from pgbenchctl.engines.pgbench.driver.script import parse, with_plain_spaces
 from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.engines.pgbench.driver.trial import Trial
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Quota
@@ -84,10 +84,10 @@ class PgbenchDriver:
         self._needs.check(server)
 
     def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
-        loading.load(self.plan, self._tools, self._inputs, self._needs.roles, server)
+        loader.load(self.plan, self._tools, self._inputs, self._needs.roles, server)
         ((size,),) = server.query("SELECT pg_database_size(current_database())")
         self.plan.note_data_bytes(int(size))
-        return loading.checksums(server)
+        return loader.checksums(server)
 
     def team_slice_seconds(self, clients: int) -> float:
         """Long beside the shell that each client starts at each gate."""
@@ -111,7 +111,7 @@ class PgbenchDriver:
         """Transactions before the last one warm the session up."""
         quick = quota.seconds_per_event < _QUICK_TRANSACTION_SECONDS
         transactions = query_plans.EXECUTIONS_TO_SETTLE if quick else 1
-        return explaining.ScriptAnalyzer(self.jobs[test["name"]], server, transactions)
+        return plans.ScriptAnalyzer(self.jobs[test["name"]], server, transactions)
 
 
 class PgbenchSession:
@@ -152,7 +152,7 @@ class PgbenchSession:
             key = server.arm.id, job.test
             if key not in driver.known_plans or (quick and key not in self._explained):
                 self._explained.add(key)
-                explained = explaining.explain(job, server, transactions)
+                explained = plans.explain(job, server, transactions)
                 driver.known_plans[key] = query_plans.keep(driver.journal, *key, explained)
             measurement = measured[server.arm.id]
             measurement.plans = driver.known_plans[key]

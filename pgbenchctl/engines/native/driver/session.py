@@ -5,11 +5,11 @@ from __future__ import annotations
 import random
 from collections.abc import Callable
 
-from pgbenchctl.engines.native.driver import loading, warmup
-from pgbenchctl.engines.native.driver.analyzing import NativeAnalyzer
+from pgbenchctl.engines.native.driver import loader, warmup
 from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.native.driver.measuring import Trial
-from pgbenchctl.engines.native.driver.teams import Crowd, Solo, Team
+from pgbenchctl.engines.native.driver.clients import Crowd, Solo, Team
+from pgbenchctl.engines.native.driver.plans import NativeAnalyzer
+from pgbenchctl.engines.native.driver.trial import Trial
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement, Quota
 from pgbenchctl.runner.host import threads
@@ -36,7 +36,7 @@ class NativeDriver:
         """Any server can run the suites."""
 
     def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
-        loading.prepare(server, self.plan, snapshot)
+        loader.prepare(server, self.plan, snapshot)
         return {}
 
     def team_slice_seconds(self, clients: int) -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from psycopg.pq.abc import PGconn
 
-from pgbenchctl.engines.native.driver.events import Query
+from pgbenchctl.runner.clients.events import Query
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.plan import Json
 

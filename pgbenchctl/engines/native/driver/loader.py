@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import random
 
-from pgbenchctl.engines.native.driver import values
-from pgbenchctl.engines.native.driver.events import EventMaker
+from pgbenchctl.runner.clients import values
+from pgbenchctl.runner.clients.events import EventMaker
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.host import processes

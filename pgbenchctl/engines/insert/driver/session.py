@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pgbenchctl.engines.insert.driver import debt
-from pgbenchctl.engines.insert.driver.analyzing import StepAnalyzer
-from pgbenchctl.engines.insert.driver.measuring import Trial
+from pgbenchctl.engines.insert.driver.plans import StepAnalyzer
+from pgbenchctl.engines.insert.driver.trial import Trial
 from pgbenchctl.runner.cluster import drain as upkeep
 from pgbenchctl.runner.cluster import maintenance
 from pgbenchctl.runner.cluster.server import Server

@@ -6,7 +6,7 @@ import math
 from typing import IO
 
 from pgbenchctl.engines.sysbench.driver import output
-from pgbenchctl.engines.sysbench.driver.program import Finished, Sysbench
+from pgbenchctl.engines.sysbench.driver.process import Finished, Sysbench
 from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement

@@ -16,7 +16,7 @@ from contextlib import suppress
 
 from psycopg.pq.abc import PGconn
 
-from pgbenchctl.engines.native.driver.events import Query
+from pgbenchctl.runner.clients.events import Query
 from pgbenchctl.runner.cluster import sql
 
 

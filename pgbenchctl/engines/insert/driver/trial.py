@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 
 from pgbenchctl.engines.insert.driver import debt, series
-from pgbenchctl.engines.insert.driver.crew import Crew
+from pgbenchctl.engines.insert.driver.clients import Crew
 from pgbenchctl.engines.insert.driver.job import Work
 from pgbenchctl.engines.insert.driver.series import ROLES, tallies_of
 from pgbenchctl.runner.cluster import counters, query_plans

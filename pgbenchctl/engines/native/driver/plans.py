@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
-from pgbenchctl.engines.native.driver import values, warmup
-from pgbenchctl.engines.native.driver.events import EventMaker
-from pgbenchctl.engines.native.driver.explain import as_text
+from pgbenchctl.engines.native.driver import warmup
+from pgbenchctl.runner.clients import values
+from pgbenchctl.runner.clients.event_plans import as_text
+from pgbenchctl.runner.clients.events import EventMaker
 from pgbenchctl.runner.cluster import query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.plan import Json, Plan

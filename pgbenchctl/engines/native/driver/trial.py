@@ -9,9 +9,9 @@ from collections import Counter
 from contextlib import nullcontext
 
 from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.native.driver.events import values_per_event
+from pgbenchctl.engines.native.driver.clients import Team
 from pgbenchctl.engines.native.driver.tally import Tally
-from pgbenchctl.engines.native.driver.teams import Team
+from pgbenchctl.runner.clients.events import values_per_event
 from pgbenchctl.runner.cluster import counters, query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.cluster.sql import SqlError

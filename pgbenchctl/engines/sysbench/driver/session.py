@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from pgbenchctl.engines.sysbench.driver import explaining, measuring
-from pgbenchctl.engines.sysbench.driver.program import Sysbench
+from pgbenchctl.engines.sysbench.driver import plans as explaining
+from pgbenchctl.engines.sysbench.driver import trial as measuring
+from pgbenchctl.engines.sysbench.driver.process import Sysbench
 from pgbenchctl.runner.cluster import maintenance, query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement, Quota

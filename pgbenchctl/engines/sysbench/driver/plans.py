@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pgbenchctl.engines.native.driver.events import INT4, EventMaker
-from pgbenchctl.engines.native.driver.explain import explain
+from pgbenchctl.runner.clients.event_plans import explain
+from pgbenchctl.runner.clients.events import INT4, EventMaker
 from pgbenchctl.runner.cluster import query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.plan import Json, Plan

@@ -1,0 +1,1 @@
+"""These parts of a database client are shared by several engines."""
