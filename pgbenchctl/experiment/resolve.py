@@ -92,7 +92,7 @@ class Experiment:
         )
         options["calibration_rounds"] = self.options.rounds if self.calibrating else None
         plan = {"format": 1, "arms": arms, "options": options, "suite": asdict(self.suite)}
-        return plan | ({"explain": self.drill} if self.drill else {})
+        return plan | ({"drill": self.drill} if self.drill else {})
 
 
 def matches(test: AnyTest, pattern: str) -> bool:

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 # A field's metadata can give it another `key` in JSON, or keep it out with this.
 NOT_IN_JSON = {"key": None}
+# With this metadata, a field is left out while it is None.
+OMITTED_IF_NONE = {"omitted_if_none": True}
 
 
 class TextEnum(str, Enum):
@@ -54,7 +56,11 @@ def encode(value: object) -> Any:
         return {encode(key): encode(item) for key, item in value.items()}
     if not is_dataclass(value):
         return value
-    encoded = {key: encode(getattr(value, member.name)) for key, member in _json_fields(value)}
+    encoded = {}
+    for key, member in _json_fields(value):
+        item = getattr(value, member.name)
+        if item is not None or member.metadata != OMITTED_IF_NONE:
+            encoded[key] = encode(item)
     if isinstance(value, Sparse):
         return {key: item for key, item in encoded.items() if item not in (None, {})}
     if isinstance(value, Echoed):

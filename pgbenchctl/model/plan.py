@@ -1,12 +1,16 @@
 """A plan is all that the controller tells one host's runner. It is the content of plan.json."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from random import Random
+from typing import get_args
 
-from pgbenchctl.model.codec import Sparse
+from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import MeasuringOptions
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, Recipe
+from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.inserts import InsertStep, InsertSuite
 from pgbenchctl.model.suite.scripts import ScriptSuite, ScriptTest
 from pgbenchctl.model.suite.statements import ProtocolSuite, StatementSuite, StatementTest
@@ -14,6 +18,17 @@ from pgbenchctl.model.suite.statements import ProtocolSuite, StatementSuite, Sta
 # JSON is read as the first type that it fits, so each subtype stands before its parent.
 AnySuite = ProtocolSuite | StatementSuite | ScriptSuite | InsertSuite
 AnyTest = StatementTest | InsertStep | ScriptTest
+
+# Two arms that agree on these settings would load the same bytes and statistics.
+_SETTINGS_THAT_SHAPE_DATA = (
+    "default_statistics_target",
+    "default_table_access_method",
+    "default_toast_compression",
+    "track_commit_timestamp",
+    "vacuum_freeze_min_age",
+    "vacuum_freeze_table_age",
+    "vacuum_truncate",
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,24 @@ class PlannedArm:
     initdb_args: tuple[str, ...]
     # This counts the earlier arms that are the same in every way, as in an A/A test.
     twin: int
+    # The plan fills in these three from its host.
+    bindir: Path = field(default=Path(), metadata=NOT_IN_JSON)
+    settings: dict[str, ConfigLine] = field(default_factory=dict, metadata=NOT_IN_JSON)
+    compiled: InstalledBuild | None = field(default=None, metadata=NOT_IN_JSON)
+
+    def on_host(self, host: PreparedHost, config: RenderedConfig) -> "PlannedArm":
+        compiled = host.builds.get(self.build)
+        installed = compiled or host.servers[self.server]
+        settings = {line.name: line for line in config.settings}
+        bindir = Path(installed.prefix, "bin")
+        return replace(self, bindir=bindir, settings=settings, compiled=compiled)
+
+    @property
+    def snapshot_key(self) -> tuple[object, ...]:
+        """Arms with equal keys share their data. The arms of an A/A test never do."""
+        lines = map(self.settings.get, _SETTINGS_THAT_SHAPE_DATA)
+        values = [line.value if line else None for line in lines]
+        return self.bindir, self.initdb_args, self.twin, *values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +122,7 @@ class PlanOptions(MeasuringOptions):
     rounds: list[int]
     # So many hosts share the run's rounds.
     hosts: int = 1
+    slice_ms: float = 1.0
     # `calibrate` asks for so many rounds that measure only noise, in place of the usual ones.
     calibration_rounds: int | None = None
 
@@ -126,7 +160,7 @@ class ExplainRequest:
     seconds_in_the_run: float = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Plan(Sparse):
     format: int = 1
     arms: list[PlannedArm]
@@ -134,4 +168,59 @@ class Plan(Sparse):
     suite: AnySuite
     host: PreparedHost
     earlier: EarlierPlan | None = None
-    explain: ExplainRequest | None = None
+    explain: ExplainRequest | None = field(default=None, metadata={"key": "drill"})
+
+    def __post_init__(self) -> None:
+        pairs = zip(self.arms, self.host.configs, strict=True)
+        self.arms = [arm.on_host(self.host, config) for arm, config in pairs]
+
+    @property
+    def tests(self) -> tuple[Test, ...]:
+        return self.suite.tests
+
+    @property
+    def sizes_itself(self) -> bool:
+        return bool(self.options.precision or self.options.budget) and not self.earlier
+
+    @property
+    def data_bytes(self) -> int:
+        return self.suite.dataset.bytes
+
+    @property
+    def snapshots(self) -> list[SnapshotName]:
+        """These are the snapshots that the tests use, in the order that they are made."""
+        used = {test.snapshot for test in self.tests}
+        return [name for name in get_args(SnapshotName) if name in used]
+
+    @property
+    def loads(self) -> int:
+        """The data is loaded so many times, since not all arms can share it."""
+        return len({arm.snapshot_key for arm in self.arms})
+
+    def record_data_bytes(self, size: int) -> None:
+        """Replace the guess at the size of a user's data, once it is loaded."""
+        self.suite = self.suite.with_data_bytes(size)
+
+    def record_writing_tests(self, names: list[str]) -> None:
+        """Mark these tests as writing. Only a run of a user's script shows whether it does."""
+        self.suite = self.suite.with_writing_tests(names)
+
+    def seconds_for(self, test: Test) -> float:
+        return (self.options.write_seconds if test.writes else self.options.seconds) or 0.0
+
+    def stream(self, *purpose: object) -> str:
+        """Return the seed of a random stream that is independent of others, and repeatable."""
+        return "/".join(map(str, (self.options.seed, *purpose)))
+
+    def random(self, *purpose: object) -> Random:
+        return Random(self.stream(*purpose))
+
+    def arms_in_turn(self, round_number: int) -> list[PlannedArm]:
+        """Return the arms in a random order that rotates, so that all go first equally often.
+
+        The postmaster that starts first can be 0.6% slower for its whole life. Left to chance,
+        one arm would now and then draw most of the first places.
+        """
+        block, shift = divmod(round_number - 1, len(self.arms))
+        arms = self.random("turns", block).sample(self.arms, len(self.arms))
+        return arms[shift:] + arms[:shift]

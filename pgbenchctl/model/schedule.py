@@ -1,8 +1,9 @@
 """These types say how a run's tests take turns, and how much work each one does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from pgbenchctl.model.codec import Sparse, TextEnum
+from pgbenchctl.model.codec import OMITTED_IF_NONE, Sparse, TextEnum
 from pgbenchctl.model.suite.base import Test
 
 
@@ -28,6 +29,9 @@ class Schedules:
 
     def of(self, test: Test) -> Schedule:
         return (self.writes if test.writes else self.reads).schedule
+
+    def interleave_any(self, tests: Iterable[Test]) -> bool:
+        return any(self.of(test) is Schedule.INTERLEAVED for test in tests)
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,33 @@ class TestQuota(Quota):
 
 
 @dataclass(frozen=True)
-class SizedTest:
+class Noise:
+    """Noise says how much one round's log ratio varies, when a test has its usual length."""
+
+    # The variance between rounds comes with each start of the servers.
+    between: float
+    # The variance within a round shrinks as the test grows longer.
+    within: float
+    # The test takes this long in a round.
+    seconds: float
+    # These bound the test's length, as multiples of the usual one.
+    # A much shorter test would measure mostly its own start.
+    shortest: float = 0.5
+    longest: float = 20.0
+
+    def variance(self, length: float = 1) -> float:
+        return self.between + self.within / length
+
+    def bounded(self, length: float) -> float:
+        return min(self.longest, max(self.shortest, length))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizedTest(Noise):
     """A SizedTest records the noise that was found in a test, and the length chosen for it."""
 
     test: str
     clients: int
-    between: float
-    within: float
-    seconds: float
-    shortest: float
-    longest: float
     length: float
 
 
@@ -88,7 +109,7 @@ class ScheduleRecord(Schedules):
     """A ScheduleRecord is the content of schedule.json. A resumed run does the same work."""
 
     quotas: list[TestQuota] = field(default_factory=list)
-    sizing: Sizing | None = None
+    sizing: Sizing | None = field(default=None, metadata=OMITTED_IF_NONE)
     # The pilot can find that a user's script writes.
     writing_tests: list[str] = field(default_factory=list)
     # By arm id, this is the WAL to make room for before the writes.

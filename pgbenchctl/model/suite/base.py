@@ -1,10 +1,11 @@
 """These types hold what all suites have in common, which is all that the round loop knows."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
 # An `aged` snapshot is the `loaded` one after some writes.
 SnapshotName = Literal["loaded", "aged"]
+SomeSuite = TypeVar("SomeSuite", bound="Suite")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,17 @@ class Suite:
     tests: tuple[Test, ...]
     dataset: Dataset
     connections_per_client: int = 1
+
+    def working_memory_bytes(self, clients: int) -> int:
+        """Return the memory that so many clients' backends need beyond the usual."""
+        return 0
+
+    def with_data_bytes(self: SomeSuite, size: int) -> SomeSuite:
+        return replace(self, dataset=replace(self.dataset, bytes=size))
+
+    def with_writing_tests(self: SomeSuite, names: list[str]) -> SomeSuite:
+        tests = (replace(test, writes=True) if test.name in names else test for test in self.tests)
+        return replace(self, tests=tuple(tests))
 
 
 @dataclass(frozen=True)

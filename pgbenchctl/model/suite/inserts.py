@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pgbenchctl.model.suite.base import Dataset, Maintenance, SequenceSuite, Test
+from pgbenchctl.model.units import MB
+
+# This is the default of maintenance_work_mem.
+_SORT_BYTES = 64 * MB
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,7 @@ class InsertSuite(SequenceSuite):
     steps: tuple[InsertStep | Maintenance, ...]
     # A client inserts, deletes, queries and looks up the oldest row on a connection each.
     connections_per_client: int = 4
+
+    def working_memory_bytes(self, clients: int) -> int:
+        """Count the sorts, since all clients build their own indexes at once."""
+        return (clients - 1) * min(_SORT_BYTES, self.dataset.bytes // 4 // clients)
