@@ -1,0 +1,1 @@
+"""Each format renders any document, and knows none of its sections."""
