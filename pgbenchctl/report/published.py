@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
 from pgbenchctl.engines.insert import tables
-from pgbenchctl.report import hardware, panels, why
+from pgbenchctl.report import hardware, why
+from pgbenchctl.report.charts import panels
 from pgbenchctl.report.data import as_cell
 from pgbenchctl.wording import with_clients
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbenchctl.analysis.model import Result
-from pgbenchctl.report import axes
+from pgbenchctl.report.charts import axes
 
 
 def results(*ratios, width=None):

@@ -3,8 +3,9 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.report import panels, render
-from pgbenchctl.report.html import ratios, seconds, timeline, trend
+from pgbenchctl.report import render
+from pgbenchctl.report.charts import panels, ratios, trend
+from pgbenchctl.report.html import seconds, timeline
 from tests.pages.reports import VERSIONS, varied, with_seconds
 from tests.synthetic import arm, report_of, steady
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.report import hardware
+from pgbenchctl.report.charts import rounds
+from pgbenchctl.report.charts.canvas import Chart
 from pgbenchctl.report.content import rate_text, ratio_text
 from pgbenchctl.report.grids import Grid, coloured, figure
-from pgbenchctl.report.html import rounds
-from pgbenchctl.report.html.canvas import Chart
 from pgbenchctl.wording import with_clients
 
 _LATENCY = {name: f"latency_{name}_ms" for name in ("avg", "p50", "p95", "p99", "max")}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import FAILED, Report, Result
-from pgbenchctl.report import panels
+from pgbenchctl.report.charts import panels
 from pgbenchctl.report.content import ratio_text
 from pgbenchctl.report.grids import Grid, coloured
 from pgbenchctl.wording import with_clients

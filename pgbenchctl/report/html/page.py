@@ -13,8 +13,9 @@ from markupsafe import Markup
 from pgbenchctl import __version__
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.engines.insert import tables
-from pgbenchctl.report import content, hardware, panels, prose, why
-from pgbenchctl.report.html import details, overview, ratios, repeat, timeline, trend
+from pgbenchctl.report import content, hardware, prose, why
+from pgbenchctl.report.charts import panels, ratios, trend
+from pgbenchctl.report.html import details, overview, repeat, timeline
 from pgbenchctl.results.stored import StoredExperiment
 
 # XML forbids these, so a chart that held one could not be saved.

@@ -6,11 +6,11 @@ from typing import Any
 
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.report import prose
-from pgbenchctl.report.axes import Axis
-from pgbenchctl.report.html import canvas as c
+from pgbenchctl.report.charts import canvas as c
+from pgbenchctl.report.charts.axes import Axis
+from pgbenchctl.report.charts.canvas import Canvas, Chart, Style
+from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.html import seconds
-from pgbenchctl.report.html.canvas import Canvas, Chart, Style
-from pgbenchctl.report.html.frame import Frame
 from pgbenchctl.wording import with_clients
 
 FEWEST_SECONDS = 2

@@ -5,9 +5,9 @@ import math
 from xlsxwriter.utility import xl_range_abs
 
 from pgbenchctl.analysis.model import GroupRow, Report, TestRow
-from pgbenchctl.report import axes, panels
+from pgbenchctl.report.charts import axes, panels
+from pgbenchctl.report.charts.panels import Panel
 from pgbenchctl.report.content import ratio_text
-from pgbenchctl.report.panels import Panel
 from pgbenchctl.report.xlsx.sheet import Sheet
 
 _LABELS = ("test", "group", "clients")

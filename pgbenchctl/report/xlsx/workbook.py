@@ -7,7 +7,8 @@ import xlsxwriter
 
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.report import hardware, panels, prose, why
+from pgbenchctl.report import hardware, prose, why
+from pgbenchctl.report.charts import panels
 from pgbenchctl.report.xlsx.relative import Ratios
 from pgbenchctl.report.xlsx.sheet import Sheet
 from pgbenchctl.wording import percent

@@ -7,12 +7,12 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from pgbenchctl.analysis.model import Report, Result
-from pgbenchctl.report import axes, panels
+from pgbenchctl.report.charts import axes, panels
+from pgbenchctl.report.charts import canvas as c
+from pgbenchctl.report.charts.canvas import Canvas, Chart
+from pgbenchctl.report.charts.captions import against, provenance
+from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.content import ratio_text
-from pgbenchctl.report.html import canvas as c
-from pgbenchctl.report.html.canvas import Canvas, Chart
-from pgbenchctl.report.html.captions import against, provenance
-from pgbenchctl.report.html.frame import Frame
 from pgbenchctl.wording import listed, with_clients
 
 _TITLE = "Across versions"

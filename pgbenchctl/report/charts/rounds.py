@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
-from pgbenchctl.report import axes
-from pgbenchctl.report.html import canvas as c
-from pgbenchctl.report.html.canvas import Canvas, Chart
-from pgbenchctl.report.html.frame import Frame
+from pgbenchctl.report.charts import axes
+from pgbenchctl.report.charts import canvas as c
+from pgbenchctl.report.charts.canvas import Canvas, Chart
+from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.wording import with_clients
 
 # By arm.

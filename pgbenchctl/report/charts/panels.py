@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
-from pgbenchctl.report import axes
+from pgbenchctl.report.charts import axes
 from pgbenchctl.wording import with_clients
 
 MEAN = "group mean"

@@ -1,7 +1,7 @@
 """A plot area with a vertical axis."""
 
-from pgbenchctl.report.axes import Axis
-from pgbenchctl.report.html.canvas import EDGE, INK, MUTED, Canvas
+from pgbenchctl.report.charts.axes import Axis
+from pgbenchctl.report.charts.canvas import EDGE, INK, MUTED, Canvas
 
 _LABELS = 50
 

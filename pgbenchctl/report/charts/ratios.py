@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from pgbenchctl.analysis.model import FAILED, Report, Result
-from pgbenchctl.report import axes
+from pgbenchctl.report.charts import axes
+from pgbenchctl.report.charts import canvas as c
+from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Chart, Style
+from pgbenchctl.report.charts.captions import against, provenance
+from pgbenchctl.report.charts.panels import Panel
 from pgbenchctl.report.content import ratio_text
-from pgbenchctl.report.html import canvas as c
-from pgbenchctl.report.html.canvas import CHARACTER, EDGE, Canvas, Chart, Style
-from pgbenchctl.report.html.captions import against, provenance
-from pgbenchctl.report.panels import Panel
 from pgbenchctl.wording import listed, percent
 
 _VERDICTS = {
