@@ -6,6 +6,11 @@ from collections.abc import Iterable
 _MOST_LISTED = 6
 
 
+def printable(text: object) -> str:
+    """Return the text with a question mark for each character that could upset a terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in str(text))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

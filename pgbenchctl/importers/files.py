@@ -5,13 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from pgbenchctl.importers.labels import windows
-from pgbenchctl.importers.lines import plain_lines, printable, read_lines
+from pgbenchctl.importers.lines import plain_lines, read_lines
 from pgbenchctl.importers.pgbench.log import is_log, log_readings
 from pgbenchctl.importers.pgbench.splitter import PgbenchSplitter
 from pgbenchctl.importers.pgbench.summary import abort_in, pgbench_reading
 from pgbenchctl.importers.sysbench.splitter import SysbenchSplitter
 from pgbenchctl.importers.sysbench.summary import sysbench_reading
 from pgbenchctl.model.saved import Reading
+from pgbenchctl.wording import printable
 
 _LINES_TO_RECOGNISE = 40
 

@@ -5,14 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from pgbenchctl.importers.files import FileContent, read_file
-from pgbenchctl.importers.lines import printable, read_lines
+from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.pgbench.log import first_thread_path, log_readings
 from pgbenchctl.importers.sysbench.summary import stock_script_in
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.saved import Reading
+from pgbenchctl.model.saved import Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.wording import printable
 
 _MOST_NAMED = 4
 _WARM_UP = re.compile(r"(?<!after.)(?<!no.)(?<!no)warm.?up", re.IGNORECASE)
@@ -36,11 +36,11 @@ def _assign_abort(path: Path, abort: str, contents: dict[Path, FileContent]) -> 
     ]
     suspects = [reading for other in named_alike or beside for reading in contents[other].readings]
     if len(suspects) == 1:
-        suspects[0].problem = f"{abort}, says {printable(path.name)}"
-    elif not any(reading.problem for reading in suspects):
+        suspects[0].invalid = f"{abort}, says {printable(path.name)}"
+    elif not any(reading.invalid for reading in suspects):
         message = f"{printable(path)} tells of a run where {abort}, but not of which."
         for reading in suspects:
-            reading.notices.append(RunWarning(WarningCode.CLIENTS_IDLE, message))
+            reading.warnings.append(RunWarning(WarningCode.CLIENTS_IDLE, message))
 
 
 def _read_logs(contents: dict[Path, FileContent]) -> tuple[list[Reading], list[str]]:
@@ -51,7 +51,7 @@ def _read_logs(contents: dict[Path, FileContent]) -> tuple[list[Reading], list[s
     folders_with_summaries = {
         path.parent
         for path, content in contents.items()
-        if any(reading.identity[saved.TOOL] == Tool.PGBENCH for reading in content.readings)
+        if any(reading.identity[Fact.TOOL] == Tool.PGBENCH for reading in content.readings)
     }
     threads_by_run: dict[Path, list[Path]] = defaultdict(list)
     passed_over = []
@@ -64,17 +64,17 @@ def _read_logs(contents: dict[Path, FileContent]) -> tuple[list[Reading], list[s
     for run, threads in threads_by_run.items():
         for reading in log_readings(printable(run), map(read_lines, threads)):
             # Only its --log-prefix can tell a log of one script from that of another.
-            reading.conditions[saved.LOG_PREFIX] = printable(re.sub(r"[\d.]", "", run.name))
+            reading.conditions[Fact.LOG_PREFIX] = printable(re.sub(r"[\d.]", "", run.name))
             readings.append(reading)
     return readings, passed_over
 
 
 def _add_facts_from_path(reading: Reading, path_in_folder: Path) -> None:
     is_warm_up = _WARM_UP.search(path_in_folder.name)
-    reading.conditions[saved.PURPOSE] = "warm-up" if is_warm_up else "measuring"
+    reading.conditions["purpose"] = "warm-up" if is_warm_up else "measuring"
     script = stock_script_in(str(path_in_folder.parent))
-    if script and reading.identity[saved.TOOL] == Tool.SYSBENCH:
-        reading.identity.setdefault(saved.TEST, script)
+    if script and reading.identity[Fact.TOOL] == Tool.SYSBENCH:
+        reading.identity.setdefault(Fact.TEST, script)
 
 
 def read_folder(folder: Path, files: list[Path]) -> tuple[list[Reading], list[RunWarning]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.textfile import GZIP_MAGIC, PLAIN_SPACES, detect_encoding
+from pgbenchctl.wording import printable
 
 LARGEST_GB = 16
 _LONGEST_LINE = 2**16
@@ -30,10 +31,6 @@ _SECRET = re.compile(
     r"|(://[^\s:@/]*:)\S*(?=@)",
     re.IGNORECASE,
 )
-
-
-def printable(text: object) -> str:
-    return "".join(c if c.isprintable() else "?" for c in str(text))
 
 
 def without_secrets(text: str) -> str:

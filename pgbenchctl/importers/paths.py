@@ -9,17 +9,16 @@ from pathlib import Path
 
 from pgbenchctl.importers.files import read_file
 from pgbenchctl.importers.folders import read_folder
-from pgbenchctl.importers.lines import printable
 from pgbenchctl.importers.mytools.directory import read_mytools
 from pgbenchctl.importers.mytools.names import parse_directory_name, parse_file_name
 from pgbenchctl.importers.pgbench.log import first_thread_path
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.saved import SavedArm, Source, StoredRun, distinct
+from pgbenchctl.model.saved import Fact, SavedArm, Source, StoredRun, distinct
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.reader import finished_run
+from pgbenchctl.wording import printable
 
 _MOST_FILES = 100_000
 _HINT = (
@@ -106,7 +105,7 @@ def _read_saved_arm(path: Path, name: str) -> SavedArm:
             return SavedArm(arm, printable(path), *read_mytools(path, [path]))
         if not readings:
             raise _no_result(path, content.abort)
-    versions = {reading.conditions.get(saved.SERVER) for reading in readings} - {None}
+    versions = {reading.conditions.get(Fact.SERVER) for reading in readings} - {None}
     version = versions.pop() if len(versions) == 1 else None
     arm = Arm(name, version, None, version=version, build_name=None)
     return SavedArm(arm, printable(path), readings, warnings)
@@ -126,7 +125,7 @@ def _warn_of_threads_as_arms(paths: list[Path], sources: list[Source]) -> None:
         path: source
         for path, source in zip(paths, sources, strict=True)
         if isinstance(source, SavedArm)
-        and source.readings[0].identity[saved.TOOL] == Tool.PGBENCH_LOG
+        and source.readings[0].identity[Fact.TOOL] == Tool.PGBENCH_LOG
     }
     for path, source in logs.items():
         run = first_thread_path(path)
@@ -135,7 +134,7 @@ def _warn_of_threads_as_arms(paths: list[Path], sources: list[Source]) -> None:
                 f"{printable(run)} and its numbered files are threads of one run, not arms. "
                 "Give their folder."
             )
-            source.notices.append(RunWarning(WarningCode.LOG_ONLY, message))
+            source.warnings.append(RunWarning(WarningCode.LOG_ONLY, message))
 
 
 def read_paths(given: list[Path]) -> list[Source]:

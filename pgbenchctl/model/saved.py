@@ -1,78 +1,99 @@
-"""Saved results, as the analysis sees them."""
+"""These types hold what `compare` is given: other tools' saved output, and run directories."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pgbenchctl.model.codec import TextEnum
 from pgbenchctl.model.run import Arm, Run
+from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.warning import RunWarning
 
-# Keys of a reading's identity and conditions that more than one reader or the analysis uses.
-TOOL, TEST, CLIENTS, SCALE, ROWS, TABLES = "tool", "test", "clients", "scale", "rows", "tables"
-RATE_LIMIT, DURATION, PROTOCOL, SERVER = "rate limit", "duration", "protocol", "server version"
-RECONNECTING, PRIMARY_KEY, HOST, CPUS = "reconnecting", "primary key", "host", "CPUs"
-CLIENT_VERSION, SCAN_RATE, SCRIPT_PATH = "client version", "scan rate", "script path"
-MIX, COLUMN, SCHEDULE, LOG_PREFIX = "queries per transaction", "column", "schedule", "log prefix"
-PURPOSE, PACE, GUESSED_UNIT = "purpose", "limited rate", "unit inferred from a summary"
-# And some of their values.
-NONE, LOG, OF_ONE_CLIENT, OF_ALL_CLIENTS = "none", "pgbench --log", "per client", "of all clients"
+
+class Fact(TextEnum):
+    """A Fact is a key of a reading's identity or conditions that more than one module uses."""
+
+    # These belong to the identity.
+    TOOL = "tool"
+    TEST = "test"
+    CLIENTS = "clients"
+    SCALE = "scale"
+    ROWS = "rows"
+    TABLES = "tables"
+    PRIMARY_KEY = "primary key"
+    RATE_LIMIT = "rate limit"
+    RECONNECTING = "reconnecting"
+    MIX = "queries per transaction"
+    COLUMN = "column"
+    GUESSED_UNIT = "unit inferred from a summary"
+
+    # These belong to the conditions.
+    DURATION = "duration"
+    WARM_UP = "warm-up"
+    PROTOCOL = "protocol"
+    PACE = "limited rate"
+    SCAN_RATE = "scan rate"
+    SCHEDULE = "schedule"
+    SERVER = "server version"
+    CLIENT_VERSION = "client version"
+    HOST = "host"
+    CPUS = "CPUs"
+    SCRIPT_PATH = "script path"
+    LOG_PREFIX = "log prefix"
 
 
-@dataclass(frozen=True)
-class Figure:
-    value: float
-    # The most that printing can have moved it.
-    resolution: float = 0.0
-
-    @classmethod
-    def printed(cls, text: str) -> "Figure":
-        return cls(float(text), 0.5 / 10 ** len(text.partition(".")[2]))
-
-    @property
-    def rounding(self) -> float:
-        """As a share of the value."""
-        return self.resolution / self.value if self.value else 0.0
-
-    def times(self, factor: float) -> "Figure":
-        return Figure(self.value * factor, self.resolution * factor)
+# This is the value of a limit that is known not to have been set.
+NONE = "none"
+# These are the values of Fact.SCAN_RATE.
+OF_ONE_CLIENT, OF_ALL_CLIENTS = "per client", "of all clients"
 
 
-@dataclass
-class Statement:
-    # Such as `#3`, or `mine.sql #3` among several scripts.
-    position: str
-    text: str
-    ms: Figure
+@dataclass(kw_only=True)
+class StatementReading(Figures):
+    """A StatementReading is a row of pgbench's statement latencies.
+
+    It stands for a thousand executions, so its seconds are the printed milliseconds.
+    """
+
+    # This is the position and the text. The position is `#3`, or `mine.sql #3` among scripts.
+    label: str
 
 
-@dataclass
-class Reading:
-    """One run of a benchmark tool. What its output does not say is absent."""
+@dataclass(kw_only=True)
+class Reading(Figures):
+    """A Reading is one run of another tool, with the same figures as a sample.
 
+    Tools print rates, so the work and the hardware's counters are those of one second. Counts of
+    transactions and errors are of the whole run. What the output does not say is absent.
+    """
+
+    # This names the file, and the run within it if there are several.
     place: str
     unit: str
-    # Runs that differ here are different tests.
+    # Runs that differ in their identity are different tests.
     identity: dict[str, str]
-    # Runs that differ here are no repeats of each other, but arms may differ in it.
+    # Runs that differ in their conditions are not repeats, but two arms may differ in them.
     conditions: dict[str, str] = field(default_factory=dict)
-    rate: Figure | None = None
-    metrics: dict[str, float] = field(default_factory=dict)
-    statements: list[Statement] = field(default_factory=list)
-    # Why it cannot be used.
-    problem: str | None = None
-    notices: list[RunWarning] = field(default_factory=list)
+    seconds: float | None = 1
+    # These are `transactions_per_second` and `queries_per_second`, whatever the unit.
+    printed_rates: dict[str, float] = field(default_factory=dict)
+    statements: list[StatementReading] = field(default_factory=list)
+    warnings: list[RunWarning] = field(default_factory=list)
 
 
 @dataclass
 class SavedArm:
+    """A SavedArm is one file or folder of saved output."""
+
     arm: Arm
     path: str
     readings: list[Reading]
-    notices: list[RunWarning] = field(default_factory=list)
+    warnings: list[RunWarning] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A StoredRun is a run directory, which brings all of its arms."""
+
     name: str
     path: str
     run: Run
@@ -82,17 +103,10 @@ Source = SavedArm | StoredRun
 
 
 def distinct(names: list[str]) -> list[str]:
+    """Return the names with a number after each repeated one, as in `main (2)`."""
     seen: Counter[str] = Counter()
-    found = []
+    numbered = []
     for name in names:
         seen[name] += 1
-        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return found
-
-
-def known(values: dict[str, str | None]) -> dict[str, str]:
-    return {name: value for name, value in values.items() if value}
-
-
-def numbers(values: Mapping[str, str | float | None]) -> dict[str, float]:
-    return {name: float(value) for name, value in values.items() if value is not None}
+        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return numbered

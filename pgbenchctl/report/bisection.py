@@ -5,9 +5,8 @@ from dataclasses import asdict
 
 from pgbenchctl.analysis.bisection.model import Bisection, CommitRatio, Probe
 from pgbenchctl.analysis.bisection.search import NO_DIFFERENCE
-from pgbenchctl.importers.lines import printable
 from pgbenchctl.report.text import WIDTH, wrap
-from pgbenchctl.wording import counted, percent, with_clients
+from pgbenchctl.wording import counted, percent, printable, with_clients
 
 _SHORT = 10
 _MOST_COMMITS_LISTED = 20

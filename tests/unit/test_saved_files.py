@@ -101,7 +101,7 @@ TEXTS = {
 @pytest.mark.parametrize("tool", TEXTS)
 def test_the_form_of_a_file_changes_nothing(read, tool):
     clean = read(TEXTS[tool] * 2)
-    assert [each.problem for each in clean] == [None, None]
+    assert [each.invalid for each in clean] == [None, None]
     for name, form in FORMS.items():
         assert read(form(TEXTS[tool] * 2)) == clean, name
     assert [each.rate for each in read(TEXTS[tool].upper())] == [clean[0].rate]
@@ -109,39 +109,37 @@ def test_the_form_of_a_file_changes_nothing(read, tool):
 
 def test_each_version_gives_its_figure_and_nothing_that_it_lacks(read):
     found = {name: read(text)[0] for name, text in TEXTS.items()}
-    assert [each.rate.value for each in found.values()] == pytest.approx(
-        [1234.5, 90.5, 987.65, 161.6]
-    )
+    assert [each.rate for each in found.values()] == pytest.approx([1234.5, 90.5, 987.65, 161.6])
     old = found["pgbench 9"]
     assert old.identity["test"] == found["pgbench 15"].identity["test"] == "select-only"
-    assert not old.metrics.keys() & {"latency_avg_ms", "failed_transactions"}
-    assert [(each.position, each.ms.value) for each in old.statements] == [("#2", 21.500321)]
+    assert "avg" not in old.latency_ms and "failed_transactions" not in old.counters
+    assert [(each.label.split()[0], each.seconds) for each in old.statements] == [("#2", 21.500321)]
 
 
 def test_the_figures_of_each_script_are_not_the_totals(read):
     (found,) = read(pgbench(100, script="multiple scripts") + SEVERAL_SCRIPTS)
-    assert (found.identity["test"], found.rate.value) == ("a.sql@1+b.sql@2", 100)
-    assert (found.metrics["latency_avg_ms"], found.metrics["failed_transactions"]) == (40, 0)
-    assert [(each.position, each.text) for each in found.statements] == [
-        ("a.sql #1", "SELECT 1"),
-        ("b.sql #1", "SELECT 2"),
+    assert (found.identity["test"], found.rate) == ("a.sql@1+b.sql@2", 100)
+    assert (found.latency_ms["avg"], found.counters["failed_transactions"]) == (40, 0)
+    assert [each.label for each in found.statements] == [
+        "a.sql #1 SELECT 1",
+        "b.sql #1 SELECT 2",
     ]
 
 
 def test_only_the_final_report_counts_after_a_checkpoint(read):
     (found,) = read(sysbench(222.0, during=CHECKPOINT))
-    assert (found.rate.value, found.problem) == (222, None)
+    assert (found.rate, found.invalid) == (222, None)
 
 
 def test_only_stock_scripts_have_known_defaults(read):
     (stock,) = read(sysbench(5.5, command="oltp_insert"))
     (own,) = read(sysbench(5.5, command="--time=100 --deadline=61 ./workload.lua"))
-    assert (stock.identity["rows"], own.identity.get("rows"), own.problem) == ("10000", None, None)
+    assert (stock.identity["rows"], own.identity.get("rows"), own.invalid) == ("10000", None, None)
 
 
 def test_both_tools_may_share_a_file(read):
     found = read(sysbench(5.5) + pgbench(7) + sysbench(9.5))
-    assert sorted((each.rate.value, each.problem) for each in found) == [
+    assert sorted((each.rate, each.invalid) for each in found) == [
         (rate, None) for rate in (5.5, 7, 9.5)
     ]
 
@@ -165,25 +163,25 @@ def test_both_tools_may_share_a_file(read):
 )
 def test_a_run_that_went_wrong_says_why(read, text, why):
     (found,) = read(text)
-    assert why in found.problem
+    assert why in found.invalid
 
 
 def test_an_abort_is_laid_on_its_own_run(read):
     early = pgbench(2).replace("transaction type", ABORT + "transaction type") + INCOMPLETE
     found = read(pgbench(1) + early + pgbench(3) + pgbench(4) + ABORT + INCOMPLETE)
-    assert [bool(each.problem) for each in found] == [False, True, False, True]
+    assert [bool(each.invalid) for each in found] == [False, True, False, True]
 
 
 def test_errors_between_two_runs_could_be_of_either(read):
     found = read(pgbench(1) + ABORT + INCOMPLETE + pgbench(2) + pgbench(3))
-    assert [bool(each.problem) for each in found] == [True, True, False]
+    assert [bool(each.invalid) for each in found] == [True, True, False]
 
 
 @pytest.mark.parametrize("tool", TEXTS)
 def test_a_file_that_is_cut_anywhere_never_gives_another_figure(read, tool):
     text = TEXTS[tool]
     rates = {
-        each.rate for end in range(0, len(text), 3) for each in read(text[:end]) if not each.problem
+        each.rate for end in range(0, len(text), 3) for each in read(text[:end]) if not each.invalid
     }
     assert rates <= {read(text)[0].rate}
 
@@ -225,21 +223,21 @@ def test_a_log_is_one_run_and_is_streamed(read):
     read(short)
     _, fixed = read_with_peak(short)
     found, peak = read_with_peak(text)
-    assert (found.rate.value, found.identity["clients"]) == (pytest.approx(2000), "2")
-    assert (found.metrics["transactions"], found.metrics["latency_avg_ms"]) == (20_000, 1)
+    assert (found.rate, found.identity["clients"]) == (pytest.approx(2000), "2")
+    assert (found.counters["transactions"], found.latency_ms["avg"]) == (20_000, 1)
     assert peak - fixed < len(text) / 2
 
 
 def test_logs_that_are_sampled_joined_or_broken(read):
-    assert read(log((0,), 1000, every=10))[0].rate.value == pytest.approx(1000)
-    assert [each.metrics["transactions"] for each in read(log((0,), 30) + log((0,), 20))] == [
+    assert read(log((0,), 1000, every=10))[0].rate == pytest.approx(1000)
+    assert [each.counters["transactions"] for each in read(log((0,), 30) + log((0,), 20))] == [
         30,
         20,
     ]
-    assert "client 1 aborted" in read(log((0,), 1000) + log((1,), 100))[0].problem
-    assert "cut off" in read(log((0,), 30) + "0 31 10")[0].problem
+    assert "client 1 aborted" in read(log((0,), 1000) + log((1,), 100))[0].invalid
+    assert "cut off" in read(log((0,), 30) + "0 31 10")[0].invalid
     (found,) = read(log((0,), 9) + "0 10 failed 0 1790000000 10000\n")
-    assert (found.metrics["transactions"], found.metrics["failed_transactions"]) == (9, 1)
+    assert (found.counters["transactions"], found.counters["failed_transactions"]) == (9, 1)
 
 
 def test_an_aggregate_log_adds_threads_and_leaves_out_the_partial_interval(read):
@@ -248,5 +246,5 @@ def test_an_aggregate_log_adds_threads_and_leaves_out_the_partial_interval(read)
         return "".join(f"{start + 10 * n} {c} {500 * c} 99 1 9\n" for n, c in counts)
 
     found = read(thread(1790000000, 7) + thread(1790000001, 5) + thread(1790000100, 20))
-    assert [each.rate.value for each in found] == [12, 20]
-    assert found[0].metrics["latency_avg_ms"] == 0.5
+    assert [each.rate for each in found] == [12, 20]
+    assert found[0].latency_ms["avg"] == 0.5

@@ -9,10 +9,11 @@ from pgbenchctl.analysis.across.matching import OF_THE_ARM, OF_THE_HOST, Facts, 
 from pgbenchctl.analysis.across.rows import Row
 from pgbenchctl.analysis.across.series import Series
 from pgbenchctl.model import saved
+from pgbenchctl.model.saved import Fact
 from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
-_DEFINING = (saved.TEST, saved.CLIENTS, saved.SCALE, saved.ROWS)
+_DEFINING = (Fact.TEST, Fact.CLIENTS, Fact.SCALE, Fact.ROWS)
 
 
 def _change(name: str, old: Facts, new: Facts) -> str:
@@ -30,11 +31,11 @@ def _why_apart(alone: Series, others: list[Series], is_base: bool) -> str:
         old, new = (alone, other) if is_base else (other, alone)
         names = differing(old.identity, new.identity)
         facts = (old.identity, new.identity) if names else (old.conditions, new.conditions)
-        names = [saved.TOOL] if saved.TOOL in names else names or differing(*facts)
+        names = [Fact.TOOL] if Fact.TOOL in names else names or differing(*facts)
         return [_change(name, *facts) for name in names]
 
     namesakes = [
-        each for each in others if saved.TEST not in differing(alone.identity, each.identity)
+        each for each in others if Fact.TEST not in differing(alone.identity, each.identity)
     ]
     if not namesakes:
         return "it has no test of that name"
@@ -65,7 +66,7 @@ def _conditions(rows: list[Row], index: int, base: int, names: list[str]) -> Ite
             if name not in OF_THE_ARM:
                 code = "hosts-differ" if name in OF_THE_HOST else "conditions-differ"
                 changes[code][_change(name, old, new)] = None
-        if old and new and (saved.SCHEDULE in old) != (saved.SCHEDULE in new):
+        if old and new and (Fact.SCHEDULE in old) != (Fact.SCHEDULE in new):
             changes["conditions-differ"]["one was run by pgbenchctl and one was not"] = None
     for code, found in changes.items():
         what = "hosts" if code == "hosts-differ" else "conditions"
@@ -83,8 +84,8 @@ def _assumed(rows: list[Row]) -> Iterator[RunWarning]:
         runs += [s.identity for s in row.lineup.values() if s.whole.row]
         for name in _DEFINING:
             saying = sum(name in each for each in runs)
-            if saying < len(runs) > 1 and (saying or name in (saved.TEST, saved.CLIENTS)):
-                unsaid["script" if name == saved.TEST else name].append(_title(row))
+            if saying < len(runs) > 1 and (saying or name in (Fact.TEST, Fact.CLIENTS)):
+                unsaid["script" if name == Fact.TEST else name].append(_title(row))
     if unsaid:
         yield RunWarning(
             "test-assumed",
@@ -107,7 +108,7 @@ def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
 
 def _is_throttled(row: Row) -> bool:
     limits = (
-        s.identity.get(saved.RATE_LIMIT, saved.NONE) for s in row.lineup.values() if s.readings
+        s.identity.get(Fact.RATE_LIMIT, saved.NONE) for s in row.lineup.values() if s.readings
     )
     return any(limit != saved.NONE for limit in limits)
 
@@ -115,7 +116,7 @@ def _is_throttled(row: Row) -> bool:
 def gets_no_interval(row: Row) -> bool:
     """Where repeats may well agree on a figure that is not the server's speed."""
     readings = (each for series in row.lineup.values() for each in series.readings)
-    idle = any(notice.code == "clients-idle" for each in readings for notice in each.notices)
+    idle = any(notice.code == "clients-idle" for each in readings for notice in each.warnings)
     behind = any(each.behind for each in row.measured.values())
     return idle or behind or (_is_throttled(row) and not row.test.statement)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pgbenchctl.analysis.across.rows import Row
 from pgbenchctl.analysis.across.series import Series
-from pgbenchctl.model import saved
+from pgbenchctl.model.saved import Fact
 
 # The names and titles of groups for tests that no edition has.
 _TPS, _QPS, _OTHER = ("tps", "throughput"), ("qps", "queries"), ("other", "other tests")
@@ -22,14 +22,14 @@ class Edition:
 def use_full_names(members: list[Series], editions: list[Edition]) -> None:
     full = {name: each for edition in editions for name, each in edition.full_names.items()}
     for series in members:
-        if series.identity[saved.TOOL] != "pgbench" and series.name in full:
-            series.identity[saved.TEST] = full[series.name]
+        if series.identity[Fact.TOOL] != "pgbench" and series.name in full:
+            series.identity[Fact.TEST] = full[series.name]
 
 
 def assign_groups(rows: list[Row], editions: list[Edition]) -> tuple[dict[str, str], set[str]]:
     """The title of each group in order, and those groups whose mean says something."""
     tests = [row for row in rows if not row.test.statement]
-    names = [next(iter(row.lineup.values())).identity.get(saved.TEST, "") for row in tests]
+    names = [next(iter(row.lineup.values())).identity.get(Fact.TEST, "") for row in tests]
     of_runs = [each.whole.row for row in tests for each in row.lineup.values()]
 
     def fit(edition: Edition) -> tuple[int, int]:
@@ -43,7 +43,7 @@ def assign_groups(rows: list[Row], editions: list[Edition]) -> tuple[dict[str, s
     published = any(name in edition.groups for name in names)
     for row, name in zip(tests, names, strict=True):
         other, title = _TPS if row.test.unit == "transactions/s" else _OTHER if published else _QPS
-        if next(iter(row.lineup.values())).identity[saved.TOOL] == "insert":
+        if next(iter(row.lineup.values())).identity[Fact.TOOL] == "insert":
             other, title = _STEPS
         row.test.group = edition.groups.get(name, other)
         titles.setdefault(row.test.group, title)

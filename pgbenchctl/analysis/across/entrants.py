@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pgbenchctl.analysis.across import series
 from pgbenchctl.analysis.model import Input, Report, SavedRun
 from pgbenchctl.analysis.pools import report_on
-from pgbenchctl.model import saved
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.saved import Reading, SavedArm, Source, StoredRun, distinct
+from pgbenchctl.model.saved import Fact, Reading, SavedArm, Source, StoredRun, distinct
 from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.wording import counted
 
@@ -46,7 +45,14 @@ def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWar
     firsts: dict[object, Reading] = {}
     notices = []
     for each in readings:
-        key = repr((each.identity, each.rate, each.metrics, [s.ms for s in each.statements]))
+        key = repr(
+            (
+                each.identity,
+                each.rate,
+                series.printed_metrics(each),
+                [s.seconds for s in each.statements],
+            )
+        )
         if (first := firsts.setdefault(key, each)) is not each:
             message = f"{each.place} has the very figures of {first.place}, and counts only once."
             notices.append(RunWarning("run-repeated", message))
@@ -54,17 +60,22 @@ def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWar
 
 
 def _saved(place: int, source: SavedArm) -> Entrant:
-    usable, notices = _without_copies([each for each in source.readings if not each.problem])
-    failed = [each for each in source.readings if each.problem]
-    notices += source.notices + [notice for each in usable for notice in each.notices]
+    usable, notices = _without_copies([each for each in source.readings if not each.invalid])
+    failed = [each for each in source.readings if each.invalid]
+    notices += source.warnings + [notice for each in usable for notice in each.warnings]
     notices += [
-        RunWarning("run-left-out", f"Left out {each.place}: {each.problem}.") for each in failed
+        RunWarning("run-left-out", f"Left out {each.place}: {each.invalid}.") for each in failed
     ]
-    tools = " and ".join(dict.fromkeys(each.identity[saved.TOOL] for each in source.readings))
+    tools = " and ".join(dict.fromkeys(each.identity[Fact.TOOL] for each in source.readings))
     about = f"{counted(len(usable), 'run')} of {tools}" + f", {len(failed)} left out" * bool(failed)
     runs = [
         SavedRun(
-            each.place, not each.problem, each.problem, each.identity, each.conditions, each.metrics
+            each.place,
+            not each.invalid,
+            each.invalid,
+            each.identity,
+            each.conditions,
+            series.printed_metrics(each),
         )
         for each in source.readings
     ]

@@ -5,18 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from pgbenchctl.analysis.across.series import STATEMENT, Series, merged
-from pgbenchctl.model import saved
+from pgbenchctl.model.saved import Fact
 
 Facts = dict[str, str]
 # By the place of its arm, each arm's series of one test.
 Lineup = dict[int, Series]
 
-OF_THE_HOST = (saved.HOST, saved.CPUS, "machine", "CPU", "memory", "storage", "kernel")
+OF_THE_HOST = (Fact.HOST, Fact.CPUS, "machine", "CPU", "memory", "storage", "kernel")
 # These keep one arm's runs apart, but between arms they are expected to differ.
-OF_THE_ARM = (saved.SERVER, saved.LOG_PREFIX)
-_OF_THE_SETUP = (*OF_THE_HOST, *OF_THE_ARM, saved.CLIENT_VERSION, saved.SCRIPT_PATH)
+OF_THE_ARM = (Fact.SERVER, Fact.LOG_PREFIX)
+_OF_THE_SETUP = (*OF_THE_HOST, *OF_THE_ARM, Fact.CLIENT_VERSION, Fact.SCRIPT_PATH)
 # A timed run ends when its last transaction does, and arrivals under a rate limit are random.
-_INEXACT, _TOLERANCE = {saved.DURATION: " s", saved.PACE: " tps"}, 0.1
+_INEXACT, _TOLERANCE = {Fact.DURATION: " s", Fact.PACE: " tps"}, 0.1
 
 
 def _same(name: str, ours: str, theirs: str) -> bool:
@@ -36,9 +36,9 @@ def differing(ours: Facts, theirs: Facts) -> list[str]:
     """What only one of them says is no difference, unless nothing else could tell them apart."""
     found = [n for n in ours if n in theirs and not _same(n, ours[n], theirs[n])]
     one_sided = ours.keys() ^ theirs.keys()
-    found += sorted(one_sided & {saved.COLUMN, saved.GUESSED_UNIT})
-    by_sysbench = ours.get(saved.TOOL) == "sysbench"
-    return found + [saved.TEST] * (by_sysbench and {saved.TEST, saved.MIX} <= one_sided)
+    found += sorted(one_sided & {Fact.COLUMN, Fact.GUESSED_UNIT})
+    by_sysbench = ours.get(Fact.TOOL) == "sysbench"
+    return found + [Fact.TEST] * (by_sysbench and {Fact.TEST, Fact.MIX} <= one_sided)
 
 
 def _clusters(members: list[Series], facts_of: Callable[[Series], Facts]) -> list[list[Series]]:

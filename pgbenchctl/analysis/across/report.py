@@ -16,7 +16,7 @@ from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result
 from pgbenchctl.analysis.summary import closing_sentence
 from pgbenchctl.analysis.why import observing
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.saved import TOOL, Source
+from pgbenchctl.model.saved import Fact, Source
 from pgbenchctl.wording import listed
 
 _NO_VERDICT = "inconclusive"
@@ -97,7 +97,7 @@ def _judge(
 
 
 def _tools(members: list[Series]) -> str:
-    tools = dict.fromkeys(each.identity[TOOL] for each in members)
+    tools = dict.fromkeys(each.identity[Fact.TOOL] for each in members)
     return listed("the native engine" if tool == "native" else tool for tool in tools)
 
 

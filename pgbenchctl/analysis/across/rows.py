@@ -12,6 +12,7 @@ from pgbenchctl.analysis.across.series import STATEMENT, Measured, Series, no_me
 from pgbenchctl.analysis.metrics import relative_hardware
 from pgbenchctl.analysis.model import FAILED, Result, TestRow
 from pgbenchctl.model import saved
+from pgbenchctl.model.saved import Fact
 
 # A ratio that rounding can have moved by more than this, and that it can explain, is not given.
 _TOO_COARSE = 0.05
@@ -31,14 +32,14 @@ def _facts(lineup: Lineup) -> Facts:
 
 
 def _clients(facts: Facts) -> int | None:
-    return int(facts[saved.CLIENTS]) if saved.CLIENTS in facts else None
+    return int(facts[Fact.CLIENTS]) if Fact.CLIENTS in facts else None
 
 
 def _names(lineups: list[Lineup]) -> list[str]:
     """Where two tests would have one name, each says what sets it apart."""
     facts = list(map(_facts, lineups))
     names = [
-        next((each.name for each in lineup.values() if each.name), own[saved.TOOL])
+        next((each.name for each in lineup.values() if each.name), own[Fact.TOOL])
         for lineup, own in zip(lineups, facts, strict=True)
     ]
     namesakes: dict[tuple[str, int | None], list[int]] = defaultdict(list)
@@ -56,14 +57,14 @@ def _names(lineups: list[Lineup]) -> list[str]:
 
 def _in_one_unit(lineup: Lineup, clients: int | None) -> bool:
     """Whether a scan's rates are those of one client, as mytools has them. If one is, all are."""
-    if all(each.conditions.get(saved.SCAN_RATE) != saved.OF_ONE_CLIENT for each in lineup.values()):
+    if all(each.conditions.get(Fact.SCAN_RATE) != saved.OF_ONE_CLIENT for each in lineup.values()):
         return False
     for each in lineup.values():
-        if clients and each.conditions.get(saved.SCAN_RATE) == saved.OF_ALL_CLIENTS:
+        if clients and each.conditions.get(Fact.SCAN_RATE) == saved.OF_ALL_CLIENTS:
             result = each.whole.result
             result.value = result.value and result.value / clients
             result.samples = [rate and rate / clients for rate in result.samples]
-            each.conditions[saved.SCAN_RATE] = saved.OF_ONE_CLIENT
+            each.conditions[Fact.SCAN_RATE] = saved.OF_ONE_CLIENT
     return True
 
 
@@ -120,7 +121,7 @@ def rows_of(lineups: list[Lineup], arms: list[str], bases: list[int]) -> list[Ro
         facts, unit = _facts(lineup), next(iter(lineup.values())).unit
         per_client = _in_one_unit(lineup, _clients(facts))
         schedules = {
-            each.conditions.get(saved.SCHEDULE, "").partition(" ")[0] for each in lineup.values()
+            each.conditions.get(Fact.SCHEDULE, "").partition(" ")[0] for each in lineup.values()
         }
         schedule = schedules.pop() or None if len(schedules) == 1 else None
         whole = {arm: each.whole for arm, each in lineup.items()}

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean, geometric_mean, median
 
-from pgbenchctl.analysis.metrics import SAVED_ONLY, metrics
+from pgbenchctl.analysis.metrics import HARDWARE, SAVED_ONLY, metrics
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.engines.insert.checks import kept_up
 from pgbenchctl.model import saved
-from pgbenchctl.model.saved import Figure, Reading
+from pgbenchctl.model.sample import Figures
+from pgbenchctl.model.saved import Fact, Reading
 
 STATEMENT = "statement"
 _STATEMENT_STEP_MS = 0.001
@@ -67,24 +68,32 @@ def _with_statements(series: Series) -> Series:
     return series
 
 
-def _one(figure: Figure | None, label: str | None = None) -> Measured:
+def printed_metrics(reading: Reading) -> dict[str, float]:
+    """Return all that a tool printed, under the names of the report's metrics."""
+    found = reading.printed_rates | {f"latency_{n}_ms": ms for n, ms in reading.latency_ms.items()}
+    found |= {name: count for name, count in reading.counters.items() if name in _TOTALS}
+    for name, counter, factor in HARDWARE.values():
+        if counter in reading.counters and reading.work:
+            found[name] = reading.counters[counter] * factor / reading.work
+    return found
+
+
+def _one(value: float | None, figures: Figures, label: str | None = None) -> Measured:
     # A statement that took 0.000 ms never ran, or was too quick to tell.
-    value = figure.value or None if figure else None
+    rounding = figures.resolution_seconds / figures.seconds if figures.seconds else 0
     return Measured(
-        Result("", value, [value], metrics=no_metrics()), figure.rounding if figure else 0, label
+        Result("", value or None, [value or None], metrics=no_metrics()), rounding, label
     )
 
 
 def of_reading(arm: int, reading: Reading) -> Series:
-    name = reading.identity.get(saved.TEST)
-    if reading.problem:
-        whole = Measured(Result("", error=reading.problem, metrics=no_metrics()))
+    name = reading.identity.get(Fact.TEST)
+    if reading.invalid:
+        whole = Measured(Result("", error=reading.invalid, metrics=no_metrics()))
         return Series(arm, reading.unit, dict(reading.identity), {}, whole, name=name)
-    whole = _one(reading.rate)
-    whole.result.metrics |= reading.metrics
-    statements = _keyed(
-        _one(each.ms, f"{each.position} {each.text}") for each in reading.statements
-    )
+    whole = _one(reading.rate, reading)
+    whole.result.metrics |= printed_metrics(reading)
+    statements = _keyed(_one(each.seconds, each, each.label) for each in reading.statements)
     identity, conditions = dict(reading.identity), dict(reading.conditions)
     found = Series(arm, reading.unit, identity, conditions, whole, statements, name, [reading])
     return _with_statements(found)
@@ -131,17 +140,17 @@ def _of_row(row: TestRow, own: int) -> Measured:
 def _identity_in_run(report: Report, row: TestRow) -> dict[str, str]:
     options = report.options
     engine = options.get("engine", "native")
-    found = {saved.TOOL: engine, saved.TEST: row.name, saved.CLIENTS: row.clients}
-    found[saved.RATE_LIMIT] = saved.NONE
+    found = {Fact.TOOL: engine, Fact.TEST: row.name, Fact.CLIENTS: row.clients}
+    found[Fact.RATE_LIMIT] = saved.NONE
     if engine == "pgbench":
-        found |= {saved.SCALE: options.get("scale"), saved.RECONNECTING: "no"}
-        found[saved.ROWS] = None if options.get("scale") else options["rows"]
+        found |= {Fact.SCALE: options.get("scale"), Fact.RECONNECTING: "no"}
+        found[Fact.ROWS] = None if options.get("scale") else options["rows"]
     elif engine == "insert":
-        found |= {"edition": options["suite"], saved.ROWS: options["rows"]}
+        found |= {"edition": options["suite"], Fact.ROWS: options["rows"]}
         found["churned rows"] = None if row.group == "load" else options["churn_rows"]
     else:
-        found |= {saved.ROWS: options["rows"], saved.TABLES: options["tables"]}
-        found[saved.PRIMARY_KEY] = "yes" if options["primary_key"] else "no"
+        found |= {Fact.ROWS: options["rows"], Fact.TABLES: options["tables"]}
+        found[Fact.PRIMARY_KEY] = "yes" if options["primary_key"] else "no"
     return {name: str(value) for name, value in found.items() if value}
 
 
@@ -152,11 +161,11 @@ def _conditions_in_run(report: Report, row: TestRow) -> dict[str, str]:
     writes = row.group == "write" and not as_long_as_reads
     seconds, count = options.get("write_seconds" if writes else "seconds"), options["transactions"]
     found = {
-        saved.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
-        saved.PROTOCOL: "prepared" if options["prepared"] else "simple",
-        saved.CLIENT_VERSION: "".join(report.client.split()[1:2]),
-        saved.SCAN_RATE: row.unit == "rows/s" and saved.OF_ALL_CLIENTS,
-        saved.SCHEDULE: f"interleaved among {len(report.arms)}"
+        Fact.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
+        Fact.PROTOCOL: "prepared" if options["prepared"] else "simple",
+        Fact.CLIENT_VERSION: "".join(report.client.split()[1:2]),
+        Fact.SCAN_RATE: row.unit == "rows/s" and saved.OF_ALL_CLIENTS,
+        Fact.SCHEDULE: f"interleaved among {len(report.arms)}"
         if row.schedule == "interleaved"
         else row.schedule,
         "suite": options["suite"],
@@ -165,7 +174,7 @@ def _conditions_in_run(report: Report, row: TestRow) -> dict[str, str]:
         else saved.NONE,
         "machine": facts.get("hostname"),
         "CPU": facts.get("cpu"),
-        saved.CPUS: facts.get("cpus"),
+        Fact.CPUS: facts.get("cpus"),
         "memory": facts.get("memory_bytes") and f"{facts['memory_bytes'] / 2**30:.0f} GB",
         "storage": storage and f"{storage.get('filesystem')} on {storage.get('device')}",
         "kernel": facts.get("kernel"),

@@ -5,12 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from pgbenchctl.importers.files import read_file
-from pgbenchctl.importers.lines import printable, read_lines
+from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools.hardware import StepFiles, add_hardware, metrics_cells
 from pgbenchctl.importers.mytools.names import FileKind, Step, parse_file_name
+from pgbenchctl.importers.numbers import Rounded, set_rate
 from pgbenchctl.model import saved
-from pgbenchctl.model.saved import Figure, Reading
+from pgbenchctl.model.saved import Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.wording import printable
 
 _NUMBER = re.compile(r"\d{1,18}(\.\d{1,9})?")
 _WRITES = ("delete", "insert", "read-write", "update", "write-only")
@@ -46,18 +48,18 @@ def _read_summary(kind: FileKind, path: Path, step: Step) -> list[Reading]:
     rates = list(filter(_NUMBER.fullmatch, words))
     readings = []
     for column, printed in enumerate(rates, start=1):
-        reading = Reading(printable(path), step.unit, step.identity)
-        reading.rate = Figure.printed(printed)
+        reading = Reading(place=printable(path), unit=step.unit, identity=step.identity)
+        set_rate(reading, Rounded.parse(printed))
         if step.is_scan:
             factor, whose = _scan_unit(kind, step, printed)
-            reading.rate = reading.rate.times(factor)
-            reading.conditions[saved.SCAN_RATE] = whose
-            reading.identity[saved.GUESSED_UNIT] = f"{factor:,.0f} rows/s {whose}"
-        if not reading.rate.value:
-            reading.problem = "its rate is 0"
+            reading.work = float(printed) * factor
+            reading.conditions[Fact.SCAN_RATE] = whose
+            reading.identity[Fact.GUESSED_UNIT] = f"{factor:,.0f} rows/s {whose}"
+        if not reading.work:
+            reading.invalid = "its rate is 0"
         # sb.r.qps.* has a rate for each count of clients, but not the counts.
         if len(rates) > 1:
-            reading.identity[saved.COLUMN] = f"{column} of {len(rates)}"
+            reading.identity[Fact.COLUMN] = f"{column} of {len(rates)}"
         readings.append(reading)
     return readings
 
@@ -68,7 +70,9 @@ def _read_step(kind: FileKind, path: Path, step: Step) -> list[Reading]:
     else:
         readings = _read_summary(kind, path, step)
     problem = "it is cut off before its rate"
-    return readings or [Reading(printable(path), step.unit, step.identity, problem=problem)]
+    return readings or [
+        Reading(place=printable(path), unit=step.unit, identity=step.identity, invalid=problem)
+    ]
 
 
 def read_mytools(path: Path, entries: list[Path]) -> tuple[list[Reading], list[RunWarning]]:
@@ -89,7 +93,7 @@ def read_mytools(path: Path, entries: list[Path]) -> tuple[list[Reading], list[R
                 results += [(reading, files) for reading in _read_step(kind, files[kind], step)]
                 break
     folder = printable(path)
-    usable = [(reading, files) for reading, files in results if not reading.problem]
+    usable = [(reading, files) for reading, files in results if not reading.invalid]
     warnings = add_hardware(folder, usable)
     if any(FileKind.SYSBENCH_OUTPUT not in files for _, files in results):
         message = (

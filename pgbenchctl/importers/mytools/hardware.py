@@ -1,10 +1,11 @@
-"""This module works out the CPU and IO for each operation in a mytools directory."""
+"""This module finds the CPU and IO that each step used in a mytools directory."""
 
 from collections import Counter
 from pathlib import Path
 
-from pgbenchctl.importers.lines import printable, read_lines
+from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools.host_statistics import (
+    CPU_PERCENT,
     Means,
     iostat_means,
     parse_number,
@@ -13,17 +14,19 @@ from pgbenchctl.importers.mytools.host_statistics import (
 )
 from pgbenchctl.importers.mytools.names import FileKind
 from pgbenchctl.model import saved
-from pgbenchctl.model.saved import Reading
+from pgbenchctl.model.saved import Fact, Reading
+from pgbenchctl.model.units import KB, MB
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.wording import printable
 
-# sb.met.* has each figure twice. These are its column for a second, the factor from that to our
-# unit, and its column for an operation.
+# sb.met.* has each figure twice: for a second, and for an operation. Each column comes with the
+# factor to our unit.
 _METRICS_COLUMNS = {
-    "cpu_percent": ("cpu/s", 1.0, "cpu/o"),
-    "context_switches": ("cs/s", 1.0, "cs/o"),
-    "reads": ("r/s", 1.0, "r/o"),
-    "read_kb": ("rmb/s", 1024.0, "rkb/o"),
-    "written_kb": ("wmb/s", 1024.0, "wkb/o"),
+    CPU_PERCENT: (("cpu/s", 1), ("cpu/o", 1)),
+    "context_switches": (("cs/s", 1), ("cs/o", 1)),
+    "device_reads": (("r/s", 1), ("r/o", 1)),
+    "device_read_bytes": (("rmb/s", MB), ("rkb/o", KB)),
+    "device_written_bytes": (("wmb/s", MB), ("wkb/o", KB)),
 }
 StepFiles = dict[FileKind, Path]
 
@@ -37,10 +40,10 @@ def metrics_cells(path: Path) -> dict[str, str]:
 def _summarised_means(path: Path) -> Means:
     """Return the figures of sb.met.*, each from the column in which rounding left more digits."""
     cells, means = metrics_cells(path), {}
-    rate = parse_number(cells.get("o/s"))
-    for name, (per_second, unit_factor, per_operation) in _METRICS_COLUMNS.items():
+    rate = parse_number(cells.get("o/s")) or 0
+    for name, (per_second, (per_operation, unit)) in _METRICS_COLUMNS.items():
         most_digits = -1
-        for header, factor in ((per_second, unit_factor), (per_operation, rate)):
+        for header, factor in (per_second, (per_operation, unit * rate)):
             cell = cells.get(header, "")
             value, digits = parse_number(cell), len(cell.replace(".", "").lstrip("0"))
             if value is not None and factor and digits > most_digits:
@@ -50,21 +53,19 @@ def _summarised_means(path: Path) -> Means:
 
 def _warm_up_rows(reading: Reading) -> int:
     # The rows of vmstat and iostat are a second apart.
-    seconds = reading.conditions.get("warm-up", "").removesuffix(" s")
+    seconds = reading.conditions.get(Fact.WARM_UP, "").removesuffix(" s")
     return int(seconds) if seconds.isdecimal() else 0
 
 
-def _add_per_operation(reading: Reading, means: Means) -> None:
-    if not reading.rate:
-        return
-    rate = reading.rate.value
-    if reading.conditions.get(saved.SCAN_RATE) == saved.OF_ONE_CLIENT:
-        rate *= int(reading.identity.get(saved.CLIENTS, 1))
-    for name in ("context_switches", "reads", "read_kb", "written_kb"):
-        if name in means:
-            reading.metrics[f"{name}_per_op"] = means[name] / rate
-    if "cpu_percent" in means and (cpus := reading.conditions.get(saved.CPUS)):
-        reading.metrics["cpu_us_per_op"] = means["cpu_percent"] * int(cpus) * 10_000 / rate
+def _add_counters(reading: Reading, means: Means) -> None:
+    # The host's figures are of all clients, so where the rate is of one, they are shared out.
+    is_of_one_client = reading.conditions.get(Fact.SCAN_RATE) == saved.OF_ONE_CLIENT
+    sharers = int(reading.identity.get(Fact.CLIENTS, 1)) if is_of_one_client else 1
+    for name, mean in means.items():
+        if name != CPU_PERCENT:
+            reading.counters[name] = mean / sharers
+        elif cpus := reading.conditions.get(Fact.CPUS):
+            reading.counters["cpu_seconds"] = mean * int(cpus) / 100 / sharers
 
 
 def _devices(reading: Reading, files: StepFiles) -> dict[str, Means]:
@@ -74,13 +75,14 @@ def _devices(reading: Reading, files: StepFiles) -> dict[str, Means]:
 
 
 def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[RunWarning]:
-    """Add the hardware's metrics to each reading, and return warnings about their sources."""
+    """Add the hardware's counters to each reading, and return warnings about their sources."""
     devices_by_step = [_devices(reading, files) for reading, files in steps]
     # Traffic is added over all steps, because on a cached read the system's disk may be busiest.
     traffic: Counter[str] = Counter()
     for devices in devices_by_step:
         for device, means in devices.items():
-            traffic[device] += round(means.get("read_kb", 0) + means.get("written_kb", 0))
+            moved = means.get("device_read_bytes", 0) + means.get("device_written_bytes", 0)
+            traffic[device] += round(moved / KB)
     busiest = max(traffic, key=traffic.__getitem__, default="")
     needed_summaries = False
     for (reading, files), devices in zip(steps, devices_by_step, strict=True):
@@ -90,7 +92,7 @@ def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[Ru
         summarised = _summarised_means(files[FileKind.METRICS]) if FileKind.METRICS in files else {}
         if summarised.keys() - means.keys():
             needed_summaries = True
-        _add_per_operation(reading, summarised | means)
+        _add_counters(reading, summarised | means)
 
     warnings = []
     if needed_summaries:

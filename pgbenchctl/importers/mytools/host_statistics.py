@@ -4,16 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-# By iostat's header, these are our name for the figure and the factor to our unit.
+from pgbenchctl.model.units import KB, MB
+
+CPU_PERCENT = "cpu_percent"
+# By iostat's header, these are the name of the sample's counter and the factor to our unit.
 _IOSTAT_COLUMNS = {
-    "r/s": ("reads", 1),
-    "rkb/s": ("read_kb", 1),
-    "wkb/s": ("written_kb", 1),
-    "rmb/s": ("read_kb", 1024),
-    "wmb/s": ("written_kb", 1024),
+    "r/s": ("device_reads", 1),
+    "rkb/s": ("device_read_bytes", KB),
+    "wkb/s": ("device_written_bytes", KB),
+    "rmb/s": ("device_read_bytes", MB),
+    "wmb/s": ("device_written_bytes", MB),
 }
 _NUMBER = re.compile(r"\d{1,18}([.,]\d{1,9})?")
-# Means holds, by our name for each figure, its mean for one second.
+# Means holds, by the name of each counter or CPU_PERCENT, its mean for one second.
 Means = dict[str, float]
 
 
@@ -38,20 +41,20 @@ def _means(figures: dict[str, list[float]]) -> Means:
 
 
 def vmstat_means(lines: Iterable[str], warm_up_rows: int) -> Means:
-    """Return `cpu_percent` and `context_switches`."""
+    """Return the use of the CPUs, and the context switches."""
     figures = defaultdict(list)
     for index, row in enumerate(table_rows(lines, "swpd")):
         user, system = parse_number(row.get("us")), parse_number(row.get("sy"))
         # One more row is left out, because the first is the mean since boot.
         if index > warm_up_rows and user is not None and system is not None:
-            figures["cpu_percent"].append(user + system)
+            figures[CPU_PERCENT].append(user + system)
             if (switches := parse_number(row.get("cs"))) is not None:
                 figures["context_switches"].append(switches)
     return _means(figures)
 
 
 def iostat_means(lines: Iterable[str], warm_up_rows: int) -> dict[str, Means]:
-    """Return `reads`, `read_kb` and `written_kb` for each device."""
+    """Return the reads, and the bytes read and written, of each device."""
     rows_seen: Counter[str] = Counter()
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in table_rows(lines, "device", "device:"):

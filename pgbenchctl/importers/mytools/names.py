@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from pgbenchctl.importers.lines import printable
+from pgbenchctl.importers.numbers import known_texts
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
 from pgbenchctl.model.run import Arm
+from pgbenchctl.model.saved import Fact
+from pgbenchctl.wording import printable
 
 _DIRECTORY = re.compile(r"x\.pg(9\d|\d\d)(\d*)([^_.]*)_([^.]+)\.(.+)\.pk[01]", re.IGNORECASE)
 _FILE = re.compile(
@@ -45,12 +46,12 @@ class Step:
 
     @property
     def identity(self) -> dict[str, str]:
-        return saved.known(
+        return known_texts(
             {
-                saved.TOOL: Tool.SYSBENCH,
-                saved.TEST: self.name,
-                saved.CLIENTS: self.clients,
-                saved.PRIMARY_KEY: "yes" if self.primary_key else "no",
+                Fact.TOOL: Tool.SYSBENCH,
+                Fact.TEST: self.name,
+                Fact.CLIENTS: self.clients,
+                Fact.PRIMARY_KEY: "yes" if self.primary_key else "no",
             }
         )
 

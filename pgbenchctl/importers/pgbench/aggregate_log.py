@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from pgbenchctl.importers.numbers import known_numbers
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import NONE, Figure, Reading, numbers
+from pgbenchctl.model.saved import NONE, Fact, Reading
 
 # The groups are the interval's start, its transactions, their total latency, and the other columns.
 INTERVAL = re.compile(r"(?:^|\s)(\d{10})\s+(\d{1,18})\s+(\d{1,30})((?:\s+-?\d{1,40}){3,12})$")
@@ -41,19 +41,19 @@ def _reading(place: str, threads: list[_Thread]) -> Reading:
     latency_us = sum(thread.latency_us for thread in threads)
     intervals = [thread.intervals for thread in threads]
     rate_limit = "set" if any(thread.is_rate_limited for thread in threads) else NONE
-    identity = {saved.TOOL: Tool.PGBENCH_LOG, saved.RATE_LIMIT: rate_limit}
-    metrics = {
-        "transactions": transactions,
-        "latency_avg_ms": latency_us / transactions / 1000 if transactions else None,
-        "log_intervals": max(intervals),
-    }
-    reading = Reading(place, "transactions/s", identity, metrics=numbers(metrics))
+    reading = Reading(
+        place=place,
+        unit="transactions/s",
+        identity={Fact.TOOL: Tool.PGBENCH_LOG, Fact.RATE_LIMIT: rate_limit},
+        counters=known_numbers(transactions=transactions, log_intervals=max(intervals)),
+        latency_ms={"avg": latency_us / transactions / 1000} if transactions else {},
+    )
     if all(thread.seconds for thread in threads):
-        reading.rate = Figure(sum(thread.rate for thread in threads))
-        reading.conditions[saved.DURATION] = f"{max(thread.seconds for thread in threads)} s"
+        reading.work = sum(thread.rate for thread in threads)
+        reading.conditions[Fact.DURATION] = f"{max(thread.seconds for thread in threads)} s"
         reading.conditions["threads"] = str(len(threads))
     if min(intervals) < max(intervals) - 1:
-        reading.problem = "a thread aborted, or its file is cut off: it ends before the others"
+        reading.invalid = "a thread aborted, or its file is cut off: it ends before the others"
     return reading
 
 

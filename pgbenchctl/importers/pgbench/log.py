@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pgbenchctl.importers.numbers import known_numbers
 from pgbenchctl.importers.pgbench.aggregate_log import INTERVAL, AggregateLog
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import NONE, Figure, Reading, numbers
+from pgbenchctl.model.saved import NONE, Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _TRANSACTION = re.compile(
@@ -108,27 +108,29 @@ def _reading(place: str, run: _Run) -> Reading:
     end_us = max(client.end_us for client in clients)
     succeeded = sum(client.succeeded for client in clients)
     latency_us = sum(client.latency_us for client in clients)
-    identity = {
-        saved.TOOL: Tool.PGBENCH_LOG,
-        saved.CLIENTS: str(len(clients)),
-        saved.RATE_LIMIT: "set" if run.is_rate_limited else NONE,
+    identity: dict[str, str] = {
+        Fact.TOOL: Tool.PGBENCH_LOG,
+        Fact.CLIENTS: str(len(clients)),
+        Fact.RATE_LIMIT: "set" if run.is_rate_limited else NONE,
     }
-    metrics = {
-        "transactions": succeeded,
-        "latency_avg_ms": latency_us / succeeded / 1000 if succeeded else None,
-        "failed_transactions": sum(client.failed for client in clients),
-    }
-    reading = Reading(place, "transactions/s", identity, metrics=numbers(metrics))
-    reading.problem = _client_gone(run.clients, start_us, end_us)
+    failed = sum(client.failed for client in clients)
+    reading = Reading(
+        place=place,
+        unit="transactions/s",
+        identity=identity,
+        counters=known_numbers(transactions=succeeded, failed_transactions=failed),
+        latency_ms={"avg": latency_us / succeeded / 1000} if succeeded else {},
+        invalid=_client_gone(run.clients, start_us, end_us),
+    )
     # Equal counts, or one client's round count, are a sign of -t. Then the time is only a result.
     counts = [client.transactions for client in clients]
     if len(set(counts)) == 1 and (len(counts) > 1 or counts[0] % 10 == 0 or counts[0] < 10):
         reading.conditions["transactions per client"] = str(counts[0])
     else:
-        reading.conditions[saved.DURATION] = f"{(end_us - start_us) / 1e6:.0f} s"
+        reading.conditions[Fact.DURATION] = f"{(end_us - start_us) / 1e6:.0f} s"
     if end_us > start_us:
         transactions_per_line = max(1, sum(counts) / sum(client.lines for client in clients))
-        reading.rate = Figure(succeeded * transactions_per_line / (end_us - start_us) * 1e6)
+        reading.work = succeeded * transactions_per_line / (end_us - start_us) * 1e6
     return reading
 
 
@@ -149,11 +151,11 @@ def log_readings(place: str, files: Iterable[Iterable[str]]) -> list[Reading]:
             is_cut_off = True
     readings = [_reading(place, run) for run in runs if run.clients] + aggregate_log.readings(place)
     for reading in readings:
-        reading.notices.append(_LOG_ONLY)
-        if reading.rate and reading.rate.value:
-            reading.metrics["transactions_per_second"] = reading.rate.value
-        elif not reading.problem:
-            reading.problem = "it has too few transactions to give a rate"
+        reading.warnings.append(_LOG_ONLY)
+        if reading.work:
+            reading.printed_rates["transactions_per_second"] = reading.work
+        elif not reading.invalid:
+            reading.invalid = "it has too few transactions to give a rate"
     if is_cut_off and readings:
-        readings[-1].problem = "it is cut off within a line"
+        readings[-1].invalid = "it is cut off within a line"
     return readings

@@ -2,10 +2,10 @@
 
 from pgbenchctl.importers.labels import Fields
 from pgbenchctl.importers.lines import quotable
+from pgbenchctl.importers.numbers import Rounded, known_numbers, known_texts, set_rate
 from pgbenchctl.importers.pgbench.splitter import PgbenchOutput, script_name
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import NONE, Figure, Reading, known, numbers
+from pgbenchctl.model.saved import NONE, Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 # A run that took less than this share of its duration was aborted.
@@ -21,7 +21,7 @@ def abort_in(fields: Fields) -> str | None:
     return "pgbench says that it was aborted" if "incomplete" in fields else None
 
 
-def _stopped_early(fields: Fields, tps: Figure | None) -> str | None:
+def _stopped_early(fields: Fields, tps: Rounded | None) -> str | None:
     """Return what the counts show of an abort, since `pgbench > file` keeps no error message."""
     done, planned = fields.count("processed"), fields.count("processed", 1)
     if done is None or not tps or not tps.value:
@@ -31,7 +31,7 @@ def _stopped_early(fields: Fields, tps: Figure | None) -> str | None:
         return f"it was aborted after {ended:,} of {planned:,} transactions"
     overall_tps = fields.decimal("tps_with_connecting") or tps.value
     seconds = done / overall_tps
-    allowance = fields.decimal("connecting") / 1000 + seconds * tps.rounding
+    allowance = fields.decimal("connecting") / 1000 + seconds * tps.relative_error
     if "lag" in fields:
         allowance += _LONGEST_GAP_IN_ARRIVALS / overall_tps
     duration = fields.count("duration")
@@ -43,7 +43,7 @@ def _stopped_early(fields: Fields, tps: Figure | None) -> str | None:
     return None
 
 
-def _problem(output: PgbenchOutput, tps: Figure | None) -> str | None:
+def _problem(output: PgbenchOutput, tps: Rounded | None) -> str | None:
     """Return why the run cannot be used, if there is a reason."""
     fields = output.fields
     if output.is_beside_an_abort:
@@ -96,21 +96,21 @@ def _conditions(output: PgbenchOutput) -> dict[str, str]:
     if "latency_limit" in fields:
         latency_limit = f"{fields.text('latency_limit')} ms"
     variables = quotable(" ".join(sorted(command.values("-D", "--define")))) or NONE
-    return known(
+    return known_texts(
         {
-            saved.DURATION: fields.count_text("duration", " s")
+            Fact.DURATION: fields.count_text("duration", " s")
             or fields.count_text("per_client", " transactions"),
-            saved.PROTOCOL: (fields.text("protocol") or "").lower(),
+            Fact.PROTOCOL: (fields.text("protocol") or "").lower(),
             "threads": fields.count_text("threads"),
             "tries": fields.count_text("tries"),
             "partitions": partitions,
             "latency limit": latency_limit,
-            saved.PACE: f"{fields.decimal('tps'):.0f} tps" if "lag" in fields else None,
+            Fact.PACE: f"{fields.decimal('tps'):.0f} tps" if "lag" in fields else None,
             "variables": variables if command else None,
-            saved.SCRIPT_PATH: quotable(script) if "/" in script or "\\" in script else None,
-            saved.SERVER: fields.text("banner", 1) or client_version,
-            saved.CLIENT_VERSION: client_version,
-            saved.HOST: command.option("-h", "--host") or command.libpq_host(),
+            Fact.SCRIPT_PATH: quotable(script) if "/" in script or "\\" in script else None,
+            Fact.SERVER: fields.text("banner", 1) or client_version,
+            Fact.CLIENT_VERSION: client_version,
+            Fact.HOST: command.option("-h", "--host") or command.libpq_host(),
         }
     )
 
@@ -129,35 +129,35 @@ def pgbench_reading(place: str, output: PgbenchOutput) -> Reading:
     printed_tps = fields.text("tps") or fields.text("tps_reconnecting")
     if printed_tps and reconnects:
         printed_tps = fields.text("tps_with_connecting") or printed_tps
-    tps = Figure.printed(printed_tps) if printed_tps else None
+    tps = Rounded.parse(printed_tps) if printed_tps else None
     # A summary that is cut off before its tps may have lost the signs of these two.
     rate_limit = "set" if "lag" in fields else NONE
     reconnecting = "yes" if reconnects else "no"
     identity = {
-        saved.TOOL: Tool.PGBENCH,
-        saved.TEST: _test_name(output),
-        saved.CLIENTS: fields.count_text("clients"),
-        saved.SCALE: fields.count_text("scale"),
-        saved.RATE_LIMIT: rate_limit if tps else None,
+        Fact.TOOL: Tool.PGBENCH,
+        Fact.TEST: _test_name(output),
+        Fact.CLIENTS: fields.count_text("clients"),
+        Fact.SCALE: fields.count_text("scale"),
+        Fact.RATE_LIMIT: rate_limit if tps else None,
         "target rate": output.command.option("-R", "--rate"),
-        saved.RECONNECTING: reconnecting if tps else None,
-    }
-    metrics = {
-        "transactions_per_second": printed_tps,
-        "latency_avg_ms": fields.text("latency"),
-        "transactions": fields.count("processed"),
-        "failed_transactions": fields.count("failed"),
-        "retries": fields.count("retries"),
+        Fact.RECONNECTING: reconnecting if tps else None,
     }
     problem = _problem(output, tps)
-    return Reading(
-        place,
-        "transactions/s",
-        known(identity),
-        _conditions(output),
-        rate=tps,
-        metrics=numbers(metrics),
+    reading = Reading(
+        place=place,
+        unit="transactions/s",
+        identity=known_texts(identity),
+        conditions=_conditions(output),
+        printed_rates=known_numbers(transactions_per_second=printed_tps),
+        latency_ms=known_numbers(avg=fields.text("latency")),
+        counters=known_numbers(
+            transactions=fields.count("processed"),
+            failed_transactions=fields.count("failed"),
+            retries=fields.count("retries"),
+        ),
         statements=[statement for table in output.tables for statement in table.statements()],
-        problem=problem,
-        notices=[] if problem else _idle_clients(place, fields),
+        invalid=problem,
+        warnings=[] if problem else _idle_clients(place, fields),
     )
+    set_rate(reading, tps)
+    return reading

@@ -6,10 +6,11 @@ from pgbenchctl.importers.commands import Command
 from pgbenchctl.importers.labels import Fields
 from pgbenchctl.importers.lines import quotable
 from pgbenchctl.importers.mytools.names import Step, parse_file_name
+from pgbenchctl.importers.numbers import Rounded, known_numbers, known_texts, set_rate
 from pgbenchctl.importers.sysbench.splitter import SysbenchOutput
 from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model import saved
-from pgbenchctl.model.saved import NONE, Figure, Reading, known, numbers
+from pgbenchctl.model.saved import NONE, Fact, Reading
 
 # A run that took less than this share of its time limit was aborted.
 _LEAST_OF_DURATION = 0.9
@@ -38,13 +39,13 @@ def stock_script_in(file_name: str) -> str | None:
     return f"select_{name}" if "random" in name else f"oltp_{name}"
 
 
-def _queries_per_second(report: Fields) -> Figure | None:
+def _queries_per_second(report: Fields) -> Rounded | None:
     # Versions before 1.0 print the rate in two parts.
     names = ["queries"] if "queries" in report else ["requests", "others"]
     if not all(name in report for name in names):
         return None
-    parts = [Figure.printed(report[name][1]) for name in names]
-    return Figure(sum(part.value for part in parts), sum(part.resolution for part in parts))
+    parts = [Rounded.parse(report[name][1]) for name in names]
+    return Rounded(sum(part.value for part in parts), sum(part.resolution for part in parts))
 
 
 def _event_limit(command: Command) -> int | None:
@@ -58,7 +59,7 @@ def _time_limit(command: Command) -> int | None:
     return command.count("--time", "--max-time")
 
 
-def _problem(output: SysbenchOutput, rate: Figure | None) -> str | None:
+def _problem(output: SysbenchOutput, rate: Rounded | None) -> str | None:
     """Return why the run cannot be used, if there is a reason."""
     seconds = output.seconds
     if cause := output.head.text("fatal"):
@@ -94,13 +95,13 @@ def _mix(report: Fields) -> str | None:
 def _length(output: SysbenchOutput) -> dict[str, str]:
     """Return the condition that says how long the run was asked to be."""
     if events := _event_limit(output.command):
-        return {saved.DURATION: f"{events} events"}
+        return {Fact.DURATION: f"{events} events"}
     if limit := _time_limit(output.command):
-        return {saved.DURATION: f"{limit} s"}
+        return {Fact.DURATION: f"{limit} s"}
     # A round count of events was probably asked for, and then the time is only a result.
     if (done := output.report.count("transactions")) and done % 1000 == 0:
         return {"events": str(done)}
-    return {} if output.seconds is None else {saved.DURATION: f"{output.seconds:.0f} s"}
+    return {} if output.seconds is None else {Fact.DURATION: f"{output.seconds:.0f} s"}
 
 
 def _warm_up(output: SysbenchOutput) -> str | None:
@@ -115,15 +116,15 @@ def _conditions(output: SysbenchOutput) -> dict[str, str]:
     command, protocol = output.command, None
     if mode := command.option("--db-ps-mode", default="auto"):
         protocol = "simple" if mode == "disable" else "prepared"
-    return _length(output) | known(
+    return _length(output) | known_texts(
         {
-            "warm-up": _warm_up(output),
-            saved.PROTOCOL: protocol,
+            Fact.WARM_UP: _warm_up(output),
+            Fact.PROTOCOL: protocol,
             "distribution": command.option("--rand-type", "--oltp-dist-type", default="default"),
             "driver": command.option("--db-driver"),
-            saved.CLIENT_VERSION: output.head.text("banner"),
-            saved.HOST: command.option("--pgsql-host", "--mysql-host"),
-            saved.CPUS: output.cpus,
+            Fact.CLIENT_VERSION: output.head.text("banner"),
+            Fact.HOST: command.option("--pgsql-host", "--mysql-host"),
+            Fact.CPUS: output.cpus,
         }
     )
 
@@ -133,59 +134,59 @@ def _identity(output: SysbenchOutput, file_name: str, step: Step | None) -> dict
     # The default sizes are unknown for other scripts, and with a file of options.
     is_stock = (script or "").startswith("oltp_") and not command.option("--config-file")
     rows, tables = ("10000", "1") if is_stock else (None, None)
-    identity = {
-        saved.TOOL: Tool.SYSBENCH,
-        saved.CLIENTS: head.count_text("threads"),
-        saved.MIX: _mix(output.report),
-        saved.ROWS: command.option("--table-size", "--oltp-table-size", default=rows),
-        saved.TABLES: command.option("--tables", "--oltp-tables-count", default=tables),
-        saved.RATE_LIMIT: head.count_text("rate", "/s") or (NONE if "threads" in head else None),
+    identity: dict[str, str | None] = {
+        Fact.TOOL: Tool.SYSBENCH,
+        Fact.CLIENTS: head.count_text("threads"),
+        Fact.MIX: _mix(output.report),
+        Fact.ROWS: command.option("--table-size", "--oltp-table-size", default=rows),
+        Fact.TABLES: command.option("--tables", "--oltp-tables-count", default=tables),
+        Fact.RATE_LIMIT: head.count_text("rate", "/s") or (NONE if "threads" in head else None),
     }
     if step:
-        return step.identity | known(identity)
-    identity[saved.TEST] = script or stock_script_in(file_name)
+        return step.identity | known_texts(identity)
+    identity[Fact.TEST] = script or stock_script_in(file_name)
     for name in _WORKLOAD_OPTIONS:
         default = "100" if name == "range-size" else "default"
         identity[f"--{name}"] = command.option(f"--{name}", default=default)
-    return known(identity)
+    return known_texts(identity)
 
 
 def _set_scan_rate(reading: Reading, report: Fields) -> None:
     """Set a scan's rate as mytools publishes it: one table's rows over the latency of a pass."""
-    rows = reading.identity.get(saved.ROWS, "")
-    if not (rows.isdecimal() and report.decimal("latency")):
-        reading.rate = None
-        reading.problem = reading.problem or "a scan's rate needs --table-size on its command line"
+    rows = reading.identity.get(Fact.ROWS, "")
+    if not (rows.isdecimal() and report.decimal("avg")):
+        reading.invalid = reading.invalid or "a scan's rate needs --table-size on its command line"
         return
-    latency_ms = Figure.printed(report["latency"][0])
-    rate = int(rows) * 1000 / latency_ms.value
-    reading.rate = Figure(rate, rate * latency_ms.rounding)
-    reading.conditions[saved.SCAN_RATE] = saved.OF_ONE_CLIENT
+    latency_ms = Rounded.parse(report["avg"][0])
+    reading.work = int(rows) * 1000 / latency_ms.value
+    reading.resolution_seconds = latency_ms.relative_error
+    reading.conditions[Fact.SCAN_RATE] = saved.OF_ONE_CLIENT
 
 
 def sysbench_reading(place: str, file_name: str, output: SysbenchOutput) -> Reading:
     report = output.report
     _, step = parse_file_name(file_name) or (None, None)
     rate = _queries_per_second(report)
-    metrics = {
-        "transactions_per_second": report.text("transactions", 1),
-        "queries_per_second": rate.value if rate else None,
-        "transactions": report.count("transactions"),
-        "ignored_errors": report.count("errors" if "errors" in report else "deadlocks"),
-        "latency_avg_ms": report.text("latency"),
-        "latency_max_ms": report.text("longest"),
-        "latency_p95_ms": report.text("p95"),
-        "latency_p99_ms": report.text("p99"),
-    }
     reading = Reading(
-        place,
-        step.unit if step else "queries/s",
-        _identity(output, file_name, step),
-        _conditions(output),
-        rate=rate,
-        metrics=numbers(metrics),
-        problem=_problem(output, rate),
+        place=place,
+        unit=step.unit if step else "queries/s",
+        identity=_identity(output, file_name, step),
+        conditions=_conditions(output),
+        printed_rates=known_numbers(
+            transactions_per_second=report.text("transactions", 1),
+            queries_per_second=rate.value if rate else None,
+        ),
+        latency_ms=known_numbers(
+            **{name: report.text(name) for name in ("avg", "max", "p95", "p99")}
+        ),
+        counters=known_numbers(
+            transactions=report.count("transactions"),
+            ignored_errors=report.count("errors" if "errors" in report else "deadlocks"),
+        ),
+        invalid=_problem(output, rate),
     )
     if step and step.is_scan:
         _set_scan_rate(reading, report)
+    else:
+        set_rate(reading, rate)
     return reading

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
 from pgbenchctl.analysis.explain.model import ProfileChange
-from pgbenchctl.importers.lines import printable
-from pgbenchctl.wording import figure
+from pgbenchctl.wording import figure, printable
 
 _WIDTH, _MARGIN, _ROW, _LETTER = 1200, 10, 18, 7.3
 _NARROWEST = 1.0

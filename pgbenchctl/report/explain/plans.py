@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from pgbenchctl.importers.lines import printable
-from pgbenchctl.wording import counted
+from pgbenchctl.wording import counted, printable
 
 _DEEPEST_INDENT = 8
 
