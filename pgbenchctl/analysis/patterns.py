@@ -130,7 +130,7 @@ def _of_rates(report: Report) -> Iterator[RunWarning]:
         yield RunWarning(code, f"The rates of {listed(own)} {verb}.{comfort}")
 
 
-def add_to(report: Report) -> None:
+def add_patterns(report: Report) -> None:
     report.warnings += _of_ratios(report)
     # Each host has a speed of its own.
     if len(report.hosts) < 2:

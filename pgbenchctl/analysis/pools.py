@@ -16,7 +16,7 @@ from pgbenchctl.analysis.model import (
     TestRow,
 )
 from pgbenchctl.analysis.summary import closing_sentence
-from pgbenchctl.analysis.why import observing
+from pgbenchctl.analysis.why import observations
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.warning import RunWarning
@@ -165,8 +165,8 @@ def report_on(run: Run, base: str | None, within: str | None, margin: float) -> 
                 )
             )
         report.warnings += precision.of(report, pool)
-        patterns.add_to(report)
-        observing.add_to(report)
+        patterns.add_patterns(report)
+        observations.add_observations(report)
         report.summary = closing_sentence(report)
         reports.append(report)
     reports[0].other_pools = reports[1:]

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.analysis.bisection.search import Search
+from pgbenchctl.analysis.diagnostics.bisection.search import Search
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.cli import dry_run, requests
 from pgbenchctl.control.follow import Following
@@ -18,7 +18,7 @@ from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.report.bisection import render_json, render_text
+from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.wording import counted

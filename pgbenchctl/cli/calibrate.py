@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from pgbenchctl.analysis.calibration import calibration
+from pgbenchctl.analysis.diagnostics.calibration import calibration
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.cli import dry_run, requests
 from pgbenchctl.control.follow import Following
@@ -13,7 +13,7 @@ from pgbenchctl.control.messages import say
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.report.calibration import render_json, render_text
+from pgbenchctl.report.diagnostics.calibration import render_json, render_text
 from pgbenchctl.results.findings import read_noise
 from pgbenchctl.results.reader import read_run
 

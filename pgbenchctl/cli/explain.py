@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.analysis.explain.explanation import assemble
-from pgbenchctl.analysis.explain.model import Explanation
+from pgbenchctl.analysis.diagnostics.explain.explanation import assemble
+from pgbenchctl.analysis.diagnostics.explain.model import Explanation
 from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.launch import see_through
@@ -20,7 +20,7 @@ from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.run import Run
-from pgbenchctl.report.explain import data, flamegraph, text
+from pgbenchctl.report.diagnostics import explain, flamegraph
 from pgbenchctl.results.findings import read_findings
 from pgbenchctl.results.reader import finished_run, read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
@@ -51,9 +51,9 @@ def _deliver(drill: Explanation, writer: RunWriter, format_name: str) -> None:
     for change in drill.profiles:
         stem = f"flame-{drill.arms.index(change.arm) + 1}"
         writer.write(f"{stem}.svg", flamegraph.render(change, drill.test))
-        writer.write(f"{stem}.folded", data.render_folded(change))
+        writer.write(f"{stem}.folded", explain.render_folded(change))
         change.flame_graph = f"{stem}.svg"
-    rendered = {"text": text.render(drill), "json": data.render_json(drill)}
+    rendered = {"text": explain.render_text(drill), "json": explain.render_json(drill)}
     writer.write("explain.txt", rendered["text"])
     writer.write("explain.json", rendered["json"])
     sys.stdout.write(rendered[format_name])

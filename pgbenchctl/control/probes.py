@@ -4,8 +4,8 @@ import glob
 from dataclasses import replace
 from typing import Any
 
-from pgbenchctl.analysis.bisection import speeds
-from pgbenchctl.analysis.bisection.model import Commit, Measured, Row
+from pgbenchctl.analysis.diagnostics.bisection import speeds
+from pgbenchctl.analysis.diagnostics.bisection.model import Commit, Measured, Row
 from pgbenchctl.analysis.model import TestRow
 from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.control import conclusion, follow

@@ -9,12 +9,12 @@ from collections import Counter
 
 import pytest
 
-from pgbenchctl.analysis.bisection.model import Commit, SweepSpeeds
-from pgbenchctl.analysis.bisection.search import Search
+from pgbenchctl.analysis.diagnostics.bisection.model import Commit, SweepSpeeds
+from pgbenchctl.analysis.diagnostics.bisection.search import Search
 from pgbenchctl.experiment.history import commits_between
 from pgbenchctl.experiment.servers import Server
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.report.bisection import render_json, render_text
+from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 
 ROW = ("point-query", 1)
 

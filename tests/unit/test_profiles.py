@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pgbenchctl.analysis.explain import profiles
+from pgbenchctl.analysis.diagnostics.explain import profiles
 from pgbenchctl.experiment.explain import chosen_test
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.report.explain import flamegraph
+from pgbenchctl.report.diagnostics import flamegraph
 from pgbenchctl.runner.explain import stacks
 
 SCRIPT = b"""\

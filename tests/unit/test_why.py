@@ -9,7 +9,7 @@ import pytest
 
 from pgbenchctl.analysis import patterns
 from pgbenchctl.analysis.model import Evidence, QueryPlan
-from pgbenchctl.analysis.why import arms, observing, plans
+from pgbenchctl.analysis.why import arms, observations, plans
 from pgbenchctl.report import render
 from pgbenchctl.runner.cluster import query_plans
 from tests.synthetic import arm, report_of, steady, warnings_of
@@ -17,8 +17,8 @@ from tests.synthetic import arm, report_of, steady, warnings_of
 
 def observed(rates, extra=lambda *_: {}, **options):
     report = report_of(rates, extra=extra, **options)
-    patterns.add_to(report)
-    observing.add_to(report)
+    patterns.add_patterns(report)
+    observations.add_observations(report)
     return report
 
 

@@ -14,7 +14,7 @@ from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.analysis.compare import judge
 from pgbenchctl.analysis.model import FAILED, GroupRow, Report, Result
 from pgbenchctl.analysis.summary import closing_sentence
-from pgbenchctl.analysis.why import observing
+from pgbenchctl.analysis.why import observations
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.saved import Fact, Source
 from pgbenchctl.wording import listed
@@ -146,7 +146,7 @@ def report_across(
             replace(each.input, paired=own) for each, own in zip(entrants, paired, strict=True)
         ],
     )
-    patterns.add_to(report)
-    observing.add_to(report)
+    patterns.add_patterns(report)
+    observations.add_observations(report)
     report.summary = closing_sentence(report)
     return report

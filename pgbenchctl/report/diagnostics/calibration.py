@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import median
 
-from pgbenchctl.analysis.calibration import Calibration, TestNoise
+from pgbenchctl.analysis.diagnostics.calibration import Calibration, TestNoise
 from pgbenchctl.analysis.precision import half_width
 from pgbenchctl.report.text import WIDTH, wrap
 from pgbenchctl.wording import counted, duration, listed, percent, with_clients

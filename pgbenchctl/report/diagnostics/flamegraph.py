@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
-from pgbenchctl.analysis.explain.model import ProfileChange
+from pgbenchctl.analysis.diagnostics.explain.model import ProfileChange
 from pgbenchctl.wording import figure, printable
 
 _WIDTH, _MARGIN, _ROW, _LETTER = 1200, 10, 18, 7.3

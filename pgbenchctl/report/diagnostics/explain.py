@@ -1,11 +1,18 @@
 """Each arm beside its base, in the width of a mail."""
 
+import json
 import textwrap
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import zip_longest
 
-from pgbenchctl.analysis.explain.model import Executions, Explanation, ProfileChange, Statement
-from pgbenchctl.report.explain import plans
+from pgbenchctl.analysis.diagnostics.explain.model import (
+    Executions,
+    Explanation,
+    ProfileChange,
+    Statement,
+)
+from pgbenchctl.report.diagnostics import plans
 from pgbenchctl.report.text import WIDTH, wrap
 from pgbenchctl.wording import counted, figure, signed, with_clients
 
@@ -93,7 +100,7 @@ def _profile(change: ProfileChange) -> Iterator[str]:
     yield from ["", *wrap(legend + " ? marks a change that sampling could explain." * (not alone))]
 
 
-def render(drill: Explanation) -> str:
+def render_text(drill: Explanation) -> str:
     lines = wrap(f"{with_clients(drill.test, drill.clients)}, of run {drill.run}")
     lines += [line for each in drill.measured for line in wrap(f"The run had {each}.", "", "  ")]
     lines += [line for change in drill.profiles for line in _profile(change)]
@@ -102,3 +109,20 @@ def render(drill: Explanation) -> str:
         lines += ["", "Notes"]
         lines += [line for each in drill.warnings for line in wrap(each.message, "- ", "  ")]
     return "\n".join([*lines, ""])
+
+
+def render_json(drill: Explanation) -> str:
+    data = asdict(drill)
+    data["bases"] = [drill.arms[each] for each in drill.bases]
+    for profile in data["profiles"]:
+        del profile["stacks"]
+    return json.dumps({"format": 1, **data}, indent=1, allow_nan=False) + "\n"
+
+
+def render_folded(change: ProfileChange) -> str:
+    """Each stack with the base's and the arm's nanoseconds for a thousand operations."""
+    old, new = change.stacks
+    return "".join(
+        f"{stack} {old.get(stack, 0) * 1e6:.0f} {new.get(stack, 0) * 1e6:.0f}\n"
+        for stack in sorted(old.keys() | new.keys())
+    )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.bisection.model import RowKey, Speeds, SweepSpeeds
+from pgbenchctl.analysis.diagnostics.bisection.model import RowKey, Speeds, SweepSpeeds
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.analysis.precision import half_width
 from pgbenchctl.model.warning import RunWarning, WarningCode

@@ -3,7 +3,7 @@
 from statistics import median
 from typing import Any
 
-from pgbenchctl.analysis.explain.model import Executions, Statement
+from pgbenchctl.analysis.diagnostics.explain.model import Executions, Statement
 
 _Plan = dict[str, Any]
 _COUNTS = {

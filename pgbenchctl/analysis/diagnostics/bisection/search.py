@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.binaries import LAYOUT_EFFECT
-from pgbenchctl.analysis.bisection.model import (
+from pgbenchctl.analysis.diagnostics.bisection.model import (
     Bisection,
     Commit,
     CommitRatio,

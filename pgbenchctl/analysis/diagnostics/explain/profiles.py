@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from pgbenchctl.analysis.explain.model import Function, ProfileChange
+from pgbenchctl.analysis.diagnostics.explain.model import Function, ProfileChange
 
 # In standard deviations of a count. A profile has hundreds of functions that may stray.
 _BEYOND_SAMPLING = 3.5

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pgbenchctl.analysis.explain import profiles, statements
-from pgbenchctl.analysis.explain.model import Explanation
-from pgbenchctl.analysis.explain.profiles import Profile
+from pgbenchctl.analysis.diagnostics.explain import profiles, statements
+from pgbenchctl.analysis.diagnostics.explain.model import Explanation
+from pgbenchctl.analysis.diagnostics.explain.profiles import Profile
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.why import arms
 from pgbenchctl.model.run import Run

@@ -43,7 +43,7 @@ def _of_the_test(report: Report, row: TestRow, index: int, base: int) -> list[Ob
     ]
 
 
-def add_to(report: Report) -> None:
+def add_observations(report: Report) -> None:
     for index, base in report.pairs():
         arm, other = report.arms[index], report.arms[base]
         of_the_arms = arms.between(arm, other)

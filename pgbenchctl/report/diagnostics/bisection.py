@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict
 
-from pgbenchctl.analysis.bisection.model import Bisection, CommitRatio, Probe
-from pgbenchctl.analysis.bisection.search import NO_DIFFERENCE
+from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, CommitRatio, Probe
+from pgbenchctl.analysis.diagnostics.bisection.search import NO_DIFFERENCE
 from pgbenchctl.report.text import WIDTH, wrap
 from pgbenchctl.wording import counted, percent, printable, with_clients
 

@@ -1,0 +1,1 @@
+"""This package analyses the runs of `explain`, `calibrate` and `bisect`."""

@@ -1,0 +1,1 @@
+"""This package builds the reports of `explain`, `calibrate` and `bisect`."""
