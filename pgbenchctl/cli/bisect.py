@@ -19,7 +19,7 @@ from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
-from pgbenchctl.results.bisections import BisectionFiles
+from pgbenchctl.results.bisections import BisectionFiles, BisectionState
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.wording import counted
 
@@ -27,13 +27,13 @@ _NOT_FOR_BISECT = ("arms", "precision", "budget", "fail_below", "base", "within"
 
 
 def _search(files: BisectionFiles, access: Access, how: Following, format_name: str | None) -> int:
-    request = requests.request_of(files.state["flags"])
+    request = requests.request_of(files.state.flags)
     try:
         with Ansible(access) as ansible:
             prober = Prober(files, request, ansible, how)
             prober.clear_leftovers()
             fixed = bool(request.options.rounds)
-            found = Search(prober.commits, prober.measure, files.state["rounds"], fixed).run()
+            found = Search(prober.commits, prober.measure, files.state.rounds, fixed).run()
     except (SweepError, KeyboardInterrupt):
         files.discard_if_empty()
         if files.path.exists():
@@ -54,10 +54,10 @@ def resume(flags: dict[str, Any]) -> int:
     if how.detach or flags.get("format", "text") not in ("text", "json"):
         raise InputError("a bisection cannot be detached, and has only text and json")
     files = BisectionFiles(Path(flags["run"]))
-    access = Access.from_flags(flags, files.state["access"])
+    access = Access.from_flags(flags, files.state.access)
     try:
         # Where the paths among its flags begin.
-        os.chdir(files.state["directory"])
+        os.chdir(files.state.directory)
     except OSError as error:
         raise InputError(f"cannot enter {error.filename}, where the bisection began") from None
     return _search(files, access, how, flags.get("format"))
@@ -91,4 +91,6 @@ def run(flags: dict[str, Any]) -> int:
         "rounds": experiment.most_rounds,
         "seed": experiment.options.seed,
     }
-    return _search(BisectionFiles.create(experiment.out, state), access, how, None)
+    return _search(
+        BisectionFiles.create(experiment.out, BisectionState(**state)), access, how, None
+    )

@@ -13,8 +13,8 @@ from pgbenchctl.experiment.options import ReportOptions, parse_report_options
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Run
 from pgbenchctl.report import render, render_workbook
+from pgbenchctl.results.experiment_files import StoredExperiment, read_experiment
 from pgbenchctl.results.reader import finished_run
-from pgbenchctl.results.stored import StoredExperiment, read_experiment
 
 _BY_ENDING = {".html": "html", ".htm": "html", ".xlsx": "xlsx"}
 

@@ -13,7 +13,7 @@ from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.results import bisections
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.writer import RunWriter
 
 
@@ -33,7 +33,7 @@ def _plan_restarts(
 
 
 def run(flags: dict[str, Any]) -> int:
-    if (Path(flags["run"]) / bisections.STATE).exists():
+    if (Path(flags["run"]) / bisections.STATE_FILE).exists():
         return bisect.resume(flags)
     told_to_wait = "wait_for_host" in flags
     how = Following.from_flags(flags)

@@ -11,7 +11,7 @@ from pgbenchctl.control.messages import say, show_error
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.results.writer import RunWriter
 from pgbenchctl.wording import duration
@@ -75,7 +75,7 @@ def run(flags: dict[str, Any]) -> int:
             say("No round has finished.")
             status = UNCERTAIN if options.fail_below else 0
     elif options.format == "json":
-        print(json.dumps({"run": writer.id, "state": state, "hosts": hosts}, indent=1))
+        print(json.dumps({"run": writer.manifest.id, "state": state, "hosts": hosts}, indent=1))
     else:
         print(text, flush=True)
     failures = conclusion.failures_of(writer, errors)

@@ -15,8 +15,8 @@ from pgbenchctl.experiment.options import ReportOptions
 from pgbenchctl.hosts.failures import on_host
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.report import render
+from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.reader import read_run
-from pgbenchctl.results.stored import read_experiment
 from pgbenchctl.results.writer import RunWriter
 
 _PAGE = "report.html"

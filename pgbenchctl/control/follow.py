@@ -12,7 +12,7 @@ from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts.ansible import CancelledError
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 
 _DEFAULT_PATIENCE_SECONDS = 600
 

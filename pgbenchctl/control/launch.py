@@ -1,8 +1,11 @@
 """Takes an experiment from its plan to the end of its run, or until that is left going."""
 
+import secrets
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from pgbenchctl import __version__
 from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
@@ -14,7 +17,11 @@ from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.hosts.fleet import Fleet
+from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.model.manifest import Manifest, StoredInput, Timings
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.writer import RunWriter
 
 
@@ -40,13 +47,11 @@ def _prepare(
     announce([*left_out, *(text for share in shares for text in share.host["notices"])])
     for name, content in record.stored_files(experiment, shares[0].host).items():
         writer.write(name, content)
-    writer.update_manifest(
-        inputs=inputs.described(experiment.inputs),
-        notices=writer.manifest["notices"]
-        + [{"code": "host-left-out", "message": message} for message in left_out],
-    )
+    writer.manifest.inputs = decode(dict[str, StoredInput], inputs.described(experiment.inputs))
+    writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
+    writer.save_manifest()
     for share in shares:
-        writer.add_host(share.host["name"], share.plan(experiment), share.host["rendered"])
+        writer.add_host(decode(Plan, encode(share.plan(experiment))), share.host["rendered"])
 
 
 def launch(
@@ -58,7 +63,10 @@ def launch(
     manifest = record.manifest(experiment) | for_resume
     if experiment.drill or experiment.calibrating:
         manifest["command"] = "explain" if experiment.drill else "calibrate"
-    writer = RunWriter.create(experiment.out, manifest)
+    now = datetime.now(UTC)
+    manifest["id"] = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    manifest |= {"created": now.isoformat(timespec="seconds"), "pgbenchctl": __version__}
+    writer = RunWriter.create(experiment.out, decode(Manifest, encode(manifest)))
     with Display() as display:
         try:
             _prepare(ansible, experiment, writer, display, interrupts)
@@ -72,8 +80,8 @@ def launch(
         going = follow.follow(fleet, display, interrupts, how)
     errors |= fleet.errors
     if not going:
-        timings = {"ansible_seconds": ansible.seconds, "total_seconds": time.monotonic() - started}
-        writer.update_manifest(timings=timings)
+        writer.manifest.timings = Timings(ansible.seconds, time.monotonic() - started)
+        writer.save_manifest()
         failures = conclusion.failures_of(writer, errors)
         if len(failures) == len(fleet.hosts) and all(isinstance(e, InputError) for e in failures):
             writer.discard()

@@ -18,7 +18,7 @@ from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.warning import RunWarning
-from pgbenchctl.results.bisections import STATE, BisectionFiles
+from pgbenchctl.results.bisections import STATE_FILE, BisectionFiles, Step
 from pgbenchctl.results.files import damaged
 from pgbenchctl.results.reader import finished_run, read_manifest
 from pgbenchctl.results.writer import RunWriter
@@ -36,14 +36,14 @@ class Prober:
     def __init__(
         self, files: BisectionFiles, request: Request, ansible: Ansible, how: Following
     ) -> None:
-        self.commits = [Commit(*each) for each in files.state["commits"]]
+        self.commits = [Commit(*each) for each in files.state.commits]
         self._files = files
         self._request = request
         self._ansible = ansible
         self._how = how
         self._done = 0
         ends = [self.commits[0].hash, self.commits[-1].hash]
-        experiment = probes.on_commits(request, files.state["repository"], ends)
+        experiment = probes.on_commits(request, files.state.repository, ends)
         self._asked = probes.asked_tests(experiment)
         # By the name of a row, its test, where that is the same when it runs alone.
         self._alone: dict[str, str] = {}
@@ -62,10 +62,10 @@ class Prober:
     def _sweep(self, hashes: list[str], rounds: int, row: Row | None) -> dict[str, Any]:
         state, names = self._files.state, [each[: probes.NAME_LENGTH] for each in hashes]
         # A seed of its own, or its rounds would repeat earlier ones' values and code layouts.
-        changes: dict[str, Any] = {"rounds": rounds, "seed": state["seed"] + self._done}
+        changes: dict[str, Any] = {"rounds": rounds, "seed": state.seed + self._done}
         if row and row[0] in self._alone:
             changes |= {"tests": [glob.escape(self._alone[row[0]])], "clients": [row[1]]}
-        experiment = probes.on_commits(self._request, state["repository"], hashes, **changes)
+        experiment = probes.on_commits(self._request, state.repository, hashes, **changes)
         experiment = replace(experiment, out=self._files.next_sweep())
         say(f"Sweep {self._done + 1}: {listed(names)}, in {rounds} rounds.")
         try:
@@ -81,16 +81,16 @@ class Prober:
         return {"sweep": writer.path.name}
 
     def measure(self, places: list[int], rounds: int, row: Row | None) -> Measured:
-        steps, hashes = self._files.state["steps"], [self.commits[each].hash for each in places]
+        steps, hashes = self._files.state.steps, [self.commits[each].hash for each in places]
         if self._done == len(steps):
-            self._files.add_step({"commits": hashes, **self._sweep(hashes, rounds, row)})
+            self._files.add_step(Step(hashes, **self._sweep(hashes, rounds, row)))
         step = steps[self._done]
         self._done += 1
-        if step["commits"] != hashes:
-            raise damaged(self._files.path / STATE)
-        if "problem" in step:
-            return Measured({}, step["problem"])
-        stored = finished_run(self._files.path / step["sweep"])
+        if step.commits != hashes:
+            raise damaged(self._files.path / STATE_FILE, "its steps are not those of this search")
+        if step.problem:
+            return Measured({}, step.problem)
+        stored = finished_run(self._files.path / step.sweep)
         report = report_on(stored, None, None, stored.options["margin"])
         self.warnings = {each.code: each for each in speeds.warnings(report)} | self.warnings
         # Writes, and the steps of a sequence, depend on what ran before them.

@@ -12,12 +12,13 @@ import subprocess
 import sys
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.results.files import write_whole
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.runner import outbox
 
 # The program arrives with the request, so it needs no file and always matches this release.
@@ -41,7 +42,7 @@ class LostError(SweepError):
 class Channel:
     def __init__(self, files: HostFiles, place: dict[str, Any], control_path: str | None) -> None:
         self._files = files
-        self._plan = files.plans[-1]
+        self._plan = files.latest
         self._unread = bytearray()
         # Of ssh, a login script or Python itself.
         self._last_words = ""
@@ -91,7 +92,7 @@ class Channel:
                 raise LostError("the fetched files do not match the host's")
             self.ended = True
         self.caught_up = True
-        self._files.note(ended=self.ended, problem=None)
+        self._files.save_contact(replace(self._files.contact, ended=self.ended, problem=None))
 
     def read(self) -> None:
         """Take in what has arrived. It blocks unless `select` found something."""

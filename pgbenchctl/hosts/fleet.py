@@ -4,6 +4,7 @@ import select
 import tempfile
 import time
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.bundle import bundle_of
 from pgbenchctl.hosts.channel import Channel, LostError
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.writer import RunWriter
 
 _TICK_SECONDS = 0.5
@@ -29,8 +30,8 @@ class Fleet:
         self.errors: dict[str, SweepError] = {}
 
     def _place(self, host: HostFiles) -> dict[str, Any]:
-        told = host.plan["host"]
-        directory = f"{told['work_dir']}/{self._run.id}"
+        told = host.first_plan.host
+        directory = f"{told['work_dir']}/{self._run.manifest.id}"
         return {
             "directory": directory,
             "mount_point": told["mount_point"],
@@ -52,7 +53,7 @@ class Fleet:
         cancelled: Callable[[], bool],
     ) -> dict[str, SweepError]:
         """Each on its last plan. Returns why any may not have started."""
-        runs = {h.name: self._places[h.name] | {"bundle": bundle_of(h.plans[-1])} for h in hosts}
+        runs = {h.name: self._places[h.name] | {"bundle": bundle_of(h.latest)} for h in hosts}
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-inputs-") as directory:
             inputs.stage(self._run.manifest["inputs"], Path(directory))
             staged = directory if self._run.manifest["inputs"] else ""
@@ -61,7 +62,7 @@ class Fleet:
                 "start_sweep", variables, hosts=list(runs), on_task=on_task, cancelled=cancelled
             ).errors
         for host in (each for each in hosts if each.name in errors):
-            host.note(not_started=errors[host.name].message)
+            host.save_contact(replace(host.contact, not_started=errors[host.name].message))
         return errors
 
     def stop(self) -> dict[str, SweepError]:
@@ -72,13 +73,13 @@ class Fleet:
         verified = [host for host in hosts if host.contact["on_host"] and host.contact["ended"]]
         errors = self._play("end_sweep", verified, bench_run_state="absent")
         for host in verified:
-            host.note(on_host=host.name in errors)
+            host.save_contact(replace(host.contact, on_host=host.name in errors))
         return errors
 
     def _lose(self, host: HostFiles, error: SweepError) -> None:
         self.errors[host.name] = error
         self._ansible.sockets.pop(host.name, None)
-        host.note(problem=error.message)
+        host.save_contact(replace(host.contact, problem=error.message))
 
     def _open(self, hosts: list[HostFiles]) -> dict[HostFiles, Channel]:
         sockets = self._ansible.sockets
@@ -147,6 +148,6 @@ class Fleet:
     def fetch(self) -> None:
         """What is there now. Only a fresh look may let a host's files be removed."""
         for host in (each for each in self.hosts if each.contact["on_host"]):
-            host.note(ended=False)
+            host.save_contact(replace(host.contact, ended=False))
         for _ in self.watch(0, to_the_end=False):
             pass

@@ -1,8 +1,8 @@
 """Renders a comparison."""
 
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.report import data, markdown, published, text
-from pgbenchctl.results.stored import StoredExperiment
 
 _FOR_PEOPLE = {"text": text.render, "markdown": markdown.render}
 _FOR_PROGRAMS = {"json": data.render_json, "csv": data.render_csv, "published": published.render}

@@ -1,1 +1,1 @@
-"""The run directory. docs/run-directory.md describes its format."""
+"""This package reads and writes run directories. docs/run-directory.md describes their format."""

@@ -1,54 +1,63 @@
-"""The directory of a bisection: what it was asked, and a run directory for each of its sweeps."""
+"""A bisection's directory holds what it was asked, and a run directory for each of its sweeps."""
 
-import fcntl
 import os
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pgbenchctl.model.codec import Sparse
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.manifest import FORMAT
-from pgbenchctl.results.files import damaged, read_object, write_object
+from pgbenchctl.model.manifest import FORMAT, StoredAccess
+from pgbenchctl.results.files import read_record, try_lock, write_record
+from pgbenchctl.results.reader import check_format
 from pgbenchctl.results.writer import DEFAULT_PARENT, check_unused
 
-STATE = "bisection.json"
-_KEYS = {
-    "format",
-    "directory",
-    "flags",
-    "access",
-    "repository",
-    "commits",
-    "rounds",
-    "seed",
-    "steps",
-}
+STATE_FILE = "bisection.json"
+
+
+@dataclass(frozen=True)
+class Step(Sparse):
+    """A Step is a sweep that finished, or that failed through the fault of the probed commit."""
+
+    commits: list[str]
+    # A step has either the name of its run directory, or the reason why it failed.
+    sweep: str | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BisectionState:
+    """A BisectionState is the content of bisection.json, from which a search can be replayed."""
+
+    format: int = FORMAT
+    # Relative paths among the flags start from this directory.
+    directory: str
+    # The flags stay as JSON, and are checked again when the bisection is resumed.
+    flags: dict[str, Any]
+    access: StoredAccess
+    repository: str
+    # Each commit is a list of its hash, its subject and whether it is a merge.
+    commits: list[list[str | bool]]
+    rounds: int
+    seed: int
+    steps: list[Step] = field(default_factory=list)
 
 
 class BisectionFiles:
-    """A step in the state is a sweep that finished, or that failed for a commit's own fault."""
-
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self.state = read_object(path / STATE)
-        if self.state.get("format", 0) > FORMAT:
-            raise InputError(f"{path} is from a later release", "upgrade pgbenchctl")
-        if not self.state.keys() >= _KEYS:
-            raise damaged(path / STATE)
-        try:
-            fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another pgbenchctl is at work on {path}") from None
-        except OSError:
-            # Some network filesystems cannot lock a directory.
-            pass
+        check_format(path / STATE_FILE)
+        self.state = read_record(path / STATE_FILE, BisectionState)
+        if not try_lock(os.open(path, os.O_RDONLY)):
+            raise InputError(f"another pgbenchctl is at work on {path}")
 
     @classmethod
-    def create(cls, path: Path | None, state: dict[str, Any]) -> "BisectionFiles":
+    def create(cls, path: Path | None, state: BisectionState) -> "BisectionFiles":
         path = path or DEFAULT_PARENT / f"bisect-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.getpid()}"
         check_unused(path)
         try:
-            write_object(path / STATE, {"format": FORMAT, **state, "steps": []})
+            write_record(path / STATE_FILE, state)
         except OSError as error:
             problem = f"cannot create {path}: {error.strerror}"
             raise InputError(problem, "choose another with --out") from None
@@ -56,19 +65,20 @@ class BisectionFiles:
 
     @property
     def sweeps(self) -> list[Path]:
-        """Also those that were cut short."""
-        return sorted(each.parent for each in self.path.glob("sweep-*/run.json"))
+        """The run directories of all sweeps, including those that were cut short."""
+        return sorted(manifest.parent for manifest in self.path.glob("sweep-*/run.json"))
 
     def next_sweep(self) -> Path:
-        numbers = (int(each.name[6:]) for each in self.path.glob("sweep-[0-9][0-9][0-9]"))
-        return self.path / f"sweep-{max(numbers, default=0) + 1:03}"
+        sweeps = self.path.glob("sweep-[0-9][0-9][0-9]")
+        last = max((int(path.name.removeprefix("sweep-")) for path in sweeps), default=0)
+        return self.path / f"sweep-{last + 1:03}"
 
-    def add_step(self, step: dict[str, Any]) -> None:
-        self.state["steps"].append(step)
-        write_object(self.path / STATE, self.state)
+    def add_step(self, step: Step) -> None:
+        self.state.steps.append(step)
+        write_record(self.path / STATE_FILE, self.state)
 
     def discard_if_empty(self) -> None:
-        """So that a corrected command can use the same --out."""
-        if [each.name for each in self.path.iterdir()] == [STATE] and not self.state["steps"]:
-            (self.path / STATE).unlink()
+        """Remove a bisection that did nothing, so that a corrected command can use its --out."""
+        if not self.state.steps and [path.name for path in self.path.iterdir()] == [STATE_FILE]:
+            (self.path / STATE_FILE).unlink()
             self.path.rmdir()

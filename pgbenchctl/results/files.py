@@ -1,29 +1,42 @@
-"""Single files of a run directory."""
+"""This module reads and writes the single files of a run directory, and locks the directory."""
 
+import fcntl
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
+from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.errors import InputError
 
-
-def damaged(place: object) -> InputError:
-    return InputError(f"{place} is damaged", "copy the run directory again from where it was made")
+T = TypeVar("T")
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    """Empty if there is no such file."""
+def damaged(place: Path | str, reason: object) -> InputError:
+    hint = "copy the run directory again from where it was made"
+    return InputError(f"{place} is damaged: {reason}", hint)
+
+
+def parse_record(content: bytes, kind: type[T], place: Path | str) -> T:
+    """Return JSON as the given type, or raise an error that names the place and the key."""
     try:
-        return dict(json.loads(path.read_bytes()))
-    except FileNotFoundError:
-        return {}
-    except (ValueError, TypeError):
-        raise damaged(path) from None
+        return decode(kind, json.loads(content))
+    except ValueError as error:
+        raise damaged(place, error) from None
+
+
+def read_record(path: Path, kind: type[T]) -> T:
+    if not path.exists():
+        raise damaged(path.parent, f"{path.name} is missing")
+    return parse_record(path.read_bytes(), kind, path)
+
+
+def read_if_present(path: Path, kind: type[T]) -> T | None:
+    return read_record(path, kind) if path.exists() else None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Synced, because the host's copy is removed on the strength of ours."""
+    """Replace the file atomically, and sync it, because the host's copy may be removed next."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("wb") as file:
@@ -33,5 +46,15 @@ def write_whole(path: Path, content: str | bytes) -> None:
     partial.replace(path)
 
 
-def write_object(path: Path, content: dict[str, Any]) -> None:
-    write_whole(path, json.dumps(content, indent=1) + "\n")
+def write_record(path: Path, record: object) -> None:
+    write_whole(path, json.dumps(encode(record), indent=1) + "\n")
+
+
+def try_lock(descriptor: int) -> bool:
+    """Lock an open directory until this process ends. Return False if another holds the lock."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # Some network filesystems cannot lock a directory, and the command must still work there.
+        return not isinstance(error, BlockingIOError)
+    return True

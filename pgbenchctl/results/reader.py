@@ -1,103 +1,128 @@
-"""Reads a run directory of any released format."""
+"""This module reads a run directory of any released format."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
-from pgbenchctl.model.codec import DecodeError, decode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.host import HostFacts
-from pgbenchctl.model.manifest import FORMAT, TestInfo
-from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.manifest import FORMAT, ArmLabel, Manifest
 from pgbenchctl.model.run import Arm, Host, Run, Start
 from pgbenchctl.model.sample import Sample, Timeline
 from pgbenchctl.model.schedule import ScheduleRecord
-from pgbenchctl.model.status import Status
-from pgbenchctl.model.warning import RunWarning
-from pgbenchctl.results.files import damaged, read_object
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.model.server import ProbedServer, ServerFacts
+from pgbenchctl.model.status import State
+from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.results.files import parse_record, read_if_present, read_record
+from pgbenchctl.results.host_files import HostFiles, read_conditions
 
 
-def _sample(values: object, plan: Path) -> Sample:
-    sample = decode(Sample, values)
-    if place := sample.series:
-        if not (series := read_object(plan / "series" / Path(*Path(place).parts[-2:]))):
-            raise damaged(plan / place)
-        sample.timeline = decode(Timeline, series)
-    return sample
+@dataclass(frozen=True)
+class _Versioned:
+    format: int
 
 
-def _samples(path: Path) -> list[Sample]:
+def check_format(path: Path) -> None:
+    """Refuse a file of a later format, before its other keys are mistaken for damage."""
+    found = read_record(path, _Versioned).format
+    if found > FORMAT:
+        problem = f"{path.parent} has format {found}, and this release reads up to {FORMAT}"
+        raise InputError(problem, "upgrade pgbenchctl")
+
+
+@contextmanager
+def _refusing_unreadable_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+
+
+@_refusing_unreadable_files()
+def read_manifest(path: Path) -> Manifest:
+    if not (path / "run.json").is_file():
+        problem = "has no run.json" if path.exists() else "does not exist"
+        hint = "give the directory that `pgbenchctl sweep` printed"
+        if any(path.glob("sweep-*/run.json")):
+            hint = "give one of its sweeps; `pgbenchctl resume` finishes and prints a bisection"
+        raise InputError(f"{path} is not a run directory: it {problem}", hint)
+    check_format(path / "run.json")
+    return read_record(path / "run.json", Manifest)
+
+
+def _read_samples(path: Path) -> list[Sample]:
     samples = []
     for number, line in enumerate(path.read_bytes().splitlines(), start=1):
-        try:
-            samples += [_sample(dict(json.loads(line)), path.parents[1])] if line.strip() else []
-        except (ValueError, TypeError):
-            raise damaged(f"{path}, line {number},") from None
+        if not line.strip():
+            continue
+        sample = parse_record(line, Sample, f"{path}, line {number},")
+        if sample.series:
+            # Only the last two parts are used, so that a sample cannot name a file elsewhere.
+            name = Path(*Path(sample.series).parts[-2:])
+            sample.timeline = read_record(path.parents[1] / "series" / name, Timeline)
+        samples.append(sample)
     return samples
 
 
-def _host(files: HostFiles, manifest: dict[str, Any]) -> Host:
-    first = files.sized or files.plans[-1]
+def _arm(label: ArmLabel, server: ServerFacts, requested: dict[str, str]) -> Arm:
+    facts = {member.name: getattr(server, member.name) for member in fields(ServerFacts)}
+    return Arm(label.name, label.server, label.config, label.build_name, requested, **facts)
+
+
+def _read_host(files: HostFiles, labels: list[ArmLabel]) -> Host:
+    directory = files.sized or files.latest
+    measured = sorted({file.parents[1] for file in files.sample_files})
+    # The runner describes the host and arms before it measures, and the warnings depend on that.
+    read = read_record if measured else read_if_present
     requested = {
-        config["name"]: {each["name"]: each["value"] for each in config["settings"]}
-        for config in files.plan.get("host", {}).get("configs", [])
+        config.name: {line.name: line.value for line in config.settings}
+        for config in files.first_plan.host.configs
     }
-    arms = [
-        {
-            **arm,
-            **read_object(first / "arms" / f"{arm['id']}.json"),
-            "requested": requested.get(f"{arm['id']}.conf", {}),
-        }
-        for arm in manifest["arms"]
-    ]
-    schedule = read_object(first / "schedule.json")
-    facts = read_object(first / "facts.json")
-    measuring = sorted({file.parents[1] for file in files.sample_files})
-    # The runner writes these before it measures, and the report's cautions rest on them.
-    if measuring and not (facts.get("storage") and all("settings" in arm for arm in arms)):
-        raise damaged(first)
+    arms = []
+    for label in labels:
+        server = read(directory / "arms" / f"{label.id}.json", ProbedServer) or ServerFacts()
+        arms.append(_arm(label, server, requested.get(f"{label.id}.conf", {})))
     return Host(
         name=files.name,
         rounds=files.rounds,
-        arms=[decode(Arm, arm) for arm in arms],
-        facts=decode(HostFacts, facts) if facts else None,
-        schedule=decode(ScheduleRecord, schedule) if schedule else None,
-        status=decode(Status, files.status),
+        arms=arms,
+        facts=read(directory / "facts.json", HostFacts),
+        schedule=read_if_present(directory / "schedule.json", ScheduleRecord),
+        status=files.status,
         starts=[
-            decode(
-                Start,
-                {name: read_object(plan / f"{name}.json") for name in ("facts", "conditions")},
-            )
-            for plan in measuring
+            Start(read_record(path / "facts.json", HostFacts), read_conditions(path))
+            for path in measured
         ],
     )
 
 
-def _read(path: Path, manifest: dict[str, Any]) -> Run:
+@_refusing_unreadable_files()
+def read_run(path: Path) -> Run:
+    manifest = read_manifest(path)
     folders = HostFiles.all_of(path)
-    hosts = [_host(each, manifest) for each in folders]
-    nobody = Host("", [], [decode(Arm, arm) for arm in manifest["arms"]])
-    first = min(hosts, key=lambda host: not host.starts, default=nobody)
-    unfinished = min(hosts, key=lambda host: host.status.get("state") == "done", default=nobody)
-    # Of a user's script and data, the runner knows more than the manifest did.
-    data_bytes = first.schedule and first.schedule.data_bytes
+    hosts = [_read_host(files, manifest.arms) for files in folders]
+    no_host = Host("", [], [_arm(label, ServerFacts(), {}) for label in manifest.arms])
+    first = min(hosts, key=lambda host: not host.starts, default=no_host)
+    unfinished = min(hosts, key=lambda host: host.status.state is State.DONE, default=no_host)
+
+    # The runner finds out how large a user's data is, and whether a user's script writes.
+    data_bytes = first.schedule.data_bytes if first.schedule else None
     writing = first.schedule.writing_tests if first.schedule else []
-    tests = [{**t, "writes": t["writes"] or t["name"] in writing} for t in manifest["tests"]]
-    shrunk = (text for each in folders for text in each.plan.get("host", {}).get("notices", []))
-    files = [file for each in folders for file in each.sample_files]
+    tests = [replace(test, writes=test.writes or test.name in writing) for test in manifest.tests]
+
+    messages = (message for files in folders for message in files.first_plan.host.shrunk_presets)
+    shrunk = [RunWarning(WarningCode.PRESET_SHRUNK, message) for message in dict.fromkeys(messages)]
+    sample_files = [file for files in folders for file in files.sample_files]
     return Run(
-        id=manifest["id"],
-        options=decode(RunOptions, manifest["options"]),
-        data_bytes=manifest["data_bytes"] if data_bytes is None else data_bytes,
+        id=manifest.id,
+        options=manifest.options,
+        data_bytes=manifest.data_bytes if data_bytes is None else data_bytes,
         arms=first.arms,
-        groups=manifest["groups"],
-        tests=[decode(TestInfo, test) for test in tests],
-        samples=[sample for file in files for sample in _samples(file)],
-        warnings=[decode(RunWarning, each) for each in manifest["notices"]]
-        + [RunWarning("preset-shrunk", message) for message in dict.fromkeys(shrunk)],
+        groups=manifest.groups,
+        tests=tests,
+        samples=[sample for file in sample_files for sample in _read_samples(file)],
+        warnings=manifest.warnings + shrunk,
         facts=first.facts,
         schedule=first.schedule,
         status=unfinished.status,
@@ -105,42 +130,10 @@ def _read(path: Path, manifest: dict[str, Any]) -> Run:
     )
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
-    except (KeyError, TypeError, DecodeError):
-        raise damaged(path / "run.json") from None
-
-
-def read_manifest(path: Path) -> dict[str, Any]:
-    with _reading(path):
-        if not (path / "run.json").is_file():
-            problem = "has no run.json" if path.exists() else "does not exist"
-            hint = "give the directory that `pgbenchctl sweep` printed"
-            if any(path.glob("sweep-*/run.json")):
-                hint = "give one of its sweeps; `pgbenchctl resume` finishes and prints a bisection"
-            raise InputError(f"{path} is not a run directory: it {problem}", hint)
-        manifest = read_object(path / "run.json")
-        if manifest["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {manifest['format']}, and this release reads up to {FORMAT}",
-                "upgrade pgbenchctl",
-            )
-        return manifest
-
-
-def read_run(path: Path) -> Run:
-    with _reading(path):
-        return _read(path, read_manifest(path))
-
-
 def finished_run(path: Path) -> Run:
-    """One that has something to report."""
-    stored = read_run(path)
-    if not stored.samples:
-        hint = stored.status.get("message") or "`pgbenchctl status` fetches what its hosts have"
+    """Read a run, and refuse it unless it has samples to report."""
+    run = read_run(path)
+    if not run.samples:
+        hint = run.status.message or "`pgbenchctl status` fetches what its hosts have"
         raise InputError(f"{path} has no finished round", hint)
-    return stored
+    return run

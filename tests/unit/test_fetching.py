@@ -2,11 +2,13 @@
 
 import fcntl
 import json
+import tarfile
+from pathlib import Path
 
 import pytest
 
 from pgbenchctl.hosts.channel import Channel, LostError
-from pgbenchctl.results.hostfiles import HostFiles
+from pgbenchctl.results.host_files import HostFiles
 
 
 @pytest.fixture
@@ -42,27 +44,30 @@ def test_whole_files_come_at_once_and_logs_at_the_end(files, plan, tmp_path):
     with (plan.parent / "runner.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert fetch(files, plan) == {"samples/round-0001-a.jsonl", "status.json"}
-        assert (files.contact["ended"], files.status["state"]) == (False, "running")
+        assert (files.contact.ended, files.status.state) == (False, "running")
     assert fetch(files, plan) == {"samples/round-0001-a.jsonl", "status.json", "server.log"}
-    assert (files.contact["ended"], files.status["state"]) == (True, "failed")
+    assert (files.contact.ended, files.status.state) == (True, "failed")
 
 
 def test_a_copy_that_differs_never_lets_the_hosts_be_removed_and_is_fetched_again(files, plan):
-    copy = files.plans[0] / "server.log"
+    copy = files.latest / "server.log"
     copy.write_text("server.log")
     with pytest.raises(LostError, match="do not match"):
         fetch(files, plan, meanwhile=lambda: copy.write_text("rot"))
-    assert not files.contact["ended"]
+    assert not files.contact.ended
     fetch(files, plan)
-    assert (copy.read_text(), files.contact["ended"]) == ("server.log", True)
+    assert (copy.read_text(), files.contact.ended) == ("server.log", True)
 
 
 def test_storage_that_is_not_mounted_is_not_taken_for_a_run_that_is_gone(files, tmp_path):
     with pytest.raises(LostError, match="not mounted"):
         fetch(files, tmp_path / "absent/plan-001", mount_point=str(tmp_path))
-    assert not files.contact["ended"]
+    assert not files.contact.ended
     # The same for a work directory on a disk of the user's own.
-    facts = {"storage": {"mount_point": str(tmp_path)}}
-    (files.plans[0] / "facts.json").write_text(json.dumps(facts))
+    archive = tarfile.open(Path(__file__).parents[1] / "data/format-1.tar.gz")
+    with archive:
+        facts = json.load(archive.extractfile("run/hosts/localhost/plan-001/facts.json"))
+    facts["storage"]["mount_point"] = str(tmp_path)
+    (files.latest / "facts.json").write_text(json.dumps(facts))
     with pytest.raises(LostError, match="not mounted"):
         fetch(files, tmp_path / "absent/plan-001")

@@ -36,7 +36,9 @@ def test_format_1_gives_the_figures_that_it_gave_when_it_was_written(run, capsys
         ("run.json", lambda text: text.replace('"format": 1', '"format": 99'), "upgrade"),
         ("run.json", lambda text: text[:50], "run.json is damaged"),
         ("**/round-0002-interleaved.jsonl", lambda text: text[:50], "line 1, is damaged"),
-        ("**/arms/arm-02.json", lambda text: "{}", "plan-001 is damaged"),
+        ("**/arms/arm-02.json", lambda text: "{}", "arm-02.json is damaged: data_from is missing"),
+        ("run.json", lambda text: text.replace('"unit"', '"x"'), "tests[0].unit is missing"),
+        ("**/facts.json", lambda text: "[]", "facts.json is damaged: its content cannot be []"),
     ],
 )
 def test_damage_is_named(run, capsys, pattern, damage, expected):
@@ -44,6 +46,12 @@ def test_damage_is_named(run, capsys, pattern, damage, expected):
     path.write_text(damage(path.read_text()))
     assert main(["report", str(run)]) == 2
     assert expected in capsys.readouterr().err
+
+
+def test_a_missing_file_is_named(run, capsys):
+    (run / "hosts/localhost/plan-001/facts.json").unlink()
+    assert main(["report", str(run)]) == 2
+    assert "plan-001 is damaged: facts.json is missing" in capsys.readouterr().err
 
 
 def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):

@@ -13,10 +13,10 @@ from markupsafe import Markup
 from pgbenchctl import __version__
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.engines.insert import tables
+from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.report import content, hardware, prose, why
 from pgbenchctl.report.charts import panels, ratios, trend
 from pgbenchctl.report.html import details, overview, repeat, timeline
-from pgbenchctl.results.stored import StoredExperiment
 
 # XML forbids these, so a chart that held one could not be saved.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -1,4 +1,4 @@
-"""The files that a run directory keeps so that its experiment can be repeated."""
+"""This module reads the files that a run directory keeps so that its experiment can be repeated."""
 
 from pathlib import Path
 
@@ -22,8 +22,13 @@ def _read(run: Path, path: Path) -> StoredFile:
 
 def read_experiment(run: Path) -> StoredExperiment:
     manifest = read_manifest(run)
-    paths = [run / "experiment.yml", *(p for f in _FOLDERS for p in sorted(run.glob(f"{f}/*")))]
+    paths = [run / "experiment.yml"]
+    for folder in _FOLDERS:
+        paths += sorted(run.glob(f"{folder}/*"))
     # A link in a run from someone else must not bring a private file into a page.
-    own = [p for p in paths if p.is_file() and p.resolve().is_relative_to(run.resolve())]
-    files = [_read(run, path) for path in own]
-    return StoredExperiment(manifest.get("created"), manifest.get("pgbenchctl"), files)
+    files = [
+        _read(run, path)
+        for path in paths
+        if path.is_file() and path.resolve().is_relative_to(run.resolve())
+    ]
+    return StoredExperiment(manifest.created, manifest.release, files)
