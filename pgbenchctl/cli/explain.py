@@ -10,7 +10,7 @@ from typing import Any
 
 from pgbenchctl.analysis.diagnostics.explain.explanation import assemble
 from pgbenchctl.analysis.diagnostics.explain.model import Explanation
-from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.launch import see_through
 from pgbenchctl.control.messages import say
@@ -73,7 +73,7 @@ def run(flags: dict[str, Any]) -> int:
     stored, manifest = finished_run(path), read_manifest(path)
     test = chosen_test([each.name for each in stored.tests], flags["test"])
     options = stored.options
-    report = report_on(stored, wishes.base or options["base"], options["within"], options["margin"])
+    report = report_of_run(stored, replace(options, base=wishes.base or options.base))
     access = _access(flags, manifest, stored)
     experiment = explain_experiment(path, manifest, test, wishes, access.inventory)
     longest = max((each.seconds or 0 for each in stored.samples if each.test == test), default=0)

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from pgbenchctl.analysis.gate import UNCERTAIN, exit_status
-from pgbenchctl.analysis.pools import report_on
-from pgbenchctl.cli.report import print_report
 from pgbenchctl.control import conclusion, follow, runs
+from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.messages import say, show_error
+from pgbenchctl.control.reports import print_report
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import InputError, SweepError
@@ -68,7 +68,7 @@ def run(flags: dict[str, Any]) -> int:
     if reporting:
         say(text)
         if (stored := read_run(writer.path)).samples:
-            report = report_on(stored, options.base, options.within, options.margin)
+            report = report_of_run(stored, options)
             print_report(report, options)
             status = exit_status(report, options.fail_below)
         else:

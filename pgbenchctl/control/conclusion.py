@@ -1,25 +1,17 @@
 """The last words on a run: its report, why it is not done, and what to do next."""
 
-from contextlib import suppress
-from pathlib import Path
-
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.cli import INTERRUPTED
-from pgbenchctl.cli.report import print_report
+from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.messages import say, show_error
+from pgbenchctl.control.reports import print_report, store_page, store_report
 from pgbenchctl.control.runs import command
 from pgbenchctl.experiment.options import ReportOptions
 from pgbenchctl.hosts.failures import on_host
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.report import render
-from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.results.writer import RunWriter
-
-_PAGE = "report.html"
 
 
 def leave(writer: RunWriter, interrupts: Interrupts, known: dict[str, SweepError]) -> int:
@@ -49,31 +41,16 @@ def failures_of(writer: RunWriter, known: dict[str, SweepError]) -> list[SweepEr
     return found
 
 
-def _write_page(writer: RunWriter, report: Report) -> Path | None:
-    path = writer.path / _PAGE
-    try:
-        writer.write(_PAGE, render(report, "html", experiment=read_experiment(writer.path)))
-    # Hours of measuring must still end in their report and exit status.
-    except Exception as error:
-        say(f"warning: {path} was not written: {type(error).__name__}: {error}")
-        # An earlier page would show fewer rounds.
-        with suppress(OSError):
-            path.unlink()
-        return None
-    return path
-
-
 def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -> int | None:
     """The exit status that the report calls for; nothing if there is no report."""
     stored = read_run(writer.path)
     if not stored.samples:
         return None
-    report = report_on(stored, options.base, options.within, options.margin)
-    writer.write("report.txt", render(report, "text", options.hardware))
-    writer.write("report.json", render(report, "json"))
+    report = report_of_run(stored, options)
+    store_report(writer, report, options)
     if printed:
-        print_report(report, options, [each.message for each in stored.warnings])
-    if (page := _write_page(writer, report)) and printed:
+        print_report(report, options, already_shown=[each.message for each in stored.warnings])
+    if (page := store_page(writer, report)) and printed:
         say(f"Report with charts: {page}")
     failed = any(each.code == "test-failed" for pool in report.pools() for each in pool.warnings)
     return SweepError.exit_status if failed else exit_status(report, options.fail_below)

@@ -7,8 +7,8 @@ from typing import Any
 from pgbenchctl.analysis.diagnostics.bisection import speeds
 from pgbenchctl.analysis.diagnostics.bisection.model import Commit, Measured, Row
 from pgbenchctl.analysis.model import TestRow
-from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.control import conclusion, follow
+from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.launch import see_through
 from pgbenchctl.control.messages import say
@@ -91,7 +91,7 @@ class Prober:
         if step.problem:
             return Measured({}, step.problem)
         stored = finished_run(self._files.path / step.sweep)
-        report = report_on(stored, None, None, stored.options["margin"])
+        report = report_of_run(stored, stored.options)
         self.warnings = {each.code: each for each in speeds.warnings(report)} | self.warnings
         # Writes, and the steps of a sequence, depend on what ran before them.
         if stored.options["engine"] in ("native", "pgbench"):

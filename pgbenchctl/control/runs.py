@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pgbenchctl.analysis.bases import choose_bases
-from pgbenchctl.cli.report import report_options
 from pgbenchctl.control.messages import say
+from pgbenchctl.control.reports import report_options
 from pgbenchctl.experiment.options import ReportOptions, refuse_file_format
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError

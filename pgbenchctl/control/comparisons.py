@@ -1,0 +1,27 @@
+"""This module turns a run, or the sources of `compare`, into a report."""
+
+from pgbenchctl.analysis.across.editions import Edition
+from pgbenchctl.analysis.across.report import report_across
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.experiment.options import ReportOptions
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.saved import Source
+from pgbenchctl.suites import sysbench
+
+
+def report_of_run(run: Run, options: ReportOptions | RunOptions) -> Report:
+    return report_on(run, options.base, options.within, options.margin)
+
+
+def _edition(name: str) -> Edition:
+    # The sizes shape only the statements, which are not needed here.
+    suite = sysbench.suite(name, rows=100_000, tables=1, primary_key=True)
+    full = {test.name: f"{test.name.partition('_')[0]}_range={test.range}" for test in suite.tests}
+    return Edition(suite.groups, full, {full[test.name]: test.group for test in suite.tests})
+
+
+def report_of_sources(sources: list[Source], options: ReportOptions) -> Report:
+    editions = [_edition(name) for name in sysbench.SUITES]
+    return report_across(sources, editions, options.base, options.within, options.margin)

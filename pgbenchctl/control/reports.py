@@ -1,0 +1,84 @@
+"""This module prints a report, or writes it to a file."""
+
+import sys
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.control.messages import say
+from pgbenchctl.experiment.options import ReportOptions, parse_report_options
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.report import render, render_workbook
+from pgbenchctl.results.experiment_files import read_experiment
+from pgbenchctl.results.writer import RunWriter
+
+_PAGE = "report.html"
+
+
+def report_options(flags: Mapping[str, object], stored: RunOptions) -> ReportOptions:
+    """Return the options for a run's report. The sweep's choices hold unless they are given."""
+    given = {key: value for key, value in flags.items() if key in ReportOptions.model_fields}
+    earlier = {"base": stored.base, "within": stored.within, "margin": stored.margin}
+    kept = {key: value for key, value in earlier.items() if key not in given}
+    return parse_report_options(given).model_copy(update=kept)
+
+
+def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:
+    """Render a report. The HTML page also shows the experiment files of the run directory."""
+    experiment = read_experiment(run) if run and format_name == "html" else None
+    return render(report, format_name, hardware, experiment)
+
+
+def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
+    messages = (warning.message for pool in report.pools() for warning in pool.warnings)
+    for message in dict.fromkeys(messages):
+        if message not in already_shown:
+            say(f"warning: {message}")
+
+
+def print_report(
+    report: Report,
+    options: ReportOptions,
+    run: Path | None = None,
+    already_shown: Collection[str] = (),
+) -> None:
+    # Text and Markdown include the warnings, so a terminal would show them twice.
+    if options.format not in ("text", "markdown") or not sys.stdout.isatty():
+        _show_warnings(report, already_shown)
+    print(_render(report, options.format, options.hardware, run), end="", flush=True)
+
+
+def write_report(report: Report, options: ReportOptions, output: str, run: Path | None) -> None:
+    # These formats have no place for warnings.
+    if options.format in ("csv", "published"):
+        _show_warnings(report)
+    if options.format == "xlsx":
+        content = render_workbook(report)
+    else:
+        content = _render(report, options.format, options.hardware, run).encode()
+    try:
+        Path(output).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from None
+
+
+def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> None:
+    writer.write("report.txt", _render(report, "text", options.hardware))
+    writer.write("report.json", _render(report, "json", options.hardware))
+
+
+def store_page(writer: RunWriter, report: Report) -> Path | None:
+    """Write the HTML page into the run directory. Return its path, or None if that failed."""
+    path = writer.path / _PAGE
+    try:
+        writer.write(_PAGE, _render(report, "html", hardware=True, run=writer.path))
+    # Hours of measuring must still end in a report and an exit status.
+    except Exception as error:
+        say(f"warning: {path} was not written: {type(error).__name__}: {error}")
+        # An earlier page would show fewer rounds.
+        with suppress(OSError):
+            path.unlink()
+        return None
+    return path
