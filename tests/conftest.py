@@ -1,18 +1,32 @@
 import gc
 import os
 import signal
+import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 
-# For every Python that the tests start.
+from tests import sharing
+
+# These take longest. Started last, they would keep one process busy while the others idle.
+_FIRST = (
+    "tests/remote/",
+    "tests/end_to_end/test_compiling.py",
+    "tests/end_to_end/",
+    "tests/roles/",
+)
+
+# These are for every Python that the tests start.
 os.environ["PYTHONPATH"] = str(Path(__file__).with_name("quick_start"))
-# Its threads spin for a while after each import of SciPy.
+# OpenBLAS's threads spin for a while after each import of SciPy.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Each of the suite's processes counts as a host, so that none waits for another's sweeps.
+os.environ["PGBENCHCTL_TEST_HOST"] = f"-tests-{os.getpid()}"
 gc.set_threshold(200_000)
 
-# nohup and `&` ignore these, which the commands that tests interrupt would inherit. A handler is
-# not inherited.
+# nohup and `&` ignore these signals, and the commands that tests interrupt would inherit that. A
+# handler is not inherited.
 for number in (signal.SIGHUP, signal.SIGINT):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
@@ -21,3 +35,21 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Make the shared directory, unless the user or the process that started this one has."""
+    if sharing.VARIABLE not in os.environ:
+        directory = tempfile.TemporaryDirectory(prefix="pgbenchctl-shared-")
+        config.add_cleanup(directory.cleanup)
+        Path(directory.name).chmod(0o755)
+        os.environ[sharing.VARIABLE] = directory.name
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        ranks = (rank for rank, start in enumerate(_FIRST) if item.nodeid.startswith(start))
+        return next(ranks, len(_FIRST))
+
+    items.sort(key=rank)

@@ -1,73 +1,100 @@
-"""These tests run the installed command, with real Ansible and real servers."""
+"""These tests run the command on this machine, with real servers."""
 
-import fcntl
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
-from benchmarks.support import SMALLEST, build_planted, conda_install, open_directory, sweep
-from tests.end_to_end.commands import our_processes
+from benchmarks.support import build_planted, conda_install, open_directory
+from tests.end_to_end.playbooks import create_account, releases_in
+from tests.processes import processes_in
+from tests.sharing import locked, made_once
 from tests.system import QUICK_START, install
+
+COMMON_RELEASES = ("17.10", "18.4")
+
+
+def _install_oldest_python(directory):
+    conda_install("python 3.10.*", directory)
+    uv = [Path(sys.executable).with_name("uv"), "--quiet", "pip", "install"]
+    packages = ["--compile-bytecode", "psycopg[binary]", "py-rattler"]
+    subprocess.run([*uv, "--python", directory / "bin/python", *packages], check=True)
+    # The runner does not inherit PYTHONPATH.
+    shutil.copy(QUICK_START, directory / "lib/python3.10/sitecustomize.py")
+
+
+def _install_common_releases(directory):
+    for version in COMMON_RELEASES:
+        releases_in(directory).install(version)
 
 
 @pytest.fixture(scope="session")
-def oldest_python(tmp_path_factory):
-    """Ubuntu 22.04's, for the runner and the roles' modules. Other tests cover newer ones."""
-    base = tmp_path_factory.getbasetemp()
-    # One for all of the suite's processes.
-    directory = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "python"
-    python, last = directory / "bin/python", directory / "lib/python3.10/sitecustomize.py"
-    with directory.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not last.exists():
-            conda_install("python 3.10.*", directory)
-            uv = [Path(sys.executable).with_name("uv"), "--quiet", "pip", "install"]
-            packages = ["--compile-bytecode", "psycopg[binary]", "py-rattler"]
-            subprocess.run([*uv, "--python", python, *packages], check=True)
-            # The runner does not inherit PYTHONPATH.
-            shutil.copy(QUICK_START, last)
-    return python
+def oldest_python():
+    """Return Ubuntu 22.04's Python, for the runner and the roles. Other tests cover newer ones."""
+    return made_once("python", _install_oldest_python) / "bin/python"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def cache(oldest_python):
-    with open_directory() as directory, pytest.MonkeyPatch.context() as patch:
-        # So that the suite's processes do not wait for each other's sweeps.
-        patch.setenv("PGBENCHCTL_TEST_HOST", directory.name)
-        patch.setenv("PGBENCHCTL_TEST_HOST_PYTHON", str(oldest_python))
-        patch.setenv("PGBENCHCTL_CACHE_DIR", str(directory))
-        # No test looks for a release's source beyond this machine.
-        patch.setenv("PGBENCHCTL_MIRROR", (directory / "no-mirror").as_uri())
+@pytest.fixture(scope="session")
+def cache():
+    """Return this process's own cache, which starts with the common releases installed."""
+    shared = made_once("releases", _install_common_releases)
+    with locked("account"):
+        create_account()
+    with open_directory() as directory:
+        # With hard links, a server's path tells which of the suite's processes started it.
+        subprocess.run(["cp", "--archive", "--link", shared / "servers", directory], check=True)
+        for name in ("index", "packages"):
+            (directory / name).symlink_to(shared / name)
         yield directory
+
+
+@pytest.fixture(scope="module", autouse=True)
+def environment(cache, oldest_python):
+    """Set the variables for one module at a time, so that they reach no test of another folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PGBENCHCTL_TEST_HOST_PYTHON", str(oldest_python))
+        patch.setenv("PGBENCHCTL_CACHE_DIR", str(cache))
+        # No test looks for a release's source beyond this machine.
+        patch.setenv("PGBENCHCTL_MIRROR", (cache / "no-mirror").as_uri())
+        yield
 
 
 @pytest.fixture(autouse=True)
 def nothing_is_left_behind(cache):
     yield
-    assert not our_processes(cache)
-    assert not list(cache.glob("work/*"))
+    processes, runs = processes_in(cache), list(cache.glob("work/*"))
+    # What one test leaves must not fail the next one too.
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+    for run in runs:
+        shutil.rmtree(run, ignore_errors=True)
+    assert not processes
+    assert not runs
 
 
 @pytest.fixture
 def open_path():
+    """Return a temporary directory that the servers' account can enter."""
     with open_directory() as directory:
         yield directory
 
 
 @pytest.fixture(scope="session")
-def prefix(cache, tmp_path_factory) -> Path:
-    return sweep(tmp_path_factory.mktemp("prefix"), "18.4", *SMALLEST).prefix("18.4")
+def prefix(cache):
+    return releases_in(cache).prefix("18.4")
 
 
 @pytest.fixture(scope="session")
 def planted(prefix):
-    """The flag that preloads the extension into 18.4."""
-    with open_directory() as directory:
-        yield f"--set=shared_preload_libraries={build_planted(prefix, directory)}"
+    """Return the flag that preloads benchmarks/planted.c into 18.4."""
+    directory = made_once("planted", lambda directory: build_planted(prefix, directory))
+    return f"--set=shared_preload_libraries={directory}/planted.so"
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 from statistics import median
 
@@ -15,17 +16,18 @@ import pytest
 from benchmarks import source
 from benchmarks.compiled import BTREE_EXAMPLE
 from benchmarks.history import History
-from benchmarks.support import FEW_BUFFERS, LEAN, SMALLEST, sweep
+from benchmarks.support import FEW_BUFFERS, LEAN, SMALLEST
 from tests.end_to_end.commands import (
     codes,
-    eventually,
+    direct,
+    direct_in_background,
     in_background,
-    our_processes,
-    pgbenchctl,
     samples_of,
+    sweep,
     wait_for_line,
 )
 from tests.molecule import run_scenario
+from tests.processes import eventually, processes_in
 from tests.pruned import prune
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("compiling")]
@@ -95,9 +97,7 @@ def test_every_arm_has_a_new_layout_in_every_round(run):
 
 def test_the_profile_puts_the_slowed_function_first(run):
     words = ["--perf", "--seconds=1", "--repeats=1", "--format=json"]
-    found = json.loads(
-        pgbenchctl("explain", run.path, run.report["tests"][0]["name"], *words).stdout
-    )
+    found = json.loads(direct("explain", run.path, run.report["tests"][0]["name"], *words).stdout)
     first = found["profiles"][1]["functions"][0]
     assert (first["name"], first["beyond_sampling"]) == ("_bt_buildadd", True)
     assert "arm-changed" not in codes(found)
@@ -127,11 +127,11 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
         "--transactions=3",
     ]
     words += [f"--setup={tmp_path}/t.sql", f"--script={tmp_path}/i.sql", f"--out={tmp_path}/out"]
-    with in_background("bisect", *words) as process:
+    with direct_in_background("bisect", *words) as process:
         wait_for_line(process, "Sweep 2:")
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
-    done = pgbenchctl("resume", tmp_path / "out", "--format=json")
+    done = direct("resume", tmp_path / "out", "--format=json")
     assert "Sweep 1:" not in done.stderr
     found = json.loads(done.stdout)
     assert (found["commit"], found["confirmation"]["base"]) == (slowed, parent)
@@ -172,7 +172,7 @@ def test_a_dirty_tree_against_its_commit_and_a_prebuilt_server(run, tarball, tmp
     # No object of the patched builds is left in it.
     assert len({(prefix / "bin/postgres").read_bytes() for prefix in prefixes(found)}) == 1
     subprocess.run(["git", "checkout", "-q", "."], cwd=repo, check=True)
-    repeat = pgbenchctl("sweep", "-f", found.path / "experiment.yml", "--dry-run").stdout
+    repeat = direct("sweep", "-f", found.path / "experiment.yml", "--dry-run").stdout
     assert f"+ uncommitted, build {CFLAGS} (cached)" in repeat
 
 
@@ -180,12 +180,12 @@ def test_a_patch_that_does_not_apply_or_compile(run, tarball, series, tmp_path):
     words = ["sweep", tarball, FLAGS, *SMALLEST, "--out", tmp_path / "run"]
     text = source.dead_code_patch(tarball, 2, tmp_path).read_text()
     (tmp_path / "stale.patch").write_text(text.replace("\n }\n", "\n } else\n"))
-    refused = pgbenchctl(*words, "--patch", tmp_path / "stale.patch", status=2).stderr
+    refused = direct(*words, "--patch", tmp_path / "stale.patch", status=2).stderr
     assert "src/backend/access/heap/heapam.c: hunk 1" in refused
     assert "] compile" not in refused
 
     (tmp_path / "typo.patch").write_text(text.replace("__asm__(", "int ("))
-    failed = pgbenchctl(*words, "--patch", tmp_path / "typo.patch", status=3).stderr
+    failed = direct(*words, "--patch", tmp_path / "typo.patch", status=3).stderr
     assert "arm typo does not compile" in failed
     assert "heapam.c:" in failed
     assert not (tmp_path / "run").exists()
@@ -196,7 +196,7 @@ def test_a_release_with_no_package_would_be_compiled(release, tmp_path):
     file.parent.mkdir()
     shutil.copy(release, file)
     Path(f"{file}.sha256").write_text(hashlib.sha256(file.read_bytes()).hexdigest())
-    said = pgbenchctl("sweep", "18.4", "17.99", "--dry-run", "--mirror", tmp_path.as_uri()).stdout
+    said = direct("sweep", "18.4", "17.99", "--dry-run", "--mirror", tmp_path.as_uri()).stdout
     assert "build def (to compile)" in said.partition("17.99: ")[2]
 
 
@@ -206,7 +206,20 @@ def test_the_molecule_scenario_of_pg_build(run, tarball, cache):
     assert len(set(cache.glob("builds/*/bin")) - before) == 1
 
 
-def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(run, tarball, cache, tmp_path):
+@pytest.fixture
+def builds_put_back(run, cache):
+    """Keep a copy of the builds, so that tests which come later need not compile them again."""
+    names = ("builds", "trees", "sources")
+    with tempfile.TemporaryDirectory(dir=cache.parent) as saved:
+        subprocess.run(["cp", "--archive", "--reflink=auto", *names, saved], cwd=cache, check=True)
+        yield
+        for name in names:
+            shutil.rmtree(cache / name, ignore_errors=True)
+            Path(saved, name).rename(cache / name)
+
+
+@pytest.mark.usefixtures("builds_put_back")
+def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(tarball, cache, tmp_path):
     before = sorted(cache.glob("builds/*/bin"))
     patch = source.dead_code_patch(tarball, 3, tmp_path)
     words = ["sweep", tarball, FLAGS, "--patch", patch, *SMALLEST, "--out", tmp_path / "run"]
@@ -214,15 +227,15 @@ def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(run, tarball,
         assert eventually(lambda: list(cache.glob("builds/pgbenchctl-scratch/install/*")), 300)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
-    assert eventually(lambda: not our_processes(cache))
+    assert eventually(lambda: not processes_in(cache))
     assert sorted(cache.glob("builds/*/bin")) == before
-    assert "(to compile)" in pgbenchctl(*words, "--dry-run").stdout
+    assert "(to compile)" in direct(*words, "--dry-run").stdout
 
     (cache / "builds/mine").mkdir()
-    listing = pgbenchctl("clean", "--dry-run").stdout
+    listing = direct("clean", "--dry-run").stdout
     assert f"{CFLAGS}, 0001-dead-code.patch, 0002-slow.patch" in listing
     assert sorted(cache.glob("builds/*/bin")) == before
-    assert "no entry bulds" in pgbenchctl("clean", "bulds", "--dry-run", status=2).stderr
-    pgbenchctl("clean", "builds", "trees", "sources")
+    assert "no entry bulds" in direct("clean", "bulds", "--dry-run", status=2).stderr
+    direct("clean", "builds", "trees", "sources")
     assert {path.name for path in cache.glob("builds/*")} == {"mine", "pgbenchctl.lock"}
     assert list(cache.glob("servers/*/bin"))

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -11,20 +12,33 @@ from benchmarks.support import SMALLEST, Sweep
 from tests.end_to_end.commands import (
     TINY,
     codes,
-    eventually,
+    direct,
+    direct_in_background,
     in_background,
-    our_processes,
-    pgbenchctl,
     samples_of,
     wait_for_line,
 )
+from tests.processes import alive, eventually, matching, postmasters, processes_in
 
 pytestmark = pytest.mark.slow
 ENDLESS = ("18.4", "18.4", *TINY, "--tests=point-query", "--tests=insert", "--rounds=999")
 
 
-def postmasters(cache):
-    return [each for each in our_processes(cache) if "-D" in each.cmdline()]
+def runner_pid(cache):
+    return int(next(cache.glob("work/*/runner.lock")).read_text())
+
+
+def is_stopped(process):
+    return process.status() == psutil.STATUS_STOPPED
+
+
+def shared_memory_files(cache):
+    """Return the servers' files in /dev/shm. A server that ends meanwhile has none."""
+    mapped = set()
+    for postmaster in postmasters(cache):
+        with suppress(psutil.Error):
+            mapped |= {region.path for region in postmaster.memory_maps()}
+    return [Path(path) for path in mapped if path.startswith("/dev/shm/")]
 
 
 @pytest.mark.parametrize(("fault", "clients"), [("error_on", 1), ("crash_on", 1), ("crash_on", 2)])
@@ -32,7 +46,7 @@ def test_a_failing_test_is_marked_and_the_rest_is_kept(tmp_path, planted, fault,
     vary = (f"--vary=planted.{fault}=", f"--vary=planted.{fault}=SUM(k)")
     tests = ("--tests=read-only-sum", "--tests=point-query", "--tests=insert")
     words = ("18.4", planted, *vary, *tests, *TINY, f"--clients={clients}", "--out", tmp_path)
-    pgbenchctl("sweep", *words, status=3)
+    direct("sweep", *words, status=3)
     run = Sweep(tmp_path, 0)
     assert run.compared["read-only-sum"]["verdict"] == "failed"
     assert run.compared["read-only-sum"]["samples"] == [None] * 3
@@ -48,9 +62,11 @@ def test_ctrl_c_stops_everything_and_reports_the_finished_rounds(tmp_path, cache
         "sweep", *ENDLESS, "--clients=2", "--format=json", "--out", tmp_path
     ) as sweep:
         wait_for_line(sweep, "round ")
-        assert eventually(lambda: list(cache.glob("work/*/plan-001/samples/round-0003*.jsonl")))
-        family = psutil.Process(int(next(cache.glob("work/*/runner.lock")).read_text()))
-        family = [family, *family.children(recursive=True)]
+        assert eventually(
+            lambda: list(cache.glob("work/*/plan-001/samples/round-0003*.jsonl")), 180
+        )
+        runner = psutil.Process(runner_pid(cache))
+        family = [runner, *runner.children(recursive=True)]
         for _ in range(2):
             os.killpg(sweep.pid, signal.SIGINT)
         wait_for_line(sweep, "stopping")
@@ -61,7 +77,7 @@ def test_ctrl_c_stops_everything_and_reports_the_finished_rounds(tmp_path, cache
     assert report["provisional"]
     assert len(samples_of(tmp_path)) == len(report["rounds"]) * 2 * 3
     assert report["tests"][0]["results"][1]["interval"]
-    assert not [each for each in family if each.is_running() and each.status() != "zombie"]
+    assert not alive(family)
     assert not Path(report["arms"][0]["settings"]["unix_socket_directories"]).parent.exists()
 
 
@@ -74,19 +90,18 @@ def test_ctrl_c_before_any_round(tmp_path, moment):
         output, errors = sweep.communicate(timeout=120)
     assert (sweep.returncode, output) == (130, ""), errors
     assert "Traceback" not in errors
-    assert not [each for each in children if each.is_running() and each.status() != "zombie"]
+    assert not alive(children)
 
 
 def test_ctrl_c_while_a_backend_is_suspended_leaks_no_shared_memory(tmp_path, cache):
     words = ("18.4", "18.4", "--rows=100k", "--tests=scan", "--seconds=60", "--out", tmp_path)
-    with in_background("sweep", *words) as sweep:
+    with direct_in_background("sweep", *words) as sweep:
         wait_for_line(sweep, "round 1")
-        assert eventually(lambda: [p for p in our_processes(cache) if p.status() == "stopped"])
-        mapped = {each.path for server in postmasters(cache) for each in server.memory_maps()}
+        assert eventually(lambda: matching(processes_in(cache), is_stopped), 180)
+        files = shared_memory_files(cache)
     assert sweep.returncode == 130
-    ours = [Path(each) for each in mapped if each.startswith("/dev/shm/")]
-    assert ours
-    assert not any(each.exists() for each in ours)
+    assert files
+    assert not any(file.exists() for file in files)
 
 
 def test_a_killed_runner_takes_its_servers_along_and_keeps_its_rounds(tmp_path, cache):
@@ -94,18 +109,18 @@ def test_a_killed_runner_takes_its_servers_along_and_keeps_its_rounds(tmp_path, 
         assert eventually(
             lambda: list(cache.glob("work/*/plan-001/samples/round-0002*.jsonl")), 180
         )
-        os.kill(int(next(cache.glob("work/*/runner.lock")).read_text()), signal.SIGKILL)
+        os.kill(runner_pid(cache), signal.SIGKILL)
         output, errors = sweep.communicate(timeout=120)
     assert sweep.returncode == 3, errors
     assert output.startswith("PROVISIONAL")
 
 
 def test_two_sweeps_never_measure_at_once(tmp_path):
-    with in_background("sweep", *ENDLESS, "--out", tmp_path / "1") as first:
+    with direct_in_background("sweep", *ENDLESS, "--out", tmp_path / "1") as first:
         wait_for_line(first, "round ")
-        with in_background("sweep", "18.4", *SMALLEST, "--out", tmp_path / "2") as second:
+        with direct_in_background("sweep", "18.4", *SMALLEST, "--out", tmp_path / "2") as second:
             wait_for_line(second, "waiting for another sweep")
-            assert "a sweep is running" in pgbenchctl("clean", status=2).stderr
+            assert "a sweep is running" in direct("clean", status=2).stderr
             first.terminate()
             first.communicate(timeout=120)
             second.communicate(timeout=120)
@@ -115,10 +130,12 @@ def test_two_sweeps_never_measure_at_once(tmp_path):
 
 
 def test_no_other_user_or_machine_can_reach_a_server(tmp_path, cache, prefix, as_root):
-    with in_background("sweep", "18.4", *SMALLEST, "--seconds=60", "--out", tmp_path) as sweep:
+    with direct_in_background(
+        "sweep", "18.4", *SMALLEST, "--seconds=60", "--out", tmp_path
+    ) as sweep:
         wait_for_line(sweep, "round 1")
         socket = eventually(lambda: next(cache.glob("work/*/sockets/slot-*/.s.PGSQL.*[0-9]"), None))
-        (postmaster,) = postmasters(cache)
+        (postmaster,) = eventually(lambda: postmasters(cache))
         assert postmaster.username() == "pgbenchctl"
         assert not postmaster.net_connections("inet")
         address = ["-h", socket.resolve().parent, "-p", socket.suffix[1:], "-U", "pgbenchctl"]

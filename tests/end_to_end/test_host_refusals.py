@@ -1,8 +1,8 @@
-"""Input that only the host can refuse. It does so before any data is loaded."""
+"""Input that only the host can refuse. A role or the runner does so before any data is loaded."""
 
 import pytest
 
-from tests.end_to_end.commands import pgbenchctl
+from tests.end_to_end.commands import direct
 
 pytestmark = pytest.mark.slow
 
@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def refused(tmp_path):
     def run(*words):
-        done = pgbenchctl("sweep", *words, "--out=new/run", status=2, cwd=tmp_path)
+        done = direct("sweep", *words, "--out=new/run", status=2, cwd=tmp_path)
         assert "loading" not in done.stderr
         assert not (tmp_path / "new").exists()
         return done.stderr[done.stderr.index("error: ") :]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.support import FEW_BUFFERS, Sweep, sweep
-from tests.end_to_end.commands import codes, pgbenchctl
+from benchmarks.support import FEW_BUFFERS, Sweep
+from tests.end_to_end.commands import codes, direct, pgbenchctl, sweep
 from tests.loops import loop_device
 from tests.system import need
 
@@ -74,7 +74,7 @@ def test_the_debt_shows_what_autovacuum_did(current):
 
 @pytest.mark.parametrize("name", ["text", "markdown", "published", "csv"])
 def test_each_format_has_the_published_figures(current, name):
-    printed = pgbenchctl("report", current.path, f"--format={name}").stdout
+    printed = direct("report", current.path, f"--format={name}").stdout
     assert all(each in printed for each in ("qp1000.L6", "cpupq", "dbgb2"))
     assert name == "csv" or all(each in printed for each in ("Background insert rate", "256us"))
     assert name != "text" or max(map(len, printed.splitlines())) <= 72
@@ -85,7 +85,7 @@ def test_compare_keeps_other_sizes_apart_and_names_a_memory_limit(current, tmp_p
     manifest = current.read("run.json")
     manifest["options"] |= {"churn_rows": 999, "memory_limit": 2**30}
     (tmp_path / "other/run.json").write_text(json.dumps(manifest))
-    printed = pgbenchctl("compare", current.path, tmp_path / "other", "--format=json").stdout
+    printed = direct("compare", current.path, tmp_path / "other", "--format=json").stdout
     report = json.loads(printed)
     assert [t["name"] for t in report["tests"] if t["results"][2]["ratio"]] == STEPS[:2]
     assert "memory limit none -> 1024 MB" in codes(report)["conditions-differ"]
@@ -109,7 +109,7 @@ def test_2023_with_two_clients_on_an_old_server_and_a_rate_beyond_reach(tmp_path
 def test_an_error_ends_that_arms_round_and_keeps_what_finished(tmp_path, planted):
     vary = ("--vary=planted.error_on=LIMIT 5)", "--vary=planted.error_on=")
     words = ("18.4", planted, *vary, "--suite=insert", *SMOKE, "--tests=qr100", "--out", tmp_path)
-    pgbenchctl("sweep", *words, status=3)
+    direct("sweep", *words, status=3)
     failing, other = (by_step(Sweep(tmp_path, 0), arm) for arm in (0, 1))
     assert [bool(each["value"]) for each in failing.values()] == [True, True, True, False, False]
     assert "ended in l.i2: planted error" in failing["qr100.L1"]["error"]
@@ -132,7 +132,7 @@ def test_a_full_disk_ends_the_round_and_keeps_what_finished(tmp_path, open_path)
             )
             sizes = ("--rows=100k", "--churn-rows=300k", "--set=checkpoint_completion_target=0")
             words = ("18.4", "--suite=insert2023", *SMOKE, *sizes, *hoarding, "--out", tmp_path)
-            pgbenchctl("sweep", *words, "--work-dir", open_path, status=3)
+            direct("sweep", *words, "--work-dir", open_path, status=3)
             assert [each.name for each in open_path.iterdir()] == ["lost+found"]
         finally:
             subprocess.run(["umount", open_path], check=True)
@@ -144,6 +144,7 @@ def test_a_full_disk_ends_the_round_and_keeps_what_finished(tmp_path, open_path)
 def test_a_memory_limit_makes_a_small_data_set_read_from_disk(tmp_path, as_root):
     sizes = ("--rows=1500k", "--churn-rows=1000", "--tests=qr100", "--memory-limit=192MB")
     words = [*("sweep", "18.4", "--suite=insert", *ONE_ROUND, *sizes), "--out", tmp_path]
+    # The playbook fits the preset's buffers to the limit.
     pgbenchctl(*words)
     run = Sweep(tmp_path, 0)
     (churn,) = (each["counters"] for each in run.samples if each["test"] == "l.i1")
@@ -153,7 +154,7 @@ def test_a_memory_limit_makes_a_small_data_set_read_from_disk(tmp_path, as_root)
 
 
 def test_explain_runs_up_to_a_step_and_widens_its_statements(current):
-    done = pgbenchctl("explain", current.path, "l.i1", "--repeats=1", "--format=json")
+    done = direct("explain", current.path, "l.i1", "--repeats=1", "--format=json")
     found = {
         (s["label"], s["range"]): s["results"][0] for s in json.loads(done.stdout)["statements"]
     }

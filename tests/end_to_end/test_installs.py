@@ -23,11 +23,11 @@ def uv(*words):
 def sweep_with(source, directory, python, environment, **identity):
     uv("venv", "--python", python, directory / "venv")
     uv("pip", "install", "--link-mode=copy", "--python", directory / "venv/bin/python", source)
-    # The certificates that this machine trusts are all that it keeps of our environment.
+    # It keeps only our way to the network, and the name that sets us apart from other tests.
     kept = {
         name: value
         for name, value in os.environ.items()
-        if "SSL" in name or "PROXY" in name.upper()
+        if "SSL" in name or "PROXY" in name.upper() or name == "PGBENCHCTL_TEST_HOST"
     }
     done = subprocess.run(
         [directory / "venv/bin/pgbenchctl", "sweep", "17.10", "18.4", *SMALLEST, "--format=json"],

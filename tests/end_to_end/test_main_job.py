@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.support import Sweep
 from tests import published
-from tests.end_to_end.commands import codes, pgbenchctl, samples_of
+from tests.end_to_end.commands import codes, direct, pgbenchctl, samples_of
 
 pytestmark = pytest.mark.xdist_group("main job")
 
@@ -103,11 +103,31 @@ def test_the_run_directory_has_seed_host_and_logs(run):
         assert text.count("ready to accept connections") == 4 + 3
 
 
+@pytest.mark.slow
+def test_a_direct_sweep_gives_the_runner_what_the_playbooks_do(run, tmp_path):
+    """Most other tests replace the playbooks, and would not notice if those changed."""
+    words = ("17.10", "18.4", "--profile=smoke", "--rows=100", "--rounds=1", "--tests=scan")
+    done = direct("sweep", *words, "--out", tmp_path)
+    assert "install the servers" not in done.stderr
+
+    def prepared(swept):
+        host = swept.from_host("plan.json")["host"]
+        conf = (swept.path / "hosts/localhost/plan-001/conf/arm-01.conf").read_text()
+        # These follow the free disk space, which other tests change.
+        del host["free_disk_bytes"]
+        for config in host["configs"]:
+            del config["max_wal_size"]
+            config["settings"] = [s for s in config["settings"] if s["name"] != "max_wal_size"]
+        return host, [line for line in conf.splitlines() if "max_wal_size" not in line]
+
+    assert prepared(Sweep(tmp_path, 0)) == prepared(run)
+
+
 def test_report_prints_it_again_from_anywhere_and_on_any_base(run, tmp_path):
     moved = shutil.copytree(run.path, tmp_path / "moved")
-    assert pgbenchctl("report", moved).stdout == (run.path / "report.txt").read_text()
-    flipped = json.loads(pgbenchctl("report", moved, "--base=18.4", "--format=json").stdout)
+    assert direct("report", moved).stdout == (run.path / "report.txt").read_text()
+    flipped = json.loads(direct("report", moved, "--base=18.4", "--format=json").stdout)
     ratio = flipped["tests"][0]["results"][0]["ratio"]
     assert ratio == pytest.approx(1 / run.compared["hot-points"]["ratio"])
-    pgbenchctl("report", moved, "--format=csv", "-o", tmp_path / "r.csv", "--fail-below=0.01")
+    direct("report", moved, "--format=csv", "-o", tmp_path / "r.csv", "--fail-below=0.01")
     assert len(list(csv.reader(io.StringIO((tmp_path / "r.csv").read_text())))) == 1 + 64 + 4

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.support import FEW_BUFFERS, PGBENCHCTL, SMALLEST, sweep
+from benchmarks.support import FEW_BUFFERS, PGBENCHCTL, SMALLEST
 from tests import published
-from tests.end_to_end.commands import TINY, codes, pgbenchctl, samples_of
+from tests.end_to_end.commands import TINY, codes, direct, pgbenchctl, samples_of, sweep
 
 pytestmark = pytest.mark.slow
 PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
@@ -100,7 +100,7 @@ def test_a_production_config_on_a_prefix_and_then_again_from_the_run(tmp_path, p
 def test_a_planted_slowdown_is_slower_and_fails_the_gate(tmp_path, planted):
     vary = ("--vary=planted.slowdown_percent=0", "--vary=planted.slowdown_percent=50")
     flags = ("--tests=point-query", "--rounds=12", "--seconds=0.1", "--fail-below=0.9")
-    done = pgbenchctl("sweep", "18.4", planted, *vary, *TINY, *flags, status=1, cwd=tmp_path)
+    done = direct("sweep", "18.4", planted, *vary, *TINY, *flags, status=1, cwd=tmp_path)
     (row,) = (line for line in done.stdout.splitlines() if line.startswith("point-query "))
     assert row.split()[-2:] == ["slower", "<<<<"]
 

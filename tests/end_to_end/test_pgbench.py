@@ -3,20 +3,22 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from benchmarks.compiled import BTREE_EXAMPLE
-from benchmarks.support import LEAN, sweep
+from benchmarks.support import LEAN
 from tests.end_to_end.commands import (
     codes,
-    eventually,
-    in_background,
-    our_processes,
+    direct,
+    direct_in_background,
     pgbenchctl,
     samples_of,
+    sweep,
     wait_for_line,
 )
+from tests.processes import eventually, processes_in
 
 pytestmark = pytest.mark.slow
 AS_ARM = ("18.4", "--vary=work_mem=1MB", "--vary=work_mem=2MB")
@@ -27,13 +29,13 @@ SECOND_ARM = "current_setting('work_mem') = '2MB'"
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(script, *words, setup=None, status=0):
+    def run(script, *words, setup=None, status=0, command=direct):
         (tmp_path / "mine.sql").write_text(script)
         if setup:
             (tmp_path / "setup.sql").write_text(setup)
             words += ("--setup=setup.sql",)
         options = ("--script=mine.sql", "--profile=smoke", "--format=json", "--out=run")
-        done = pgbenchctl("sweep", *options, *LEAN, *words, status=status)
+        done = command("sweep", *options, *LEAN, *words, status=status)
         return json.loads(done.stdout) if done.stdout else done.stderr
 
     return run
@@ -120,7 +122,8 @@ def test_a_mix_with_awkward_names_data_and_pipelines(run, tmp_path):
     setup += "\\copy t FROM '/elsewhere/$HOME {{ x }}.csv'\n"
     words = ["--script=b@1.sql@3", "--data=$HOME {{ x }}.csv", "--define=sum=6", "--prepared"]
     script = "SELECT 1 / (sum(a) = :sum)::int FROM t;"
-    report = run(script, "18.4", "18.4", *words, "--rounds=1", setup=setup)
+    # It is Ansible that could take these names for variables.
+    report = run(script, "18.4", "18.4", *words, "--rounds=1", setup=setup, command=pgbenchctl)
     names = [row["name"] for row in report["tests"]]
     assert names[::2] == ["mine.sql+b@1.sql", "b@1.sql #4 \\endpipeline"]
     assert all(row["results"][1]["ratio"] for row in report["tests"])
@@ -142,7 +145,9 @@ def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
     script = (
         "SELECT 1 / count(*) FROM custom NATURAL JOIN directory NATURAL JOIN plain WHERE a = 'é'"
     )
-    report = run(script, *once, *(f"--setup={open_path / name}" for name in forms))
+    # Ansible ships them, and one is a directory.
+    setups = [f"--setup={open_path / name}" for name in forms]
+    report = run(script, *once, *setups, command=pgbenchctl)
     assert report["tests"][0]["results"][0]["value"] > 0
 
 
@@ -164,7 +169,8 @@ def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
 def test_what_cannot_run_says_why(run, script, setup, status, expected):
     said = run(script, "18.4", setup=setup, status=status)
     assert expected in said
-    assert ("] loading" in said) <= (status == 3)
+    if status == 2:
+        assert "] loading" not in said
 
 
 def test_the_example_on_real_rows_until_ctrl_c(tmp_path):
@@ -173,10 +179,12 @@ def test_the_example_on_real_rows_until_ctrl_c(tmp_path):
     (tmp_path / "pp-complete.csv").write_text("".join(row % n for n in range(10_000)))
     setups = [f"--setup={BTREE_EXAMPLE.with_name(name)}" for name in ("tables.sql", "real.sql")]
     words = ["-f", BTREE_EXAMPLE, "18.4", "18.4", *setups, "--data", tmp_path / "pp-complete.csv"]
-    with in_background("sweep", *words, *LEAN, "--out", tmp_path / "run") as process:
+    with direct_in_background("sweep", *words, *LEAN, "--out", tmp_path / "run") as process:
         wait_for_line(process, "round 2 of")
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
-    assert eventually(lambda: not our_processes("/gates-arm-0"), 120)
     report = json.loads((tmp_path / "run/report.json").read_bytes())
+    # pgbench waits for its turn in helper processes, whose gates are beside the servers' sockets.
+    sockets = Path(report["arms"][0]["settings"]["unix_socket_directories"]).parent
+    assert eventually(lambda: not processes_in(sockets), 120)
     assert sum(row["results"][0]["value"] > 0 for row in report["tests"]) == 28

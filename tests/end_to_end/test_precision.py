@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.support import LEAN, sweep
-from tests.end_to_end.commands import codes, pgbenchctl
+from benchmarks.support import LEAN
+from tests.end_to_end.commands import codes, direct, sweep
 
 pytestmark = pytest.mark.slow
 SMALL = ("--rows=2000", "--seconds=0.02", "--tests=point-query", *LEAN)
@@ -23,13 +23,13 @@ def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path):
     assert 3 <= len(report["rounds"]) < sizing["rounds"]
     assert "The budget of 30 s did not reach ±0.05%" in codes(report)["precision-missed"]
     assert "wider than was asked" in report["summary"]
-    (host,) = json.loads(pgbenchctl("status", run.path, "--format=json").stdout)["hosts"]
+    (host,) = json.loads(direct("status", run.path, "--format=json").stdout)["hosts"]
     assert host["rounds_done"] == host["rounds"] == len(report["rounds"])
 
 
 def test_calibrate_splits_the_noise_and_measures_what_it_planted(tmp_path):
     words = ["18.4", *SMALL, "--tests=update-index", "--rounds=4", "--out", tmp_path]
-    said = pgbenchctl("calibrate", *words).stdout
+    said = direct("calibrate", *words).stdout
     assert "A planted slowdown of point-query, with a true ratio of 0.980" in said
     assert max(map(len, said.splitlines())) <= 72
     (host,) = json.loads((tmp_path / "calibration.json").read_text())["hosts"]
@@ -42,4 +42,4 @@ def test_calibrate_splits_the_noise_and_measures_what_it_planted(tmp_path):
     assert (
         host["planted"]["interval"][0] < host["planted"]["ratio"] < host["planted"]["interval"][1]
     )
-    assert "cannot be resumed" in pgbenchctl("resume", tmp_path, status=2).stderr
+    assert "cannot be resumed" in direct("resume", tmp_path, status=2).stderr

@@ -10,18 +10,20 @@ import psycopg
 import pytest
 
 from benchmarks.servers import open_workspace, running_server
-from benchmarks.support import Sweep, sweep
+from benchmarks.support import Sweep
 from pgbenchctl.engines.sysbench.driver.process import free_port
 from pgbenchctl.runner.cluster.server import LOOPBACK, SUPERUSER
 from tests.end_to_end.commands import (
     TINY,
     codes,
-    in_background,
-    our_processes,
+    direct,
+    direct_in_background,
     pgbenchctl,
     samples_of,
+    sweep,
     wait_for_line,
 )
+from tests.processes import alive, postmasters
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sysbench")]
 ENGINE = ("--engine=sysbench", *TINY, "--seconds=0.02")
@@ -65,7 +67,7 @@ def test_the_warm_up_is_left_out_and_the_hardware_agrees_with_vmstat(tmp_path):
     per_second = result["metrics"]["context_switches_per_op"] * result["value"]
     assert switches[0] / 2 < per_second < switches[-1] * 2
     assert "avg-cpu" in (raw(run) / "iostat.txt").read_text()
-    assert "cpu/o" in pgbenchctl("report", run.path, "--hardware").stdout
+    assert "cpu/o" in direct("report", run.path, "--hardware").stdout
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def test_the_warm_up_is_left_out_and_the_hardware_agrees_with_vmstat(tmp_path):
 def test_a_fatal_fails_its_step_and_the_others_are_kept(tmp_path, planted, fault, said):
     vary = (f"--vary=planted.{fault}=", f"--vary=planted.{fault}=SUM(k)")
     tests = ("--tests=update-one", "--tests=read-only-sum", "--tests=delete", "--rounds=1")
-    pgbenchctl("sweep", "18.4", planted, *vary, *tests, *ENGINE, "--out", tmp_path, status=3)
+    direct("sweep", "18.4", planted, *vary, *tests, *ENGINE, "--out", tmp_path, status=3)
     run = Sweep(tmp_path, 0)
     failed = run.compared["read-only-sum"]
     assert failed["verdict"] == "failed"
@@ -115,7 +117,7 @@ def test_ignored_errors_and_missed_deletes_are_shown(tmp_path):
 
 def test_a_sysbench_that_is_missing_or_cannot_connect_is_refused(tmp_path, open_path):
     words = ("sweep", "18.4", *ENGINE, "--out", tmp_path / "run")
-    absent = pgbenchctl(*words, "--sysbench", open_path / "absent", status=2)
+    absent = direct(*words, "--sysbench", open_path / "absent", status=2)
     assert "the host has no program" in absent.stderr
     (open_path / "sysbench").write_text('#!/bin/sh\nPGPASSWORD=wrong exec sysbench "$@"\n')
     (open_path / "sysbench").chmod(0o755)
@@ -126,13 +128,15 @@ def test_a_sysbench_that_is_missing_or_cannot_connect_is_refused(tmp_path, open_
 
 
 def test_its_port_needs_a_password_and_a_cancel_leaves_nothing(tmp_path, cache):
-    with in_background("sweep", "18.4", *ENGINE, "--seconds=600", "--out", tmp_path) as running:
+    with direct_in_background(
+        "sweep", "18.4", *ENGINE, "--seconds=600", "--out", tmp_path
+    ) as running:
         wait_for_line(running, "18.4, point-query.warm")
-        (postmaster,) = (each for each in our_processes(cache) if "-D" in each.cmdline())
+        (postmaster,) = postmasters(cache)
         family = postmaster.parent().children()
         (address,) = (each.laddr for each in postmaster.net_connections("tcp"))
         assert address.ip == "127.0.0.1"
         with pytest.raises(psycopg.OperationalError, match="password"):
             psycopg.connect(host=address.ip, port=address.port, user="pgbenchctl")
     assert len(family) >= 3
-    assert not any(each.is_running() for each in family)
+    assert not alive(family)

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.support import LEAN, sweep
-from tests.end_to_end.commands import pgbenchctl
+from benchmarks.support import LEAN
+from tests.end_to_end.commands import direct, sweep
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("why")]
 SORTING = "read-only_range=10000"
@@ -54,7 +54,7 @@ def test_a_spill_is_traced_to_the_statements_that_sort(run):
 
 def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     moved = shutil.copytree(run.path, tmp_path / "moved")
-    done = pgbenchctl("explain", moved, SORTING, "--repeats=3", "--perf", "--seconds=0.5")
+    done = direct("explain", moved, SORTING, "--repeats=3", "--perf", "--seconds=0.5")
     assert "external merge" in done.stdout and "quicksort" in done.stdout
     assert max(map(len, done.stdout.splitlines())) <= 72
     (directory,) = (moved / "explain").iterdir()
@@ -75,7 +75,7 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     assert "ExecSort" in "".join(
         ElementTree.parse(directory / profile["flame_graph"]).getroot().itertext()
     )
-    assert pgbenchctl("report", moved).stdout == (run.path / "report.txt").read_text()
+    assert direct("report", moved).stdout == (run.path / "report.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -89,5 +89,5 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     ],
 )
 def test_explain_refuses_before_it_starts(run, words, expected):
-    assert expected in pgbenchctl("explain", run.path, *words.split(), status=2).stderr
+    assert expected in direct("explain", run.path, *words.split(), status=2).stderr
     assert not (run.path / "explain").exists()

@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from tests.barehosts import bare_host, write_inventory
-from tests.end_to_end.commands import eventually, pgbenchctl
+from tests.end_to_end.commands import pgbenchctl
 from tests.fake_sys import fake_tree
 from tests.loops import loop_device
+from tests.processes import eventually
 from tests.remote.runs import MOUNT, left_on
 from tests.system import need
 

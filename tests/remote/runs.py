@@ -1,11 +1,10 @@
 import json
 from collections import Counter
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from tests.end_to_end.commands import TINY, eventually, samples_of
+from tests.end_to_end.commands import TINY, samples_of
+from tests.processes import alive, eventually, matching
 
 # One process has the hosts.
 MARKS = [pytest.mark.slow, pytest.mark.xdist_group("remote")]
@@ -14,13 +13,9 @@ SWEEP = ("sweep", "18.4", "18.4", *TINY, "--tests=point-query", "--seconds=0.15"
 
 
 def left_on(host, work_dir):
-    """Runs' files, and processes other than an SSH connection that has yet to time out."""
-    found = [*host.path(work_dir).glob("*"), *host.path("/tmp").glob("pgbenchctl-*")]
-    for process in host.processes():
-        with suppress(psutil.Error):
-            if process.name() != "sshd" and process.status() != "zombie":
-                found.append(process.cmdline())
-    return found
+    """Return runs' files, and processes other than an SSH connection that has yet to time out."""
+    files = [*host.path(work_dir).glob("*"), *host.path("/tmp").glob("pgbenchctl-*")]
+    return files + matching(alive(host.processes()), lambda process: process.name() != "sshd")
 
 
 def turns_fetched(run, name="one"):
@@ -32,11 +27,7 @@ def await_turns(run, count, name="one"):
 
 
 def runners(host):
-    found = []
-    for process in host.processes():
-        with suppress(psutil.Error):
-            found += [process] * ("runner.zip" in " ".join(process.cmdline()))
-    return found
+    return matching(host.processes(), lambda process: "runner.zip" in " ".join(process.cmdline()))
 
 
 def assert_whole(run, rounds):

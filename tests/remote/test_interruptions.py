@@ -2,11 +2,14 @@
 
 import json
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.barehosts import bare_host, write_inventory
-from tests.end_to_end.commands import codes, eventually, in_background, pgbenchctl, wait_for_line
+from tests.end_to_end.commands import codes, in_background, pgbenchctl, wait_for_line
+from tests.processes import eventually
 from tests.remote.runs import (
     MARKS,
     MOUNT,
@@ -69,7 +72,9 @@ def test_killing_the_runner_mid_round(sweep, host, run):
         await_turns(run, 2)
         assert eventually(lambda: "postgres" in host.run("ps -eo comm"))
         for process in runners(host):
-            process.kill()
+            # The worker ends with its supervisor, so it may be gone by now.
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         _, errors = controller.communicate(timeout=120)
     assert controller.returncode == 3
     assert "one: the runner was killed" in errors

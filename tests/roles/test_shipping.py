@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from tests.miniature import (
     write_tree,
 )
 from tests.molecule import CHECKOUT
+from tests.processes import alive, eventually
 
 pytestmark = needs_build_tools
 AWKWARD = "my $HOME {{ 6 * 7 }}"
@@ -248,9 +248,9 @@ def test_a_module_ends_with_its_children_once_its_output_is_closed():
     command = [sys.executable, "-c", code]
     with subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE) as module:
         assert module.stdout.readline() == b"\n"
-        children = psutil.Process(module.pid).children(recursive=True)
-        assert len(children) == 3
+        process = psutil.Process(module.pid)
+        assert eventually(lambda: len(process.children(recursive=True)) == 3)
+        children = process.children(recursive=True)
         module.stdout.close()
         assert module.wait(timeout=20) == 129
-    time.sleep(0.2)
-    assert all(not each.is_running() or each.status() == "zombie" for each in children)
+    assert eventually(lambda: not alive(children))
