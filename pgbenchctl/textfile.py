@@ -54,11 +54,6 @@ def decode_text(content: bytes) -> str | None:
     return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decoded(raw: bytes) -> str:  # TRANSITIONAL
-    text = decode_text(raw)
-    return "\0" if text is None else text
-
-
 def read_text(path: Path, *, plain_spaces: bool = True) -> str:
     """Return the text of a small file, such as a config or a script."""
     try:

@@ -4,6 +4,7 @@ from pgbenchctl.cli.arguments import parse
 from pgbenchctl.experiment import record
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
+from pgbenchctl.model.plan import InstalledServer, PreparedHost, RenderedConfig
 
 
 def experiment(*words, file=None):
@@ -15,12 +16,22 @@ def from_yaml(tmp_path, text, *words):
     return experiment(*words, file=tmp_path / "e.yml")
 
 
+def host_for(experiment):
+    """Return a host on which every server has turned out to be 18.4."""
+    servers = {str(arm.server): InstalledServer("/pgsql", "18.4") for arm in experiment.arms}
+    configs = [RenderedConfig(f"{arm_id}.conf", [], 0, 0) for arm_id in experiment.arm_ids]
+    return PreparedHost(
+        name="host", user=None, memory_bytes=0, servers=servers, configs=configs, shrunk_presets=[]
+    )
+
+
+def plan_of(experiment):
+    return experiment.plan(host_for(experiment))
+
+
 def stored_and_read(first, directory):
-    """As if every release had turned out to be 18.4."""
-    servers = {str(arm.server): {"version": "18.4"} for arm in first.arms}
-    host = {"servers": servers, "builds": {}}
     directory.mkdir(exist_ok=True)
-    for name, content in record.stored_files(first, host).items():
+    for name, content in record.stored_files(first, host_for(first), {}).items():
         (directory / name).parent.mkdir(exist_ok=True)
         (directory / name).write_bytes(content)
     return experiment(file=directory / "experiment.yml")

@@ -1,31 +1,58 @@
-"""Parses the command line. Values stay text: they are checked where experiment keys are."""
+"""This module parses the command line into a command and the flags that were given."""
 
 import argparse
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pgbenchctl import __version__
-from pgbenchctl.cli.flags import (
-    COMMANDS,
-    EXAMPLES,
-    EXPLAIN,
-    FOLLOWING,
-    HOSTS,
-    ONLY_SWEEP,
-    REPORT,
-    SERVERS,
-    SWEEP,
-    Flags,
-)
+from pgbenchctl.cli.flags import add_host_flags, add_options
 from pgbenchctl.model.errors import InputError, suggest
+from pgbenchctl.model.options import ExplainOptions, ReportOptions, SweepOptions
+from pgbenchctl.model.options.declaration import declared
+
+_COMMANDS = {
+    "sweep": "measure servers, builds, patches and configs against each other",
+    "report": "print the report of a run again",
+    "compare": "compare run directories, and saved output of pgbench, sysbench and mytools",
+    "explain": "look closely at one test of a run: EXPLAIN ANALYZE, and a profile",
+    "calibrate": "measure this host's noise, and say what it can resolve",
+    "bisect": "find the commit that changed a test",
+    "status": "fetch what a run has measured so far, and say where it stands",
+    "resume": "follow a run to its end, restarting it where it has stopped",
+    "cancel": "stop a run, and report what it has finished",
+    "provision": "turn bare hosts into bench hosts",
+    "clean": "list and free the cache of servers and builds",
+}
+_EXAMPLES = """\
+examples:
+  pgbenchctl sweep 17.10 18.4
+  pgbenchctl sweep 18.4 --config a1 --config a2
+  pgbenchctl sweep 18.4 --vary work_mem=64kB --vary work_mem=64MB --tests range-agg
+  pgbenchctl sweep 18.4 --build o2_nofp --build o3_native_lto
+  pgbenchctl sweep ../postgres@master --patch 0001.patch --script mine.sql
+  pgbenchctl sweep 17.10 18.4 --precision 0.5% --budget 20m
+  pgbenchctl bisect ../postgres@master~100 ../postgres@master --tests point-query
+  pgbenchctl sweep -f experiment.yml
+  pgbenchctl provision -i hosts.yml --check
+  pgbenchctl sweep 17.10 18.4 -i hosts.yml --detach
+  pgbenchctl report RUN --base 18.4 --format markdown
+  pgbenchctl report RUN -o report.xlsx
+  pgbenchctl explain RUN range-covered-si --perf
+  pgbenchctl compare before.txt after.txt
+
+exit status: 0 done, 1 and 4 see --fail-below, 2 input refused,
+3 something failed while running, 130 interrupted"""
+_AS_THE_SWEEP = "as the sweep had them, unless given"
+# The values of these flags begin with a dash, so argparse would take them for flags themselves.
+_TAKING_FLAGS = ("--initdb-args", "--cflags", "--ldflags", "--configure-args")
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, description: str, usage: str) -> None:
+    def __init__(self, program: str, description: str, usage: str) -> None:
         super().__init__(
-            prog,
-            usage=f"{prog} {usage}",
+            program,
+            usage=f"{program} {usage}",
             description=description,
-            epilog=EXAMPLES,
+            epilog=_EXAMPLES,
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 28),
             argument_default=argparse.SUPPRESS,
             # An abbreviation that works today would break when a flag is added.
@@ -35,154 +62,117 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message, f"see {self.prog} --help")
 
-    def add_flags(self, flags: Flags) -> dict[str, Any]:
-        groups = {heading: self.add_argument_group(heading) for heading in flags}
-        for heading, rows in flags.items():
-            for flag, value, repeats, text in rows:
-                action, text = ("append", f"{text}; repeatable") if repeats else ("store", text)
-                if value:
-                    groups[heading].add_argument(flag, metavar=value, action=action, help=text)
-                else:
-                    groups[heading].add_argument(flag, action="store_true", help=text)
-        return groups
 
-    def add_hosts(self, *, follows: bool = False, about: str = "as in Ansible") -> None:
-        """`follows`: the command waits for a run."""
-        group = self.add_argument_group(f"hosts, {about}")
-        for flags, value, action, text in HOSTS + FOLLOWING * follows:
-            named: dict[str, Any] = {"metavar": value} if value else {}
-            group.add_argument(*flags.split(), action=action, help=text, **named)
+def _parser(command: str, usage: str) -> _Parser:
+    return _Parser(f"pgbenchctl {command}", _COMMANDS[command], usage)
 
 
-def _sweep_parser(command: str) -> _Parser:
-    """`calibrate` and `bisect` take what they can of a sweep's options."""
-    usage, about = SERVERS[command]
-    parser = _Parser(f"pgbenchctl {command}", COMMANDS[command], f"{usage} [options]")
-    parser.add_argument("servers", nargs="*", metavar="SERVER", help=about)
+def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
+    """Return the parser of `sweep`, or of a command that takes most of its options."""
+    parser = _parser(command, f"{usage} [options]")
+    parser.add_argument("servers", nargs="*", metavar="SERVER", help=about_servers)
     parser.add_argument("-f", "--file", help="an experiment file; flags override it")
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
-    flags = SWEEP | REPORT
-    if command != "sweep":
-        flags = {h: [row for row in rows if row[0] not in ONLY_SWEEP] for h, rows in SWEEP.items()}
-        flags["report"] = [("--format", "NAME", False, "text (default) or json")]
-    groups = parser.add_flags(flags)
-    parser.add_hosts(follows=command == "sweep")
-    compiling, workload = groups["compiling"], groups["workload"]
-    switch = argparse.BooleanOptionalAction
-    # One list with --build, so that the first of either is the base.
-    compiling.add_argument(
-        "--cflags",
-        dest="build",
-        action="append",
-        type=lambda text: {"cflags": text},
-        metavar="TEXT",
-        help="one more build, with these CFLAGS; repeatable",
-    )
-    compiling.add_argument(
-        "--relink", action=switch, help="a new code layout each round; on by default"
-    )
-    workload.add_argument("--primary-key", action=switch, help="on by default; off, a plain index")
-    workload.add_argument("--prepared", action=switch, help="on by default, but off for pgbench")
+    if command == "sweep":
+        add_options(parser, SweepOptions)
+    else:
+        add_options(parser, SweepOptions, ("vary", "precision", "budget", *declared(ReportOptions)))
+        report = parser.add_argument_group("report")
+        report.add_argument("--format", metavar="NAME", help="text (default) or json")
+    add_host_flags(parser, follows=command == "sweep")
     return parser
 
 
-def _with_output(parser: _Parser) -> _Parser:
+def _run_parser(command: str, usage: str = "RUN") -> _Parser:
+    parser = _parser(command, f"{usage} [options]")
+    parser.add_argument("run", metavar="RUN", help="a run directory")
+    return parser
+
+
+def _add_output_flags(parser: _Parser) -> None:
     about = "write here, not to standard output; .html and .xlsx choose those formats"
     parser.add_argument("-o", "--output", metavar="FILE", help=about)
-    parser.add_flags(REPORT)
-    return parser
+    add_options(parser, ReportOptions)
 
 
-def _report_parser() -> _Parser:
-    parser = _Parser("pgbenchctl report", COMMANDS["report"], "RUN [options]")
-    parser.add_argument("run", metavar="RUN", help="a run directory")
-    return _with_output(parser)
-
-
-def _compare_parser() -> _Parser:
-    parser = _Parser("pgbenchctl compare", COMMANDS["compare"], "PATH... [options]")
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        metavar="PATH",
-        help="a file or folder of saved output is one arm, and its runs are repeats; a run "
-        "directory brings all its arms; the first is the base",
-    )
-    return _with_output(parser)
-
-
-def _explain_parser() -> _Parser:
-    parser = _Parser("pgbenchctl explain", COMMANDS["explain"], "RUN TEST [options]")
-    parser.add_argument("run", metavar="RUN", help="a run directory")
-    parser.add_argument("test", metavar="TEST", help="one of its tests, as the report names it")
-    parser.add_flags(EXPLAIN)
-    parser.add_hosts(about="as the sweep had them, unless given")
-    return parser
-
-
-def _clean_parser() -> _Parser:
-    parser = _Parser("pgbenchctl clean", COMMANDS["clean"], "[ENTRY ...] [--dry-run]")
-    parser.add_argument(
-        "entries",
-        nargs="*",
-        metavar="ENTRY",
-        help="remove only this entry, or this kind: servers, builds, trees, sources, packages",
-    )
-    parser.add_argument("--dry-run", action="store_true", help="only list")
-    parser.add_hosts()
-    return parser
-
-
-def _run_parser(command: str) -> _Parser:
-    parser = _Parser(f"pgbenchctl {command}", COMMANDS[command], "RUN [options]")
-    parser.add_argument("run", metavar="RUN", help="a run directory")
-    if command == "status":
-        parser.add_argument("--report", action="store_true", help="also print the report so far")
-    parser.add_flags(REPORT)
-    parser.add_hosts(follows=command == "resume", about="as the sweep had them, unless given")
-    return parser
-
-
-def _provision_parser() -> _Parser:
-    parser = _Parser("pgbenchctl provision", COMMANDS["provision"], "-i INVENTORY [options]")
-    parser.add_argument(
-        "-C", "--check", "--dry-run", action="store_true", help="only show what would change"
-    )
-    parser.add_argument("--restore", action="store_true", help="put the earlier tuning back")
-    parser.add_hosts()
+def _command_parser(command: str) -> _Parser:
+    match command:
+        case "sweep":
+            about = (
+                "a release (17.10; 17 is the newest 17), an installed prefix, a source tarball, "
+                "REPO@REF or a source tree; the first is the base"
+            )
+            parser = _experiment_parser(command, "[SERVER ...]", about)
+        case "calibrate":
+            about = "as for sweep (default 18); it is run against itself"
+            parser = _experiment_parser(command, "[SERVER]", about)
+        case "bisect":
+            about = "the older commit, and then the newer"
+            parser = _experiment_parser(command, "REPO@GOOD REPO@BAD --tests NAME", about)
+        case "report":
+            parser = _run_parser(command)
+            _add_output_flags(parser)
+        case "compare":
+            parser = _parser(command, "PATH... [options]")
+            about = (
+                "a file or folder of saved output is one arm, and its runs are repeats; a run "
+                "directory brings all its arms; the first is the base"
+            )
+            parser.add_argument("paths", nargs="+", metavar="PATH", help=about)
+            _add_output_flags(parser)
+        case "explain":
+            parser = _run_parser(command, "RUN TEST")
+            about = "one of its tests, as the report names it"
+            parser.add_argument("test", metavar="TEST", help=about)
+            add_options(parser, ExplainOptions)
+            add_host_flags(parser, _AS_THE_SWEEP)
+        case "status" | "resume" | "cancel":
+            parser = _run_parser(command)
+            if command == "status":
+                about = "also print the report so far"
+                parser.add_argument("--report", action="store_true", help=about)
+            add_options(parser, ReportOptions)
+            add_host_flags(parser, _AS_THE_SWEEP, follows=command == "resume")
+        case "provision":
+            parser = _parser(command, "-i INVENTORY [options]")
+            about = "only show what would change"
+            parser.add_argument("-C", "--check", "--dry-run", action="store_true", help=about)
+            parser.add_argument(
+                "--restore", action="store_true", help="put the earlier tuning back"
+            )
+            add_host_flags(parser)
+        case "clean":
+            parser = _parser(command, "[ENTRY ...] [--dry-run]")
+            about = (
+                "remove only this entry, or this kind: servers, builds, trees, sources, packages"
+            )
+            parser.add_argument("entries", nargs="*", metavar="ENTRY", help=about)
+            parser.add_argument("--dry-run", action="store_true", help="only list")
+            add_host_flags(parser)
+        case _:
+            raise InputError(f"unknown command {command}", suggest(command, _COMMANDS))
     return parser
 
 
 def _top_parser() -> _Parser:
-    commands = "".join(f"\n  {name:<11}{text}" for name, text in COMMANDS.items())
+    commands = "".join(f"\n  {name:<11}{text}" for name, text in _COMMANDS.items())
     about = "Is this PostgreSQL version, patch or config slower than that one, and by how much?"
     parser = _Parser("pgbenchctl", f"{about}\n\ncommands:{commands}", "COMMAND [options]")
     parser.add_argument("--version", action="version", version=f"pgbenchctl {__version__}")
     return parser
 
 
-def _joined(words: list[str]) -> list[str]:
-    """argparse would take the value of `--initdb-args --locale=C` for a flag."""
+def _with_values_joined(words: list[str]) -> list[str]:
     remaining = iter(words)
-    taking_flags = ("--initdb-args", "--cflags", "--ldflags", "--configure-args")
-    return [f"{w}={next(remaining, '')}" if w in taking_flags else w for w in remaining]
+    return [
+        f"{word}={next(remaining, '')}" if word in _TAKING_FLAGS else word for word in remaining
+    ]
 
 
-def parse(argv: list[str]) -> tuple[str, dict[str, Any]]:
-    """The command, and only those flags that were given."""
+def parse(argv: list[str]) -> tuple[str, dict[str, object]]:
+    """Return the command, and only those flags that were given."""
     command = argv[0] if argv else "--help"
     if command.startswith("-"):
         _top_parser().parse_args([command])
-    if command not in COMMANDS:
-        raise InputError(f"unknown command {command}", suggest(command, COMMANDS))
-    parsers = {
-        "report": _report_parser,
-        "compare": _compare_parser,
-        "explain": _explain_parser,
-        "provision": _provision_parser,
-        "clean": _clean_parser,
-    }
-    shared = _sweep_parser if command in SERVERS else _run_parser
-    parser = parsers[command]() if command in parsers else shared(command)
-    flags = vars(parser.parse_intermixed_args(_joined(argv[1:])))
-    return command, {name: value for name, value in flags.items() if value != []}
+    flags = _command_parser(command).parse_intermixed_args(_with_values_joined(argv[1:]))
+    return command, {name: value for name, value in vars(flags).items() if value != []}

@@ -23,13 +23,13 @@ _DEFAULT_SERVER = "18"
 def _twins(flags: dict[str, Any]) -> Experiment:
     request = requests.request_of(flags)
     requests.refuse(request, "calibrate", ("precision", "budget", "fail_below", "base", "within"))
-    options = request.options
-    options.servers = options.servers or ([] if options.arms else [_DEFAULT_SERVER])
+    if not request.options.servers and not request.options.arms:
+        request = replace(request, options=replace(request.options, servers=[_DEFAULT_SERVER]))
     experiment = resolve(request)
     first, *others = experiment.arms
     if not all(each.same_as(first) for each in others):
         raise InputError("calibrate takes one server, build and config", "it makes the twin itself")
-    if experiment.options.engine in ("sysbench", "insert"):
+    if experiment.spec.runs_in_sequence:
         raise InputError(
             f"calibrate cannot split the rounds of the {experiment.options.engine} engine",
             "sweep the same server twice instead",

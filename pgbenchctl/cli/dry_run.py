@@ -9,6 +9,7 @@ from pgbenchctl.control.preparation import prepare
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
+from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.runner import schedule
 from pgbenchctl.runner.errors import RefusedError
@@ -44,11 +45,8 @@ def describe(experiment: Experiment, host_plan: dict[str, Any]) -> str:
     together = any(chosen.of(test) == schedule.INTERLEAVED for test in plan.tests)
     seconds = capacity.load_seconds(plan) + capacity.measuring_seconds(plan)
     options, size = experiment.options, capacity.size_text
-    tables = f"{counted(options.rows, 'row')}, " if options.rows else ""
-    if options.churn_rows:
-        tables += f"{options.churn_rows:,} churned, "
-    elif options.engine != "pgbench":
-        tables = f"{counted(options.tables, 'table')} of {tables}"
+    tables = experiment.spec.data_size_text(options)
+    tables = f"{tables}, " if tables else ""
     more = ["compiling"] * any(not each["cached"] for each in host["builds"].values())
     more += ["the setup"] * bool(options.setup)
 
@@ -94,7 +92,7 @@ def _show(ansible: Ansible, experiment: Experiment, interrupts: Interrupts) -> i
     for share in shares:
         name = share.host["name"]
         try:
-            text = describe(experiment, share.plan(experiment))
+            text = describe(experiment, encode(share.plan(experiment)))
         except InputError as error:
             raise ansible.named(name, error) from None
         described.append(f"On {name}\n\n" * bool(ansible.access.inventory) + text)

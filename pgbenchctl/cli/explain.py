@@ -14,11 +14,12 @@ from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.launch import see_through
 from pgbenchctl.control.messages import say
-from pgbenchctl.experiment.explain import ExplainOptions, chosen_test, explain_experiment
-from pgbenchctl.experiment.options import parse_flags
+from pgbenchctl.experiment.explain import chosen_test, explain_experiment
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.model.options import ExplainOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.report.diagnostics import explain, flamegraph
 from pgbenchctl.results.findings import read_findings
@@ -67,18 +68,15 @@ def _deliver(drill: Explanation, writer: RunWriter, format_name: str) -> None:
 
 def run(flags: dict[str, Any]) -> int:
     how, path = Following.from_flags(flags), Path(flags["run"])
-    wishes = parse_flags(
-        ExplainOptions, {k: flags[k] for k in flags.keys() & ExplainOptions.model_fields}
-    )
+    wishes = parse_flags(ExplainOptions, flags)
     stored, manifest = finished_run(path), read_manifest(path)
     test = chosen_test([each.name for each in stored.tests], flags["test"])
     options = stored.options
     report = report_of_run(stored, replace(options, base=wishes.base or options.base))
     access = _access(flags, manifest, stored)
-    experiment = explain_experiment(path, manifest, test, wishes, access.inventory)
     longest = max((each.seconds or 0 for each in stored.samples if each.test == test), default=0)
-    drill_wishes = {**(experiment.drill or {}), "seconds_in_the_run": longest}
-    experiment = replace(experiment, drill=drill_wishes, out=_directory(path, test, wishes.out))
+    experiment = explain_experiment(path, manifest, test, wishes, access.inventory, longest)
+    experiment = replace(experiment, out=_directory(path, test, wishes.out))
     with Ansible(access) as ansible:
         writer = see_through(ansible, experiment, how)
     (clients,), findings = experiment.options.clients, read_findings(writer.path)

@@ -6,8 +6,9 @@ from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control import reports
 from pgbenchctl.control.comparisons import report_of_run
-from pgbenchctl.experiment.options import ReportOptions, parse_report_options
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.results.reader import finished_run
 
 _FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", ".xlsx": "xlsx"}
@@ -18,7 +19,7 @@ def output_options(flags: dict[str, object]) -> ReportOptions:
     output = str(flags.get("output", ""))
     if format_name := _FORMAT_BY_SUFFIX.get(Path(output).suffix.lower()):
         flags.setdefault("format", format_name)
-    options = parse_report_options({k: v for k, v in flags.items() if k in ReportOptions.model_fields})
+    options = parse_flags(ReportOptions, flags)
     if options.format == "xlsx" and not output:
         raise InputError("--format xlsx: a workbook cannot be printed", "add -o FILE.xlsx")
     return options

@@ -4,15 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from pgbenchctl.control.messages import announce
-from pgbenchctl.experiment.options import SweepOptions
-from pgbenchctl.experiment.request import Request, gather
+from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts import access
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import SweepOptions
+from pgbenchctl.model.options.declaration import declared
+from pgbenchctl.model.options.request import Request
 from pgbenchctl.results.writer import check_unused
 
-_LOGGING_IN = set(access.KEYS) - SweepOptions.model_fields.keys()
+_LOGGING_IN = set(access.KEYS) - declared(SweepOptions).keys()
 
 
 def of_the_experiment(flags: dict[str, Any]) -> dict[str, Any]:
@@ -32,7 +34,7 @@ def access_for(experiment: Experiment, flags: dict[str, Any]) -> Access:
     reach = Access.from_flags({key: flags[key] for key in flags.keys() & _LOGGING_IN} | hosts)
     if experiment.out:
         check_unused(experiment.out)
-    announce(message for _, message in experiment.notices)
+    announce(warning.message for warning in experiment.warnings)
     return reach
 
 

@@ -1,5 +1,6 @@
 """pgbenchctl resume"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def run(flags: dict[str, Any]) -> int:
         raise InputError(
             f"{writer.path} is from {made_by}, which cannot be resumed", "run it again"
         )
-    options.fail_below = options.fail_below or writer.manifest.get("fail_below")
+    options = replace(options, fail_below=options.fail_below or writer.manifest.fail_below)
     if runs.is_over(writer):
         return conclusion.conclude(writer, options, {})
     access = runs.access_to(writer, flags)

@@ -8,7 +8,6 @@ from pgbenchctl.control.follow import Following
 from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
 from pgbenchctl.control.launch import launch
 from pgbenchctl.control.messages import say
-from pgbenchctl.experiment import record
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.model.errors import SweepError
@@ -27,7 +26,7 @@ def _measure(
 def run(flags: dict[str, Any]) -> int:
     how = Following.from_flags(flags)
     experiment = resolve(requests.request_of(flags))
-    runs.check_base(record.manifest(experiment)["arms"], experiment.options)
+    runs.check_base(experiment.arm_labels, experiment.options)
     reach = requests.access_for(experiment, flags)
     if flags.get("dry_run"):
         return dry_run.show(reach, experiment)

@@ -4,8 +4,7 @@ from pgbenchctl.analysis.across.editions import Edition
 from pgbenchctl.analysis.across.report import report_across
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.pools import report_on
-from pgbenchctl.experiment.options import ReportOptions
-from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.options import ReportOptions, RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Source
 from pgbenchctl.suites import sysbench

@@ -7,9 +7,9 @@ from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.messages import say, show_error
 from pgbenchctl.control.reports import print_report, store_page, store_report
 from pgbenchctl.control.runs import command
-from pgbenchctl.experiment.options import ReportOptions
 from pgbenchctl.hosts.failures import on_host
 from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.results.writer import RunWriter
 

@@ -1,11 +1,8 @@
 """Takes an experiment from its plan to the end of its run, or until that is left going."""
 
-import secrets
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from pgbenchctl import __version__
 from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.follow import Following
 from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
@@ -17,10 +14,9 @@ from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.hosts.fleet import Fleet
-from pgbenchctl.model.codec import decode, encode
+from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.model.manifest import Manifest, StoredInput, Timings
-from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.manifest import StoredAccess, StoredInput, Timings
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.writer import RunWriter
 
@@ -45,13 +41,14 @@ def _prepare(
         ansible, experiment, dry_run=False, on_task=display.show_task, cancelled=interrupts.any
     )
     announce([*left_out, *(text for share in shares for text in share.host["notices"])])
-    for name, content in record.stored_files(experiment, shares[0].host).items():
+    host, uncommitted = shares[0].plan(experiment).host, shares[0].host["uncommitted"]
+    for name, content in record.stored_files(experiment, host, uncommitted).items():
         writer.write(name, content)
     writer.manifest.inputs = decode(dict[str, StoredInput], inputs.described(experiment.inputs))
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     writer.save_manifest()
     for share in shares:
-        writer.add_host(decode(Plan, encode(share.plan(experiment))), share.host["rendered"])
+        writer.add_host(share.plan(experiment), share.host["rendered"])
 
 
 def launch(
@@ -59,14 +56,9 @@ def launch(
 ) -> Launched:
     """Leaves no run directory if the plan is refused."""
     started = time.monotonic()
-    for_resume = {"access": ansible.access.stored(), "fail_below": experiment.options.fail_below}
-    manifest = record.manifest(experiment) | for_resume
-    if experiment.drill or experiment.calibrating:
-        manifest["command"] = "explain" if experiment.drill else "calibrate"
-    now = datetime.now(UTC)
-    manifest["id"] = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-    manifest |= {"created": now.isoformat(timespec="seconds"), "pgbenchctl": __version__}
-    writer = RunWriter.create(experiment.out, decode(Manifest, encode(manifest)))
+    manifest = record.manifest(experiment)
+    manifest.access = decode(StoredAccess, ansible.access.stored())
+    writer = RunWriter.create(experiment.out, manifest)
     with Display() as display:
         try:
             _prepare(ansible, experiment, writer, display, interrupts)

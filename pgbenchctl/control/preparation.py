@@ -11,10 +11,9 @@ from pgbenchctl.control.variables import sweep_variables
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.failures import UnreachableError
+from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError
-
-# What the playbook tells the controller, but the runner has no use for.
-_NOT_IN_THE_PLAN = ("rendered", "uncommitted", "machine")
+from pgbenchctl.model.plan import Plan, PreparedHost
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,8 @@ class Share:
     # How many hosts have a share.
     hosts: int
 
-    def plan(self, experiment: Experiment) -> dict[str, Any]:
-        plan = experiment.plan()
-        plan["options"] |= {"rounds": self.rounds, "hosts": self.hosts}
-        return plan | {"host": {k: v for k, v in self.host.items() if k not in _NOT_IN_THE_PLAN}}
+    def plan(self, experiment: Experiment) -> Plan:
+        return experiment.plan(decode(PreparedHost, self.host), self.rounds, self.hosts)
 
 
 def deal(rounds: int, hosts: int) -> list[list[int]]:

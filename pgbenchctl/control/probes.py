@@ -13,10 +13,10 @@ from pgbenchctl.control.follow import Following
 from pgbenchctl.control.launch import see_through
 from pgbenchctl.control.messages import say
 from pgbenchctl.experiment import probes
-from pgbenchctl.experiment.request import Request
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import SweepError
+from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.results.bisections import STATE_FILE, BisectionFiles, Step
 from pgbenchctl.results.files import damaged
@@ -65,7 +65,8 @@ class Prober:
         changes: dict[str, Any] = {"rounds": rounds, "seed": state.seed + self._done}
         if row and row[0] in self._alone:
             changes |= {"tests": [glob.escape(self._alone[row[0]])], "clients": [row[1]]}
-        experiment = probes.on_commits(self._request, state.repository, hashes, **changes)
+        request = replace(self._request, options=replace(self._request.options, **changes))
+        experiment = probes.on_commits(request, state.repository, hashes)
         experiment = replace(experiment, out=self._files.next_sweep())
         say(f"Sweep {self._done + 1}: {listed(names)}, in {rounds} rounds.")
         try:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control.messages import say
-from pgbenchctl.experiment.options import ReportOptions, parse_report_options
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.options import ReportOptions, RunOptions
 from pgbenchctl.report import render, render_workbook
 from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.writer import RunWriter
@@ -19,10 +19,8 @@ _PAGE = "report.html"
 
 def report_options(flags: Mapping[str, object], stored: RunOptions) -> ReportOptions:
     """Return the options for a run's report. The sweep's choices hold unless they are given."""
-    given = {key: value for key, value in flags.items() if key in ReportOptions.model_fields}
     earlier = {"base": stored.base, "within": stored.within, "margin": stored.margin}
-    kept = {key: value for key, value in earlier.items() if key not in given}
-    return parse_report_options(given).model_copy(update=kept)
+    return parse_flags(ReportOptions, {**earlier, **flags})
 
 
 def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import report_options
-from pgbenchctl.experiment.options import ReportOptions, refuse_file_format
+from pgbenchctl.experiment.validation import refuse_file_format
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.results.reader import read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter
 

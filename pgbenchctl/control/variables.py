@@ -57,10 +57,9 @@ def sweep_variables(experiment: Experiment, access: Access, staging: Path) -> di
             if arm.build
         ],
         "sweep_configs": configs,
-        "sweep_sysbench": experiment.options.sysbench or "sysbench"
-        if experiment.options.engine == "sysbench"
-        else "",
-        "sweep_perf": bool(experiment.drill and experiment.drill["perf"]),
+        "sweep_sysbench": "",
+        **experiment.spec.playbook_variables(experiment.options),
+        "sweep_perf": bool(experiment.explain and experiment.explain.perf),
         **({"pg_config_memory_bytes": limit - _BESIDE_THE_BUFFERS} if limit else {}),
         **({"pg_build_mirror": mirror} if mirror else {}),
     }

@@ -8,12 +8,12 @@ from pathlib import Path
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
 from pgbenchctl.experiment.configs import Config, load_config, preset_names
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
-from pgbenchctl.experiment.options import ArmOptions
 from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.pgconf import Setting
-from pgbenchctl.experiment.request import Request
 from pgbenchctl.experiment.servers import Server, parse_server
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import ArmOptions
+from pgbenchctl.model.options.request import Request
 
 _MOST_ARMS = 64
 

@@ -8,9 +8,9 @@ from functools import cache
 import yaml
 
 from pgbenchctl import ansible_files
-from pgbenchctl.experiment.options import BuildOptions
-from pgbenchctl.experiment.request import Request
 from pgbenchctl.model.errors import InputError, suggest
+from pgbenchctl.model.options import BuildOptions
+from pgbenchctl.model.options.request import Request
 
 
 @dataclass(frozen=True)

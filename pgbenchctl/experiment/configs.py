@@ -10,6 +10,7 @@ from pgbenchctl import ansible_files
 from pgbenchctl.experiment.isolation import belongs_to_an_application, outward_kind
 from pgbenchctl.experiment.pgconf import Setting, quote, read_conf
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,7 @@ class Config:
     label: str
     preset: str | None = None
     settings: dict[str, Setting] = field(default_factory=dict)
-    # Code and message.
-    notices: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[RunWarning, ...] = ()
 
     def stored_text(self) -> str:
         """What a run keeps of a file. Comments go too: old passwords live on in them."""
@@ -51,14 +51,18 @@ def load_config(path: Path, label: str, also_preloaded: str = "") -> Config:
             dropped.setdefault("read by no preloaded library", []).append(name)
         else:
             kept[name] = setting
-    notices = []
+    warnings = []
     if dropped:
         listed = "; ".join(f"{', '.join(names)} ({kind})" for kind, names in dropped.items())
         message = f"Neutralised in {label}, to keep the bench servers isolated: {listed}."
-        notices.append(("settings-neutralised", message))
+        warnings.append(RunWarning(WarningCode.SETTINGS_NEUTRALISED, message))
     if not conf.settings:
-        notices.append(("config-empty", f"{label} sets nothing, so initdb's defaults apply."))
+        warnings.append(
+            RunWarning(
+                WarningCode.CONFIG_EMPTY, f"{label} sets nothing, so initdb's defaults apply."
+            )
+        )
     if conf.missing_includes:
         message = f"Not found, so not included: {'; '.join(conf.missing_includes)}."
-        notices.append(("include-missing", message))
-    return Config(label, None, kept, tuple(notices))
+        warnings.append(RunWarning(WarningCode.INCLUDE_MISSING, message))
+    return Config(label, None, kept, tuple(warnings))

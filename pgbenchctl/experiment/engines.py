@@ -1,120 +1,88 @@
-"""Which engine runs a suite, the options that go with it, and its sizes in each profile."""
+"""This module chooses the engine for a request, and fills in that engine's defaults."""
 
-from typing import Any
+import secrets
+from dataclasses import replace
 
-from pgbenchctl.experiment.options import SweepOptions
-from pgbenchctl.experiment.request import Request
+from pgbenchctl.engines.registry import ENGINES
+from pgbenchctl.engines.spec import EngineSpec
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.suites import insert, pgbench, sysbench
-from pgbenchctl.suites.sysbench_protocol import PUBLISHED_SIZES
+from pgbenchctl.model.options import SweepOptions
+from pgbenchctl.model.options.declaration import declared
+from pgbenchctl.model.options.request import Request
+from pgbenchctl.suites import pgbench
 
-# Rows, rounds, and the seconds of a read and of a write.
-_PROFILES = {
-    "native": {
-        "smoke": (20_000, 3, 0.02, 0.02),
-        "quick": (1_000_000, 14, 0.07, 0.07),
-        "thorough": (1_000_000, 60, 0.3, 0.5),
-    },
-    # Its suites have few tests, so each can have longer.
-    "pgbench": {
-        "smoke": (20_000, 3, 0.1, 0.1),
-        "quick": (1_000_000, 14, 1.0, 1.0),
-        "thorough": (1_000_000, 60, 3.0, 3.0),
-    },
-    # It runs one arm at a time, and loads the tables anew for each.
-    "sysbench": {
-        "smoke": (20_000, 3, 0.05, 0.05),
-        "quick": (1_000_000, 3, 1.0, 1.0),
-        "thorough": (1_000_000, 10, 10.0, 15.0),
-    },
-}
-# Rows, rounds, the seconds of a query step, and the rows churned.
-_INSERT_PROFILES = {
-    "smoke": (20_000, 3, 0.5, 10_000),
-    "quick": (1_000_000, 3, 6.0, 400_000),
-    "thorough": (10_000_000, 5, 60.0, 10_000_000),
-    "published": (20_000_000, 1, 7200.0, 300_000_000),
-}
-# These run each arm alone, through all steps on one server start.
-_IN_SEQUENCE = ("sysbench", "insert")
-# Options that mean nothing to the other engines.
-_ONLY_FOR = {
-    ("native", "sysbench"): ("tables", "primary_key"),
-    ("pgbench",): ("script", "setup", "data", "define", "scale", "max_tries"),
-    ("sysbench",): ("sysbench",),
-    ("insert",): ("churn_rows", "rate"),
-    _IN_SEQUENCE: ("memory_limit",),
-    ("native", "sysbench", "pgbench"): ("write_seconds", "transactions", "prepared"),
-    ("native", "pgbench"): ("precision", "budget"),
-}
+_SPECS = [engine.spec for engine in ENGINES.values()]
 
 
-def profile_sizes(profile: str, engine: str, suite: str) -> dict[str, float]:
-    if engine == "insert":
-        names = ("rows", "rounds", "seconds", "churn_rows")
-        return dict(zip(names, _INSERT_PROFILES[profile], strict=True))
-    if profile == "published":
-        return PUBLISHED_SIZES[suite]
-    names = ("rows", "rounds", "seconds", "write_seconds")
-    return dict(zip(names, _PROFILES[engine][profile], strict=True))
+def specs_for(suite: str) -> list[EngineSpec]:
+    """Return the engines that run a suite, with its default engine first."""
+    return [spec for spec in _SPECS if suite in spec.suites]
 
 
-def _engine(given: SweepOptions, suite: str) -> str:
-    if suite in insert.SUITES:
-        return "insert"
-    if suite not in sysbench.SUITES:
-        return "pgbench"
-    if "engine" in given.model_fields_set:
-        return "sysbench" if given.engine == "sysbench" else "native"
-    return "sysbench" if given.profile == "published" or given.sysbench else "native"
+def _chosen_engine(request: Request, suite: str) -> EngineSpec:
+    specs = specs_for(suite)
+    if not specs:
+        known = dict.fromkeys(name for spec in _SPECS for name in spec.suites)
+        raise InputError(
+            f"{request.named('suite')}: cannot use {suite!r}: it is unknown",
+            f"choose from {', '.join(known)}",
+        )
+    if "engine" in request.given:
+        return next((spec for spec in specs if spec.name == request.options.engine), specs[0])
+    return next((spec for spec in specs if spec.is_implied_by(request.options)), specs[0])
 
 
-def _clashes(given: SweepOptions, engine: str) -> list[str]:
-    found = [
-        key
-        for engines, keys in _ONLY_FOR.items()
-        for key in keys
-        if engine not in engines and getattr(given, key) != SweepOptions.model_fields[key].default
-    ]
-    # Its client is our own, so `native` is no wrong name for it.
-    names = (engine, "native") if engine == "insert" else (engine,)
-    found += ["engine"] * ("engine" in given.model_fields_set and given.engine not in names)
-    return found + ["profile"] * (given.profile == "published" and engine not in _IN_SEQUENCE)
+def _check_options(request: Request, suite: str, spec: EngineSpec) -> None:
+    """Refuse the options that would mean nothing to this engine."""
+    options, defaults = request.options, SweepOptions()
+    alternatives = [other for other in specs_for(suite) if other is not spec]
+
+    def refusal(key: str, hint: str) -> InputError:
+        where = request.named(key)
+        return InputError(
+            f"{where} does not go with the suite {suite}, which the {spec.name} engine runs", hint
+        )
+
+    for key, option in declared(SweepOptions).items():
+        is_set = getattr(options, key) != getattr(defaults, key)
+        if is_set and option.only and spec.name not in option.only.engines:
+            raise refusal(key, option.only.hint)
+    if "engine" in request.given and options.engine not in (spec.name, *spec.other_names):
+        suites = " or ".join(ENGINES[options.engine].spec.suites)
+        raise refusal("engine", f"leave it out, or use --suite {suites}")
+
+    hint = "leave it out"
+    if alternatives:
+        hint += f", or use --engine {alternatives[0].name}"
+    if options.profile not in spec.profiles(suite):
+        raise refusal("profile", hint)
+    if spec.runs_in_sequence and options.schedule == "interleaved":
+        raise InputError(
+            f"{request.named('schedule')}: the {spec.name} engine runs one server at a time", hint
+        )
 
 
-def _way_out(key: str, engine: str) -> str:
-    if key in ("churn_rows", "rate", "memory_limit"):
-        return "leave it out, or use --suite insert"
-    if key in ("precision", "budget"):
-        return "leave it out, and give --rounds"
-    if engine in ("pgbench", "insert"):
-        return "leave it out"
-    if key in ("sysbench", "profile"):
-        return "leave it out, or use --engine sysbench"
-    return "leave it out, or use --script or --suite pgbench alone"
-
-
-def workload(request: Request) -> dict[str, Any]:
-    """The suite and its engine, and how that engine sends statements unless it is told."""
+def with_defaults(request: Request) -> SweepOptions:
+    """Return the options with their suite, engine, sizes and seed settled."""
     given = request.options
-    asked = given.model_fields_set
-    suite = pgbench.OWN if given.script and "suite" not in asked else given.suite
-    engine = _engine(given, suite)
-    if clashes := _clashes(given, engine):
-        raise InputError(
-            f"{request.named(clashes[0])} does not go with the suite {suite}, which the "
-            f"{engine} engine runs",
-            _way_out(clashes[0], engine),
-        )
-    if engine in _IN_SEQUENCE and given.schedule == "interleaved":
-        raise InputError(
-            f"{request.named('schedule')}: the {engine} engine runs one server at a time",
-            "leave it out" + ", or use --engine native" * (engine == "sysbench"),
-        )
-    if engine == "insert" and len(set(given.clients)) > 1:
-        raise InputError(
-            f"{request.named('clients')}: the Insert Benchmark takes one count of clients",
-            "each client has a table of its own, so make a sweep for each count",
-        )
-    prepared = given.prepared if "prepared" in asked else engine != "pgbench"
-    return {"suite": suite, "engine": engine, "prepared": prepared}
+    suite = pgbench.OWN if given.script and "suite" not in request.given else given.suite
+    spec = _chosen_engine(request, suite)
+    _check_options(request, suite, spec)
+    profile = spec.profiles(suite)[given.profile]
+    sizes_itself = given.precision or given.budget
+    # An engine whose profiles have no length for writes does not take one.
+    write_seconds = profile.write_seconds and (given.seconds or profile.write_seconds)
+    return replace(
+        given,
+        suite=suite,
+        engine=spec.name,
+        prepared=given.prepared if "prepared" in request.given else spec.prepared,
+        slice_ms=given.slice_ms or spec.slice_ms,
+        rows=given.rows or profile.rows,
+        churn_rows=given.churn_rows or profile.churn_rows,
+        rounds=given.rounds or (None if sizes_itself else profile.rounds),
+        seconds=given.seconds or profile.seconds,
+        write_seconds=given.write_seconds or write_seconds,
+        seed=secrets.randbelow(10**9) if given.seed is None else given.seed,
+        clients=list(dict.fromkeys(given.clients)),
+    )

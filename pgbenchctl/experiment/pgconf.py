@@ -21,6 +21,10 @@ class Setting:
     origin: str
 
 
+def values_of(settings: dict[str, Setting]) -> dict[str, str]:
+    return {name: setting.value for name, setting in settings.items()}
+
+
 @dataclass
 class ConfFile:
     # By lower-case name. As in Postgres, the last line that sets a name wins.

@@ -1,157 +1,137 @@
-"""What a run directory keeps of its experiment: enough to report on it, and to repeat it."""
+"""A run directory keeps enough of its experiment to report on it, and to repeat it."""
 
 import base64
 import re
+import secrets
 import shlex
+from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from datetime import UTC, datetime
 
 import yaml
 
+from pgbenchctl import __version__
 from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.builds import Build, named_builds
-from pgbenchctl.experiment.pgconf import Setting
-from pgbenchctl.experiment.resolve import AnyTest, Experiment
-from pgbenchctl.model.suite.scripts import ScriptSuite
-
-_STORED_OPTIONS = {
-    *("suite", "tests", "rows", "tables", "clients", "rounds", "seed", "primary_key", "prepared"),
-    *("seconds", "write_seconds", "transactions", "slice_ms", "engine", "schedule"),
-    *("base", "within", "margin", "relink", "scale", "max_tries", "sysbench"),
-    *("churn_rows", "rate", "memory_limit", "precision", "budget"),
-}
+from pgbenchctl.experiment.pgconf import values_of
+from pgbenchctl.experiment.resolve import Experiment
+from pgbenchctl.model.codec import decode, encode
+from pgbenchctl.model.manifest import Manifest, TestInfo
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.plan import InstalledBuild, PreparedHost
+from pgbenchctl.model.suite.base import Suite
 
 
 class _Files(dict[str, bytes]):
-    def keep(self, folder: str, name: str, content: str | bytes) -> str:
-        """Returns the path that it got."""
-        raw = content.encode() if isinstance(content, str) else content
-        safe = re.sub(r"[^\w.+-]|^\.", "_", name, flags=re.ASCII)[-100:]
-        path = f"{folder}/{safe}"
-        if self.get(path, raw) != raw:
+    """_Files holds contents by their paths in the run directory."""
+
+    def store(self, folder: str, name: str, content: str | bytes) -> str:
+        """Add a file under a safe name that no other content has, and return its path."""
+        content = content.encode() if isinstance(content, str) else content
+        safe_name = re.sub(r"[^\w.+-]|^\.", "_", name, flags=re.ASCII)[-100:]
+        path = f"{folder}/{safe_name}"
+        if self.get(path, content) != content:
             path = f"{path}.{len(self)}"
-        self[path] = raw
+        self[path] = content
         return path
 
 
-def _values(settings: dict[str, Setting]) -> dict[str, str]:
-    return {name: setting.value for name, setting in settings.items()}
+def _run_options(experiment: Experiment) -> RunOptions:
+    # Decoding keeps only the options that RunOptions declares.
+    return decode(RunOptions, encode(experiment.options))
 
 
-def _without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(mapping: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in mapping.items() if value not in (None, "", [], {})}
 
 
-def _stored_build(build: Build | None) -> str | dict[str, str] | None:
-    if build and build.name in named_builds() and build == Build(build.name, build.name):
+def _stored_build(build: Build) -> str | dict[str, object]:
+    if build.name in named_builds() and build == Build(build.name, preset=build.name):
         return build.name
-    return _without_empty(asdict(build)) if build else None
+    return _without_empty(asdict(build))
 
 
-def _pinned(arm: Arm, compiled: dict[str, Any] | None, host: dict[str, Any]) -> tuple[str, bytes]:
-    """The server, spelled so that it stays the same one, and the diff that it needs on top."""
+def _pinned_server(
+    arm: Arm, compiled: InstalledBuild | None, host: PreparedHost, uncommitted: dict[str, str]
+) -> tuple[str, bytes]:
+    """Return a spelling of the server that stays the same one, and the diff it needs on top."""
     server = arm.server
     if server.kind == "release":
-        return (compiled or host["servers"][server.location])["version"], b""
-    source = compiled["source"] if compiled else {}
-    diff = base64.b64decode(host["uncommitted"].get(str(server), ""))
-    if not source.get("commit") or (source["uncommitted_changes"] and not diff):
+        return (compiled or host.servers[server.location]).version, b""
+    source = compiled.source if compiled else None
+    diff = base64.b64decode(uncommitted.get(str(server), ""))
+    if not source or not source.commit or (source.uncommitted_changes and not diff):
         return str(server), b""
-    return f"{server.location}@{source['commit']}", diff
+    return f"{server.location}@{source.commit}", diff
 
 
-def _stored_arm(
-    experiment: Experiment, arm: Arm, host: dict[str, Any], files: _Files
-) -> dict[str, Any]:
-    server, diff = _pinned(arm, host["builds"].get(experiment.build_name(arm)), host)
-    patches = [("uncommitted.patch", diff)] if diff else []
-    patches += [(patch.file_name, patch.content) for patch in arm.patches]
+def _stored_arm(arm: Arm, server: str, diff: bytes, files: _Files) -> dict[str, object]:
+    patches = [files.store("patches", "uncommitted.patch", diff)] if diff else []
+    patches += [files.store("patches", patch.file_name, patch.content) for patch in arm.patches]
     config = arm.config
     return {
         "name": arm.name,
         "server": server,
-        "build": _stored_build(arm.build),
-        "patches": [files.keep("patches", *patch) for patch in patches],
-        "config": config.preset or files.keep("configs", config.label, config.stored_text()),
-        "set": _values(arm.own_settings),
+        "build": _stored_build(arm.build) if arm.build else None,
+        "patches": patches,
+        "config": config.preset or files.store("configs", config.label, config.stored_text()),
+        "set": values_of(arm.own_settings),
         "initdb_args": shlex.join(arm.initdb_args),
     }
 
 
-def _stored_scripts(experiment: Experiment, files: _Files) -> dict[str, Any]:
-    """Dumps and data may be huge or private, so they are only named."""
-    if not isinstance(experiment.suite, ScriptSuite):
-        return {}
-    defined = dict(experiment.options.define)
-    paths = [
-        (each.input.kind, str(each.path.absolute()))
-        if each.text is None
-        else ("sql", files.keep("scripts", each.input.name, each.text))
-        for each in experiment.inputs
-    ]
-    return {
-        "script": [
-            f"{files.keep('scripts', script.name, script.text)}@{script.weight}"
-            for test in experiment.suite.tests
-            for script in test.scripts
-            if script.text is not None
-        ],
-        "setup": [path for kind, path in paths if kind != "data"],
-        "data": [path for kind, path in paths if kind == "data"],
-        "define": defined,
-        # Even where we saw no :rows, an included file may use it.
-        "rows": experiment.options.rows
-        if "rows" in defined
-        else int(experiment.suite.variables["rows"]),
-    }
+def stored_files(
+    experiment: Experiment, host: PreparedHost, uncommitted: dict[str, str]
+) -> dict[str, bytes]:
+    """Return experiment.yml and the files that it names, by their paths.
 
-
-def stored_files(experiment: Experiment, host: dict[str, Any]) -> dict[str, bytes]:
-    """experiment.yml and the files that it names. `host` tells what each server turned out as."""
-    files = _Files()
-    arms = [_stored_arm(experiment, arm, host, files) for arm in experiment.arms]
-    # What all arms share stands once, where a flag can override it.
+    The host says what each server turned out to be. `uncommitted` has each source tree's diff,
+    in base64.
+    """
+    files, arms = _Files(), []
+    for arm in experiment.arms:
+        compiled = host.builds.get(experiment.build_name(arm))
+        server, diff = _pinned_server(arm, compiled, host, uncommitted)
+        arms.append(_stored_arm(arm, server, diff, files))
+    # What all arms share is written once, where a flag can override it.
     common = {
         key: arms[0][key]
         for key in ("build", "config", "initdb_args")
         if all(arm[key] == arms[0][key] for arm in arms)
     }
-    arms = [{key: value for key, value in arm.items() if key not in common} for arm in arms]
     content = {
-        "arms": list(map(_without_empty, arms)),
+        "arms": [_without_empty(arm | dict.fromkeys(common)) for arm in arms],
         **common,
-        "set": _values(experiment.arms[0].shared_settings),
-        **experiment.options.model_dump(include=_STORED_OPTIONS),
-        **_stored_scripts(experiment, files),
+        "set": values_of(experiment.arms[0].shared_settings),
+        **encode(_run_options(experiment)),
+        **experiment.spec.stored_keys(experiment, files.store),
     }
     text = yaml.safe_dump(_without_empty(content), sort_keys=False, allow_unicode=True)
-    hosts = " -i INVENTORY" * bool(experiment.inventories)
+    hosts = " -i INVENTORY" if experiment.inventories else ""
     text = f"# Repeat with: pgbenchctl sweep -f experiment.yml{hosts}\n{text}"
     return {"experiment.yml": text.encode(), **files}
 
 
-def manifest(experiment: Experiment) -> dict[str, Any]:
-    """The experiment's part of run.json."""
-    suite = experiment.suite
-    tests: list[AnyTest] = [*suite.tests]
-    return {
-        "options": experiment.options.model_dump(include=_STORED_OPTIONS),
-        "work_dir": experiment.work_dir and str(experiment.work_dir),
-        "data_bytes": suite.dataset.bytes,
-        "arms": [
-            {
-                "id": arm_id,
-                "name": arm.name,
-                "server": str(arm.server),
-                "config": arm.config_label,
-                "build_name": arm.build_label,
-            }
-            for arm_id, arm in zip(experiment.arm_ids, experiment.arms, strict=True)
-        ],
-        "groups": suite.groups,
-        "tests": [
-            {"name": test.name, "group": test.group, "unit": test.unit, "writes": test.writes}
-            for test in sorted(tests, key=lambda test: test.position)
-        ],
-        "notices": [{"code": code, "message": message} for code, message in experiment.notices],
-    }
+def manifest(experiment: Experiment) -> Manifest:
+    """Return the manifest of a run that starts now, with a new id."""
+    now = datetime.now(UTC)
+    suite: Suite = experiment.suite
+    tests = sorted(suite.tests, key=lambda test: test.position)
+    run = Manifest(
+        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
+        created=now.isoformat(timespec="seconds"),
+        release=__version__,
+        options=_run_options(experiment),
+        work_dir=str(experiment.work_dir) if experiment.work_dir else None,
+        data_bytes=suite.dataset.bytes,
+        arms=experiment.arm_labels,
+        groups=suite.groups,
+        tests=[TestInfo(test.name, test.group, test.unit, test.writes) for test in tests],
+        warnings=experiment.warnings,
+        fail_below=experiment.options.fail_below,
+    )
+    if experiment.explain:
+        run.command = "explain"
+    elif experiment.calibrating:
+        run.command = "calibrate"
+    return run

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pgbenchctl.experiment.request import Request
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options.request import Request
 
 _RELEASE = re.compile(r"\d+(\.\d+)*((alpha|beta|rc)\d+|devel)?")
 _URL = re.compile(r"(\w+://.+?|[\w.-]+@[\w.-]+:.+?)(?:@([^@:]+))?")

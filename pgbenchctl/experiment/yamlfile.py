@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from pgbenchctl.experiment.options import Origins
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options.request import KeyPath, Origins
 from pgbenchctl.textfile import read_text
 
 _NULL = "tag:yaml.org,2002:null"
@@ -17,13 +17,14 @@ _DEEPEST = 6
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.origins: Origins = {}
+        self.origins: dict[KeyPath, str] = {}
 
     def _place(self, node: yaml.Node) -> str:
         return f"{self._path}, line {node.start_mark.line + 1}"
 
-    def convert(self, node: yaml.Node, path: tuple[str | int, ...], depth: int = 0) -> Any:
-        self.origins.setdefault(path, self._place(node))
+    def convert(self, node: yaml.Node, path: KeyPath, depth: int = 0) -> Any:
+        if path:
+            self.origins.setdefault(path, self._place(node))
         if depth > _DEEPEST:
             raise InputError(f"{self._place(node)}: this is nested too deeply")
         if isinstance(node, yaml.ScalarNode):
@@ -51,7 +52,7 @@ class _Reader:
         return merged | own
 
 
-def read_experiment(path: Path) -> tuple[dict[str, Any], Origins]:
+def read_experiment(path: Path) -> tuple[dict[str, object], Origins]:
     try:
         root = yaml.compose(read_text(path), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
@@ -65,4 +66,4 @@ def read_experiment(path: Path) -> tuple[dict[str, Any], Origins]:
             f"{path} is not an experiment file", "it needs keys, such as `servers: [17.10, 18.4]`"
         )
     reader = _Reader(path)
-    return reader.convert(root, ()), reader.origins
+    return reader.convert(root, ()), Origins(reader.origins)

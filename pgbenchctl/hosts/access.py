@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.textfile import decoded
+from pgbenchctl.textfile import decode_text
 
 # Each key is also Ansible's flag. Those in _FILES name a file.
 _FILES = ("inventory", "private_key", "become_password_file", "vault_password_file")
@@ -49,7 +49,7 @@ def _readable(inventory: Path, scratch: Path) -> str:
     directory = Path(tempfile.mkdtemp(dir=scratch))
     for neighbour in (each for each in inventory.parent.iterdir() if each.name != inventory.name):
         (directory / neighbour.name).symlink_to(neighbour)
-    (directory / inventory.name).write_text(decoded(raw), encoding="utf-8")
+    (directory / inventory.name).write_text(decode_text(raw) or "", encoding="utf-8")
     return str(directory / inventory.name)
 
 

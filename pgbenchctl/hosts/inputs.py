@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from pgbenchctl.engines.pgbench.setups import InputFile
+from pgbenchctl.engines.spec import InputFile
 from pgbenchctl.model.errors import InputError
 
 

@@ -27,7 +27,7 @@ for _module in (
     scripts,
     statements,
 ):
-    for _kind in filter(is_dataclass, list(vars(_module).values())):
+    for _kind in [k for k in vars(_module).values() if isinstance(k, type) and is_dataclass(k)]:
         _kind.__getitem__ = lambda self, key: getattr(self, key)
         _kind.__contains__ = lambda self, key: getattr(self, key, None) is not None
         _kind.get = _get

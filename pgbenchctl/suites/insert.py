@@ -180,7 +180,7 @@ def _forecast(steps: list[InsertStep | Maintenance], sizes: Sizes) -> Forecast:
     )
 
 
-def suite(edition: str, sizes: Sizes, chosen: list[InsertStep]) -> InsertSuite:
+def suite(edition: str, sizes: Sizes, chosen: tuple[InsertStep, ...]) -> InsertSuite:
     """The l. steps before a chosen one run too: it needs what they leave."""
     last = max(step.position for step in chosen)
     tests = [

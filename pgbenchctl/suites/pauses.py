@@ -1,5 +1,5 @@
 """The published pauses go with steps of ten minutes or more, and shrink with shorter ones."""
 
 
-def pause_scale(step_seconds: float) -> float:
-    return min(1, step_seconds / 600)
+def pause_scale(step_seconds: float | None) -> float:
+    return min(1, (step_seconds or 0) / 600)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.suite.statements import StatementSuite, StatementTest
 from pgbenchctl.suites import sysbench_families as families
 
@@ -125,4 +126,13 @@ def suite(edition: str, *, rows: int, tables: int, primary_key: bool) -> Stateme
         dataset=families.dataset(rows, tables, primary_key),
         aging=tuple(map(test, _UPDATES)),
         aging_events=max(1, rows * tables // _ROWS_PER_AGING_EVENT),
+    )
+
+
+def suite_for(options: RunOptions) -> StatementSuite:
+    return suite(
+        options.suite,
+        rows=options.rows or 0,
+        tables=options.tables,
+        primary_key=options.primary_key,
     )

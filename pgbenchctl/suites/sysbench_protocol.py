@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.suite.base import Forecast, Maintenance
 from pgbenchctl.model.suite.statements import (
     ProtocolStep,
@@ -13,10 +14,6 @@ from pgbenchctl.model.suite.statements import (
 )
 from pgbenchctl.suites.pauses import pause_scale
 
-PUBLISHED_SIZES: dict[str, dict[str, float]] = {
-    "sysbench42": {"rows": 20_000_000, "rounds": 1, "seconds": 600, "write_seconds": 1200},
-    "sysbench32": {"rows": 50_000_000, "rounds": 1, "seconds": 600, "write_seconds": 900},
-}
 _SCAN_WARMING_SECONDS = 60
 _WARM_UP_SECONDS = 5
 # Those that sysbench32 does not report, by the test that they come before.
@@ -31,50 +28,40 @@ _LOADING, _WAL, _INSERTING = 16e6, 20e6, 3e6
 _MOST_BUSY_CLIENTS = 32
 
 
-@dataclass(frozen=True)
-class Sizes:
-    seconds: float
-    write_seconds: float
-    transactions: int | None
-    clients: tuple[int, ...]
-
-    @property
-    def scale(self) -> float:
-        """Of the pauses and the scans that warm the cache."""
-        return pause_scale(self.seconds)
-
-
 def _run(
-    suite: StatementSuite, test: StatementTest, label: str, sizes: Sizes, *, reported: bool
+    suite: StatementSuite, test: StatementTest, label: str, options: RunOptions, *, reported: bool
 ) -> ProtocolStep:
     writing = test.writes and test.family != "write-only"
-    seconds, events = sizes.write_seconds if writing else sizes.seconds, sizes.transactions
+    seconds = (options.write_seconds if writing else options.seconds) or 0
+    events = options.transactions
     if test.family == "scan" and not reported:
-        seconds, events = _SCAN_WARMING_SECONDS * sizes.scale, None
+        seconds, events = _SCAN_WARMING_SECONDS * pause_scale(options.seconds), None
     elif test.family == "scan" and suite.name == "sysbench42":
         events = events or 1
     # sysbench can only reset its counts on a whole second.
     warm_up = 0 if events or seconds < 1 else min(_WARM_UP_SECONDS, math.ceil(seconds / 10))
-    return ProtocolStep(test, label, reported, seconds, events, warm_up, sizes.clients)
+    return ProtocolStep(test, label, reported, seconds, events, warm_up, tuple(options.clients))
 
 
-def _maintenance(suite: StatementSuite, sizes: Sizes) -> Maintenance:
+def _maintenance(suite: StatementSuite, options: RunOptions) -> Maintenance:
     millions = suite.dataset.rows * suite.dataset.tables / 1e6
     if suite.name == "sysbench42":
-        return Maintenance("VACUUM (ANALYZE) sbtest{n}", (60 + 6 * millions) * sizes.scale, False)
-    seconds = min(1200, 60 + millions) * sizes.scale
+        return Maintenance(
+            "VACUUM (ANALYZE) sbtest{n}", (60 + 6 * millions) * pause_scale(options.seconds), False
+        )
+    seconds = min(1200, 60 + millions) * pause_scale(options.seconds)
     return Maintenance("VACUUM (ANALYZE, INDEX_CLEANUP ON) sbtest{n}", seconds, True)
 
 
 def _steps(
-    suite: StatementSuite, chosen: set[str], sizes: Sizes
+    suite: StatementSuite, chosen: set[str], options: RunOptions
 ) -> Iterator[ProtocolStep | Maintenance]:
     def warm_up(label: str) -> ProtocolStep:
         test = next(each for each in suite.tests if each.family == label.partition(".")[0])
-        return _run(suite, test, label, sizes, reported=False)
+        return _run(suite, test, label, options, reported=False)
 
     yield replace(warm_up("point-query.warm"), clients=(suite.dataset.tables,))
-    yield _maintenance(suite, sizes)
+    yield _maintenance(suite, options)
     wrote = False
     for test in suite.tests:
         if suite.name == "sysbench32":
@@ -82,9 +69,9 @@ def _steps(
         if test.name in chosen:
             wrote |= test.writes
             label = test.family + ".pre" * (test.snapshot == "loaded")
-            yield _run(suite, test, label, sizes, reported=True)
+            yield _run(suite, test, label, options, reported=True)
         if test.name == _LAST_UPDATE and wrote:
-            yield _maintenance(suite, sizes)
+            yield _maintenance(suite, options)
 
 
 def _forecast(suite: StatementSuite, steps: list[ProtocolStep | Maintenance]) -> Forecast:
@@ -104,10 +91,10 @@ def _forecast(suite: StatementSuite, steps: list[ProtocolStep | Maintenance]) ->
 
 
 def as_sequence(
-    whole: StatementSuite, chosen: tuple[StatementTest, ...], sizes: Sizes
+    whole: StatementSuite, chosen: tuple[StatementTest, ...], options: RunOptions
 ) -> StatementSuite:
     """It ends with the last chosen test."""
-    steps = list(_steps(whole, {test.name for test in chosen}, sizes))
+    steps = list(_steps(whole, {test.name for test in chosen}, options))
     while not (isinstance(steps[-1], ProtocolStep) and steps[-1].reported):
         steps.pop()
     tests = tuple(replace(test, snapshot="loaded") for test in chosen)

@@ -8,7 +8,7 @@ import pytest
 
 from pgbenchctl.experiment.patches import read_series
 from pgbenchctl.model.errors import InputError
-from tests.experiments import experiment, from_yaml, stored_and_read
+from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 
 DIFF = b"--- a/src/x.c\n+++ b/src/x.c\n@@ -1,2 +1,2 @@\n caf\xc3\xa9 = 1;\n-old\n+new\n"
 
@@ -74,14 +74,14 @@ def test_the_base_of_a_patched_release_is_compiled_too(tmp_path):
 
 def test_configs_share_a_build_and_patches_do_not():
     found = experiment("18", "--patch=series/v2-0001-x.patch", "--config=a1", "--config=a2")
-    assert [arm["build"] for arm in found.plan()["arms"]] == ["arm a1"] * 2 + ["arm 0001 a1"] * 2
+    assert [arm.build for arm in plan_of(found).arms] == ["arm a1"] * 2 + ["arm 0001 a1"] * 2
 
 
 def test_the_stored_experiment_has_the_builds_and_patches(tmp_path):
     words = ["--build=o3", "--cflags=-O1 -DX", "--configure-args", "--enable-cassert"]
     first = experiment("18.4", *words, "--patch=series", "--no-relink")
     again = stored_and_read(first, tmp_path / "run")
-    assert again.plan() == first.plan()
+    assert plan_of(again) == plan_of(first)
     assert [arm.binary for arm in again.arms] == [arm.binary for arm in first.arms]
     assert again.arms[-1].build.configure_args == "--enable-cassert"
 

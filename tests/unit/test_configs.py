@@ -28,7 +28,7 @@ def values(conf):
 def test_a_production_config_keeps_only_what_stays_inside():
     config = load_config(PRODUCTION, "production.conf")
     assert values(config) == KEPT
-    notices = dict(config.notices)
+    notices = {warning.code: warning.message for warning in config.warnings}
     for name in read_conf(PRODUCTION).settings.keys() - KEPT.keys():
         assert name in notices["settings-neutralised"]
     assert "conf.d" in notices["include-missing"]
@@ -44,7 +44,8 @@ def test_harmless_settings_are_kept(name):
 
 def test_an_empty_file_is_pointed_out(tmp_path):
     (tmp_path / "c").write_text("# work_mem = 1MB\n")
-    assert "sets nothing" in dict(load_config(tmp_path / "c", "c").notices)["config-empty"]
+    (warning,) = load_config(tmp_path / "c", "c").warnings
+    assert warning.code == "config-empty" and "sets nothing" in warning.message
 
 
 def test_a_preloaded_library_keeps_its_tuning_but_not_its_secrets_or_addresses(tmp_path):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.experiments import experiment, from_yaml, stored_and_read
+from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 
 PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
 
@@ -113,7 +113,7 @@ def test_the_stored_experiment_gives_the_same_plan(tmp_path):
     ]
     first = experiment(*words)
     again = stored_and_read(first, tmp_path)
-    assert again.plan() == first.plan()
+    assert plan_of(again) == plan_of(first)
     assert [(a.config_label, settings(a)) for a in again.arms] == [
         (a.config_label, settings(a)) for a in first.arms
     ]

@@ -12,7 +12,7 @@ from pgbenchctl.engines.insert.driver.tally import Tally
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.cgroups import MemoryLimit
-from tests.experiments import experiment, stored_and_read
+from tests.experiments import experiment, plan_of, stored_and_read
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ROW = re.compile(r"\('([\d: -]+)',(\d+),(\d+),(\d+),([\d.]+),'(a+[A-Za-z0-9+/]*)'\)")
@@ -102,7 +102,7 @@ def test_the_published_study_has_its_size_and_can_run_small(name, rows, churned)
 def test_a_stored_experiment_repeats_it(tmp_path):
     first = experiment("18.4", "--rate=30", file=EXAMPLES / "insert-small-io-bound.yml")
     assert first.options.memory_limit == 256 * 2**20
-    assert stored_and_read(first, tmp_path).plan() == first.plan()
+    assert plan_of(stored_and_read(first, tmp_path)) == plan_of(first)
 
 
 @pytest.mark.parametrize(

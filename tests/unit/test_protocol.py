@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from pgbenchctl.model.errors import InputError
-from tests.experiments import experiment, stored_and_read
+from pgbenchctl.model.suite.base import SequenceSuite
+from tests.experiments import experiment, plan_of, stored_and_read
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples/published").glob("1*.yml"))
 
@@ -91,14 +92,14 @@ def test_each_example_has_its_published_size_and_can_run_small(file):
 def test_an_example_as_people_save_it_reads_like_a_clean_one(tmp_path, save):
     (tmp_path / "saved.yml").write_bytes(save(EXAMPLES[0].read_text()))
     clean, saved = (experiment("--seed=1", file=f) for f in (EXAMPLES[0], tmp_path / "saved.yml"))
-    assert saved.plan() == clean.plan()
+    assert plan_of(saved) == plan_of(clean)
 
 
 def test_a_stored_experiment_repeats_the_sequence(tmp_path):
     first = experiment("18.4", "--sysbench=/opt/sysbench", "--tests=write", "--tables=3")
-    assert stored_and_read(first, tmp_path).plan() == first.plan()
+    assert plan_of(stored_and_read(first, tmp_path)) == plan_of(first)
     native = experiment("--engine=native", file=tmp_path / "experiment.yml")
-    assert not native.suite.steps
+    assert not isinstance(native.suite, SequenceSuite)
 
 
 @pytest.mark.parametrize(

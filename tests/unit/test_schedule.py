@@ -4,10 +4,12 @@ import pytest
 
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
+from pgbenchctl.model.codec import encode
 from pgbenchctl.runner import schedule
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host import capacity
 from pgbenchctl.runner.plan import parse_plan
+from tests.experiments import host_for
 
 GB = 2**30
 ASYNC = {"synchronous_commit": "off"}
@@ -21,7 +23,7 @@ def plan_of(asked=(ASYNC, ASYNC), servers=("17", "18"), **flags):
     ]
     prefixes = {server: {"prefix": server} for server in servers}
     host = {"name": "h", "user": None, "memory_bytes": 0, "servers": prefixes, "configs": configs}
-    return parse_plan({**experiment.plan(), "host": {**host, "builds": {}}}, Path())
+    return parse_plan({**encode(experiment.plan(host_for(experiment))), "host": {**host, "builds": {}}}, Path())
 
 
 def choose(asked=(ASYNC, ASYNC), shown=None, buffers=GB, huge="off", huge_free=0, **flags):

@@ -7,7 +7,7 @@ import pytest
 from pgbenchctl.engines.pgbench.driver.needs import Needs
 from pgbenchctl.engines.pgbench.driver.script import ScriptError, parse
 from pgbenchctl.model.errors import InputError
-from tests.experiments import experiment, from_yaml, stored_and_read
+from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +117,7 @@ def test_the_stored_experiment_has_the_scripts(tmp_path):
     text = "{servers: 18.4, script: read.sql@3, setup: s.sql, data: rows.csv, define: {Wide: 010}}"
     first = from_yaml(tmp_path, text, "--rows=5k", "--max-tries=3")
     again = stored_and_read(first, tmp_path / "run")
-    assert again.plan() == first.plan()
+    assert plan_of(again) == plan_of(first)
     assert again.suite.variables == {"rows": "5000", "scale": "1", "Wide": "010"}
 
 

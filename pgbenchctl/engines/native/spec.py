@@ -1,7 +1,44 @@
-"""This is the native engine's spec."""
+"""The native engine sends the statements of the sysbench suites itself, in short turns."""
 
-from pgbenchctl.engines.spec import EngineSpec
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pgbenchctl.engines.spec import WIDER, EngineSpec, Profile, ResolvedSuite
+from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.options import EngineName
+from pgbenchctl.model.options.request import Request
+from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
+from pgbenchctl.model.suite.statements import StatementSuite, StatementTest
+from pgbenchctl.suites import sysbench, sysbench_families
+from pgbenchctl.suites.selection import chosen_tests
 
 
 class NativeSpec(EngineSpec):
-    """TRANSITIONAL: its methods are still to come."""
+    name = EngineName.NATIVE
+    suites = sysbench.SUITES
+    # With one test in a round, a sweep's usual length would leave most of the time to restarts.
+    bisection_seconds = 0.3
+
+    def profiles(self, suite: str) -> Mapping[str, Profile]:
+        return {
+            "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
+            "quick": Profile(rows=1_000_000, rounds=14, seconds=0.07, write_seconds=0.07),
+            "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.3, write_seconds=0.5),
+        }
+
+    def resolve_suite(self, request: Request) -> ResolvedSuite:
+        whole = sysbench.suite_for(request.options)
+        chosen = replace(whole, tests=chosen_tests(whole.tests, request))
+        return ResolvedSuite(chosen, request.options)
+
+    def explained(self, suite: AnySuite, test: AnyTest) -> tuple[AnySuite, list[TestVariant]]:
+        suite, test = narrowed(suite, StatementSuite), narrowed(test, StatementTest)
+        wider_range = test.range * WIDER
+        event = sysbench_families.event(test.family, wider_range, suite.dataset.rows)
+        widened = tuple(statement for statement in event if statement not in test.statements)
+        labels = [statement.label for statement in widened]
+        variants = [TestVariant(test, dict.fromkeys(labels, test.range))]
+        if widened:
+            wider_test = replace(test, statements=widened)
+            variants.append(TestVariant(wider_test, dict.fromkeys(labels, wider_range)))
+        return replace(suite, tests=(test,)), variants

@@ -4,13 +4,13 @@ import gzip
 import itertools
 import re
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver.script import ScriptError, mask
+from pgbenchctl.engines.spec import InputFile
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.suite.scripts import Input
-from pgbenchctl.textfile import LARGEST_BYTES, decoded
+from pgbenchctl.textfile import LARGEST_BYTES, decode_text
 
 _GZIP_FACTOR = 5
 _COMMAND = re.compile(r"\s*\\(\w+)(.*)")
@@ -20,16 +20,6 @@ _READERS = {
     "copy": _COPY_FROM,
     **dict.fromkeys(("i", "ir", "include", "include_relative"), _INCLUDED),
 }
-
-
-@dataclass(frozen=True)
-class InputFile:
-    input: Input
-    path: Path
-    # About how large it is, unpacked.
-    size: int
-    # What to use in place of the file. Dumps, data and very large files are used as they are.
-    text: str | None = None
 
 
 def _start(path: Path) -> tuple[bytes, int]:
@@ -87,8 +77,8 @@ def _setup(path: Path, file: str, data: list[str]) -> InputFile:
         if size != path.stat().st_size:
             raise InputError(f"{path} is a compressed archive", "gunzip it, and give the result")
         return InputFile(Input(path.name, "archive", file), path, size * _GZIP_FACTOR)
-    text = decoded(start)
-    if "\0" in text[:LARGEST_BYTES] or not text.strip():
+    text = decode_text(start)
+    if text is None or not text.strip():
         raise InputError(f"{path} is neither SQL nor an archive of pg_dump")
     if found := re.search(r"^\s*\\c(onnect)?\s", text, re.MULTILINE):
         raise InputError(

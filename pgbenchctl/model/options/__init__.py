@@ -1,0 +1,363 @@
+"""Every option is declared here, once. It is both a flag and a key of experiment files.
+
+The class that declares an option decides where it goes: to the runner, into the run directory,
+or no further than the controller.
+"""
+
+# `option` returns a dataclass field, so its default is not shared between instances.
+# ruff: noqa: RUF009
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pgbenchctl.model.codec import Echoed, TextEnum
+from pgbenchctl.model.options.declaration import Only, Section, Syntax, Value, count, option
+
+
+class EngineName(TextEnum):
+    NATIVE = "native"
+    SYSBENCH = "sysbench"
+    PGBENCH = "pgbench"
+    INSERT = "insert"
+
+
+_NATIVE, _SYSBENCH, _PGBENCH, _INSERT = EngineName
+_ONLY_SYSBENCH = Only((_SYSBENCH,), "leave it out, or use --engine sysbench")
+_ONLY_PGBENCH = Only((_PGBENCH,), "leave it out, or use --script or --suite pgbench alone")
+_ONLY_INSERT = Only((_INSERT,), "leave it out, or use --suite insert")
+_ONLY_IN_SEQUENCE = Only((_SYSBENCH, _INSERT), _ONLY_INSERT.hint)
+_ONLY_IN_SLICES = Only((_NATIVE, _PGBENCH), "leave it out, and give --rounds")
+_ONLY_SYSBENCH_SUITES = Only((_NATIVE, _SYSBENCH))
+_NOT_INSERT = Only((_NATIVE, _SYSBENCH, _PGBENCH))
+
+_NAME = Value("NAME", Syntax.NAME)
+_FILE = Value("FILE")
+_DIRECTORY = Value("DIR")
+_TEXT = Value("TEXT")
+_SECONDS = Value("S", above=0, most=86_400)
+_SETTINGS = Value("NAME=VALUE", Syntax.SETTINGS)
+_INITDB_ARGUMENTS = Value("TEXT", Syntax.ANY_TEXT)
+
+# These are pairs of a name and a value.
+Assignments = list[tuple[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuringOptions(Echoed):
+    """The runner is told these options, and the run directory stores them."""
+
+    relink: bool = option(
+        True, None, Section.COMPILING, "a new code layout each round; on by default"
+    )
+    clients: list[int] = option(
+        [1], replace(count(), may_be_empty_list=False), Section.WORKLOAD, "client count (default 1)"
+    )
+    precision: float | None = option(
+        None,
+        Value("1%", Syntax.SHARE, least=0.0005, below=0.5, hint="write a share such as 1% or 0.01"),
+        Section.WORKLOAD,
+        "as many rounds as intervals of this half-width need",
+        only=_ONLY_IN_SLICES,
+        yields_to=("profile",),
+    )
+    budget: float | None = option(
+        None,
+        Value("20m", Syntax.DURATION, most=10**8),
+        Section.WORKLOAD,
+        "the most time to take; alone, use it all",
+        only=_ONLY_IN_SLICES,
+        yields_to=("profile",),
+    )
+    seconds: float | None = option(
+        None, _SECONDS, Section.WORKLOAD, "work per test, arm and round", yields_to=("profile",)
+    )
+    write_seconds: float | None = option(
+        None,
+        _SECONDS,
+        Section.WORKLOAD,
+        "the same for tests that write (default: --seconds)",
+        only=_NOT_INSERT,
+        yields_to=("profile",),
+    )
+    transactions: int | None = option(
+        None,
+        count(),
+        Section.WORKLOAD,
+        "events per client, in place of seconds",
+        only=_NOT_INSERT,
+        yields_to=("profile", "seconds", "write_seconds"),
+    )
+    seed: int | None = option(
+        None, Value("N", least=0), Section.WORKLOAD, "repeats the data, parameters and order"
+    )
+    prepared: bool = option(
+        True, None, Section.WORKLOAD, "on by default, but off for pgbench", only=_NOT_INSERT
+    )
+    memory_limit: int | None = option(
+        None,
+        Value("SIZE", Syntax.MEMORY),
+        Section.INSERT,
+        "for the server and its page cache, to be IO-bound",
+        only=_ONLY_IN_SEQUENCE,
+    )
+    schedule: Literal["auto", "interleaved", "serial"] = option(
+        "auto", _NAME, Section.METHOD, "auto (default), interleaved or serial"
+    )
+    slice_ms: float | None = option(
+        None,
+        Value("MS", least=0.1, most=10_000),
+        Section.METHOD,
+        "length of an arm's turn (default 1; 2 under pgbench)",
+    )
+    engine: EngineName = option(
+        _NATIVE,
+        _NAME,
+        Section.METHOD,
+        "native (default), or sysbench for the published protocol",
+        yields_to=("suite", "script"),
+    )
+    sysbench: str | None = option(
+        None,
+        Value("PROGRAM"),
+        Section.METHOD,
+        "that engine's sysbench, on the host (default: by PATH)",
+        only=_ONLY_SYSBENCH,
+        yields_to=("engine",),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions:
+    """The run directory stores these options, and a later report may override them."""
+
+    base: str | None = option(
+        None,
+        Value("ARM"),
+        Section.REPORT,
+        "the arm to compare with, by name or number (default 1)",
+        yields_to=("servers",),
+    )
+    within: Literal["build", "config"] | None = option(
+        None, Value("build|config", Syntax.NAME), Section.REPORT, "a base for each build or config"
+    )
+    margin: float = option(
+        0.02,
+        Value("2%", Syntax.SHARE, above=0, below=0.5, hint="write a share such as 2% or 0.02"),
+        Section.REPORT,
+        "how close an equivalent test must be",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(MeasuringOptions, ComparisonOptions):
+    """The run directory stores these options too, but the runner has no use for them."""
+
+    suite: str = option(
+        "sysbench32",
+        _NAME,
+        Section.WORKLOAD,
+        "sysbench32 (default), sysbench42, insert, insert2023, pgbench",
+    )
+    tests: list[str] = option(
+        [],
+        Value("PATTERN"),
+        Section.WORKLOAD,
+        "only tests or groups that match; shell wildcards work",
+    )
+    rows: int | None = option(
+        None, count(least=100), Section.WORKLOAD, "rows in each table", yields_to=("profile",)
+    )
+    tables: int = option(
+        1, count(most=1000), Section.WORKLOAD, "tables (default 1)", only=_ONLY_SYSBENCH_SUITES
+    )
+    primary_key: bool = option(
+        True,
+        None,
+        Section.WORKLOAD,
+        "on by default; off, a plain index",
+        only=_ONLY_SYSBENCH_SUITES,
+    )
+    rounds: int | None = option(
+        None,
+        count(most=9999),
+        Section.WORKLOAD,
+        "replicates, each on new postmasters",
+        yields_to=("profile", "precision", "budget"),
+    )
+    scale: int | None = option(
+        None,
+        count(most=100_000),
+        Section.PGBENCH,
+        "of pgbench's own tables (default: from --rows)",
+        only=_ONLY_PGBENCH,
+        yields_to=("profile", "rows"),
+    )
+    max_tries: int = option(
+        1,
+        count(most=1_000_000),
+        Section.PGBENCH,
+        "tries for a transaction that meets a conflict (default 1)",
+        only=_ONLY_PGBENCH,
+    )
+    churn_rows: int | None = option(
+        None,
+        count(least=100),
+        Section.INSERT,
+        "rows to insert and delete at full speed, after --rows",
+        only=_ONLY_INSERT,
+        yields_to=("profile",),
+    )
+    rate: list[int] = option(
+        [],
+        count(),
+        Section.INSERT,
+        "rows/s beside the queries, per client (default 100, 500, 1000)",
+        only=_ONLY_INSERT,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(ComparisonOptions):
+    """These options shape one report, and are not stored with the run's options."""
+
+    format: Literal["text", "markdown", "json", "csv", "published", "html", "xlsx"] = option(
+        "text", _NAME, Section.REPORT, "text (default), markdown, json, csv, published, html, xlsx"
+    )
+    hardware: bool = option(
+        False, None, Section.REPORT, "add tables of CPU, context switches and IO per operation"
+    )
+    fail_below: float | None = option(
+        None,
+        Value("RATIO", above=0, most=1, hint="write a ratio such as 0.95"),
+        Section.REPORT,
+        "exit 1 if a slower test is under this ratio; else 4 if that cannot be ruled out",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions:
+    """These are the keys of one build in an experiment file."""
+
+    name: str | None = None
+    preset: str | None = None
+    cflags: str | None = None
+    ldflags: str | None = None
+    cc: str | None = None
+    configure_args: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmOptions:
+    """These are the keys of one arm in an experiment file."""
+
+    server: str
+    name: str | None = None
+    build: BuildOptions | None = None
+    patches: list[str] = option([])
+    config: str | None = None
+    set: Assignments = option([], _SETTINGS)
+    initdb_args: str | None = option(None, _INITDB_ARGUMENTS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepOptions(ReportOptions, RunOptions):
+    """These options are not stored as they were given. A run keeps what they resolve to."""
+
+    servers: list[str] = option([])
+    arms: list[ArmOptions] = option([], yields_to=("servers",))
+    config: list[str] = option(
+        [], Value("NAME_OR_FILE"), Section.ARMS, "default, a1, a2, x10a, x10b or a postgresql.conf"
+    )
+    vary: Assignments = option(
+        [],
+        Value("NAME=VALUE", Syntax.ALTERNATIVES),
+        Section.ARMS,
+        "values of one name are alternatives; names multiply",
+    )
+    set: Assignments = option([], _SETTINGS, Section.ARMS, "a setting for every arm")
+    initdb_args: str = option(
+        "", _INITDB_ARGUMENTS, Section.ARMS, "initdb's locale, encoding or checksum options"
+    )
+    patch: list[str] = option(
+        [], _FILE, Section.COMPILING, "a patch or a folder of them; arms are base, 1, 1+2"
+    )
+    build: list[BuildOptions] = option(
+        [],
+        Value("NAME"),
+        Section.COMPILING,
+        "def, o2_nofp, o3, o3_nofp, o3_native, o3_native_lto[_nofp]",
+    )
+    cflags: list[str] = option(
+        [], _TEXT, Section.COMPILING, "one more build, with these CFLAGS", yields_to=("build",)
+    )
+    cc: list[str] = option(
+        [], Value("COMPILER"), Section.COMPILING, "each build with this compiler (default gcc)"
+    )
+    ldflags: str | None = option(None, _TEXT, Section.COMPILING, "LDFLAGS for every build")
+    configure_args: str | None = option(
+        None, _TEXT, Section.COMPILING, "configure's options, for every build"
+    )
+    mirror: str | None = option(
+        None, Value("URL"), Section.COMPILING, "where the source of releases comes from"
+    )
+    script: list[str] = option(
+        [],
+        Value("FILE[@WEIGHT]"),
+        Section.PGBENCH,
+        "a pgbench script; several are mixed",
+        only=_ONLY_PGBENCH,
+    )
+    setup: list[str] = option(
+        [], _FILE, Section.PGBENCH, "SQL or a dump that loads the data", only=_ONLY_PGBENCH
+    )
+    data: list[str] = option(
+        [], _FILE, Section.PGBENCH, "a file that the setup reads", only=_ONLY_PGBENCH
+    )
+    define: Assignments = option(
+        [],
+        Value("NAME=VALUE", Syntax.VARIABLES),
+        Section.PGBENCH,
+        "a variable for scripts and setup",
+        only=_ONLY_PGBENCH,
+    )
+    profile: Literal["smoke", "quick", "thorough", "published"] = option(
+        "quick", _NAME, Section.WORKLOAD, "smoke, quick (default), thorough or published"
+    )
+    out: str | None = option(
+        None, _DIRECTORY, Section.PLACES, "the run directory (default: under ./pgbenchctl-runs)"
+    )
+    work_dir: str | None = option(
+        None, _DIRECTORY, Section.PLACES, "where clusters live; it decides which disk is measured"
+    )
+    # These three have Ansible's flags, which other commands take too.
+    inventory: list[str] = option([])
+    limit: str | None = option(None)
+    user: str | None = option(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainOptions:
+    """These are the flags of `explain`."""
+
+    perf: bool = option(
+        False, None, Section.EXPLAIN, "add a flame graph, and the functions whose time moved most"
+    )
+    seconds: float | None = option(
+        None, _SECONDS, Section.EXPLAIN, "to profile each arm for (default 5)"
+    )
+    repeats: int = option(15, count(most=1000), Section.EXPLAIN, "of each statement (default 15)")
+    clients: int | None = option(
+        None, count(), Section.EXPLAIN, "which of the run's counts to profile (default: the first)"
+    )
+    base: str | None = option(
+        None, Value("ARM"), Section.EXPLAIN, "the arm to compare with, by name or number"
+    )
+    format: Literal["text", "json"] = option(
+        "text", _NAME, Section.EXPLAIN, "text (default) or json"
+    )
+    out: str | None = option(
+        None, _DIRECTORY, Section.EXPLAIN, "for its files (default: under RUN/explain)"
+    )
+    work_dir: str | None = option(
+        None, _DIRECTORY, Section.EXPLAIN, "where clusters live (default: as in the run)"
+    )
