@@ -1,4 +1,4 @@
-"""Where the playbooks, roles and inventory are: inside a wheel, or at the top of a checkout."""
+"""This module finds the playbooks, roles and inventory, in a wheel or in a checkout."""
 
 from pathlib import Path
 

@@ -1,5 +1,5 @@
 ---
-# The controller supplies clean_entries and clean_dry_run.
+# CleanVariables and Cache, in pgbenchctl/hosts/playbooks.py, describe the variables and the result.
 - name: List and free the cache
   hosts: pgbench_hosts
   gather_facts: false
@@ -12,16 +12,15 @@
         name: bench_host
         tasks_from: locate
 
-    - name: Go through the cache
+    - name: List the entries, and remove the chosen ones
       bench_host_clean:
         cache_dir: "{{ bench_host_found.cache_dir }}"
         entries: "{{ clean_entries }}"
       check_mode: "{{ clean_dry_run }}"
       register: cleaned
 
-    - name: Tell the controller
+    - name: Return the cache's entries
       ansible.builtin.set_stats:
         data:
-          cache:
-            directory: "{{ bench_host_found.cache_dir }}"
-            entries: "{{ cleaned.entries }}"
+          directory: "{{ bench_host_found.cache_dir }}"
+          entries: "{{ cleaned.entries }}"

@@ -1,16 +1,17 @@
 ---
-# It comes before every other playbook on an inventory's hosts. The controller supplies
-# pgbenchctl_control_dir, and later watches a run through the SSH connection that is left open there.
-- name: Connect
-  hosts: pgbench_hosts
+# This playbook runs before every other one on an inventory's hosts. It leaves an SSH connection open,
+# with its socket in pgbenchctl_control_dir, and the controller follows a run through that.
+# pgbenchctl_hosts can narrow the group to a list of names, separated by commas.
+- name: Connect to the hosts
+  hosts: "{{ pgbenchctl_hosts | default('all') }},&pgbench_hosts"
   gather_facts: false
   check_mode: false
   vars:
     pgbenchctl_control_path: >-
       {{ pgbenchctl_control_dir }}/{{ (inventory_hostname | hash('sha256'))[:16] }}
   tasks:
-    # Of two values for one option, ssh takes the first.
-    - name: Choose how to connect
+    # If an option has two values, ssh takes the first.
+    - name: Set the connection options
       ansible.builtin.set_fact:
         pgbenchctl_remote: "{{ ansible_connection.split('.')[-1] != 'local' }}"
         ansible_python_interpreter: >-
@@ -21,7 +22,7 @@
           {{ ansible_ssh_args | default(lookup('ansible.builtin.config', 'ssh_args', plugin_type='connection', plugin_name='ssh')) }}
           -o ServerAliveInterval=15 -o ServerAliveCountMax=4
 
-    # No Python and no sudo: the host may be measuring.
+    # This needs neither Python nor sudo, because the host may be measuring.
     - name: Log in
       ansible.builtin.raw: echo "uid $(id -u)"
       vars:
@@ -29,7 +30,7 @@
       changed_when: false
       register: pgbenchctl_login
 
-    - name: Tell the controller
+    - name: Return the connection's socket
       ansible.builtin.set_stats:
         data:
           control_path: "{{ pgbenchctl_control_path if pgbenchctl_remote else none }}"

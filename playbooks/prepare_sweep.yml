@@ -1,7 +1,6 @@
 ---
-# The controller supplies pg_server_servers, sweep_builds, sweep_configs, sweep_sysbench and
-# sweep_perf.
-# A dry run is check mode.
+# PrepareVariables and HostRecord, in pgbenchctl/hosts/playbooks.py, describe the variables and the
+# result. A dry run uses check mode.
 - name: Install or compile servers, and render their configs
   hosts: pgbench_hosts
   gather_facts: false
@@ -18,15 +17,15 @@
   roles:
     - bench_host
   tasks:
-    - name: See to sysbench
+    - name: Install sysbench if it is needed
       ansible.builtin.include_role:
         name: bench_packages
         tasks_from: sysbench
       vars:
-        bench_packages_sysbench: "{{ sweep_sysbench }}"
-      when: sweep_sysbench | length > 0
+        bench_packages_sysbench: "{{ sweep_engine.sysbench }}"
+      when: sweep_engine.sysbench is defined
 
-    - name: See to perf
+    - name: Install perf if it is needed
       ansible.builtin.include_role:
         name: bench_packages
         tasks_from: perf
@@ -41,18 +40,17 @@
         name: pg_config
         tasks_from: render
 
-    - name: See what needs compiling
+    - name: Compile the builds that are needed
       ansible.builtin.include_role:
         name: pg_build
       when: pg_build_builds | length > 0
 
-    - name: Tell the controller
+    - name: Return the host's record
       ansible.builtin.set_stats:
         data:
           host:
             name: "{{ inventory_hostname }}"
             user: "{{ bench_host_user if bench_host_found.root else none }}"
-            machine: "{{ bench_host_found.machine }}"
             python: "{{ bench_host_found.python }}"
             work_dir: "{{ bench_host_found.work_dir }}"
             mount_point: "{{ bench_host_found.mount_point }}"
@@ -62,7 +60,8 @@
             builds: "{{ pg_build_installed.builds | default({}) }}"
             packages: >-
               {{ bench_packages_for_sysbench.packages | default([]) + pg_build_installed.packages | default([]) }}
-            uncommitted: "{{ pg_build_installed.uncommitted | default({}) }}"
             configs: "{{ pg_config_resolved.files }}"
-            rendered: "{{ pg_config_rendered }}"
             notices: "{{ pg_config_resolved.notices }}"
+          machine: "{{ bench_host_found.machine }}"
+          rendered: "{{ pg_config_rendered }}"
+          uncommitted: "{{ pg_build_installed.uncommitted | default({}) }}"

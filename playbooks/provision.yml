@@ -4,7 +4,7 @@
   gather_facts: false
   become: true
   tasks:
-    # Every refusal comes before the first change.
+    # All checks come first, so that a host which is refused is not changed.
     - name: Check the system
       ansible.builtin.import_role:
         name: bench_packages

@@ -9,7 +9,7 @@
         name: bench_host
         tasks_from: locate
 
-    - name: Put the earlier values back
+    - name: Restore the earlier settings
       ansible.builtin.import_role:
         name: bench_tuning
         tasks_from: restore

@@ -1,7 +1,7 @@
 ---
-# The controller supplies sweep_runs, by host, and bench_run_inputs.
+# RunVariables, in pgbenchctl/hosts/playbooks.py, describes the variables.
 - name: Start the runner
-  hosts: pgbench_hosts
+  hosts: "{{ pgbenchctl_hosts | default('all') }},&pgbench_hosts"
   gather_facts: false
   become: "{{ pgbenchctl_remote | default(false) }}"
   vars:

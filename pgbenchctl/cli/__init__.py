@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need late, so that --help is quick."""
+"""This package is the command line. Only the chosen command is imported, so --help is quick."""
 
 import importlib
 import io
@@ -6,10 +6,12 @@ import os
 import sys
 
 from pgbenchctl.cli.arguments import parse
+from pgbenchctl.control.interrupts import INTERRUPTED
 from pgbenchctl.control.messages import show_error
 from pgbenchctl.model.errors import SweepError
 
-INTERRUPTED = 130
+# A shell reports this status for a command that SIGPIPE ended.
+_BROKEN_PIPE = 141
 
 
 def _show(error: SweepError) -> int:
@@ -31,7 +33,7 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as head, has seen enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _BROKEN_PIPE
     except OSError as error:
         return _show(SweepError(str(error)))
     return status

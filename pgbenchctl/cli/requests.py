@@ -1,47 +1,62 @@
-"""From the flags that `sweep`, `calibrate` and `bisect` share, to an experiment and its hosts."""
+"""This module reads the flags that several commands share: for the experiment and its hosts."""
 
+import math
 from pathlib import Path
-from typing import Any
 
+from pgbenchctl.control.follow import FollowOptions
 from pgbenchctl.control.messages import announce
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
-from pgbenchctl.hosts import access
-from pgbenchctl.hosts.access import Access
+from pgbenchctl.hosts.access import KEYS, Access
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.options import SweepOptions
-from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.results.writer import check_unused
 
-_LOGGING_IN = set(access.KEYS) - declared(SweepOptions).keys()
+# An experiment file can give these three of Ansible's options too.
+_LOGIN_KEYS = set(KEYS) - {"inventory", "limit", "user"}
+_COMMAND_KEYS = {"dry_run", "detach", "wait_for_host"}
 
 
-def of_the_experiment(flags: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in flags.items() if key not in {*_LOGGING_IN, "dry_run"}}
+def follow_options(flags: dict[str, object]) -> FollowOptions:
+    detach = bool(flags.get("detach"))
+    if "wait_for_host" not in flags:
+        return FollowOptions(detach)
+    text = str(flags["wait_for_host"])
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if math.isnan(seconds) or seconds < 0:
+        raise InputError(f"--wait-for-host: cannot use {text!r}", "give seconds, such as 3600")
+    return FollowOptions(detach, seconds)
 
 
-def request_of(flags: dict[str, Any]) -> Request:
-    own = of_the_experiment(flags)
-    file = own.pop("file", None)
-    return gather(own, Path(file) if file else None)
+def experiment_flags(flags: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in flags.items() if key not in _LOGIN_KEYS | _COMMAND_KEYS}
 
 
-def access_for(experiment: Experiment, flags: dict[str, Any]) -> Access:
-    """The last of the checks, so it also tells the experiment's notices."""
+def request_of(flags: dict[str, object]) -> Request:
+    given = experiment_flags(flags)
+    file = given.pop("file", None)
+    return gather(given, Path(str(file)) if file else None)
+
+
+def access_for(experiment: Experiment, flags: dict[str, object]) -> Access:
+    """Return the access to the hosts. This is the last check, so it also shows the warnings."""
     options = experiment.options
     hosts = {"inventory": experiment.inventories, "limit": options.limit, "user": options.user}
-    reach = Access.from_flags({key: flags[key] for key in flags.keys() & _LOGGING_IN} | hosts)
+    access = Access.from_flags({**flags, **hosts})
     if experiment.out:
         check_unused(experiment.out)
     announce(warning.message for warning in experiment.warnings)
-    return reach
+    return access
 
 
-def refuse(request: Request, command: str, keys: tuple[str, ...]) -> None:
-    """Options of `sweep` that mean nothing to another command, which has only two formats."""
-    options = request.options
-    clashes = [key for key in keys if getattr(options, key)]
-    for key in clashes + ["format"] * (options.format not in ("text", "json")):
-        hint = "choose text or json" if key == "format" else "leave it out"
-        raise InputError(f"{request.named(key)} does not go with {command}", hint)
+def refuse_sweep_options(request: Request, command: str, *more_keys: str) -> None:
+    """Refuse the options of `sweep` that mean nothing to `calibrate` or `bisect`."""
+    for key in (*more_keys, "precision", "budget", "fail_below", "base", "within"):
+        if getattr(request.options, key):
+            raise InputError(f"{request.named(key)} does not go with {command}", "leave it out")
+    if request.options.format not in ("text", "json"):
+        problem = f"{request.named('format')} does not go with {command}"
+        raise InputError(problem, "choose text or json")

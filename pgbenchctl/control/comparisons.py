@@ -2,8 +2,10 @@
 
 from pgbenchctl.analysis.across.editions import Edition
 from pgbenchctl.analysis.across.report import report_across
+from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.pools import report_on
+from pgbenchctl.model.manifest import ArmLabel
 from pgbenchctl.model.options import ReportOptions, RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Source
@@ -12,6 +14,12 @@ from pgbenchctl.suites import sysbench
 
 def report_of_run(run: Run, options: ReportOptions | RunOptions) -> Report:
     return report_on(run, options.base, options.within, options.margin)
+
+
+def check_base(arms: list[ArmLabel], options: ReportOptions) -> None:
+    """Refuse a bad --base or --within now, rather than when the measuring is over."""
+    labels = {"build": [arm.build_name for arm in arms], "config": [arm.config for arm in arms]}
+    choose_bases([arm.name for arm in arms], labels, options.base, options.within)
 
 
 def _edition(name: str) -> Edition:

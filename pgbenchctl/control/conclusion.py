@@ -1,70 +1,84 @@
-"""The last words on a run: its report, why it is not done, and what to do next."""
+"""This module ends a command on a run: with its report, why it is not done, and what to do next."""
 
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.cli import INTERRUPTED
 from pgbenchctl.control.comparisons import report_of_run
-from pgbenchctl.control.interrupts import Interrupts
-from pgbenchctl.control.messages import say, show_error
+from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts
+from pgbenchctl.control.messages import command, say, show_error
 from pgbenchctl.control.reports import print_report, store_page, store_report
-from pgbenchctl.control.runs import command
-from pgbenchctl.hosts.failures import on_host
-from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.hosts.fleet import HostErrors
+from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.options import ReportOptions
+from pgbenchctl.model.status import State, Status
+from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.results.writer import RunWriter
 
 
-def leave(writer: RunWriter, interrupts: Interrupts, known: dict[str, SweepError]) -> int:
-    errors = failures_of(writer, known)
-    for error in errors:
-        show_error(error)
-    say(f"The run goes on. See {command('status', writer)}; resume and cancel take it too.")
+class HostFailure(SweepError):
+    """A host's runner failed, refused its plan, or is out of reach."""
+
+    def __init__(self, message: str, hint: str | None, status: Status) -> None:
+        super().__init__(message, hint)
+        self.status = status
+
+
+def failures_of(writer: RunWriter, errors: HostErrors) -> list[HostFailure]:
+    """Return the hosts' failures. An error that the controller met explains one best."""
+    access = writer.manifest.access
+    failures = []
+    for host in writer.hosts:
+        status = host.status
+        if status.state not in (State.FAILED, State.REFUSED, State.UNREACHABLE):
+            continue
+        cause = errors.get(host.name) or status
+        prefix = f"{host.name}: " if access and access.options.get("inventory") else ""
+        failures.append(HostFailure(f"{prefix}{cause.message}", cause.hint, status))
+    return failures
+
+
+def show_failures(writer: RunWriter, errors: HostErrors) -> bool:
+    """Show the hosts' failures, and return whether there are any."""
+    failures = failures_of(writer, errors)
+    for failure in failures:
+        show_error(failure)
+    return bool(failures)
+
+
+def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -> int:
+    """Write the reports of the finished rounds, and return the exit status that they call for."""
+    run = read_run(writer.path)
+    if not run.samples:
+        if printed:
+            say("No round finished.")
+        return 0
+    report = report_of_run(run, options)
+    store_report(writer, report, options)
+    if printed:
+        print_report(report, options, already_shown=[warning.message for warning in run.warnings])
+    if (page := store_page(writer, report)) and printed:
+        say(f"Report with charts: {page}")
+    codes = {warning.code for pool in report.pools() for warning in pool.warnings}
+    if WarningCode.TEST_FAILED in codes:
+        return SweepError.exit_status
+    return exit_status(report, options.fail_below)
+
+
+def leave(writer: RunWriter, interrupts: Interrupts, errors: HostErrors) -> int:
+    """End a command whose run goes on, and return its exit status."""
+    failed = show_failures(writer, errors)
+    say(f"The run goes on. See {command('status', writer.path)}; resume and cancel take it too.")
     if interrupts.leave:
         return INTERRUPTED
     print(writer.path)
-    return SweepError.exit_status if errors else 0
+    return SweepError.exit_status if failed else 0
 
 
-def failures_of(writer: RunWriter, known: dict[str, SweepError]) -> list[SweepError]:
-    """Why each host is not done. `known` has what the controller met on the way."""
-    found = []
-    for host in writer.hosts:
-        status = host.status
-        if status.get("state") in ("done", "cancelled", "running", "waiting", None):
-            continue
-        kind = InputError if status["state"] == "refused" else SweepError
-        error = kind(status["message"], status.get("hint"))
-        if met := known.get(host.name):
-            error = SweepError(met.message, met.hint)
-        own_hosts = writer.manifest.get("access", {}).get("options", {}).get("inventory")
-        found.append(on_host(host.name, error) if own_hosts else error)
-    return found
-
-
-def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -> int | None:
-    """The exit status that the report calls for; nothing if there is no report."""
-    stored = read_run(writer.path)
-    if not stored.samples:
-        return None
-    report = report_of_run(stored, options)
-    store_report(writer, report, options)
-    if printed:
-        print_report(report, options, already_shown=[each.message for each in stored.warnings])
-    if (page := store_page(writer, report)) and printed:
-        say(f"Report with charts: {page}")
-    failed = any(each.code == "test-failed" for pool in report.pools() for each in pool.warnings)
-    return SweepError.exit_status if failed else exit_status(report, options.fail_below)
-
-
-def conclude(writer: RunWriter, options: ReportOptions, known: dict[str, SweepError]) -> int:
+def conclude(writer: RunWriter, options: ReportOptions, errors: HostErrors) -> int:
+    """End a command whose run has stopped, and return its exit status."""
     status = write_reports(writer, options, printed=True)
-    if status is None:
-        say("No round finished.")
     say(f"Run directory: {writer.path}")
     if writer.is_done:
-        return status or 0
-    errors = failures_of(writer, known)
-    for error in errors:
-        show_error(error)
-    say(f"{command('resume', writer)} goes on from there.")
-    return SweepError.exit_status if errors else INTERRUPTED
+        return status
+    failed = show_failures(writer, errors)
+    say(f"{command('resume', writer.path)} goes on from there.")
+    return SweepError.exit_status if failed else INTERRUPTED

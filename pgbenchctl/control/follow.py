@@ -1,114 +1,106 @@
-"""Starts a run on its hosts, and shows its progress until it ends or is left."""
+"""This module starts a run on its hosts, and shows its progress until it ends or is left."""
 
-import math
 import time
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
 
 from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts.ansible import CancelledError
-from pgbenchctl.hosts.fleet import Fleet
-from pgbenchctl.model.errors import InputError, SweepError
+from pgbenchctl.hosts.fleet import Fleet, HostErrors
+from pgbenchctl.model.status import State, Status
 from pgbenchctl.results.host_files import HostFiles
 
 _DEFAULT_PATIENCE_SECONDS = 600
+_ALIVE = (State.RUNNING, State.WAITING)
 
 
 @dataclass(frozen=True)
-class Following:
-    detach: bool
-    patience: float
-
-    @classmethod
-    def from_flags(cls, flags: dict[str, Any]) -> "Following":
-        """Takes its own out of the flags."""
-        text = flags.pop("wait_for_host", _DEFAULT_PATIENCE_SECONDS)
-        try:
-            patience = float(text)
-        except ValueError:
-            patience = math.nan
-        if not patience >= 0:
-            raise InputError(f"--wait-for-host: cannot use {text!r}", "give seconds, such as 3600")
-        return cls(flags.pop("detach", False), patience)
+class FollowOptions:
+    # The command returns as soon as the run is under way.
+    detach: bool = False
+    # A lost host is tried for so many seconds. None means that the user did not say.
+    wait_for_host: float | None = None
 
 
-def remaining_seconds(status: dict[str, Any]) -> float | None:
-    if status.get("state") != "running" or status.get("remaining_seconds") is None:
+def remaining_seconds(status: Status) -> float | None:
+    if status.state is not State.RUNNING or status.remaining_seconds is None:
         return None
     # The host's clock may be behind or ahead of ours.
-    return float(max(1, status["remaining_seconds"] - max(0, time.time() - status["updated"])))
+    age = max(0, time.time() - status.updated) if status.updated else 0
+    return max(1.0, status.remaining_seconds - age)
 
 
-def step_of(status: dict[str, Any]) -> str:
-    state = status.get("state")
-    return str(status.get("step", "starting") if state in (None, "running", "waiting") else state)
+def step_of(status: Status) -> str:
+    if status.state is None or status.state in _ALIVE:
+        return status.step or "starting"
+    return status.state.value
 
 
-def _show(fleet: Fleet, display: Display) -> None:
+def _show_progress(fleet: Fleet, display: Display) -> None:
     statuses = {host.name: host.status for host in fleet.hosts}
-    several = len(statuses) > 1
-    steps = [
-        f"{name}: " * several
-        + (f"lost ({fleet.errors[name].message})" if name in fleet.errors else step_of(status))
-        for name, status in statuses.items()
-    ]
-    if steps != ["done"]:
-        remaining = [left for each in statuses.values() if (left := remaining_seconds(each))]
-        display.show(", ".join(steps), max(remaining, default=None))
+    if [status.state for status in statuses.values()] == [State.DONE] and not fleet.errors:
+        return
+    steps = []
+    for name, status in statuses.items():
+        step = f"lost ({fleet.errors[name].message})" if name in fleet.errors else step_of(status)
+        steps.append(f"{name}: {step}" if len(statuses) > 1 else step)
+    remaining = filter(None, map(remaining_seconds, statuses.values()))
+    display.show(", ".join(steps), max(remaining, default=None))
 
 
-def _under_way(host: HostFiles) -> bool:
-    """Past the point where its runner could refuse the plan, or unable to get there soon."""
-    status = host.status
-    return bool(status.get("accepted")) or status.get("state") not in (None, "running")
+def _can_detach(fleet: Fleet) -> bool:
+    """Return whether the run is going, and no runner is about to accept or refuse its plan."""
+    statuses = [host.status for host in fleet.hosts]
+    if any(not status.accepted and status.state in (None, State.RUNNING) for status in statuses):
+        return False
+    return any(status.state in _ALIVE for status in statuses)
 
 
-def _report_errors(errors: dict[str, SweepError], what: str) -> None:
+def _warn(errors: HostErrors, consequence: str) -> None:
     for name, error in errors.items():
-        say(f"warning: {name}: {what}: {error.message}" + f" ({error.hint})" * bool(error.hint))
+        hint = f" ({error.hint})" if error.hint else ""
+        say(f"warning: {name}: {consequence}: {error.message}{hint}")
 
 
 def clear(fleet: Fleet, hosts: list[HostFiles]) -> None:
-    _report_errors(fleet.clear(hosts), "the run's files were fetched, but not removed there")
+    _warn(fleet.clear(hosts), "the run's files were fetched, but not removed there")
 
 
-def stop(fleet: Fleet) -> None:
-    _report_errors(fleet.stop(), "the runner could not be stopped, and may go on")
+def abort(fleet: Fleet) -> None:
+    """Stop the runners, fetch what they have finished, and remove the run from the hosts."""
+    _warn(fleet.stop(), "the runner could not be stopped, and may go on")
+    fleet.fetch()
+    clear(fleet, fleet.hosts)
 
 
 def start(
     fleet: Fleet, hosts: list[HostFiles], display: Display, interrupts: Interrupts
-) -> dict[str, SweepError]:
-    """However this ends, any of them may be running, and only following them tells."""
+) -> HostErrors:
+    """Start the runners. Even after an error or a signal, only `follow` can tell which ones run."""
     try:
-        return fleet.start(hosts, display.show_task, lambda: interrupts.cancel)
+        return fleet.start(hosts, display.show, lambda: interrupts.cancel)
     except CancelledError:
         return {}
 
 
-def follow(fleet: Fleet, display: Display, interrupts: Interrupts, how: Following) -> bool:
-    """Whether the run is left going."""
-    with closing(fleet.watch(how.patience)) as watching:
-        for _ in watching:
-            _show(fleet, display)
+def follow(fleet: Fleet, display: Display, interrupts: Interrupts, options: FollowOptions) -> bool:
+    """Follow the run, and return whether it is left going."""
+    patience = options.wait_for_host
+    with closing(fleet.watch(_DEFAULT_PATIENCE_SECONDS if patience is None else patience)) as ticks:
+        for _ in ticks:
+            _show_progress(fleet, display)
             if interrupts.any():
                 break
-            if (
-                how.detach
-                and all(map(_under_way, fleet.hosts))
-                and any(host.status.get("state") in ("running", "waiting") for host in fleet.hosts)
-            ):
+            if options.detach and _can_detach(fleet):
                 return True
     if interrupts.cancel:
         display.show("stopping")
-        stop(fleet)
-        fleet.fetch()
+        abort(fleet)
     elif interrupts.leave and fleet.unended():
         return True
     else:
         display.show("clearing up")
-    clear(fleet, fleet.hosts)
+        clear(fleet, fleet.hosts)
     return False

@@ -1,38 +1,43 @@
-"""Signals as flags to look at, so that cleaning up is never cut short."""
+"""This module turns signals into flags, so that cleaning up is never cut short."""
 
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+# This is the exit status of a command that a signal ended.
+INTERRUPTED = 130
+
 
 @dataclass
 class Interrupts:
-    # The run is to be stopped; or only we are to go, and leave it running.
+    # This is False if no later command could take up the run, so that it must not be left running.
+    may_leave: bool
+    # A signal has asked us to stop the run.
     cancel: bool = False
+    # A signal has asked us to exit, and leave the run going.
     leave: bool = False
-    may_leave: bool = True
 
     def any(self) -> bool:
         return self.cancel or self.leave
 
 
 @contextmanager
-def deferred_interrupts(*, own_hosts: bool = False, may_leave: bool = True) -> Iterator[Interrupts]:
-    """`own_hosts`: the run is on other machines, so this one's shutdown does not concern it.
+def deferred_interrupts(*, remote: bool = False, may_leave: bool = True) -> Iterator[Interrupts]:
+    """Record signals instead of acting on them. A remote run outlives this machine's shutdown."""
+    interrupts = Interrupts(may_leave)
 
-    `may_leave`: another command can take the run up again.
-    """
-    interrupts = Interrupts(may_leave=may_leave)
-    meanings = {signal.SIGINT: "cancel", signal.SIGTERM: "leave" if own_hosts else "cancel"}
-    # nohup has asked for hang-ups to be ignored.
+    def cancel(*_: object) -> None:
+        interrupts.cancel = True
+
+    def leave(*_: object) -> None:
+        interrupts.leave = True
+
+    handlers = {signal.SIGINT: cancel, signal.SIGTERM: leave if remote else cancel}
+    # Under nohup, hang-ups stay ignored.
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        meanings[signal.SIGHUP] = "leave" if may_leave else "cancel"
-
-    def note(number: int, _: object) -> None:
-        setattr(interrupts, meanings[signal.Signals(number)], True)
-
-    previous = {number: signal.signal(number, note) for number in meanings}
+        handlers[signal.SIGHUP] = leave if may_leave else cancel
+    previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
         yield interrupts
     finally:

@@ -1,32 +1,32 @@
-"""Takes an experiment from its plan to the end of its run, or until that is left going."""
+"""This module takes an experiment through preparation and measuring, to the end of its run."""
 
 import time
 from dataclasses import dataclass
 
-from pgbenchctl.control import conclusion, follow, runs
-from pgbenchctl.control.follow import Following
-from pgbenchctl.control.interrupts import Interrupts, deferred_interrupts
-from pgbenchctl.control.messages import announce, say, show_error
+from pgbenchctl.control import conclusion, follow
+from pgbenchctl.control.follow import FollowOptions
+from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
+from pgbenchctl.control.messages import command, say, show_error
 from pgbenchctl.control.preparation import prepare
 from pgbenchctl.control.progress import Display
 from pgbenchctl.experiment import record
 from pgbenchctl.experiment.resolve import Experiment
-from pgbenchctl.hosts import inputs
+from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
-from pgbenchctl.hosts.fleet import Fleet
-from pgbenchctl.model.codec import decode
+from pgbenchctl.hosts.fleet import Fleet, HostErrors
+from pgbenchctl.hosts.inputs import stored_input
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.model.manifest import StoredAccess, StoredInput, Timings
+from pgbenchctl.model.manifest import Timings
+from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.writer import RunWriter
 
 
 @dataclass(frozen=True)
-class Launched:
+class _Launch:
     writer: RunWriter
-    going: bool
-    # By host, what the controller met on the way.
-    errors: dict[str, SweepError]
+    left_going: bool
+    errors: HostErrors
 
 
 def _prepare(
@@ -36,28 +36,26 @@ def _prepare(
     display: Display,
     interrupts: Interrupts,
 ) -> None:
-    """Leaves in the run directory all that starting, or resuming, needs."""
-    shares, left_out = prepare(
-        ansible, experiment, dry_run=False, on_task=display.show_task, cancelled=interrupts.any
-    )
-    announce([*left_out, *(text for share in shares for text in share.host["notices"])])
-    host, uncommitted = shares[0].plan(experiment).host, shares[0].host["uncommitted"]
-    for name, content in record.stored_files(experiment, host, uncommitted).items():
+    """Prepare the hosts, and put into the run directory all that a start or a resume needs."""
+    shares, left_out = prepare(ansible, experiment, interrupts, on_task=display.show)
+    first = shares[0].record
+    for name, content in record.stored_files(experiment, first.host, first.uncommitted).items():
         writer.write(name, content)
-    writer.manifest.inputs = decode(dict[str, StoredInput], inputs.described(experiment.inputs))
+    for file in experiment.inputs:
+        writer.manifest.inputs[file.input.file] = stored_input(file.path, file.text)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     writer.save_manifest()
     for share in shares:
-        writer.add_host(share.plan(experiment), share.host["rendered"])
+        writer.add_host(share.plan, share.record.rendered)
 
 
-def launch(
-    ansible: Ansible, experiment: Experiment, interrupts: Interrupts, how: Following
-) -> Launched:
-    """Leaves no run directory if the plan is refused."""
+def _launch(
+    ansible: Ansible, experiment: Experiment, interrupts: Interrupts, options: FollowOptions
+) -> _Launch:
+    """Prepare, start and follow a run. An experiment that is refused leaves no run directory."""
     started = time.monotonic()
     manifest = record.manifest(experiment)
-    manifest.access = decode(StoredAccess, ansible.access.stored())
+    manifest.access = ansible.access.stored()
     writer = RunWriter.create(experiment.out, manifest)
     with Display() as display:
         try:
@@ -69,35 +67,50 @@ def launch(
             say(f"The run is {writer.path}. Once started, it goes on without this command.")
         fleet = Fleet(ansible, writer)
         errors = follow.start(fleet, fleet.hosts, display, interrupts)
-        going = follow.follow(fleet, display, interrupts, how)
+        left_going = follow.follow(fleet, display, interrupts, options)
     errors |= fleet.errors
-    if not going:
-        writer.manifest.timings = Timings(ansible.seconds, time.monotonic() - started)
+    if not left_going:
+        manifest.timings = Timings(ansible.seconds, time.monotonic() - started)
         writer.save_manifest()
-        failures = conclusion.failures_of(writer, errors)
-        if len(failures) == len(fleet.hosts) and all(isinstance(e, InputError) for e in failures):
+        if not errors and all(host.status.state is State.REFUSED for host in fleet.hosts):
+            refusal = conclusion.failures_of(writer, errors)[0]
+            refusal.exit_status = InputError.exit_status
             writer.discard()
-            raise failures[0]
-    return Launched(writer, going, errors)
+            raise refusal
+    return _Launch(writer, left_going, errors)
 
 
-def see_through(ansible: Ansible, experiment: Experiment, how: Following) -> RunWriter:
-    """For a run that is of use only whole. Any signal cancels it."""
-    with deferred_interrupts(may_leave=False) as interrupts:
+def sweep(access: Access, experiment: Experiment, options: FollowOptions) -> int:
+    """Run a sweep and report on it, or leave it going. Return the command's exit status."""
+    remote = bool(access.inventory)
+    with Ansible(access) as ansible, deferred_interrupts(remote=remote) as interrupts:
         try:
-            launched = launch(ansible, experiment, interrupts, how)
+            launch = _launch(ansible, experiment, interrupts, options)
         except CancelledError:
-            raise KeyboardInterrupt from None
-    writer = launched.writer
+            say("Interrupted before anything was measured.")
+            return INTERRUPTED
+        if launch.left_going:
+            return conclusion.leave(launch.writer, interrupts, launch.errors)
+        status = conclusion.conclude(launch.writer, experiment.options, launch.errors)
+    return INTERRUPTED if interrupts.cancel and status == SweepError.exit_status else status
+
+
+def run_to_the_end(
+    ansible: Ansible, experiment: Experiment, options: FollowOptions | None = None
+) -> RunWriter:
+    """Make a run that is useless unless whole. Any signal cancels it, and a failure raises."""
+    with deferred_interrupts(may_leave=False) as interrupts:
+        launch = _launch(ansible, experiment, interrupts, options or FollowOptions())
+    writer = launch.writer
     if writer.is_done and not interrupts.any():
         return writer
     if writer.is_on_a_host:
-        say(f"{runs.command('cancel', writer)} clears the host.")
+        say(f"{command('cancel', writer.path)} clears the host.")
+    elif interrupts.any():
+        writer.discard()
     if interrupts.any():
-        if not writer.is_on_a_host:
-            writer.discard()
         raise KeyboardInterrupt
-    *others, last = conclusion.failures_of(writer, launched.errors) or [SweepError("cancelled")]
-    for error in others:
-        show_error(error)
-    raise SweepError(last.message, last.hint)
+    failures = conclusion.failures_of(writer, launch.errors)
+    for failure in failures[:-1]:
+        show_error(failure)
+    raise failures[-1] if failures else SweepError("the run was cancelled")

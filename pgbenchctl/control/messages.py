@@ -1,8 +1,10 @@
-"""Lines for standard error."""
+"""This module writes messages to standard error."""
 
+import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from pgbenchctl.model.errors import SweepError
 
@@ -14,6 +16,7 @@ def say(line: str) -> None:
 
 
 def announce(messages: Iterable[str]) -> None:
+    """Show warnings that are known before anything is measured, once each."""
     for message in dict.fromkeys(messages):
         say(f"notice: {message}")
 
@@ -22,3 +25,8 @@ def show_error(error: SweepError) -> None:
     say("error: " + error.message.replace("\n", "\n  "))
     if error.hint:
         say(f"  hint: {error.hint}")
+
+
+def command(verb: str, run: Path) -> str:
+    """Return a command on a run directory, quoted for a message."""
+    return f"`pgbenchctl {verb} {shlex.quote(str(run))}`"

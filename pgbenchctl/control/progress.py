@@ -1,9 +1,8 @@
-"""Progress on standard error: one live line on a terminal, plain lines anywhere else."""
+"""This module shows progress on standard error: one live line on a terminal, or plain lines."""
 
 import sys
 import time
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
 from rich.console import Console
@@ -19,7 +18,7 @@ class Display:
         self._step = ""
         console = Console(stderr=True, force_terminal=sys.stderr.isatty())
         self._live = console.is_interactive
-        # It redraws only when told to: a refresh thread would take CPU from the measurement.
+        # The bar redraws only when told to, because a thread would take CPU from the measurement.
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -36,15 +35,10 @@ class Display:
             self._bar.start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._live:
             with suppress(OSError):
                 self._bar.stop()
-
-    def show_task(self, task: str) -> None:
-        self.show(task[0].lower() + task[1:])
 
     def show(self, step: str, remaining: float | None = None) -> None:
         elapsed = time.monotonic() - self._started

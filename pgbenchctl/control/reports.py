@@ -12,6 +12,7 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions, RunOptions
 from pgbenchctl.report import render, render_workbook
 from pgbenchctl.results.experiment_files import read_experiment
+from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.writer import RunWriter
 
 _PAGE = "report.html"
@@ -65,6 +66,13 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
 def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> None:
     writer.write("report.txt", _render(report, "text", options.hardware))
     writer.write("report.json", _render(report, "json", options.hardware))
+
+
+def store_and_print(stem: Path, text: str, json: str, format_name: str) -> None:
+    """Keep both forms of what `explain`, `calibrate` or `bisect` found, and print one."""
+    write_whole(stem.with_suffix(".txt"), text)
+    write_whole(stem.with_suffix(".json"), json)
+    print(json if format_name == "json" else text, end="", flush=True)
 
 
 def store_page(writer: RunWriter, report: Report) -> Path | None:

@@ -1,1 +1,1 @@
-"""The only code that calls Ansible."""
+"""This package reaches the bench hosts. No other code calls ansible-runner or ssh."""

@@ -1,91 +1,103 @@
-"""Which hosts a command may touch, and how it logs in. The options are Ansible's."""
+"""This module says which hosts a command may touch, and how it logs in, in Ansible's options."""
 
 import codecs
 import getpass
 import os
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import StoredAccess
 from pgbenchctl.textfile import decode_text
 
-# Each key is also Ansible's flag. Those in _FILES name a file.
-_FILES = ("inventory", "private_key", "become_password_file", "vault_password_file")
-_VALUES = (*_FILES, "limit", "user", "vault_id", "extra_vars")
-# The flag that asks for a password, and the prompt that Ansible then shows.
+# Each key is also a flag of Ansible's.
+_FILE_KEYS = ("inventory", "private_key", "become_password_file", "vault_password_file")
+_VALUE_KEYS = (*_FILE_KEYS, "limit", "user", "vault_id", "extra_vars")
+# These flags ask for a password, and Ansible then shows this prompt.
 _PROMPTS = {
     "ask_pass": "SSH password",
     "ask_become_pass": "BECOME password",
     "ask_vault_pass": "Vault password",
 }
-KEYS = (*_VALUES, *_PROMPTS, "verbose")
-_ALSO_WITHOUT_INVENTORY = ("extra_vars", "verbose")
+KEYS = (*_VALUE_KEYS, *_PROMPTS, "verbose")
+_ALLOWED_WITHOUT_INVENTORY = ("extra_vars", "verbose")
 
 
 def _flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def _listed(value: Any) -> list[str]:
+def _as_list(value: object) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else [str(value)]
 
 
-def _existing(key: str, text: str, directory: Path) -> str:
-    path = directory / os.path.expanduser(text)  # noqa: PTH111 - it leaves an unknown ~name alone
+def _readable_path(key: str, text: str) -> str:
+    # Unlike Path.expanduser, this leaves an unknown ~name alone.
+    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111
     if not os.access(path, os.R_OK):
         hint = "give a file with a group pgbench_hosts; docs/hosts.md has an example"
         raise InputError(f"{_flag(key)}: cannot read {text}", hint if key == "inventory" else None)
     return str(path)
 
 
-def _readable(inventory: Path, scratch: Path) -> str:
-    """Ansible reads no byte order mark. A plain copy stands among links to group_vars and so on."""
+def _merged_values(key: str, given: list[str], stored: list[str]) -> list[str]:
+    """Return an option's values. Given ones replace stored ones, except that -e adds to them."""
+    if key == "extra_vars":
+        return stored + [
+            f"@{_readable_path(key, text[1:])}" if text.startswith("@") else text for text in given
+        ]
+    if key in _FILE_KEYS:
+        return [_readable_path(key, text) for text in given or stored]
+    return given or stored
+
+
+def _without_byte_order_mark(inventory: Path, scratch: Path) -> str:
+    """Return the path of the inventory, or of a copy if it has a mark that Ansible cannot read."""
     raw = inventory.read_bytes() if inventory.is_file() else b""
     if not raw.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return str(inventory)
+    # The copy needs group_vars and its other neighbours beside it.
     directory = Path(tempfile.mkdtemp(dir=scratch))
-    for neighbour in (each for each in inventory.parent.iterdir() if each.name != inventory.name):
-        (directory / neighbour.name).symlink_to(neighbour)
+    for neighbour in inventory.parent.iterdir():
+        if neighbour.name != inventory.name:
+            (directory / neighbour.name).symlink_to(neighbour)
     (directory / inventory.name).write_text(decode_text(raw) or "", encoding="utf-8")
     return str(directory / inventory.name)
 
 
 @dataclass
 class Access:
-    # By key. With no inventory, the only host is this machine.
+    # Without an inventory among the options, the only host is this machine.
     options: dict[str, list[str]] = field(default_factory=dict)
-    asked: list[str] = field(default_factory=list)
+    # These are the keys of the passwords to ask for.
+    prompts: list[str] = field(default_factory=list)
     verbosity: int = 0
-    # What relative paths in the inventory, and an ansible.cfg, are found from.
+    # Ansible finds its ansible.cfg, and the inventory's relative paths, from this directory.
     directory: Path = field(default_factory=Path.cwd)
 
     @classmethod
-    def from_flags(cls, flags: dict[str, Any], stored: dict[str, Any] | None = None) -> "Access":
-        """`stored` is what an earlier command used. A flag replaces its value, but -e adds."""
+    def from_flags(
+        cls, flags: Mapping[str, object], stored: StoredAccess | None = None
+    ) -> "Access":
+        """Return the access that the flags give, on top of what an earlier command stored."""
         given = {key: flags[key] for key in KEYS if flags.get(key)}
-        access = cls(asked=[key for key in _PROMPTS if key in given])
-        access.verbosity = given.get("verbose", 0)
-        if stored and "inventory" not in given and Path(stored["directory"]).is_dir():
-            access.directory = Path(stored["directory"])
-        for key in _VALUES:
-            ours = _listed(given.get(key, []))
-            earlier = stored["options"].get(key, []) if stored else []
-            if key == "extra_vars":
-                ours = [
-                    f"@{_existing(key, e[1:], Path.cwd())}" if e[:1] == "@" else e for e in ours
-                ]
-                ours = earlier + ours
-            if values := ours or earlier:
-                files = key in _FILES
-                access.options[key] = [
-                    _existing(key, v, Path.cwd()) if files else v for v in values
-                ]
+        access = cls(
+            prompts=[key for key in _PROMPTS if key in given],
+            verbosity=narrowed(given.get("verbose", 0), int),
+        )
+        if stored and "inventory" not in given and Path(stored.directory).is_dir():
+            access.directory = Path(stored.directory)
+        for key in _VALUE_KEYS:
+            earlier = stored.options.get(key, []) if stored else []
+            if values := _merged_values(key, _as_list(given.get(key, [])), earlier):
+                access.options[key] = values
         if not access.inventory:
-            if idle := [key for key in given if key not in _ALSO_WITHOUT_INVENTORY]:
-                raise InputError(f"{_flag(idle[0])} needs an inventory", "add -i INVENTORY")
+            if useless := [key for key in given if key not in _ALLOWED_WITHOUT_INVENTORY]:
+                raise InputError(f"{_flag(useless[0])} needs an inventory", "add -i INVENTORY")
             if sys.platform != "linux":
                 raise InputError(
                     "this machine cannot be the bench host, which must run Linux",
@@ -97,31 +109,37 @@ class Access:
     def inventory(self) -> list[str]:
         return self.options.get("inventory", [])
 
-    def stored(self) -> dict[str, Any]:
-        """For the run directory, so without values given by -e, which may be secrets."""
-        files = [each for each in self.options.get("extra_vars", []) if each.startswith("@")]
-        options = {
-            key: value for key, value in (self.options | {"extra_vars": files}).items() if value
-        }
-        return {"directory": str(self.directory), "options": options}
+    @property
+    def cache_dir(self) -> str | None:
+        """The cache that the environment asks for. It applies only to this machine."""
+        path = None if self.inventory else os.environ.get("PGBENCHCTL_CACHE_DIR")
+        return str(Path(path).absolute()) if path else None
+
+    def stored(self) -> StoredAccess:
+        """Return what the run directory keeps. It leaves out -e's values, which may be secret."""
+        files = [text for text in self.options.get("extra_vars", []) if text.startswith("@")]
+        options = self.options | {"extra_vars": files}
+        return StoredAccess(str(self.directory), {key: v for key, v in options.items() if v})
 
     def arguments(self, scratch: Path) -> list[str]:
-        """But for the limit, which each playbook narrows."""
-        readable = [_readable(Path(each), scratch) for each in self.inventory]
+        """Return ansible-playbook's arguments, except --limit, which not every playbook takes."""
+        inventory = [_without_byte_order_mark(Path(path), scratch) for path in self.inventory]
         words = [
             f"{_flag(key)}={value}"
-            for key, values in (self.options | {"inventory": readable}).items()
+            for key, values in (self.options | {"inventory": inventory}).items()
             if key != "limit"
             for value in values
         ]
-        return [*words, *map(_flag, self.asked), *["-v"] * self.verbosity]
+        if self.verbosity:
+            words.append("-" + "v" * self.verbosity)
+        return [*words, *map(_flag, self.prompts)]
 
     def ask_passwords(self) -> dict[str, str]:
-        """By a pattern for Ansible's prompt. We ask once, and Ansible in every playbook."""
+        """Ask once for each password, and return them by a pattern for Ansible's prompt."""
         try:
             return {
                 rf"{_PROMPTS[key]}[^:\n]*:\s*$": getpass.getpass(f"{_PROMPTS[key]}: ")
-                for key in self.asked
+                for key in self.prompts
             }
         except EOFError:
             raise InputError("no password was typed", "use a password file instead") from None

@@ -1,4 +1,4 @@
-"""Packs the runner and its plan into one zip that Python can run."""
+"""This module packs the runner and its plan into one zip file that Python can run."""
 
 import base64
 import io
@@ -19,7 +19,10 @@ _SHIPPED = (
 
 
 def bundle_of(plan: Path) -> str:
-    """In base64, so that it travels with the task that starts it."""
+    """Return the bundle in base64, so that it can travel with the task that starts it.
+
+    It always has this release's runner, even for a run that an earlier release started.
+    """
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle:
         for file in (plan / "plan.json", *sorted(plan.glob("conf/*.conf"))):

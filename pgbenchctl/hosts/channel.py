@@ -1,6 +1,6 @@
-"""Fetches a host's files as they appear, through the connection that Ansible left open.
+"""A channel fetches a host's files as they appear, through the connection that Ansible left open.
 
-A playbook for each look would disturb the measurement. This starts one process there, once.
+A playbook for each look would disturb the measurement, so it starts one process there, once.
 """
 
 import base64
@@ -12,10 +12,11 @@ import subprocess
 import sys
 import zlib
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from pgbenchctl.hosts.playbooks import RunPlace
+from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.host_files import HostFiles
@@ -30,7 +31,7 @@ _BOOTSTRAP = (
 def _command(python: str, control_path: str | None) -> list[str]:
     if not control_path:
         return [sys.executable, "-I", "-c", _BOOTSTRAP]
-    # With no connection to share, it fails instead of making one.
+    # If there is no connection to share, this ssh fails instead of making one.
     shared = ["-F", os.devnull, "-S", control_path, "-o", "ProxyCommand=false", "-T"]
     return ["ssh", *shared, "host", shlex.join([python, "-I", "-c", _BOOTSTRAP])]
 
@@ -39,26 +40,39 @@ class LostError(SweepError):
     """The channel ended before the runner did."""
 
 
+@dataclass(frozen=True)
+class _Message:
+    """A _Message is one line from the runner's outbox. An empty one says that the runner lives."""
+
+    problem: str | None = None
+    # These three bring one file. Its content is compressed, in base64.
+    file: str | None = None
+    content: str = ""
+    sha256: str = ""
+    # Once the runner has ended, this has the hashes of all its files.
+    ended: dict[str, str] | None = None
+
+
 class Channel:
-    def __init__(self, files: HostFiles, place: dict[str, Any], control_path: str | None) -> None:
+    def __init__(self, files: HostFiles, place: RunPlace, control_path: str | None) -> None:
         self._files = files
         self._plan = files.latest
         self._unread = bytearray()
-        # Of ssh, a login script or Python itself.
-        self._last_words = ""
-        # Whether it has sent all that the host had when we asked.
+        # This is the last line from ssh, a login script or Python itself, which may explain a loss.
+        self._stray_line = ""
+        # This becomes True when we have all that the host had when we asked.
         self.caught_up = False
         self.ended = False
         request = {
             "program": Path(outbox.__file__).read_text(),
-            "plan": f"{place['directory']}/{self._plan.name}",
-            "mount_point": place["mount_point"],
+            "plan": f"{place.directory}/{self._plan.name}",
+            "mount_point": place.mount_point,
             "last_seen_on": files.mount_point,
             "fetched": files.digests(),
         }
-        # In a session of its own, out of the reach of Ctrl-C.
+        # A session of its own keeps it out of the reach of Ctrl-C.
         self._process = subprocess.Popen(
-            _command(place["python"], control_path),
+            _command(place.python, control_path),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -80,39 +94,42 @@ class Channel:
             raise ValueError(name)
         write_whole(self._plan / name, content)
 
-    def _handle(self, message: dict[str, Any]) -> None:
-        if "problem" in message:
-            raise LostError(message["problem"])
-        if "file" in message:
-            self._store(message["file"], message["content"], message["sha256"])
+    def _handle(self, message: _Message) -> None:
+        if message.problem:
+            raise LostError(message.problem)
+        if message.file is not None:
+            self._store(message.file, message.content, message.sha256)
             return
-        if "ended" in message:
-            # Read back from our disk: once this is noted, the host's copy may be removed.
-            if message["ended"].items() - self._files.digests().items():
+        if message.ended is not None:
+            # The files are read back from our disk, because the host's copy may be removed next.
+            if message.ended.items() - self._files.digests().items():
                 raise LostError("the fetched files do not match the host's")
             self.ended = True
         self.caught_up = True
         self._files.save_contact(replace(self._files.contact, ended=self.ended, problem=None))
 
+    def _read_line(self, line: bytearray) -> None:
+        prefix = outbox.PREFIX.encode()
+        if not line.startswith(prefix):
+            self._stray_line = line.decode(errors="replace").strip()[:200]
+            return
+        self._stray_line = ""
+        try:
+            self._handle(decode(_Message, json.loads(line.removeprefix(prefix))))
+        except (ValueError, zlib.error):
+            raise LostError("a file arrived damaged") from None
+
     def read(self) -> None:
-        """Take in what has arrived. It blocks unless `select` found something."""
+        """Take in what has arrived. This blocks unless `select` has found something."""
         arrived = os.read(self.fileno(), 2**20)
         if not arrived:
-            raise LostError(
-                "the connection was lost" + f": {self._last_words}" * bool(self._last_words)
-            )
+            cause = f": {self._stray_line}" if self._stray_line else ""
+            raise LostError(f"the connection was lost{cause}")
         self._unread += arrived
         if b"\n" in arrived:
             *lines, self._unread = self._unread.split(b"\n")
-            prefix = outbox.PREFIX.encode()
-            try:
-                for line in filter(bytearray.strip, lines):
-                    ours = line.startswith(prefix)
-                    self._last_words = "" if ours else line.decode(errors="replace").strip()[:200]
-                    if ours:
-                        self._handle(json.loads(line.removeprefix(prefix)))
-            except (ValueError, KeyError, zlib.error):
-                raise LostError("a file arrived damaged") from None
+            for line in filter(bytearray.strip, lines):
+                self._read_line(line)
 
     def close(self) -> None:
         self._process.kill()

@@ -1,4 +1,4 @@
-"""The runners of one run: starts them, fetches what they write, stops them and clears up."""
+"""A fleet is the runners of one run. It starts them, fetches their files and stops them."""
 
 import select
 import tempfile
@@ -6,72 +6,73 @@ import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.bundle import bundle_of
 from pgbenchctl.hosts.channel import Channel, LostError
+from pgbenchctl.hosts.playbooks import RunPlace, RunVariables
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.writer import RunWriter
 
 _TICK_SECONDS = 0.5
+# A lost host is tried again after a pause that grows between these bounds.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 30
+
+HostErrors = dict[str, SweepError]
 
 
 class Fleet:
     def __init__(self, ansible: Ansible, run: RunWriter) -> None:
         self._ansible = ansible
-        self._run = run
+        self._manifest = run.manifest
         self.hosts = run.hosts
-        self._places = {host.name: self._place(host) for host in self.hosts}
-        # Why each host was last out of reach.
-        self.errors: dict[str, SweepError] = {}
+        # This says why each host that is out of reach was lost.
+        self.errors: HostErrors = {}
 
-    def _place(self, host: HostFiles) -> dict[str, Any]:
-        told = host.first_plan.host
-        directory = f"{told['work_dir']}/{self._run.manifest.id}"
-        return {
-            "directory": directory,
-            "mount_point": told["mount_point"],
-            "python": told["python"],
-        }
+    def _place(self, host: HostFiles, bundle: str | None = None) -> RunPlace:
+        prepared = host.first_plan.host
+        directory = f"{prepared.work_dir}/{self._manifest.id}"
+        return RunPlace(directory, prepared.mount_point or "", prepared.python, bundle)
 
     def unended(self) -> list[HostFiles]:
-        return [h for h in self.hosts if h.contact["on_host"] and not h.contact["ended"]]
-
-    def _play(self, name: str, hosts: list[HostFiles], **variables: Any) -> dict[str, SweepError]:
-        names = [host.name for host in hosts]
-        variables |= {"sweep_runs": self._places}
-        return self._ansible.play(name, variables, hosts=names).errors if names else {}
+        return [host for host in self.hosts if host.contact.on_host and not host.contact.ended]
 
     def start(
         self,
         hosts: list[HostFiles],
         on_task: Callable[[str], None],
         cancelled: Callable[[], bool],
-    ) -> dict[str, SweepError]:
-        """Each on its last plan. Returns why any may not have started."""
-        runs = {h.name: self._places[h.name] | {"bundle": bundle_of(h.latest)} for h in hosts}
+    ) -> HostErrors:
+        """Start each host's latest plan. Return the errors of those that may not have started."""
+        places = {host.name: self._place(host, bundle_of(host.latest)) for host in hosts}
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-inputs-") as directory:
-            inputs.stage(self._run.manifest["inputs"], Path(directory))
-            staged = directory if self._run.manifest["inputs"] else ""
-            variables = {"sweep_runs": runs, "bench_run_inputs": staged}
+            inputs.stage(self._manifest.inputs, Path(directory))
+            variables = RunVariables(places, directory if self._manifest.inputs else "")
             errors = self._ansible.play(
-                "start_sweep", variables, hosts=list(runs), on_task=on_task, cancelled=cancelled
+                "start_sweep", variables, hosts=places, on_task=on_task, cancelled=cancelled
             ).errors
-        for host in (each for each in hosts if each.name in errors):
-            host.save_contact(replace(host.contact, not_started=errors[host.name].message))
+        for host in hosts:
+            if host.name in errors:
+                host.save_contact(replace(host.contact, not_started=errors[host.name].message))
         return errors
 
-    def stop(self) -> dict[str, SweepError]:
-        return self._play("end_sweep", self.unended(), bench_run_state="stopped")
+    def _end(self, hosts: list[HostFiles], state: Literal["stopped", "absent"]) -> HostErrors:
+        if not hosts:
+            return {}
+        places = {host.name: self._place(host) for host in hosts}
+        variables = RunVariables(places, bench_run_state=state)
+        return self._ansible.play("end_sweep", variables, hosts=places).errors
 
-    def clear(self, hosts: list[HostFiles]) -> dict[str, SweepError]:
-        """Remove the run from those hosts whose files have all been fetched and verified."""
-        verified = [host for host in hosts if host.contact["on_host"] and host.contact["ended"]]
-        errors = self._play("end_sweep", verified, bench_run_state="absent")
+    def stop(self) -> HostErrors:
+        return self._end(self.unended(), "stopped")
+
+    def clear(self, hosts: list[HostFiles]) -> HostErrors:
+        """Remove the run from those of the hosts whose files are all fetched and verified."""
+        verified = [host for host in hosts if host.contact.on_host and host.contact.ended]
+        errors = self._end(verified, "absent")
         for host in verified:
             host.save_contact(replace(host.contact, on_host=host.name in errors))
         return errors
@@ -82,30 +83,32 @@ class Fleet:
         host.save_contact(replace(host.contact, problem=error.message))
 
     def _open(self, hosts: list[HostFiles]) -> dict[HostFiles, Channel]:
+        """Return a channel to each of the hosts that can be reached."""
         sockets = self._ansible.sockets
-        # An idle connection closes after a minute, and takes its socket along.
-        strangers = [
-            host.name
-            for host in hosts
-            if host.name not in sockets or not Path(sockets[host.name] or "/").exists()
-        ]
-        errors = self._ansible.play(None, {}, hosts=strangers).errors if strangers else {}
+
+        def lacks_its_socket(host: HostFiles) -> bool:
+            socket = sockets.get(host.name)
+            return socket is not None and not Path(socket).exists()
+
+        # An idle connection closes after a minute, and removes its socket.
+        names = [host.name for host in hosts if host.name not in sockets or lacks_its_socket(host)]
+        errors = self._ansible.play(None, hosts=names).errors if names else {}
         channels = {}
         for host in hosts:
-            socket = sockets.get(host.name)
             if host.name in errors:
                 self._lose(host, errors[host.name])
-            elif socket and not Path(socket).exists():
+            elif lacks_its_socket(host):
                 hint = "use ansible_connection ssh or local, and no ControlPath in -e"
-                self._lose(host, InputError("its connection is not one of ssh's to share", hint))
+                self._lose(host, InputError("its connection is not one that ssh can share", hint))
             else:
-                channels[host] = Channel(host, self._places[host.name], socket)
+                channels[host] = Channel(host, self._place(host), sockets.get(host.name))
         return channels
 
     def watch(self, patience: float, *, to_the_end: bool = True) -> Generator[None]:
-        """Fetch, and yield at least twice a second while hosts answer.
+        """Fetch files, and yield at least twice a second while the hosts answer.
 
         A lost host is tried again while any other is running, and for `patience` seconds.
+        Without `to_the_end`, each host is tried once, for the files that it has now.
         """
         waiting = self.unended()
         channels: dict[HostFiles, Channel] = {}
@@ -113,11 +116,14 @@ class Fleet:
         try_at = dict.fromkeys(waiting, 0.0)
         try:
             while waiting:
-                due = [h for h in waiting if h not in channels and try_at[h] <= time.monotonic()]
+                now = time.monotonic()
+                due = [host for host in waiting if host not in channels and try_at[host] <= now]
                 channels |= self._open(due)
                 lost = [host for host in due if host not in channels]
                 ready = select.select(list(channels.values()), [], [], _TICK_SECONDS)[0]
-                for host, channel in [each for each in channels.items() if each[1] in ready]:
+                for host, channel in list(channels.items()):
+                    if channel not in ready:
+                        continue
                     try:
                         channel.read()
                     except LostError as error:
@@ -146,8 +152,10 @@ class Fleet:
                 channel.close()
 
     def fetch(self) -> None:
-        """What is there now. Only a fresh look may let a host's files be removed."""
-        for host in (each for each in self.hosts if each.contact["on_host"]):
-            host.save_contact(replace(host.contact, ended=False))
+        """Fetch what the hosts have now."""
+        for host in self.hosts:
+            # Only a fresh look may allow a host's files to be removed.
+            if host.contact.on_host:
+                host.save_contact(replace(host.contact, ended=False))
         for _ in self.watch(0, to_the_end=False):
             pass

@@ -1,12 +1,11 @@
-"""The setup and data files of a run, which every start of a runner needs anew."""
+"""This module keeps track of a run's setup and data files, which each start of a runner needs."""
 
 import hashlib
 import shutil
 from pathlib import Path
-from typing import Any
 
-from pgbenchctl.engines.spec import InputFile
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import StoredInput
 
 
 def _digest(path: Path) -> str:
@@ -17,35 +16,33 @@ def _digest(path: Path) -> str:
     return whole.hexdigest()
 
 
-def described(inputs: list[InputFile]) -> dict[str, dict[str, str]]:
-    """For run.json. Dumps and data may be huge or private, so they are only named."""
-    return {
-        each.input.file: {"text": each.text}
-        if each.text is not None
-        else {"path": str(each.path.resolve()), "sha256": _digest(each.path)}
-        for each in inputs
-    }
+def stored_input(path: Path, text: str | None) -> StoredInput:
+    """Return a file's entry in run.json. Dumps and data may be huge or private, so have no text."""
+    if text is None:
+        return StoredInput(path=str(path.resolve()), sha256=_digest(path))
+    return StoredInput(text=text)
 
 
-def check_unchanged(inputs: dict[str, Any]) -> None:
-    for each in (each for each in inputs.values() if "path" in each):
-        path = Path(each["path"])
-        if not path.exists() or _digest(path) != each["sha256"]:
-            raise InputError(
-                f"{path} is no longer what the run loaded", "put that file back, or start anew"
-            )
+def check_unchanged(inputs: dict[str, StoredInput]) -> None:
+    for stored in inputs.values():
+        if stored.path is None:
+            continue
+        path = Path(stored.path)
+        if not path.exists() or _digest(path) != stored.sha256:
+            problem = f"{path} is no longer what the run loaded"
+            raise InputError(problem, "put that file back, or start anew")
 
 
-def stage(inputs: dict[str, Any], directory: Path) -> None:
-    """Under their plain names."""
-    for name, each in inputs.items():
-        source, staged = Path(each.get("path", "")), directory / name
-        if "text" in each:
-            staged.write_text(each["text"], encoding="utf-8")
-        elif "$" not in str(source):
-            staged.symlink_to(source)
-        # Ansible follows the link, and would then take the $ for a variable.
-        elif source.is_dir():
-            shutil.copytree(source, staged)
+def stage(inputs: dict[str, StoredInput], directory: Path) -> None:
+    """Put the files into the directory, under the names that they will have on the host."""
+    for name, stored in inputs.items():
+        staged = directory / name
+        if stored.path is None:
+            staged.write_text(stored.text or "", encoding="utf-8")
+        elif "$" not in stored.path:
+            staged.symlink_to(stored.path)
+        # Ansible would follow a link, and then take the $ in its target for a variable.
+        elif Path(stored.path).is_dir():
+            shutil.copytree(stored.path, staged)
         else:
-            shutil.copyfile(source, staged)
+            shutil.copyfile(stored.path, staged)

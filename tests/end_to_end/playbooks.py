@@ -55,7 +55,7 @@ def _presets():
 
 def _needs_ansible(variables, releases):
     """Tell whether anything may have to be installed, compiled or refused."""
-    sysbench = variables["sweep_sysbench"]
+    sysbench = variables.get("sweep_engine", {}).get("sysbench")
     return (
         variables["sweep_builds"]
         or variables["sweep_perf"]
@@ -81,10 +81,9 @@ def _describe_host(variables, cache, releases):
         version: {"prefix": str(releases.prefix(version)), "version": version, "source": "prebuilt"}
         for version in variables["pg_server_servers"]
     }
-    return {
+    host = {
         "name": HOST,
         "user": ACCOUNT if os.geteuid() == 0 else None,
-        "machine": bench_host_locate.machine(),
         "python": os.environ["PGBENCHCTL_TEST_HOST_PYTHON"],
         "work_dir": str(cache / "work"),
         "mount_point": "",
@@ -93,10 +92,14 @@ def _describe_host(variables, cache, releases):
         "servers": servers,
         "builds": {},
         "packages": [],
-        "uncommitted": {},
         "configs": configs,
-        "rendered": {config["name"]: template.render(item=config) for config in configs},
         "notices": notices,
+    }
+    return {
+        "host": host,
+        "machine": bench_host_locate.machine(),
+        "rendered": {config["name"]: template.render(item=config) for config in configs},
+        "uncommitted": {},
     }
 
 
@@ -105,7 +108,7 @@ def _prepare(variables):
     releases = releases_in(cache)
     if _needs_ansible(variables, releases):
         return None
-    return {"host": _describe_host(variables, cache, releases)}
+    return _describe_host(variables, cache, releases)
 
 
 def _start(variables):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pgbenchctl.hosts.channel import Channel, LostError
+from pgbenchctl.hosts.playbooks import RunPlace
 from pgbenchctl.results.host_files import HostFiles
 
 
@@ -28,7 +29,7 @@ def files(tmp_path):
 
 
 def fetch(files, plan, mount_point="", meanwhile=lambda: None):
-    place = {"directory": str(plan.parent), "mount_point": mount_point, "python": ""}
+    place = RunPlace(str(plan.parent), mount_point, python="")
     channel = Channel(files, place, None)
     try:
         meanwhile()
@@ -64,8 +65,7 @@ def test_storage_that_is_not_mounted_is_not_taken_for_a_run_that_is_gone(files, 
         fetch(files, tmp_path / "absent/plan-001", mount_point=str(tmp_path))
     assert not files.contact.ended
     # The same for a work directory on a disk of the user's own.
-    archive = tarfile.open(Path(__file__).parents[1] / "data/format-1.tar.gz")
-    with archive:
+    with tarfile.open(Path(__file__).parents[1] / "data/format-1.tar.gz") as archive:
         facts = json.load(archive.extractfile("run/hosts/localhost/plan-001/facts.json"))
     facts["storage"]["mount_point"] = str(tmp_path)
     (files.latest / "facts.json").write_text(json.dumps(facts))

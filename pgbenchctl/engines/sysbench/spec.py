@@ -38,7 +38,7 @@ class SysbenchSpec(EngineSpec):
         return ResolvedSuite(sysbench_protocol.as_sequence(whole, chosen, options), options)
 
     def playbook_variables(self, options: SweepOptions) -> dict[str, str]:
-        return {"sweep_sysbench": options.sysbench or "sysbench"}
+        return {"sysbench": options.sysbench or "sysbench"}
 
     def explain_flags(self, run: Manifest, test: str, wishes: ExplainOptions) -> dict[str, object]:
         # sysbench cannot explain, and the native engine sends the same statements.
