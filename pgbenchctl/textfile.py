@@ -29,13 +29,13 @@ _ENCODING_BY_NAME = {"ascii": Encoding.UTF_8} | {encoding.value: encoding for en
 
 
 def detect_encoding(content: bytes) -> Encoding | None:
-    """Return the encoding of a file's content, or None if it is not text.
-
-    UTF-16 without a byte order mark takes five characters to recognise.
-    """
+    """Return the encoding of a file's content, or None if it is not text."""
     # Most commands read no text file, and need not wait for this import.
     import chardet
 
+    # chardet needs five characters to recognise UTF-16 without a byte order mark.
+    if len(content) < 10:
+        content *= 5
     name = chardet.detect(
         content.translate(_CONTROLS_AS_SPACES),
         include_encodings=_ENCODING_BY_NAME,
