@@ -54,13 +54,18 @@ def decode_text(content: bytes) -> str | None:
     return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, *, plain_spaces: bool = True) -> str:
-    """Return the text of a small file, such as a config or a script."""
+def read_start(path: Path, size: int) -> bytes:
+    """Return a file's first bytes, or refuse the file if it cannot be read."""
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_BYTES + 1)
+            return file.read(size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_text(path: Path, *, plain_spaces: bool = True) -> str:
+    """Return the text of a small file, such as a config or a script."""
+    content = read_start(path, LARGEST_BYTES + 1)
     text = decode_text(content)
     if text is None or len(content) > LARGEST_BYTES:
         raise InputError(f"{path} is not a text file of at most 4 MB")

@@ -8,8 +8,7 @@ from pgbenchctl.cli import requests
 from pgbenchctl.control import bisection, dry_run
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import store_and_print
-from pgbenchctl.experiment.history import commits_between
-from pgbenchctl.experiment.probes import on_commits
+from pgbenchctl.experiment.bisection import commits_between, on_commits
 from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError

@@ -13,7 +13,7 @@ from pgbenchctl.control.conclusion import HostFailure, write_reports
 from pgbenchctl.control.follow import FollowOptions
 from pgbenchctl.control.launch import run_to_the_end
 from pgbenchctl.control.messages import command, say
-from pgbenchctl.experiment.probes import NAME_LENGTH, asked_tests, on_commits
+from pgbenchctl.experiment.bisection import NAME_LENGTH, asked_tests, on_commits
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.events import BuildError

@@ -58,6 +58,8 @@ class EngineSpec(ABC):
     """An EngineSpec says what an engine runs, and how. `model.options` says what it takes."""
 
     name: EngineName
+    # These are the flags that choose it, as a hint gives them.
+    chosen_by: str
     # --engine may also call it by these names.
     other_names: tuple[EngineName, ...] = ()
     # If several engines run a suite, the first in the registry is its default.

@@ -1,1 +1,1 @@
-"""From user input to a checked, resolved plan."""
+"""This package turns a user's flags and files into a checked experiment, and its plan."""

@@ -1,18 +1,18 @@
-"""Expands servers x builds x patches x configs x varied settings into named arms."""
+"""This module multiplies servers, builds, patches, configs and varied settings into named arms."""
 
 import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
-from pgbenchctl.experiment.configs import Config, load_config, preset_names
+from pgbenchctl.experiment.configs import Config, load_configs
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.patches import Patch, read_series
-from pgbenchctl.experiment.pgconf import Setting
+from pgbenchctl.experiment.pgconf import Setting, values_of
 from pgbenchctl.experiment.servers import Server, parse_server
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.options import ArmOptions
+from pgbenchctl.model.options import ArmOptions, Assignments
+from pgbenchctl.model.options.declaration import flag_of
 from pgbenchctl.model.options.request import Request
 
 _MOST_ARMS = 64
@@ -20,14 +20,17 @@ _MOST_ARMS = 64
 
 @dataclass(frozen=True)
 class Arm:
+    """An Arm is one server with one build, series of patches and config."""
+
     name: str
     server: Server
-    # None for a server that is installed or prebuilt.
+    # This is None for a server that is installed or prebuilt.
     build: Build | None
     patches: tuple[Patch, ...]
     config: Config
-    # From --set, and then this arm's own: from --vary, or its entry in the file.
+    # These come from --set.
     shared_settings: dict[str, Setting]
+    # These come from --vary, or from the arm's entry in the file.
     own_settings: dict[str, Setting]
     initdb_args: tuple[str, ...]
 
@@ -52,21 +55,22 @@ class Arm:
         return self.server, self.build, self.patches
 
     def same_as(self, other: "Arm") -> bool:
+        """Return whether the two arms differ in nothing that could change their speed."""
+
         def identity(arm: Arm) -> object:
-            values = {name: setting.value for name, setting in arm.settings.items()}
-            return arm.binary, arm.config.preset, values, arm.initdb_args
+            return arm.binary, arm.config.preset, values_of(arm.settings), arm.initdb_args
 
         return identity(self) == identity(other)
 
 
 def _spelled(settings: dict[str, Setting]) -> list[str]:
-    return [f"{name}={' '.join(each.value.split())}" for name, each in settings.items()]
+    return [f"{name}={' '.join(setting.value.split())}" for name, setting in settings.items()]
 
 
 def _builds(
     request: Request, entry: ArmOptions, server: Server, patched: bool
 ) -> list[Build | None]:
-    """`patched`: some arm patches this server, so its base must be compiled the same way."""
+    """Return a server's builds. If any arm patches it, all must be compiled to be comparable."""
     builds = asked_builds(request, entry.build)
     if server.kind == "prefix" and (builds or patched):
         raise InputError(
@@ -77,9 +81,7 @@ def _builds(
     return [*builds] or [DEFAULT_BUILD if compiled else None]
 
 
-def _settings(
-    request: Request, pairs: list[tuple[str, str]], *key: str | int
-) -> dict[str, Setting]:
+def _settings(request: Request, pairs: Assignments, *key: str | int) -> dict[str, Setting]:
     settings = {name: Setting(value, request.origin(*key, name)) for name, value in pairs}
     for name, setting in settings.items():
         check_asked(name, setting.value, setting.origin)
@@ -87,35 +89,16 @@ def _settings(
 
 
 def _variations(request: Request) -> list[dict[str, Setting]]:
-    alternatives: dict[str, list[tuple[str, str]]] = {}
+    """Return each combination of the values of --vary, stopping once there are too many."""
+    alternatives: dict[str, Assignments] = {}
     for name, value in request.options.vary:
         alternatives.setdefault(name, []).append((name, value))
     combinations = itertools.islice(itertools.product(*alternatives.values()), _MOST_ARMS + 1)
     return [_settings(request, list(pairs), "vary") for pairs in combinations]
 
 
-def _configs(request: Request) -> dict[tuple[str, str], Config]:
-    """By the text that names a config and the key that it stands under."""
-    options = request.options
-    named = [(text, "config") for text in options.config or ["default"]]
-    named += [(arm.config, "arms") for arm in options.arms if arm.config]
-    paths = {each: request.path(*each) for each in named if each[0].lower() not in preset_names()}
-    taken = Counter(path.name for path in set(paths.values())) + Counter(preset_names())
-
-    def label(path: Path) -> str:
-        return path.name if taken[path.name] == 1 else str(path.absolute())
-
-    pairs = [*options.set, *options.vary, *(pair for arm in options.arms for pair in arm.set)]
-    preloaded = " ".join(value for name, value in pairs if name.endswith("preload_libraries"))
-    loaded = {path: load_config(path, label(path), preloaded) for path in paths.values()}
-    return {
-        each: loaded[paths[each]] if each in paths else Config(each[0].lower(), each[0].lower())
-        for each in named
-    }
-
-
 def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
-    """An arm's name is what sets it apart from the others."""
+    """Name each arm that has no name yet by what sets it apart from the others."""
     parts = [
         {
             "server": server,
@@ -127,33 +110,32 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
         }
         for arm, server in zip(arms, servers, strict=True)
     ]
-    varying = [key for key in parts[0] if len({each[key] for each in parts}) > 1]
-    if "build" in varying and len({(arm.server, arm.build_label) for arm in arms}) == len(
-        {arm.server for arm in arms}
-    ):
-        # The server already tells the build.
+    varying = [key for key in parts[0] if len({part[key] for part in parts}) > 1]
+    built_servers = {(arm.server, arm.build_label) for arm in arms}
+    if "build" in varying and len(built_servers) == len({arm.server for arm in arms}):
+        # Each server has only one build, so its name is enough.
         varying.remove("build")
-    named: list[Arm] = []
+    named: dict[str, Arm] = {}
     for arm, part in zip(arms, parts, strict=True):
         stem = arm.name or " ".join(part[key] for key in varying if part[key]) or part["server"]
         candidates = itertools.chain([stem], (f"{stem}#{n}" for n in itertools.count(2)))
-        name = next(each for each in candidates if all(each != other.name for other in named))
-        named.append(replace(arm, name=name))
-    return named
+        name = next(candidate for candidate in candidates if candidate not in named)
+        named[name] = replace(arm, name=name)
+    return list(named.values())
 
 
 def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> None:
-    """Either outcome of such a clash would quietly compare something that was not meant."""
+    """Refuse a flag and an arm that set the same thing. Either could win against the intent."""
     options = request.options
     clashes = [
-        f"--{key.replace('_', '-')}"
+        flag_of(key)
         for key in ("build", "config", "initdb_args")
-        if getattr(entry, key) is not None and request.origin(key).startswith("--")
+        if getattr(entry, key) is not None and request.is_flag(key)
     ]
     for name, _ in entry.set:
         if name in dict(options.vary):
             clashes.append(f"vary {name}")
-        elif request.origin("set", name) == "--set" and name in dict(options.set):
+        elif request.is_flag("set", name) and name in dict(options.set):
             clashes.append(f"--set {name}")
     if clashes:
         raise InputError(
@@ -163,6 +145,7 @@ def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> Non
 
 
 def expand_arms(request: Request) -> list[Arm]:
+    """Return the arms that a request asks for. The first is the base, unless --base names one."""
     options = request.options
     if options.servers and options.arms:
         raise InputError(f"{request.origin('arms')}: give servers or arms, not both")
@@ -174,33 +157,34 @@ def expand_arms(request: Request) -> list[Arm]:
         if count > 1:
             raise InputError(f"{request.origin('arms')}: {count} arms are named {name}")
 
-    configs = _configs(request)
+    configs = load_configs(request)
     common = [configs[text, "config"] for text in options.config or ["default"]]
     shared = _settings(request, options.set, "set")
     variations = _variations(request)
-    series = [request.path(text, "patch") for text in options.patch]
+    series = read_series([request.path(text, "patch") for text in options.patch])
+    # --patch makes an arm without patches, then one with the first, and so on.
+    steps = [series[:count] for count in range(len(series) + 1)]
     parsed = [parse_server(request, entry.server, key) for entry in entries]
     patched = {server for server, entry in zip(parsed, entries, strict=True) if entry.patches}
     arms, servers = [], []
     for index, (entry, server) in enumerate(zip(entries, parsed, strict=True)):
         _check_not_overruled(request, entry, index)
         own = _settings(request, entry.set, "arms", index, "set")
-        initdb_args = initdb_arguments(
-            options.initdb_args if entry.initdb_args is None else entry.initdb_args
-        )
-        builds = _builds(request, entry, server, bool(series) or server in patched)
-        fixed = read_series([request.path(text, "arms") for text in entry.patches])
-        added = read_series(series)
-        steps = [added[:count] for count in range(len(added) + 1)]
+        initdb_text = options.initdb_args if entry.initdb_args is None else entry.initdb_args
+        initdb_args = tuple(initdb_arguments(initdb_text))
+        builds = _builds(request, entry, server, bool(options.patch) or server in patched)
+        own_patches = read_series([request.path(text, "arms") for text in entry.patches])
         choices = [configs[entry.config, "arms"]] if entry.config else common
         for build, step, config, varied in itertools.product(builds, steps, choices, variations):
             details = [build.name] if build and len(builds) > 1 else []
-            details += ["+".join(patch.label for patch in step)] * bool(step)
-            details += [config.label] * (len(choices) > 1) + _spelled(varied)
-            name = " ".join([entry.name, *details]) if entry.name else ""
-            patches = (*fixed, *step)
+            if step:
+                details.append("+".join(patch.label for patch in step))
+            if len(choices) > 1:
+                details.append(config.label)
+            name = " ".join([entry.name, *details, *_spelled(varied)]) if entry.name else ""
+            patches = (*own_patches, *step)
             arms.append(
-                Arm(name, server, build, patches, config, shared, own | varied, tuple(initdb_args))
+                Arm(name, server, build, patches, config, shared, own | varied, initdb_args)
             )
             servers.append(entry.server)
     if len(arms) > _MOST_ARMS:

@@ -1,13 +1,10 @@
-"""Turns --build, --cflags and their like into the builds that arms are compiled with."""
+"""This module turns --build, --cflags and their like into the builds that compile the arms."""
 
 import itertools
 import os
 from dataclasses import dataclass, field, replace
-from functools import cache
 
-import yaml
-
-from pgbenchctl import ansible_files
+from pgbenchctl.ansible_files import preset_names
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options import BuildOptions
 from pgbenchctl.model.options.request import Request
@@ -15,7 +12,7 @@ from pgbenchctl.model.options.request import Request
 
 @dataclass(frozen=True)
 class Build:
-    """But for the name, the keys of a build in the pg_build role."""
+    """A Build has a name, and the keys of a build in the pg_build role."""
 
     name: str = field(compare=False)
     preset: str = ""
@@ -25,10 +22,7 @@ class Build:
     configure_args: str = ""
 
 
-@cache
-def named_builds() -> tuple[str, ...]:
-    role_variables = (ansible_files.ROOT / "roles/pg_build/vars/main.yml").read_bytes()
-    return tuple(yaml.safe_load(role_variables)["__pg_build_presets"])
+DEFAULT_BUILD = Build("def", preset="def")
 
 
 def _joined(*texts: str | None) -> str:
@@ -36,47 +30,47 @@ def _joined(*texts: str | None) -> str:
 
 
 def _compiler(request: Request, text: str | None, key: str) -> str:
+    """Return the compiler's command, with an absolute path if it was given as a path."""
     program, _, arguments = (text or "").strip().partition(" ")
     if "/" in program:
+        # Path.resolve would follow links, and a compiler acts on the name that it is called by.
         program = os.path.abspath(request.path(program, key))  # noqa: PTH100
     return _joined(program, arguments)
 
 
 def _build(request: Request, given: BuildOptions, key: str) -> Build:
-    preset = (given.preset or "").lower()
-    if preset and preset not in named_builds():
+    preset, presets = (given.preset or "").lower(), preset_names("pg_build")
+    if preset and preset not in presets:
         raise InputError(
             f"{request.origin(key)}: unknown build {given.preset}",
-            suggest(preset, named_builds()) if preset[0] != "-" else "flags go in --cflags",
+            "flags go in --cflags" if preset.startswith("-") else suggest(preset, presets),
         )
-    own = _joined(preset, given.cc, given.cflags, given.ldflags, given.configure_args)
-    options = request.options
+    description = _joined(preset, given.cc, given.cflags, given.ldflags, given.configure_args)
     return Build(
-        name=given.name or own or "def",
-        preset=preset or "def",
+        name=given.name or description or DEFAULT_BUILD.name,
+        preset=preset or DEFAULT_BUILD.preset,
         cflags=given.cflags or "",
-        ldflags=_joined(options.ldflags, given.ldflags),
+        ldflags=_joined(request.options.ldflags, given.ldflags),
         cc=_compiler(request, given.cc, key),
-        configure_args=_joined(options.configure_args, given.configure_args),
+        configure_args=_joined(request.options.configure_args, given.configure_args),
     )
 
 
-def asked_builds(request: Request, own: BuildOptions | None) -> list[Build]:
-    """The builds of one server, or none if nothing asks for it to be compiled."""
+def asked_builds(request: Request, arm_build: BuildOptions | None) -> list[Build]:
+    """Return the builds of one server, or none if nothing asks for it to be compiled."""
     options = request.options
-    given = [own] if own else [*options.build, *(BuildOptions(cflags=f) for f in options.cflags)]
+    if arm_build:
+        given, key = [arm_build], "arms"
+    else:
+        given, key = options.build + [BuildOptions(cflags=text) for text in options.cflags], "build"
     if not (given or options.cc or options.ldflags or options.configure_args):
         return []
-    builds = [
-        _build(request, each, "arms" if own else "build") for each in given or [BuildOptions()]
-    ]
-    if options.cc and any(build.cc for build in builds):
+    builds = [_build(request, build, key) for build in given or [BuildOptions()]]
+    if not options.cc:
+        return builds
+    if any(build.cc for build in builds):
         raise InputError(f"{request.origin('cc')}: a build names its own compiler", "give one")
-    compilers = [(text, _compiler(request, text, "cc")) for text in options.cc]
     return [
-        replace(build, cc=cc, name=_joined(build.name if given else None, text))
-        for build, (text, cc) in itertools.product(builds, compilers)
-    ] or builds
-
-
-DEFAULT_BUILD = Build("def", "def")
+        replace(build, cc=_compiler(request, cc, "cc"), name=f"{build.name} {cc}" if given else cc)
+        for build, cc in itertools.product(builds, options.cc)
+    ]

@@ -1,6 +1,7 @@
 """This module chooses the engine for a request, and fills in that engine's defaults."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import replace
 
 from pgbenchctl.engines.registry import ENGINES
@@ -35,31 +36,27 @@ def _chosen_engine(request: Request, suite: str) -> EngineSpec:
 def _check_options(request: Request, suite: str, spec: EngineSpec) -> None:
     """Refuse the options that would mean nothing to this engine."""
     options, defaults = request.options, SweepOptions()
-    alternatives = [other for other in specs_for(suite) if other is not spec]
+    clash = f"does not go with the suite {suite}, which the {spec.name} engine runs"
 
-    def refusal(key: str, hint: str) -> InputError:
-        where = request.named(key)
-        return InputError(
-            f"{where} does not go with the suite {suite}, which the {spec.name} engine runs", hint
-        )
+    def hint(engines: Collection[str]) -> str:
+        """Offer one of these engines, unless that would replace a suite that the user chose."""
+        for other in _SPECS:
+            if other.name in engines and (suite in other.suites or suite == defaults.suite):
+                return f"leave it out, or use {other.chosen_by}"
+        return "leave it out"
 
     for key, option in declared(SweepOptions).items():
-        is_set = getattr(options, key) != getattr(defaults, key)
-        if is_set and option.only and spec.name not in option.only.engines:
-            raise refusal(key, option.only.hint)
+        only, is_set = option.only, getattr(options, key) != getattr(defaults, key)
+        if is_set and only and spec.name not in only.engines:
+            raise InputError(f"{request.named(key)} {clash}", only.hint or hint(only.engines))
     if "engine" in request.given and options.engine not in (spec.name, *spec.other_names):
-        suites = " or ".join(ENGINES[options.engine].spec.suites)
-        raise refusal("engine", f"leave it out, or use --suite {suites}")
-
-    hint = "leave it out"
-    if alternatives:
-        hint += f", or use --engine {alternatives[0].name}"
+        raise InputError(f"{request.named('engine')} {clash}", hint([options.engine]))
+    others = [other.name for other in specs_for(suite) if other is not spec]
     if options.profile not in spec.profiles(suite):
-        raise refusal("profile", hint)
+        raise InputError(f"{request.named('profile')} {clash}", hint(others))
     if spec.runs_in_sequence and options.schedule == "interleaved":
-        raise InputError(
-            f"{request.named('schedule')}: the {spec.name} engine runs one server at a time", hint
-        )
+        problem = f"the {spec.name} engine runs one server at a time"
+        raise InputError(f"{request.named('schedule')}: {problem}", hint(others))
 
 
 def with_defaults(request: Request) -> SweepOptions:

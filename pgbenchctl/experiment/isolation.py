@@ -1,11 +1,11 @@
-"""Keeps a production config from reaching production, and its credentials from being stored."""
+"""This module keeps a production config from reaching production, or leaking its credentials."""
 
 import re
 import shlex
 
 from pgbenchctl.model.errors import InputError
 
-# What each kind of setting would do, and its names.
+# These settings would reach outside the bench cluster. Each key says how, in a warning's words.
 _OUTWARD = {
     "commands": r".*[._]command",
     "paths": r"data_directory|(config|hba|ident|hosts|external_pid)_file|stats_temp_directory"
@@ -33,7 +33,7 @@ _EXTENSION_VALUE = re.compile(
 )
 _CREDENTIAL = re.compile(r"password\s*=|://[^/\s]*@", re.I)
 _SWITCHES = ("on", "off", "true", "false")
-# They only say where to read libraries, which one may well want for a patch's extension.
+# These only say where to read libraries, which one may well want for a patch's extension.
 _ALLOWED_WHEN_ASKED = ("dynamic_library_path", "extension_control_path")
 
 _INITDB_FLAGS = ("--no-locale", "--data-checksums", "-k", "--no-data-checksums")
@@ -44,7 +44,7 @@ _INITDB_OPTIONS = re.compile(
 
 
 def outward_kind(name: str, value: str) -> str | None:
-    """How the setting could reach outside the bench cluster, if it could."""
+    """Return how the setting could reach outside the bench cluster, or None if it could not."""
     for kind, names in _OUTWARD.items():
         if re.fullmatch(names, name):
             return kind
@@ -55,13 +55,13 @@ def outward_kind(name: str, value: str) -> str | None:
 
 
 def belongs_to_an_application(name: str, preloaded: str) -> bool:
-    """Applications keep anything, secrets too, in dotted settings that no library reads."""
+    """Return whether no library reads this dotted setting. Applications keep secrets in those."""
     prefix, dot, _ = name.partition(".")
     return bool(dot) and not re.search(rf"(\b|_){re.escape(prefix)}(\b|_)", preloaded.lower())
 
 
 def check_asked(name: str, value: str, origin: str) -> None:
-    """Dropping a setting that was asked for by name would compare something else."""
+    """Refuse an outward setting that was asked for by name. Dropping it would mislead."""
     kind = outward_kind(name, value)
     if kind and name not in _ALLOWED_WHEN_ASKED:
         raise InputError(
@@ -71,7 +71,10 @@ def check_asked(name: str, value: str, origin: str) -> None:
 
 
 def initdb_arguments(text: str) -> list[str]:
-    """Only options that shape the data: the others could write elsewhere or open the server."""
+    """Split --initdb-args, and refuse any option that does more than shape the data.
+
+    The others could write elsewhere, or open the server to other users.
+    """
     try:
         words = shlex.split(text)
     except ValueError as error:

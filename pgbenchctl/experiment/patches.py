@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.textfile import GZIP_MAGIC, UTF_16, detect_encoding
+from pgbenchctl.textfile import GZIP_MAGIC, UTF_16, detect_encoding, read_start
 
 _LARGEST_BYTES = 64 * 2**20
 _OPENER_BY_MAGIC: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
@@ -93,11 +93,7 @@ def _patches_in_mail(mail: bytes, path: Path) -> list[Patch] | None:
 
 
 def _read_file(path: Path, *, must_be_a_patch: bool = True) -> list[Patch]:
-    try:
-        with path.open("rb") as file:
-            content = _unpack(file.read(_LARGEST_BYTES + 1), path)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    content = _unpack(read_start(path, _LARGEST_BYTES + 1), path)
     by_mail = [_patches_in_mail(mail, path) for mail in _NEXT_MAIL.split(content) if mail.strip()]
     if by_mail == [None] or "cover-letter" in path.name:
         return []

@@ -1,4 +1,4 @@
-"""Reads and writes the syntax of postgresql.conf."""
+"""This module reads and writes the syntax of postgresql.conf."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ INCLUDES = ("include", "include_if_exists", "include_dir")
 @dataclass(frozen=True)
 class Setting:
     value: str
+    # This is the flag, or the file and line, that set it.
     origin: str
 
 
@@ -27,7 +28,7 @@ def values_of(settings: dict[str, Setting]) -> dict[str, str]:
 
 @dataclass
 class ConfFile:
-    # By lower-case name. As in Postgres, the last line that sets a name wins.
+    # The names are in lower case. As in PostgreSQL, the last line that sets a name wins.
     settings: dict[str, Setting] = field(default_factory=dict)
     missing_includes: list[str] = field(default_factory=list)
 
@@ -50,13 +51,15 @@ def quote(value: str) -> str:
 def _syntax_error(origin: str, line: str) -> InputError:
     # Only the name is quoted back: the rest of the line may be a password.
     name = re.match(NAME, line)
+    which = f"the line that sets {name[0]}" if name else "this line"
     return InputError(
-        f"{origin}: cannot read " + (f"the line that sets {name[0]}" if name else "this line"),
+        f"{origin}: cannot read {which}",
         "write name = value, with straight single quotes around a value that has spaces or commas",
     )
 
 
 def _read_into(conf: ConfFile, path: Path, including: tuple[Path, ...]) -> None:
+    """Add a file's settings. `including` has the files whose includes led to this one."""
     if path.resolve() in including:
         raise InputError(f"{path} includes itself", "remove the include that closes the circle")
     for number, raw in enumerate(read_text(path).split("\n"), start=1):

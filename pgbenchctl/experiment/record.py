@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 import yaml
 
 from pgbenchctl import __version__
+from pgbenchctl.ansible_files import preset_names
 from pgbenchctl.experiment.arms import Arm
-from pgbenchctl.experiment.builds import Build, named_builds
+from pgbenchctl.experiment.builds import Build
 from pgbenchctl.experiment.pgconf import values_of
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.model.codec import decode, encode
@@ -46,7 +47,7 @@ def _without_empty(mapping: Mapping[str, object]) -> dict[str, object]:
 
 
 def _stored_build(build: Build) -> str | dict[str, object]:
-    if build.name in named_builds() and build == Build(build.name, preset=build.name):
+    if build.name in preset_names("pg_build") and build == Build(build.name, preset=build.name):
         return build.name
     return _without_empty(asdict(build))
 

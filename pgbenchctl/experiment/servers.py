@@ -1,4 +1,4 @@
-"""Tells the kinds of server apart: a release, a prefix, a tarball, REPO@REF, a source tree."""
+"""This module tells whether a server is a release, prefix, tarball, REPO@REF or source tree."""
 
 import os
 import re
@@ -16,7 +16,7 @@ _URL = re.compile(r"(\w+://.+?|[\w.-]+@[\w.-]+:.+?)(?:@([^@:]+))?")
 @dataclass(frozen=True)
 class Server:
     kind: Literal["release", "prefix", "tarball", "repository", "tree"]
-    # A version, an absolute path or a URL.
+    # This is a version, an absolute path or a URL.
     location: str
     ref: str | None = None
 
@@ -25,10 +25,11 @@ class Server:
 
 
 def _absolute(path: Path) -> str:
-    return os.path.abspath(path)  # noqa: PTH100 - resolve() would follow a link such as pgsql
+    # Path.resolve would follow a link, such as pgsql, and lose the name that the user knows.
+    return os.path.abspath(path)  # noqa: PTH100
 
 
-def _remote(text: str) -> Server:
+def _remote_repository(text: str) -> Server:
     if re.match(r"\w+://[^/]*:[^/]*@|https?://[^/]*@", text):
         raise InputError(
             "a repository's URL holds a credential, which the run directory would keep",
@@ -40,17 +41,18 @@ def _remote(text: str) -> Server:
 
 
 def parse_server(request: Request, text: str, key: str) -> Server:
+    """Return the server that a text names. The key is the option that gave the text."""
     if _RELEASE.fullmatch(text):
         return Server("release", text)
     path = request.path(text, key)
-    # os.path, because a name too long for a path is simply no path.
+    # Unlike pathlib, os.path raises no error for a name that is too long to be a path.
     if os.path.isfile(path):  # noqa: PTH113
         return Server("tarball", _absolute(path))
     if os.path.isdir(path):  # noqa: PTH112
         is_source = (path / "configure").exists() or (path / "src/backend").exists()
         return Server("tree" if is_source else "prefix", _absolute(path))
     if _URL.fullmatch(text):
-        return _remote(text)
+        return _remote_repository(text)
     # A ref such as master@{1} has an @ of its own, and so may a directory.
     for at in (found.start() for found in re.finditer("@", text)):
         repository = request.path(text[:at] or ".", key)

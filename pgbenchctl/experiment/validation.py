@@ -6,7 +6,6 @@ It builds a pydantic model from the declarations in `model.options`, and words i
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
-from functools import cache
 from types import GenericAlias, NoneType
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -152,11 +151,10 @@ def _checked_type(kind: Any, value: Value) -> Any:
         return Annotated[str, Field(pattern=_ONE_LINE)]
     limits = Field(ge=value.least, gt=value.above, le=value.most, lt=value.below)
     if value.syntax in _PARSERS:
-        return Annotated[kind, limits, BeforeValidator(_PARSERS[value.syntax])]
+        return Annotated[kind, BeforeValidator(_PARSERS[value.syntax]), limits]
     return Annotated[kind, limits]
 
 
-@cache
 def _checked_class(kind: Any) -> Any:
     """Return a type that checks a mapping's keys, and makes the dataclass from them."""
     checks: dict[str, Any] = {}

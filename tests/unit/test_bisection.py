@@ -11,7 +11,7 @@ import pytest
 
 from pgbenchctl.analysis.diagnostics.bisection.model import Commit, SweepSpeeds
 from pgbenchctl.analysis.diagnostics.bisection.search import Search
-from pgbenchctl.experiment.history import commits_between
+from pgbenchctl.experiment.bisection import commits_between
 from pgbenchctl.experiment.servers import Server
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text

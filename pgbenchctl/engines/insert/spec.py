@@ -20,6 +20,7 @@ _FEWEST_ROWS_PER_CLIENT = 1000
 
 class InsertSpec(EngineSpec):
     name = EngineName.INSERT
+    chosen_by = "--suite insert"
     # Its client is our own, so `native` is no wrong name for it.
     other_names = (EngineName.NATIVE,)
     suites = insert.SUITES

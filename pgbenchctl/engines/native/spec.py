@@ -15,6 +15,7 @@ from pgbenchctl.suites.selection import chosen_tests
 
 class NativeSpec(EngineSpec):
     name = EngineName.NATIVE
+    chosen_by = "--engine native"
     suites = sysbench.SUITES
     # With one test in a round, a sweep's usual length would leave most of the time to restarts.
     bisection_seconds = 0.3

@@ -48,6 +48,7 @@ def _read_scripts(request: Request) -> tuple[Script, ...]:
 
 class PgbenchSpec(EngineSpec):
     name = EngineName.PGBENCH
+    chosen_by = "--script or --suite pgbench alone"
     suites = (pgbench.BUILT_IN, pgbench.OWN)
     # Each of pgbench's turns costs the start of a shell.
     slice_ms = 2.0

@@ -17,6 +17,7 @@ _PUBLISHED = {
 
 class SysbenchSpec(EngineSpec):
     name = EngineName.SYSBENCH
+    chosen_by = "--engine sysbench"
     suites = sysbench.SUITES
     runs_in_sequence = True
 

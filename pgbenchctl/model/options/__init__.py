@@ -22,8 +22,8 @@ class EngineName(TextEnum):
 
 
 _NATIVE, _SYSBENCH, _PGBENCH, _INSERT = EngineName
-_ONLY_SYSBENCH = Only((_SYSBENCH,), "leave it out, or use --engine sysbench")
-_ONLY_PGBENCH = Only((_PGBENCH,), "leave it out, or use --script or --suite pgbench alone")
+_ONLY_SYSBENCH = Only((_SYSBENCH,))
+_ONLY_PGBENCH = Only((_PGBENCH,))
 _ONLY_INSERT = Only((_INSERT,), "leave it out, or use --suite insert")
 _ONLY_IN_SEQUENCE = Only((_SYSBENCH, _INSERT), _ONLY_INSERT.hint)
 _ONLY_IN_SLICES = Only((_NATIVE, _PGBENCH), "leave it out, and give --rounds")

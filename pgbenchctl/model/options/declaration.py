@@ -61,10 +61,11 @@ def count(least: int = 1, most: int = 2**30) -> Value:
 
 @dataclass(frozen=True)
 class Only:
-    """Only lists the engines that take an option, and says what to do with any other."""
+    """Only lists the engines that take an option. The others refuse it."""
 
     engines: tuple[str, ...]
-    hint: str = "leave it out"
+    # Without a hint, the refusal says how to choose one of these engines.
+    hint: str | None = None
 
 
 @dataclass(frozen=True)
