@@ -11,10 +11,10 @@ from pgbenchctl.engines.native.driver.session import NativeDriver
 from pgbenchctl.engines.pgbench.driver.session import PgbenchDriver
 from pgbenchctl.engines.sysbench.driver.session import SysbenchDriver
 from pgbenchctl.model.options import EngineName
-from pgbenchctl.runner.driver import DriverFactory
+from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.supervisor import main
 
-DRIVERS: dict[EngineName, DriverFactory] = {
+DRIVERS: dict[EngineName, type[Driver]] = {
     EngineName.INSERT: InsertDriver,
     EngineName.NATIVE: NativeDriver,
     EngineName.PGBENCH: PgbenchDriver,

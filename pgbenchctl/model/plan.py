@@ -193,9 +193,17 @@ class Plan(Sparse):
         return [name for name in get_args(SnapshotName) if name in used]
 
     @property
+    def data_owners(self) -> list[PlannedArm]:
+        """These arms are loaded. The others get copies of their data."""
+        return [arm for arm in self.arms if self.data_owner(arm) is arm]
+
+    @property
     def loads(self) -> int:
-        """The data is loaded so many times, since not all arms can share it."""
-        return len({arm.snapshot_key for arm in self.arms})
+        return len(self.data_owners)
+
+    def data_owner(self, arm: PlannedArm) -> PlannedArm:
+        """Return the first arm whose data this one can use."""
+        return next(other for other in self.arms if other.snapshot_key == arm.snapshot_key)
 
     def record_data_bytes(self, size: int) -> None:
         """Replace the guess at the size of a user's data, once it is loaded."""

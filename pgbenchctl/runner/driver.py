@@ -1,110 +1,124 @@
-"""What the round loop asks of an engine."""
-
-from __future__ import annotations
+"""These classes say what the round loop asks of an engine."""
 
 import random
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
 
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
+from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.schedule import Quota
+from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json, Plan
 
-# An event that takes more slices than this is cut into slices itself.
+# An event that lasts longer than so many slices is itself cut into slices.
 MOST_SLICES_PER_WHOLE_EVENT = 4
-
-
-# For the steps of a sequence, which bring their own sizes.
-UNSIZED = Quota(0, 0, pinned=False)
-# By test and client count.
-Quotas = dict[tuple[str, int], Quota]
 
 
 @dataclass
 class Measurement(Figures):
     """A Measurement is what a driver found on one arm."""
 
-    # By label, those that get a sample and a verdict of their own.
-    statements: dict[str, Measurement] = field(default_factory=dict)
-    # Of the timed part, on the monotonic clock. It is for a profiler, and no part of the sample.
+    # By label, these statements get a sample and a verdict of their own.
+    statements: dict[str, "Measurement"] = field(default_factory=dict)
+    # The timed part began and ended at these monotonic times. Only the profiler needs them.
     window: tuple[float, float] | None = None
 
 
-class Analyzer(Protocol):
-    """Runs one arm's events under EXPLAIN ANALYZE. Those of all arms have the same values."""
+class Analyzer(ABC):
+    """An Analyzer runs one arm's events under EXPLAIN ANALYZE. All arms get the same values."""
 
-    def next_event(self) -> dict[str, Json]:
-        """By statement, EXPLAIN's JSON with its `Query Text`."""
+    @abstractmethod
+    def next_event(self) -> dict[str, ExplainOutput]:
+        """Return EXPLAIN's output, with its `Query Text`, by the label of the statement."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        return
 
 
-class Session(Protocol):
-    """Clients connected to servers that are up together: all arms, or one when serial."""
+class Session(ABC):
+    """A Session has clients on the servers that are up together: all arms, or one if serial."""
 
-    def warm(self, test: Json) -> None:
+    def warm(self, test: Test) -> None:
         """Bring the servers to the steady state that this test expects."""
+        return
 
-    def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        """Run the quota on every server. A failure is an invalid measurement, not an error."""
+    @abstractmethod
+    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        """Run the quota on every server, and return the measurements by arm id.
 
-    def close(self) -> None: ...
-
-
-@runtime_checkable
-class SequenceSession(Session, Protocol):
-    """One arm's way through the steps of a sequence. A failure does not restart its server."""
-
-    def drain(self) -> dict[str, Measurement]: ...
-
-
-class Driver(Protocol):
-    # The program that sends the queries, and its version.
-    client: str
-    # Where the servers listen on loopback, if its clients use TCP.
-    tcp_port: int | None
-    # Whether a full disk is an outcome of its workload, which fails a step but keeps the turn.
-    survives_a_full_disk: bool
-
-    def check(self, server: Server) -> None:
-        """Refuse an arm, still empty, that lacks what the workload needs."""
-
-    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
-        """Take a cluster from the previous snapshot, or from empty, to this one.
-
-        Returns a checksum of each table whose rows are not ours to keep equal between arms.
+        A failure on one arm gives an invalid measurement, and raises no error.
         """
 
+    def close(self) -> None:
+        return
+
+
+class SequenceSession(Session):
+    """A SequenceSession takes one arm through all steps. A failure does not restart its server."""
+
+    def drain(self) -> dict[str, Measurement]:
+        """Measure the closing vacuum and checkpoint, if the sequence has them."""
+        return {}
+
+
+class Driver(ABC):
+    """A Driver is the part of an engine that runs on the bench host."""
+
+    # This names the program that sends the queries, with its version.
+    client = "native"
+    # If the clients use TCP, the servers listen on this port of the loopback interface.
+    tcp_port: int | None = None
+    # If this is set, a full disk is an outcome of the suite: it fails a step, but not the run.
+    survives_a_full_disk = False
+
+    def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
+        self.plan = plan
+        self.workspace = workspace
+        self.journal = journal
+
+    def check(self, server: Server) -> None:
+        """Refuse an arm, still empty, that lacks what the suite needs."""
+        return
+
+    def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
+        """Take a cluster from the previous snapshot, or from empty, to this one.
+
+        Return a checksum of each table that the driver cannot keep equal between the arms.
+        """
+        return {}
+
+    @abstractmethod
     def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
-        """`cached`: the data can stay in memory, so warming it is worth the time."""
+        """Open a session. If `cached` is set, the data fits in memory and is worth warming."""
+
+    def analyzer(self, server: Server, test: Test, quota: Quota, cached: bool) -> Analyzer:
+        raise RunError(f"{self.client} cannot explain its statements")
 
 
-@runtime_checkable
-class AnalyzingDriver(Driver, Protocol):
-    def analyzer(self, server: Server, test: Json, quota: Quota, cached: bool) -> Analyzer: ...
+class SlicingDriver(Driver):
+    """A SlicingDriver gives all arms the same work, in slices. A pilot sizes that work."""
 
+    # Writes can be cut into slices only if the driver counts a suspended backend's waits in full.
+    suspends_writes = False
+    # If this is set, the driver gives an arm the extra events of `Quota.surplus`.
+    plants_slowdowns = False
 
-@runtime_checkable
-class SlicingDriver(Driver, Protocol):
-    """One that gives all arms the same work, in slices. A pilot sizes that."""
+    @abstractmethod
+    def shortest_slice_seconds(self, clients: int) -> float:
+        """Return the shortest slice for several clients, whose contention takes time to build."""
 
-    # Whether it counts a suspended backend's waits in full, which writes need.
-    suspends_writes: bool
+    @abstractmethod
+    def warm_up_wal_bytes(self) -> int:
+        """Return the WAL that one server writes while it is warmed up."""
 
-    def team_slice_seconds(self, clients: int) -> float:
-        """The shortest turn for several clients, which need time for contention to build."""
+    def fewest_events(self, test: Test, clients: int) -> int:
+        """Return the smallest quota that is a fair sample of the test."""
+        return 1
 
-    def fewest_events(self, test: Json, clients: int) -> int:
-        """The smallest quota that is a fair sample of the test."""
-
-    def most_events(self, test: Json, clients: int) -> int | None:
-        """The largest quota that the data allows, if there is one."""
-
-    def warm_up_wal_bytes(self) -> int: ...
-
-
-DriverFactory = Callable[[Plan, Workspace, Journal], Driver]
+    def most_events(self, test: Test, clients: int) -> int | None:
+        """Return the largest quota that the data allows, if there is one."""
+        return None

@@ -1,25 +1,49 @@
-"""The ways a run ends early."""
+"""These errors end a run early."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pgbenchctl.model.errors import SweepError
+from pgbenchctl.model.plan import PlannedArm
+from pgbenchctl.model.status import State
 
 
-class RunError(Exception):
-    """Something failed while running. What finished is kept."""
+class RunError(SweepError):
+    """Something failed while running. The samples of finished turns are kept."""
 
-    state = "failed"
-
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint
+    state = State.FAILED
+    # This names the arm that the runner was working on, if there was just one.
+    arm: str | None = None
+    # This is set when the host lacked disk or memory, for which no arm is to blame.
+    host_at_fault = False
 
 
 class DiskFullError(RunError):
-    """No fault of an arm, so the turn that met it is dropped and can be measured again."""
+    """The disk filled up, so the current turn is dropped and can be measured again."""
+
+    host_at_fault = True
 
     def __init__(self) -> None:
         super().__init__("the disk under the work directory is full", "free some space there")
 
 
 class RefusedError(RunError):
-    """The plan cannot run on this host. Raised before any data is loaded."""
+    """The plan cannot run on this host. This is found out before any data is loaded."""
 
-    state = "refused"
+    state = State.REFUSED
+
+
+class CapacityError(RefusedError):
+    """The host has too little memory or disk for the plan."""
+
+    host_at_fault = True
+
+
+@contextmanager
+def blaming(arm: PlannedArm) -> Iterator[None]:
+    """Name this arm in any RunError that the block raises."""
+    try:
+        yield
+    except RunError as error:
+        error.arm = arm.name
+        raise

@@ -1,6 +1,4 @@
-"""Everything the runner leaves for the controller. Each file appears whole or not at all."""
-
-from __future__ import annotations
+"""The journal writes the runner's files for the controller. Each appears whole or not at all."""
 
 import json
 import os
@@ -10,43 +8,46 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from pgbenchctl.model.codec import encode
-from pgbenchctl.runner.plan import Json, Plan
+from pgbenchctl.model.codec import decode, encode
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
+from pgbenchctl.model.sample import Sample, Timeline
+from pgbenchctl.model.status import Status
+from pgbenchctl.model.suite.base import SequenceSuite
 
+# Steps that are shorter than this on average would flood the controller's output.
 _SECONDS_WORTH_SHOWING = 3
 
 
 class Journal:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        # For other programs' output, in the turn that is under way.
+        # Other programs' output goes here. Each turn has a folder of its own.
         self._raw = directory / "raw"
         for name in ("arms", "logs", "plans", "samples"):
             (directory / name).mkdir(exist_ok=True)
 
     def _replace(self, name: str, text: str) -> None:
-        """Synced, or a host that loses power could come back with an empty file of that name."""
         partial = self.directory / f"{name}.partial"
         with partial.open("w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
+            # Without this, a host that loses power could come back with an empty file.
             os.fsync(file.fileno())
         partial.replace(self.directory / name)
 
-    def write(self, name: str, content: object) -> None:
-        self._replace(name, json.dumps(encode(content), indent=1) + "\n")
+    def write(self, name: str, record: object) -> None:
+        self._replace(name, json.dumps(encode(record), indent=1) + "\n")
 
-    def commit(self, name: str, samples: list[Json]) -> None:
-        self._replace(
-            f"samples/{name}.jsonl", "".join(json.dumps(encode(each)) + "\n" for each in samples)
-        )
+    def commit(self, turn: str, samples: list[Sample]) -> None:
+        lines = (json.dumps(encode(sample)) + "\n" for sample in samples)
+        self._replace(f"samples/{turn}.jsonl", "".join(lines))
         directory = os.open(self.directory / "samples", os.O_RDONLY)
         try:
             os.fsync(directory)
         finally:
             os.close(directory)
 
-    def keep_query_plan(self, plan_id: str, explained: Json) -> None:
+    def keep_query_plan(self, plan_id: str, explained: ExplainOutput) -> None:
         name = f"plans/{plan_id}.json"
         if not (self.directory / name).exists():
             self._replace(name, json.dumps(explained) + "\n")
@@ -54,11 +55,11 @@ class Journal:
     def begin_turn(self, name: str) -> None:
         self._raw = self.directory / "raw" / name
 
-    def keep_series(self, name: str, series: Json) -> str:
-        """Of the turn that is under way. Returns its place, for the sample."""
+    def keep_series(self, name: str, timeline: Timeline) -> str:
+        """Write a timeline of the current turn, and return its path for the sample."""
         place = f"series/{self._raw.name}/{name}.json"
         (self.directory / place).parent.mkdir(parents=True, exist_ok=True)
-        self._replace(place, json.dumps(encode(series), separators=(",", ":")) + "\n")
+        self._replace(place, json.dumps(encode(timeline), separators=(",", ":")) + "\n")
         return place
 
     @contextmanager
@@ -74,22 +75,32 @@ class Journal:
     def log_path(self, arm_id: str) -> Path:
         return self.directory / "logs" / f"{arm_id}.log"
 
-    def status(self) -> Json:
+    def status(self) -> Status:
+        """Read the status from its file, since the supervisor and the worker both write it."""
         try:
-            return dict(json.loads((self.directory / "status.json").read_bytes()))
+            return decode(Status, json.loads((self.directory / "status.json").read_bytes()))
         except FileNotFoundError:
-            return {}
+            return Status()
 
-    def update_status(self, **changes: object) -> None:
-        status = {**self.status(), **changes, "updated": time.time()}
-        self._replace("status.json", json.dumps(status) + "\n")
-
-    def show_detail(self, detail: str, plan: Plan) -> None:
-        """Which step of a sequence is running, unless they are so short as to flood the output."""
-        if plan.suite["forecast"]["seconds"] < _SECONDS_WORTH_SHOWING * len(plan.steps):
-            return
+    @contextmanager
+    def changed_status(self) -> Iterator[Status]:
+        """Yield the status, and write it back with the block's changes."""
         status = self.status()
-        left = status["remaining_seconds"]
-        left = left and max(0, left - (time.time() - status["updated"]))
-        step = f"{status['step'].partition(':')[0]}: {detail}"
-        self.update_status(step=step, remaining_seconds=left)
+        yield status
+        status.updated = time.time()
+        self._replace("status.json", json.dumps(encode(status)) + "\n")
+
+    def show_step(self, step: str, remaining_seconds: float | None = None) -> None:
+        with self.changed_status() as status:
+            status.step, status.remaining_seconds = step, remaining_seconds
+
+    def show_detail(self, detail: str, suite: SequenceSuite) -> None:
+        """Add to the status which step of a sequence is running."""
+        if suite.forecast.seconds < _SECONDS_WORTH_SHOWING * len(suite.steps):
+            return
+        with self.changed_status() as status:
+            without_detail, _, _ = (status.step or "").partition(":")
+            status.step = f"{without_detail}: {detail}"
+            if status.remaining_seconds and status.updated:
+                passed = time.time() - status.updated
+                status.remaining_seconds = max(0, status.remaining_seconds - passed)

@@ -1,6 +1,4 @@
-"""The arms that take part in one measurement, and the order of their turns."""
-
-from __future__ import annotations
+"""A lineup holds the arms of one measurement, and decides the order of their slices."""
 
 import random
 from collections.abc import Iterator
@@ -23,13 +21,13 @@ class Lineup:
         self.errors: dict[str, str] = {}
 
     def live(self) -> list[str]:
-        """In a random order."""
+        """Return the arms that have not failed, in a random order."""
         arms = [arm for arm in self._arms if arm not in self.errors]
         self._order.shuffle(arms)
         return arms
 
     def next_order(self) -> list[str]:
-        """Every order is followed by its reverse, which cancels the cost of going first."""
+        """Return a random order and its reverse by turns, to cancel the cost of going first."""
         if self._previous is None:
             self._previous = self.live()
             return self._previous
@@ -38,6 +36,7 @@ class Lineup:
 
     @contextmanager
     def guarding(self, arm: str) -> Iterator[None]:
+        """Drop the arm if the block fails."""
         try:
             yield
         except self._arm_error as error:

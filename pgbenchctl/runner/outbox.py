@@ -1,4 +1,4 @@
-"""Sends a plan's files to the controller as they appear, one JSON message on each line.
+"""The outbox sends a plan's files to the controller as they appear, one JSON message a line.
 
 It is a program of its own, with no imports of ours, and runs as the user who logged in. Between
 messages it sleeps, so that watching takes nothing from the measurement. It changes no file.
@@ -20,7 +20,7 @@ from typing import Any
 
 # A login script may print lines of its own.
 PREFIX = "pgbenchctl "
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def _send(**message: object) -> None:
@@ -39,10 +39,12 @@ def _is_running(plan: Path) -> bool:
 
 
 def _names(plan: Path) -> list[str]:
-    """What a sample rests on comes before it, and the status after all that it counts."""
+    """List the files so that samples follow what they refer to, and the status comes last."""
     files = (path for path in plan.rglob("*") if path.is_file() and path.suffix != ".partial")
     names = [str(path.relative_to(plan)) for path in files]
-    return sorted(names, key=lambda name: (name == "status.json", name[:8] == "samples/", name))
+    return sorted(
+        names, key=lambda name: (name == "status.json", name.startswith("samples/"), name)
+    )
 
 
 def _send_news(plan: Path, fetched: dict[str, str], names: list[str]) -> None:
@@ -62,18 +64,20 @@ def _is_news(name: str, fetched: dict[str, str]) -> bool:
 
 
 def _last_change(plan: Path) -> int:
-    """Every commit is followed by a file that is renamed into this directory."""
+    """Return the directory's time, which will do: after each commit a file is renamed into it."""
     return plan.stat().st_mtime_ns
 
 
 def _follow(plan: Path, fetched: dict[str, str]) -> None:
     seen = None
     while _is_running(plan):
-        if seen != (seen := _last_change(plan)):
+        changed = _last_change(plan)
+        if changed != seen:
+            seen = changed
             _send_news(plan, fetched, [name for name in _names(plan) if _is_news(name, fetched)])
             _send(running=True)
         # The controller writes nothing more, so input means that it has gone.
-        if select.select([sys.stdin], [], [], _LOOK_SECONDS)[0]:
+        if select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
             return
     names = []
     if plan.exists():
@@ -85,9 +89,10 @@ def _follow(plan: Path, fetched: dict[str, str]) -> None:
 
 
 def main(request: dict[str, Any]) -> None:
+    """Serve a request, which is the JSON that the controller sent along with this program."""
     with contextlib.suppress(OSError):
         os.nice(19)
-        # One client and its backend share the last core.
+        # Keep off the last core, which a single client shares with its backend.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     plan, mount_point = Path(request["plan"]), request["mount_point"]
     # Without its disk, a run would look as if it were gone.

@@ -1,128 +1,115 @@
-"""The round loop."""
-
-from __future__ import annotations
+"""This is the round loop, which turns measurements into samples and commits them."""
 
 import gc
 import math
 import random
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import partial
+from dataclasses import fields
 
-from pgbenchctl.runner.bench import Bench, Turn
-from pgbenchctl.runner.driver import UNSIZED, Measurement, Quotas
+from pgbenchctl.model.sample import DRAIN, Figures, Sample
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.runner.bench import UNSIZED, Bench, Quotas, Turn
+from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.host.disturbances import Disturbances
 from pgbenchctl.runner.host.monitors import monitoring
-from pgbenchctl.runner.plan import Json, Plan
-from pgbenchctl.runner.schedule import SERIAL
 from pgbenchctl.runner.sizing.allocation import FEWEST_ROUNDS
-
-DRAIN = "drain"
-_NOT_KEPT = ("statements", "window")
 
 
 def _samples(
     bench: Bench,
-    number: int,
     turn: Turn,
     test: str,
     clients: int | None,
-    measure: Callable[[], dict[str, Measurement]],
-) -> list[Json]:
-    began = time.time()
-    measured = measure()
-    return [
-        {
-            "host": bench.plan.host,
-            "round": number,
-            "arm": arm.name,
-            "test": test,
-            "clients": clients,
-            "statement": statement,
-            "schedule": turn.schedule,
-            "began": round(began, 3),
-            "ended": round(time.time(), 3),
-            "layout": bench.layouts.identity(arm),
-            **{key: value for key, value in vars(measurement).items() if key not in _NOT_KEPT},
-        }
-        for arm in turn.arms
-        if arm.id in measured
-        for statement, measurement in [
-            (None, measured[arm.id]),
-            *measured[arm.id].statements.items(),
-        ]
-    ]
+    began: float,
+    measured: dict[str, Measurement],
+) -> Iterator[Sample]:
+    """Yield a sample for each arm that was measured, and for each of its statements."""
+    ended = time.time()
+    for arm in turn.arms:
+        if whole := measured.get(arm.id):
+            for statement, part in [(None, whole), *whole.statements.items()]:
+                yield Sample(
+                    host=bench.plan.host.name,
+                    round=turn.round_number,
+                    arm=arm.name,
+                    test=test,
+                    clients=clients,
+                    statement=statement,
+                    schedule=turn.schedule,
+                    began=round(began, 3),
+                    ended=round(ended, 3),
+                    layout=bench.layouts.identity(arm),
+                    **{figure.name: getattr(part, figure.name) for figure in fields(Figures)},
+                )
 
 
-def _run_turn(
-    bench: Bench, number: int, turn: Turn, quotas: Quotas, order: random.Random
-) -> list[Json]:
-    plan, samples = bench.plan, []
+def _run_turn(bench: Bench, turn: Turn, quotas: Quotas, order: random.Random) -> list[Sample]:
+    samples: list[Sample] = []
     for stage in bench.stages(turn, order):
-        for test in stage.tests:
-            name = test["name"]
-            for clients in plan.clients:
-                seed = plan.stream("events", number, name, clients)
-                quota = UNSIZED if plan.steps else quotas[name, clients]
-                measure = partial(stage.measure, test, clients, quota, seed)
-                samples += _samples(bench, number, turn, name, clients, measure)
-        samples += _samples(bench, number, turn, DRAIN, None, stage.drain)
+        for test, clients in stage.cases():
+            seed = bench.plan.stream("events", turn.round_number, test.name, clients)
+            quota = quotas[test.name, clients] if quotas else UNSIZED
+            began = time.time()
+            measured = stage.measure(test, clients, quota, seed)
+            samples += _samples(bench, turn, test.name, clients, began, measured)
+        began = time.time()
+        samples += _samples(bench, turn, DRAIN, None, began, stage.drain())
     return samples
 
 
 def _turns_left(bench: Bench, number: int, order: random.Random) -> list[Turn]:
-    done = set(bench.plan.earlier["turns"]) if bench.plan.earlier else set()
-    return [turn for turn in bench.turns(number, order) if turn.name(number) not in done]
+    done = bench.plan.earlier.turns if bench.plan.earlier else []
+    return [turn for turn in bench.turns(number, order) if turn.name not in done]
 
 
-def _affordable(plan: Plan, done: int, each: float, deadline: float) -> float:
-    """Only the clock ends a run early, never a result."""
-    fewest = math.ceil(FEWEST_ROUNDS / plan.hosts)
-    return max(fewest, done + max(0, deadline - time.monotonic()) / each)
+def _run_round(bench: Bench, number: int, quotas: Quotas, disturbances: Disturbances) -> None:
+    journal, order = bench.journal, bench.plan.random("order", number)
+    bench.layouts.draw(number)
+    for turn in _turns_left(bench, number, order):
+        journal.begin_turn(turn.name)
+        alone = turn.schedule is Schedule.SERIAL
+        with (
+            disturbances.during(number),
+            monitoring(bench.workspace, journal) if alone else nullcontext(),
+        ):
+            samples = _run_turn(bench, turn, quotas, order)
+        journal.commit(turn.name, samples)
+        journal.write("conditions.json", disturbances.conditions)
+    # Automatic collection is off, so that it cannot run inside a slice.
+    gc.collect()
 
 
 def run_rounds(
-    bench: Bench, quotas: Quotas, numbers: list[int], guessed_seconds: float, deadline: float
+    bench: Bench, quotas: Quotas, numbers: list[int], round_seconds: float, deadline: float
 ) -> None:
-    plan, journal = bench.plan, bench.journal
+    """Run these rounds, or those that fit before the deadline. `round_seconds` is a first guess."""
     turns = {number: len(_turns_left(bench, number, random.Random(0))) for number in numbers}
     left = [number for number in numbers if turns[number]]
-    before = len(numbers) - len(left)
+    done_earlier = len(numbers) - len(left)
+    fewest = math.ceil(FEWEST_ROUNDS / bench.plan.options.hosts)
     disturbances = Disturbances()
     started = time.monotonic()
-    # Of a serial round that is resumed, some arms are done.
-    whole = len(bench.turns(1, random.Random(0)))
-    shares = [turns[number] / whole for number in left]
+    # A resumed round may have only a share of its turns left.
+    turns_in_a_round = len(bench.turns(1, random.Random(0)))
+    shares = [turns[number] / turns_in_a_round for number in left]
     for done, number in enumerate(left):
-        each = (time.monotonic() - started) / sum(shares[:done]) if done else guessed_seconds
-        planned = int(min(len(left), _affordable(plan, done, each, deadline)))
-        if planned <= done:
-            journal.update_status(planned_rounds=before + done)
-            return
-        about = "about " * (planned < len(left))
-        journal.update_status(
-            step=f"round {before + done + 1} of {about}{before + planned}",
-            remaining_seconds=each * sum(shares[done:planned]),
-            planned_rounds=before + planned,
-        )
-        order = plan.random("order", number)
-        bench.layouts.draw(number)
-        for turn in _turns_left(bench, number, order):
-            journal.begin_turn(turn.name(number))
-            alone = turn.schedule == SERIAL
-            with (
-                disturbances.during(number),
-                monitoring(bench.workspace, journal) if alone else nullcontext(),
-            ):
-                samples = _run_turn(bench, number, turn, quotas, order)
-            journal.commit(turn.name(number), samples)
-            journal.write("conditions.json", disturbances.record)
-        # The collector is off, so that it cannot run inside a slice.
-        gc.collect()
-        journal.update_status(
-            rounds_done=before + done + 1,
-            remaining_seconds=each * sum(shares[done + 1 : planned]),
-            peak_memory_bytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
-        )
+        if done:
+            round_seconds = (time.monotonic() - started) / sum(shares[:done])
+        # Only the clock ends a run early, and never a result.
+        affordable = done + max(0, deadline - time.monotonic()) / round_seconds
+        planned = int(min(len(left), max(fewest, affordable)))
+        with bench.journal.changed_status() as status:
+            status.planned_rounds = done_earlier + max(planned, done)
+            if planned <= done:
+                return
+            about = "about " if planned < len(left) else ""
+            status.step = f"round {done_earlier + done + 1} of {about}{status.planned_rounds}"
+            status.remaining_seconds = round_seconds * sum(shares[done:planned])
+        _run_round(bench, number, quotas, disturbances)
+        with bench.journal.changed_status() as status:
+            status.rounds_done = done_earlier + done + 1
+            status.remaining_seconds = round_seconds * sum(shares[done + 1 : planned])
+            status.peak_memory_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

@@ -1,16 +1,14 @@
-"""Which tests are interleaved and which run serially, and why."""
-
-from __future__ import annotations
+"""This module decides which tests are interleaved and which run serially, and says why."""
 
 import re
-from dataclasses import dataclass
 
-from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.host import capacity
-from pgbenchctl.runner.plan import Json, Plan
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice, ScheduleRecord
+from pgbenchctl.runner.errors import CapacityError
+from pgbenchctl.runner.host.capacity import Capacity, Footprint
+from pgbenchctl.runner.strategies import strategy_of
 
-INTERLEAVED, SERIAL = "interleaved", "serial"
-# All that interleaving overrides: one arm's upkeep must not run in another's slice.
+# Interleaving overrides only these, so that one arm's upkeep cannot run in another's slice.
 PAUSED = {"autovacuum": "off", "checkpoint_timeout": "1d", "max_wal_size": "1TB"}
 
 _BACKGROUND_SETTING = re.compile(
@@ -19,59 +17,40 @@ _BACKGROUND_SETTING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Choice:
-    schedule: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Schedule:
-    reads: Choice
-    writes: Choice
-    io_bound: bool
-
-    def of(self, test: Json) -> str:
-        return (self.writes if test["writes"] else self.reads).schedule
-
-
 def _why_writes_are_serial(plan: Plan, settings: list[dict[str, str]]) -> str | None:
-    if any(each["synchronous_commit"] != "off" for each in settings):
+    if any(values["synchronous_commit"] != "off" for values in settings):
         return "commits are synchronous"
-    # Only what a config sets counts: a default that changed between versions is just reported.
+    # Only what a config sets counts. A default that changed between versions is just reported.
     asked = {name for arm in plan.arms for name in arm.settings}
     differing = sorted(
         name
         for name in asked
-        if _BACKGROUND_SETTING.search(name) and len({each.get(name) for each in settings}) > 1
+        if _BACKGROUND_SETTING.search(name) and len({values.get(name) for values in settings}) > 1
     )
     return f"the arms' configs differ in {', '.join(differing)}" if differing else None
 
 
 def choose(
-    plan: Plan, footprints: list[capacity.Footprint], settings: list[dict[str, str]], facts: Json
-) -> Schedule:
-    io_bound = capacity.io_bound(plan, footprints, facts)
-    crowded = capacity.why_not_together(plan, footprints, facts)
-    if plan.schedule == INTERLEAVED and crowded:
-        raise RefusedError(
+    capacity: Capacity, footprints: list[Footprint], settings: list[dict[str, str]]
+) -> ScheduleRecord:
+    """Choose the schedules, given each arm's footprint and effective settings."""
+    plan, asked = capacity.plan, capacity.plan.options.schedule
+    io_bound = capacity.is_io_bound(footprints)
+    crowded = capacity.why_not_together(footprints)
+    if asked == "interleaved" and crowded:
+        raise CapacityError(
             f"too little memory to interleave: {crowded}",
             "leave out --schedule, or lower shared_buffers or --rows",
         )
-    if plan.steps:
-        reads = writes = Choice(SERIAL, "the published protocol does")
-    elif plan.schedule != "auto":
-        reads = writes = Choice(plan.schedule, "--schedule asked for it")
+    if required := strategy_of(plan).required_schedule:
+        reads = writes = required
+    elif asked != "auto":
+        reads = writes = ScheduleChoice(Schedule(asked), "--schedule asked for it")
     elif crowded:
-        reads = writes = Choice(SERIAL, "the data does not fit in memory" if io_bound else crowded)
+        reason = "the data does not fit in memory" if io_bound else crowded
+        reads = writes = ScheduleChoice(Schedule.SERIAL, reason)
     else:
-        reads = Choice(INTERLEAVED, "the arms fit in memory together")
-        reason = _why_writes_are_serial(plan, settings)
-        writes = Choice(SERIAL, reason) if reason else reads
-    return Schedule(reads, writes, io_bound)
-
-
-def disk_bytes(plan: Plan, schedule: Schedule, footprints: list[capacity.Footprint]) -> int:
-    interleaves = any(schedule.of(test) == INTERLEAVED for test in plan.tests)
-    slots = len(plan.arms) if interleaves else 1
-    return capacity.disk_bytes(plan, footprints, slots, schedule.writes.schedule == INTERLEAVED)
+        reads = writes = ScheduleChoice(Schedule.INTERLEAVED, "the arms fit in memory together")
+        if obstacle := _why_writes_are_serial(plan, settings):
+            writes = ScheduleChoice(Schedule.SERIAL, obstacle)
+    return ScheduleRecord(reads, writes, io_bound, paused=PAUSED)

@@ -1,12 +1,11 @@
-"""Holds the host's lock while a worker runs the plan, and cleans up however that ends.
+"""The supervisor holds the host's lock while a worker runs the plan, and then cleans up.
 
 The worker spends its time inside libpq, where Python handles no signal. It commits its
 results atomically, so it can simply be killed.
 """
 
-from __future__ import annotations
-
 import errno
+import json
 import os
 import resource
 import signal
@@ -17,13 +16,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
+from pgbenchctl.model.codec import decode
 from pgbenchctl.model.options import EngineName
-from pgbenchctl.runner.driver import DriverFactory
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.status import State, Status
+from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
-from pgbenchctl.runner.host import capacity, processes
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json, Plan, read_plan
 from pgbenchctl.runner.sweep import sweep
 
 # An abstract socket's name is shared by all users, needs no file, and is freed by any exit.
@@ -31,10 +32,12 @@ from pgbenchctl.runner.sweep import sweep
 _HOST_LOCK = "\0pgbenchctl-host-lock" + os.environ.get("PGBENCHCTL_TEST_HOST", "")
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 _AWAITED_SIGNALS = _STOP_SIGNALS | {signal.SIGCHLD}
+# A server or a tool quotes these words of the C library when the host runs out of disk or memory.
+_SIGNS_OF_A_SHORTAGE = ("No space left", "Killed")
 
 
 def _acquire(lock: socket.socket, journal: Journal) -> bool:
-    """Wait for the host. False if we were told to stop first."""
+    """Wait until the host is free. Return False if we are told to stop first."""
     while True:
         try:
             lock.bind(_HOST_LOCK)
@@ -43,16 +46,15 @@ def _acquire(lock: socket.socket, journal: Journal) -> bool:
                 raise
         else:
             return True
-        if journal.status().get("state") != "waiting":
-            journal.update_status(state="waiting", step="waiting for another sweep on this host")
+        if journal.status().state is not State.WAITING:
+            with journal.changed_status() as status:
+                status.state, status.step = State.WAITING, "waiting for another sweep on this host"
         if signal.sigtimedwait(_STOP_SIGNALS, 0.5):
             return False
 
 
-def _explained(error: Exception, workspace: Workspace) -> RunError:
-    if not isinstance(error, RefusedError) and capacity.disk_is_full(
-        workspace.clusters, [str(error)]
-    ):
+def _as_run_error(error: Exception, workspace: Workspace) -> RunError:
+    if not isinstance(error, RefusedError) and workspace.disk_is_full([str(error)]):
         return DiskFullError()
     if isinstance(error, RunError):
         return error
@@ -60,62 +62,74 @@ def _explained(error: Exception, workspace: Workspace) -> RunError:
     return RunError(f"the runner failed: {error}")
 
 
-def _work(
-    plan: Plan, workspace: Workspace, journal: Journal, make_driver: DriverFactory
-) -> NoReturn:
-    status = 0
+def _record_failure(status: Status, error: RunError) -> None:
+    status.state, status.message, status.hint = error.state, error.message, error.hint
+    status.failed_arm = error.arm
+    shortage = any(sign in error.message for sign in _SIGNS_OF_A_SHORTAGE)
+    status.host_at_fault = error.host_at_fault or shortage
+
+
+def _work(plan: Plan, workspace: Workspace, journal: Journal, driver: type[Driver]) -> NoReturn:
+    exit_status = 0
     try:
         processes.die_with_parent()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _AWAITED_SIGNALS)
-        sweep(plan, workspace, journal, make_driver)
-        journal.update_status(state="done")
+        sweep(plan, workspace, journal, driver)
+        with journal.changed_status() as status:
+            status.state = State.DONE
     except Exception as raised:
-        error = _explained(raised, workspace)
+        error = _as_run_error(raised, workspace)
         if isinstance(error, DiskFullError):
             # There is room to say so only once the clusters are gone.
-            status = errno.ENOSPC
+            exit_status = errno.ENOSPC
         else:
-            journal.update_status(state=error.state, message=error.message, hint=error.hint)
+            with journal.changed_status() as status:
+                _record_failure(status, error)
     finally:
-        os._exit(status)
+        os._exit(exit_status)
 
 
-def _supervise(worker: int) -> Json:
-    """Wait for the worker's end, and return the run's status for when it has left none."""
+def _await_worker(worker: int) -> RunError | None:
+    """Return None if the run is cancelled, or else the error for a worker that recorded no end."""
     while True:
         if signal.sigwait(_AWAITED_SIGNALS) in _STOP_SIGNALS:
             os.kill(worker, signal.SIGKILL)
             os.waitpid(worker, 0)
-            return {"state": "cancelled"}
-        ended, status = os.waitpid(worker, os.WNOHANG)
+            return None
+        ended, wait_status = os.waitpid(worker, os.WNOHANG)
         if ended:
-            full = os.waitstatus_to_exitcode(status) == errno.ENOSPC
-            error = DiskFullError() if full else RunError("the runner was killed")
-            return {"state": error.state, "message": error.message, "hint": error.hint}
+            disk_is_full = os.waitstatus_to_exitcode(wait_status) == errno.ENOSPC
+            return DiskFullError() if disk_is_full else RunError("the runner was killed")
 
 
-def main(directory: Path, drivers: Mapping[EngineName, DriverFactory]) -> None:
+def main(directory: Path, drivers: Mapping[EngineName, type[Driver]]) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
-    # A shell's `&` leaves SIGQUIT ignored, and it is what ends our children, with no core dump.
+    # A shell's `&` leaves SIGQUIT ignored, but it must end our children, without a core dump.
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     processes.adopt_orphans()
-    plan = read_plan(directory)
+    plan = decode(Plan, json.loads((directory / "plan.json").read_bytes()))
     journal = Journal(directory)
     with socket.socket(socket.AF_UNIX) as lock:
         if not _acquire(lock, journal):
-            journal.update_status(state="cancelled")
+            with journal.changed_status() as status:
+                status.state = State.CANCELLED
             return
-        journal.update_status(state="running", started=time.time())
-        workspace = Workspace(directory.parent, plan.user)
+        with journal.changed_status() as status:
+            status.state, status.started = State.RUNNING, time.time()
+        workspace = Workspace(directory, plan.host.user)
         try:
             worker = os.fork()
             if not worker:
-                _work(plan, workspace, journal, drivers[plan.engine])
-            ending = _supervise(worker)
+                _work(plan, workspace, journal, drivers[plan.options.engine])
+            error = _await_worker(worker)
         finally:
             processes.end_descendants()
             workspace.remove()
-        if journal.status()["state"] == "running":
-            journal.update_status(**ending)
-        journal.update_status(ended=time.time())
+        with journal.changed_status() as status:
+            status.ended = time.time()
+            if status.state is State.RUNNING:
+                if error:
+                    _record_failure(status, error)
+                else:
+                    status.state = State.CANCELLED

@@ -1,174 +1,172 @@
-"""One plan from start to end: check, load, pilot, rounds."""
-
-from __future__ import annotations
+"""This module takes one plan from start to end: checks, load, pilot and rounds."""
 
 import gc
 import math
 import time
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
+from pgbenchctl.model.plan import Plan, PlannedArm
+from pgbenchctl.model.schedule import ScheduleRecord
+from pgbenchctl.model.suite.base import SnapshotName
 from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
-from pgbenchctl.runner.cluster import snapshots
-from pgbenchctl.runner.cluster.layouts import Layouts
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Driver, DriverFactory, SlicingDriver
-from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.cluster.snapshots import Snapshot, freeze, initdb
+from pgbenchctl.runner.driver import Driver, SlicingDriver
+from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.explain import perf
-from pgbenchctl.runner.explain.procedure import drill
-from pgbenchctl.runner.host import capacity
+from pgbenchctl.runner.explain.procedure import explain
+from pgbenchctl.runner.host.capacity import (
+    EMPTY_CLUSTER_BYTES,
+    LOADING_WAL_BYTES,
+    Capacity,
+    Footprint,
+)
 from pgbenchctl.runner.host.facts import host_facts
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Arm, Json, Plan
 from pgbenchctl.runner.rounds import run_rounds
-from pgbenchctl.runner.sizing import quotas as sizes
 from pgbenchctl.runner.sizing.calibration import calibrate
+from pgbenchctl.runner.sizing.quotas import adopt_quotas, find_quotas
+from pgbenchctl.runner.strategies import strategy_of
 
 # The load is not measured, and must leave the same data whatever the config.
-_LOADING = {
+_LOAD_SETTINGS = {
     "autovacuum": "off",
     "fsync": "off",
     "full_page_writes": "off",
     "log_statement": "none",
-    "max_wal_size": f"{capacity.LOADING_WAL_BYTES}B",
+    "max_wal_size": f"{LOADING_WAL_BYTES}B",
     "synchronous_commit": "on",
 }
 
 
-def _owner(plan: Plan, arm: Arm) -> Arm:
-    """The first arm whose data this one can use."""
-    return next(other for other in plan.arms if other.snapshot_key == arm.snapshot_key)
+def _check_host(plan: Plan, workspace: Workspace, journal: Journal) -> Capacity:
+    facts = host_facts(workspace.clusters, plan.host.memory_bytes)
+    journal.write("facts.json", facts)
+    if plan.earlier:
+        resume.check_host(plan.earlier.facts, facts)
+    preflight.check_access(workspace, plan)
+    if plan.explain and plan.explain.perf:
+        perf.check(workspace)
+    if plan.options.memory_limit:
+        workspace.limit_memory(plan.options.memory_limit)
+    memory, huge_pages = facts.available_memory_bytes, facts.free_huge_page_bytes
+    storage = facts.storage
+    capacity = Capacity(plan, memory, huge_pages, storage.free_bytes, storage.mount_point)
+    capacity.check_disk(plan.data_bytes + EMPTY_CLUSTER_BYTES)
+    return capacity
 
 
-def _owners(plan: Plan) -> list[Arm]:
-    return [arm for arm in plan.arms if _owner(plan, arm) is arm]
+def _data_of(driver: Driver, arm: PlannedArm) -> Path:
+    return driver.workspace.clusters / driver.plan.data_owner(arm).id
 
 
-def _origin(workspace: Workspace, plan: Plan, arm: Arm) -> Path:
-    return workspace.clusters / _owner(plan, arm).id
+def _check_arms(driver: Driver, capacity: Capacity) -> tuple[list[Footprint], list[dict[str, str]]]:
+    """Return what each arm takes from the host, and its effective settings."""
+    plan, workspace = driver.plan, driver.workspace
+    for arm in plan.data_owners:
+        with blaming(arm):
+            initdb(workspace, arm, _data_of(driver, arm))
+    footprints, settings = [], []
+    for arm in plan.arms:
+        with blaming(arm):
+            footprint = preflight.footprint(workspace, arm, _data_of(driver, arm))
+            capacity.check_memory(footprint)
+            probed = preflight.probe(driver, arm, _data_of(driver, arm))
+            if plan.earlier:
+                resume.check_arm(arm, plan.earlier.arms[arm.id], probed)
+        driver.journal.write(f"arms/{arm.id}.json", probed)
+        footprints.append(footprint)
+        settings.append(probed.settings)
+    return footprints, settings
 
 
-def _load(
-    plan: Plan, workspace: Workspace, journal: Journal, driver: Driver, arm: Arm
-) -> tuple[dict[str, snapshots.Snapshot], dict[str, str]]:
-    """The arm's snapshots, and the driver's checksums of its tables."""
-    data = _origin(workspace, plan, arm)
-    frozen: dict[str, snapshots.Snapshot] = {}
-    for name in ("loaded", "aged"):
-        server = Server(workspace, arm, data, journal.log_path(arm.id), _LOADING).connect()
+def _load(driver: Driver, arm: PlannedArm) -> tuple[dict[SnapshotName, Snapshot], dict[str, str]]:
+    """Return the arm's snapshots, and the driver's checksums of its tables."""
+    workspace, wanted, data = driver.workspace, driver.plan.snapshots, _data_of(driver, arm)
+    log = driver.journal.log_path(arm.id)
+    snapshots = {}
+    for name in get_args(SnapshotName):
+        server = Server(workspace, arm, data, log, _LOAD_SETTINGS).connect()
         try:
             checksums = driver.prepare(server, name)
         except RunError as error:
             raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
         server.shut_down()
-        last = name == plan.snapshots[-1]
-        if name in plan.snapshots:
+        is_last = name == wanted[-1]
+        if name in wanted:
             target = data.with_name(f"{data.name}-{name}")
-            frozen[name] = snapshots.freeze(workspace, arm, data, target, keep=not last)
-        if last:
+            snapshots[name] = freeze(workspace, arm, data, target, keep=not is_last)
+        if is_last:
             break
-    return frozen, checksums
+    return snapshots, checksums
 
 
-def _check_arms(
-    plan: Plan, workspace: Workspace, journal: Journal, driver: Driver, facts: Json
-) -> tuple[list[capacity.Footprint], list[dict[str, str]]]:
-    """What each arm takes from the host, and its effective settings."""
-    for arm in _owners(plan):
-        snapshots.initdb(workspace, arm, _origin(workspace, plan, arm))
-    footprints, settings = [], []
-    for arm in plan.arms:
-        data = _origin(workspace, plan, arm)
-        footprints.append(preflight.footprint(workspace, arm, data))
-        capacity.check_memory(plan, footprints[-1], facts)
-        description = preflight.probe(workspace, journal, plan, driver, arm, data)
-        if plan.earlier:
-            resume.check_arm(plan.earlier, arm, description)
-        settings.append(description["settings"])
-        journal.write(f"arms/{arm.id}.json", {**description, "data_from": _owner(plan, arm).name})
-    return footprints, settings
+def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadline: float) -> None:
+    plan, driver, quotas = bench.plan, bench.driver, adopt_quotas(bench, record)
+    numbers = plan.options.rounds
+    if plan.explain:
+        explain(bench, quotas, plan.explain)
+    elif plan.options.calibration_rounds and isinstance(driver, SlicingDriver):
+        calibrate(bench, driver, quotas, plan.options.calibration_rounds, round_seconds)
+    else:
+        if plan.sizes_itself and record.sizing:
+            numbers = numbers[: record.sizing.rounds]
+            round_seconds = record.sizing.round_seconds or round_seconds
+        run_rounds(bench, quotas, numbers, round_seconds, deadline)
 
 
-def sweep(plan: Plan, workspace: Workspace, journal: Journal, make_driver: DriverFactory) -> None:
+def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[Driver]) -> None:
     gc.disable()
-    deadline = time.monotonic() + plan.budget if plan.budget and plan.sizes_itself else math.inf
-    round_guess = capacity.round_seconds(plan)
-    rounds_before = plan.earlier["rounds_done"] if plan.earlier else 0
-    rounds_guess = capacity.measuring_seconds(plan, rounds_before)
-    journal.update_status(
-        step="checking the arms",
-        rounds_done=rounds_before,
-        remaining_seconds=capacity.load_seconds(plan) + rounds_guess,
-    )
-    facts = host_facts(workspace.clusters, plan.memory_bytes)
-    journal.write("facts.json", facts)
-    if plan.earlier:
-        resume.check_host(plan.earlier, facts)
-    preflight.check_access(workspace, plan)
-    if plan.drill and plan.drill["perf"]:
-        perf.check(workspace)
-    if plan.memory_limit:
-        workspace.limit_memory(plan.memory_limit)
-    capacity.check_disk(plan.data_bytes + capacity.EMPTY_CLUSTER_BYTES, facts)
-    driver = make_driver(plan, workspace, journal)
-    footprints, settings = _check_arms(plan, workspace, journal, driver, facts)
+    strategy, budget = strategy_of(plan), plan.options.budget
+    deadline = time.monotonic() + budget if budget and plan.sizes_itself else math.inf
+    rounds_done = plan.earlier.rounds_done if plan.earlier else 0
+    round_seconds = strategy.round_seconds()
+    measuring_seconds = strategy.measuring_seconds(rounds_done)
+    with journal.changed_status() as status:
+        status.step, status.rounds_done = "checking the arms", rounds_done
+        status.remaining_seconds = strategy.load_seconds() + measuring_seconds
+    capacity = _check_host(plan, workspace, journal)
+    driver = driver_type(plan, workspace, journal)
+    footprints, settings = _check_arms(driver, capacity)
 
-    def choose() -> schedule.Schedule:
+    def choose_schedules() -> ScheduleRecord:
         if plan.earlier:
-            return resume.same_schedule(plan.earlier, plan, footprints, facts)
-        return schedule.choose(plan, footprints, settings, facts)
+            resume.check_memory(plan.earlier.schedule, capacity, footprints)
+            return plan.earlier.schedule
+        return schedule.choose(capacity, footprints, settings)
 
-    capacity.check_disk(schedule.disk_bytes(plan, choose(), footprints), facts)
+    capacity.check_disk(strategy.disk_bytes(choose_schedules(), footprints))
     loaded, checksums, load_seconds = {}, {}, {}
-    for done, arm in enumerate(_owners(plan)):
-        left = capacity.load_seconds(plan) * (1 - done / plan.loads) + rounds_guess
-        step = f"{'preparing' if plan.steps else 'loading'} {arm.name}"
-        journal.update_status(step=step, remaining_seconds=left, accepted=True)
+    for done, arm in enumerate(plan.data_owners):
+        seconds_left = strategy.load_seconds() * (1 - done / plan.loads) + measuring_seconds
+        with journal.changed_status() as status:
+            status.step, status.remaining_seconds = f"{strategy.load_verb} {arm.name}", seconds_left
+            status.accepted = True
         started = time.monotonic()
-        loaded[arm.id], checksums[arm.name] = _load(plan, workspace, journal, driver, arm)
+        with blaming(arm):
+            loaded[arm.id], checksums[arm.name] = _load(driver, arm)
         load_seconds[arm.name] = time.monotonic() - started
-    by_arm = {
-        (arm.id, name): snapshot
-        for arm in plan.arms
-        for name, snapshot in loaded[_owner(plan, arm).id].items()
-    }
-    slots = [snapshots.Slot(workspace, number) for number in range(len(plan.arms))]
-    # Again, now that the size of the data is known.
-    chosen = choose()
-    bench = Bench(plan, workspace, journal, driver, chosen, by_arm, slots, Layouts(plan, workspace))
 
-    if plan.earlier:
-        # A new pilot would give the remaining arms of a round other work than those that are done.
-        sized = plan.earlier["schedule"]
-    elif not isinstance(driver, SlicingDriver):
-        sized = sizes.OF_A_SEQUENCE
-    else:
-        journal.update_status(step="sizing the tests", remaining_seconds=rounds_guess)
-        io_workers = any(
-            each.get("io_method") == "worker" and plan.data_bytes > footprint.shared_buffers
-            for each, footprint in zip(settings, footprints, strict=True)
-        )
-        sized = sizes.find(bench, driver, footprints, io_workers, deadline)
-    journal.write(
-        "schedule.json",
-        {
-            **sized,
-            **asdict(chosen),
-            "paused": schedule.PAUSED,
-            "client": driver.client,
-            "data_bytes": plan.data_bytes,
-            "table_checksums": checksums,
-            "load_seconds": load_seconds,
-        },
+    # The choice is made again, now that the size of the data is known.
+    record = replace(
+        choose_schedules(),
+        client=driver.client,
+        data_bytes=plan.data_bytes,
+        table_checksums=checksums,
+        load_seconds=load_seconds,
     )
-    quotas = sizes.adopt(bench, sized)
-    if plan.drill:
-        drill(bench, quotas, plan.drill)
-    elif plan.calibration_rounds and isinstance(driver, SlicingDriver):
-        calibrate(bench, driver, quotas, round_guess)
-    else:
-        sizing = sized["sizing"] if plan.sizes_itself else {}
-        numbers = plan.rounds[: sizing.get("rounds")]
-        run_rounds(bench, quotas, numbers, sizing.get("round_seconds", round_guess), deadline)
+    bench = Bench(driver, record, {arm.id: loaded[plan.data_owner(arm).id] for arm in plan.arms})
+    # A resumed run keeps its quotas, or the remaining arms of a round would get other work.
+    if isinstance(driver, SlicingDriver) and not plan.earlier:
+        journal.show_step("sizing the tests", measuring_seconds)
+        io_workers = any(
+            values.get("io_method") == "worker" and plan.data_bytes > footprint.shared_buffers
+            for values, footprint in zip(settings, footprints, strict=True)
+        )
+        record = find_quotas(bench, driver, record, footprints, io_workers, deadline)
+    journal.write("schedule.json", record)
+    _measure(bench, record, round_seconds, deadline)

@@ -19,15 +19,19 @@ class ExplainedStatement:
     repeats: list[ExplainOutput]
 
 
-@dataclass(frozen=True, kw_only=True)
-class StackProfile:
-    """A StackProfile is what perf saw of one server during the timed part of a test."""
-
+@dataclass(frozen=True)
+class FoldedStacks:
     # This is the event that perf counted, or None if it took no sample.
     event: str | None
     samples: int
     # This gives the weight of each call stack. Its frames are joined by `;`, outermost first.
     stacks: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackProfile(FoldedStacks):
+    """A StackProfile is what perf saw of one server during the timed part of a test."""
+
     # This says whether perf lost samples.
     lost: bool = False
     frequency: int

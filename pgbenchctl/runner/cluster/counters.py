@@ -1,6 +1,4 @@
-"""Cumulative counters of one server. A sample holds their growth over a measurement."""
-
-from __future__ import annotations
+"""This module reads a server's cumulative counters. A sample holds their growth."""
 
 from pathlib import Path
 
@@ -47,10 +45,10 @@ def read(server: Server, backends: list[int]) -> dict[str, float]:
     counters["server_cpu_seconds"] += processes.reaped_cpu_seconds(server.pid)
     io = [processes.numbers_in(Path(f"/proc/{pid}/io")) for pid in family]
     if io[0]:
-        counters["disk_read_bytes"] = sum(each.get("read_bytes", 0) for each in io)
-        counters["disk_written_bytes"] = sum(each.get("write_bytes", 0) for each in io)
+        counters["disk_read_bytes"] = sum(totals.get("read_bytes", 0) for totals in io)
+        counters["disk_written_bytes"] = sum(totals.get("write_bytes", 0) for totals in io)
     counters["server_switches"] = sum(map(processes.context_switches, family))
-    return counters | hardware.of_the_host(server.device)
+    return counters | hardware.host_totals(server.device)
 
 
 def growth(before: dict[str, float], after: dict[str, float]) -> dict[str, float]:

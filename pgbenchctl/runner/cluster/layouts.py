@@ -1,46 +1,67 @@
-"""A new code layout for compiled arms in each round.
+"""This module gives compiled arms a new code layout in each round.
 
 Where functions fall in caches and branch predictors is worth a percent or two, and any patch moves
 them. Linking again with random padding before each object file turns that bias into noise.
 """
-
-from __future__ import annotations
 
 import hashlib
 import json
 import os
 import random
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
-from pgbenchctl.runner.errors import RunError
+from pgbenchctl.model.codec import decode
+from pgbenchctl.model.plan import Plan, PlannedArm
+from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Arm, Json, Plan
 
 
-def build_record(arm: Arm) -> Json:
-    """What the pg_build role left in the prefix."""
-    return dict(json.loads((arm.bindir.parent / "pgbenchctl-build.json").read_bytes()))
+@dataclass(frozen=True)
+class LinkKit:
+    """A LinkKit holds what it takes to link a server again, or else the obstacle to that."""
+
+    directory: str = ""
+    command: tuple[str, ...] = ()
+    objects: tuple[str, ...] = ()
+    paddings: tuple[str, ...] = ()
+    obstacle: str | None = None
 
 
-def why_not_relinked(plan: Plan, arm: Arm) -> str | None:
+@dataclass(frozen=True)
+class BuildRecord:
+    """A BuildRecord is what the pg_build role leaves in a build's prefix."""
+
+    seconds: float
+    incremental: bool
+    relink: LinkKit
+
+
+def build_record(arm: PlannedArm) -> BuildRecord:
+    text = (arm.bindir.parent / "pgbenchctl-build.json").read_bytes()
+    return decode(BuildRecord, json.loads(text))
+
+
+def why_not_relinked(plan: Plan, arm: PlannedArm) -> str | None:
     if not arm.compiled:
         return "it was not compiled here"
-    obstacle: str | None = build_record(arm)["relink"].get("obstacle")
-    return obstacle if plan.relink else "--no-relink was given"
+    return build_record(arm).relink.obstacle if plan.options.relink else "--no-relink was given"
 
 
-def _link(arm: Arm, target: Path, rng: random.Random) -> None:
-    kit = build_record(arm)["relink"]
-    objects = set(kit["objects"])
+def _link(arm: PlannedArm, target: Path, rng: random.Random) -> None:
+    kit = build_record(arm).relink
+    objects = set(kit.objects)
     command = []
-    for word in kit["command"]:
-        command += [rng.choice(kit["paddings"]), word] if word in objects else [word]
+    for word in kit.command:
+        if word in objects:
+            command.append(rng.choice(kit.paddings))
+        command.append(word)
     target.unlink(missing_ok=True)
     try:
         subprocess.run(
             [*command, "-o", target],
-            cwd=arm.bindir.parent / kit["directory"],
+            cwd=arm.bindir.parent / kit.directory,
             env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(target.parent)},
             capture_output=True,
             check=True,
@@ -49,7 +70,7 @@ def _link(arm: Arm, target: Path, rng: random.Random) -> None:
         said = getattr(error, "stderr", b"").decode(errors="replace")[-500:] or error
         raise RunError(f"cannot relink arm {arm.name}: {said}", "add --no-relink") from None
     target.chmod(0o755)
-    # Now, so that the kernel does not do it mid-measurement.
+    # Write it out now, so that the kernel does not do so during a measurement.
     with target.open("rb") as file:
         os.fdatasync(file.fileno())
 
@@ -71,16 +92,19 @@ class Layouts:
                 self._programs[arm.bindir, arm.twin] = bindir / "postgres"
 
     def draw(self, round_number: int) -> None:
+        """Link the servers anew for this round."""
         self._hashes = {}
         for arm in self._plan.arms_in_turn(round_number):
             key = arm.bindir, arm.twin
             if key in self._programs and key not in self._hashes:
-                _link(arm, self._programs[key], self._plan.random("layout", round_number, arm.id))
+                rng = self._plan.random("layout", round_number, arm.id)
+                with blaming(arm):
+                    _link(arm, self._programs[key], rng)
                 self._hashes[key] = hashlib.sha256(self._programs[key].read_bytes()).hexdigest()
 
-    def program(self, arm: Arm) -> Path | None:
-        """This round's server, if it is not the one that was built."""
+    def program(self, arm: PlannedArm) -> Path | None:
+        """Return this round's relinked server, or None if the arm runs its own."""
         return self._programs[arm.bindir, arm.twin] if self.identity(arm) else None
 
-    def identity(self, arm: Arm) -> str | None:
+    def identity(self, arm: PlannedArm) -> str | None:
         return self._hashes.get((arm.bindir, arm.twin), "")[:16] or None

@@ -1,6 +1,4 @@
-"""Query plans: their summaries in samples, and their files in the run."""
-
-from __future__ import annotations
+"""This module gets query plans, summarises them for samples, and keeps them as files."""
 
 import hashlib
 import json
@@ -10,10 +8,10 @@ from dataclasses import replace
 from psycopg.pq.abc import PGconn
 
 from pgbenchctl.model.codec import encode
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json
 
 # Postgres plans the first five executions afresh, and may then switch to a generic plan.
 EXECUTIONS_TO_SETTLE = 7
@@ -23,15 +21,15 @@ _PARAMETER = re.compile(r"\$\d+")
 _RETURNED = re.compile(r'"InitPlan \d+ \(returns [^"]*')
 
 
-def explained(connection: PGconn, options: str, statement: str) -> Json:
+def explained(connection: PGconn, options: str, statement: str) -> ExplainOutput:
     ((output,),) = sql.query(connection, f"EXPLAIN (FORMAT JSON, {options}) {statement}")
     return dict(json.loads(output)[0])
 
 
 def rolled_back(
     connection: PGconn, options: str, statements: dict[str, tuple[str, str]]
-) -> dict[str, Json]:
-    """The plans of one transaction. Each statement comes with the text to show for it."""
+) -> dict[str, ExplainOutput]:
+    """Explain the statements in one transaction. Each comes with the text to show for it."""
     sql.query(connection, "BEGIN")
     plans = {
         label: {**explained(connection, options, statement), "Query Text": shown}
@@ -41,8 +39,8 @@ def rolled_back(
     return plans
 
 
-def _shape(node: Json) -> str:
-    """A plan on one line, without costs or conditions."""
+def _shape(node: ExplainOutput) -> str:
+    """Return a plan on one line, without costs or conditions."""
     text = str(node["Node Type"])
     if node.get("Strategy", "Plain") != "Plain":
         text = f"{node['Strategy']} {text}"
@@ -52,13 +50,16 @@ def _shape(node: Json) -> str:
     return f"{text} ({inputs})" if inputs else text
 
 
-def node_name(node: Json) -> str:
-    """From only those fields that every version writes alike."""
-    words = ["Parallel"] * bool(node.get("Parallel Aware"))
-    words += [node["Strategy"]] if node.get("Strategy", "Plain") != "Plain" else []
+def node_name(node: ExplainOutput) -> str:
+    """Name a node, from only those fields that every version writes alike."""
+    words = ["Parallel"] if node.get("Parallel Aware") else []
+    if node.get("Strategy", "Plain") != "Plain":
+        words.append(node["Strategy"])
     words.append(node["Operation"] if node["Node Type"] == "ModifyTable" else node["Node Type"])
-    words += [f"({node['Join Type']})"] if node.get("Join Type", "Inner") != "Inner" else []
-    words += ["Backward"] * (node.get("Scan Direction") == "Backward")
+    if node.get("Join Type", "Inner") != "Inner":
+        words.append(f"({node['Join Type']})")
+    if node.get("Scan Direction") == "Backward":
+        words.append("Backward")
     if "Index Name" in node:
         words += ["using", node["Index Name"]]
     elif "Relation Name" in node:
@@ -66,19 +67,23 @@ def node_name(node: Json) -> str:
     return " ".join(words)
 
 
-def _nodes(node: Json) -> list[str]:
-    return [node_name(node), *(name for each in node.get("Plans", []) for name in _nodes(each))]
+def _nodes(node: ExplainOutput) -> list[str]:
+    return [node_name(node), *(name for child in node.get("Plans", []) for name in _nodes(child))]
 
 
-def _has_parameter(node: Json, returned: set[str]) -> bool:
-    """Within its own subquery, a number that is returned can only be the statement's."""
+def _has_parameter(node: ExplainOutput, returned: set[str]) -> bool:
+    """Return whether the plan has a parameter of the statement, as only a generic one does.
+
+    The parameters in `returned` stand for the results of subqueries. Within such a subquery,
+    though, the same number can only mean the statement's parameter.
+    """
     own = {key: value for key, value in node.items() if key not in ("Plans", "Subplan Name")}
     returned = returned - set(_PARAMETER.findall(node.get("Subplan Name", "")))
     found = set(_PARAMETER.findall(json.dumps(own))) - returned
-    return bool(found) or any(_has_parameter(each, returned) for each in node.get("Plans", []))
+    return bool(found) or any(_has_parameter(child, returned) for child in node.get("Plans", []))
 
 
-def summary(plan: Json, prepared: bool) -> QueryPlan:
+def summary(plan: ExplainOutput, prepared: bool) -> QueryPlan:
     root = plan["Plan"]
     returned = _PARAMETER.findall(" ".join(_RETURNED.findall(json.dumps(root))))
     generic = prepared and _has_parameter(root, set(returned))
@@ -86,14 +91,13 @@ def summary(plan: Json, prepared: bool) -> QueryPlan:
 
 
 def keep(
-    journal: Journal, arm: str, test: str, plans: dict[str, tuple[QueryPlan, Json]]
+    journal: Journal, arm: str, test: str, plans: dict[str, tuple[QueryPlan, ExplainOutput]]
 ) -> dict[str, QueryPlan]:
     """Write each whole plan once, and return the summaries with the ids of those files."""
     kept = {}
     for label, (short, whole) in plans.items():
-        identity = hashlib.sha256(
-            json.dumps([arm, test, label, encode(short)]).encode()
-        ).hexdigest()[:16]
+        described = json.dumps([arm, test, label, encode(short)])
+        identity = hashlib.sha256(described.encode()).hexdigest()[:16]
         journal.keep_query_plan(identity, whole)
         kept[label] = replace(short, id=identity)
     return kept

@@ -1,4 +1,4 @@
-"""One running postmaster."""
+"""This module starts, questions and stops one postmaster."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from pathlib import Path
 from psycopg.conninfo import make_conninfo
 from psycopg.pq.abc import PGconn
 
+from pgbenchctl.model.plan import PlannedArm
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Arm
 
 SUPERUSER = "pgbenchctl"
 ARM_CONF = "arm.conf"
 LOOPBACK = "127.0.0.1"
-# Only names the socket file, where no TCP port is opened.
+# Unless the clients use TCP, this port only names the socket file.
 PORT = 45432
 _START_TIMEOUT_SECONDS = 300
 # The published configs allow half an hour of WAL between checkpoints.
@@ -41,13 +41,13 @@ class StartError(RunError):
 
 
 def complaints(log: str) -> list[str]:
-    """The lines of a server log that say what is wrong, without their prefixes."""
-    found = (_COMPLAINT.search(line) for line in log.splitlines())
-    return [f"{m[1]}: {m[2]}" for m in found if m and not _ROUTINE.search(m[2])]
+    """Return the lines of a server log that say what is wrong, without their prefixes."""
+    found = _COMPLAINT.findall(log)
+    return [f"{level}: {text}" for level, text in found if not _ROUTINE.search(text)]
 
 
-def install_conf(workspace: Workspace, arm: Arm, data: Path) -> None:
-    (data / ARM_CONF).write_bytes(arm.conf.read_bytes())
+def install_conf(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
+    (data / ARM_CONF).write_bytes((workspace.configs / f"{arm.id}.conf").read_bytes())
     workspace.own(data / ARM_CONF)
 
 
@@ -55,14 +55,14 @@ class Server:
     def __init__(
         self,
         workspace: Workspace,
-        arm: Arm,
+        arm: PlannedArm,
         data: Path,
         log: Path,
         overrides: dict[str, str],
         program: Path | None = None,
         tcp_port: int | None = None,
     ) -> None:
-        """`program` stands in for the arm's own server."""
+        """Launch the server without waiting for it. `program` replaces the arm's own binary."""
         self.arm = arm
         self.device = workspace.device
         self._log = log
@@ -94,13 +94,12 @@ class Server:
     def connect(self) -> Server:
         """Wait for the start to finish, and open the connection for our own upkeep."""
         try:
-            self._await_ready(self.data)
+            self._await_ready()
             self.admin = self.upkeep_connection()
         except RunError as error:
             self._end(signal.SIGQUIT)
-            raise StartError(
-                "\n".join(complaints(self.log())) or self.log() or str(error)
-            ) from None
+            log = self.log()
+            raise StartError("\n".join(complaints(log)) or log or str(error)) from None
         return self
 
     def upkeep_connection(self) -> PGconn:
@@ -109,7 +108,7 @@ class Server:
         return connection
 
     def recover(self) -> None:
-        """After a failure, which may have been a crash: wait until it answers, with no TCP client.
+        """Wait until the server answers and has no TCP client, after what may have been a crash.
 
         A client sees its backend die before the postmaster does, so an answer alone proves nothing.
         A crashed backend stays listed until the server has started over.
@@ -125,11 +124,12 @@ class Server:
             time.sleep(0.1)
         raise RunError("the server did not recover")
 
-    def _await_ready(self, data: Path) -> None:
+    def _await_ready(self) -> None:
+        pid_file = self.data / "postmaster.pid"
         deadline = time.monotonic() + _START_TIMEOUT_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(FileNotFoundError):
-                if (data / "postmaster.pid").read_text(errors="replace").split()[-1:] == ["ready"]:
+                if pid_file.read_text(errors="replace").split()[-1:] == ["ready"]:
                     return
             time.sleep(0.005)
         raise RunError("the server did not become ready")
@@ -145,7 +145,7 @@ class Server:
         return self._log.stat().st_size
 
     def log(self, since: int = 0) -> str:
-        """The end of what the server has logged since this start, or since the log's given size."""
+        """Return the end of the log since this start, or since it had the given size."""
         with self._log.open("rb") as file:
             file.seek(max(self._log_start, since, self.log_size() - _LOG_BYTES_PER_START // 2))
             return file.read().decode(errors="replace")
@@ -154,11 +154,8 @@ class Server:
         """Stop cleanly, leaving a data directory that can be copied."""
         self.admin.finish()
         if self._end(signal.SIGINT) != 0:
-            raise RunError(
-                "\n".join(
-                    [f"arm {self.arm.name} did not shut down cleanly", *complaints(self.log())[-5:]]
-                )
-            )
+            problem = f"arm {self.arm.name} did not shut down cleanly"
+            raise RunError("\n".join([problem, *complaints(self.log())[-5:]]))
 
     def discard(self) -> None:
         """Stop at once, with no checkpoint."""

@@ -1,6 +1,4 @@
-"""Data directories: creating them, freezing them as snapshots, and restoring them into slots."""
-
-from __future__ import annotations
+"""This module creates data directories, freezes them as snapshots, and restores those."""
 
 import math
 import os
@@ -10,26 +8,24 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from pgbenchctl.model.plan import PlannedArm
+from pgbenchctl.model.units import MB
 from pgbenchctl.runner.cluster.server import ARM_CONF, SUPERUSER
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.host import threads
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Arm
 
 _SEGMENT_NAME = re.compile(r"[0-9A-F]{24}")
 _NO_CHECKSUMS = "--no-data-checksums"
 
 
-def initdb(workspace: Workspace, arm: Arm, data: Path) -> None:
+def initdb(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
     options = [f"--username={SUPERUSER}", "--auth-local=trust", "--auth-host=reject", "--no-sync"]
     # Checksums are on by default only from 18, and only 18 has a flag to turn them off.
-    if _NO_CHECKSUMS not in arm.initdb_args:
-        options.append("--data-checksums")
     extra = list(arm.initdb_args)
-    if (
-        _NO_CHECKSUMS in extra
-        and _NO_CHECKSUMS not in workspace.run(arm.bindir / "initdb", "--help")[1]
-    ):
+    if _NO_CHECKSUMS not in extra:
+        options.append("--data-checksums")
+    elif _NO_CHECKSUMS not in workspace.run(arm.bindir / "initdb", "--help")[1]:
         extra.remove(_NO_CHECKSUMS)
     succeeded, output = workspace.run(
         arm.bindir / "initdb", "-D", data, *options, "--encoding=UTF8", "--locale=C", *extra
@@ -45,9 +41,10 @@ def initdb(workspace: Workspace, arm: Arm, data: Path) -> None:
 
 
 def _copy(workspace: Workspace, pairs: list[tuple[Path, Path]]) -> None:
-    """Each source to its target, all at once."""
-    copies = [workspace.spawn(["cp", "-a", "--reflink=auto", *p], subprocess.PIPE) for p in pairs]
-    outputs = [each.communicate()[0].decode(errors="replace") for each in copies]
+    """Copy each source to its target, all at once."""
+    command = ["cp", "-a", "--reflink=auto"]
+    copies = [workspace.spawn([*command, *pair], subprocess.PIPE) for pair in pairs]
+    outputs = [copy.communicate()[0].decode(errors="replace") for copy in copies]
     for copy, output in zip(copies, outputs, strict=True):
         if copy.returncode:
             raise RunError(f"cannot copy a data directory: {''.join(output.splitlines()[:1])}")
@@ -57,7 +54,7 @@ def _segments(data: Path) -> list[Path]:
     return sorted(path for path in data.glob("pg_wal/*") if _SEGMENT_NAME.fullmatch(path.name))
 
 
-def _following(name: str, segment_bytes: int) -> str:
+def _next_segment(name: str, segment_bytes: int) -> str:
     per_log = 2**32 // segment_bytes
     log, segment = divmod(int(name[8:16], 16) * per_log + int(name[16:], 16) + 1, per_log)
     return f"{name[:8]}{log:08X}{segment:08X}"
@@ -70,7 +67,9 @@ class Snapshot:
     segment_bytes: int
 
 
-def freeze(workspace: Workspace, arm: Arm, data: Path, target: Path, *, keep: bool) -> Snapshot:
+def freeze(
+    workspace: Workspace, arm: PlannedArm, data: Path, target: Path, *, keep: bool
+) -> Snapshot:
     """Turn a cleanly stopped cluster into a snapshot, with only the WAL that a start reads."""
     _, control = workspace.run(arm.bindir / "pg_controldata", data)
     found = re.search(r"REDO WAL file:\s+(\w+)", control)
@@ -78,7 +77,7 @@ def freeze(workspace: Workspace, arm: Arm, data: Path, target: Path, *, keep: bo
         raise RunError(f"cannot read the control file of arm {arm.name}: {control}")
     segment_bytes = (data / "pg_wal" / found[1]).stat().st_size
     # The checkpoint record may spill into the next segment.
-    needed = (found[1], _following(found[1], segment_bytes))
+    needed = (found[1], _next_segment(found[1], segment_bytes))
     for segment in _segments(data):
         if segment.name not in needed:
             segment.unlink()
@@ -91,15 +90,15 @@ def freeze(workspace: Workspace, arm: Arm, data: Path, target: Path, *, keep: bo
 
 
 def _flush(data: Path) -> None:
-    """Write the large files out now, so that the kernel does not do it mid-measurement."""
+    """Write the large files out now, so that the kernel does not do so during a measurement."""
     for path in (*data.glob("base/*/*"), *_segments(data)):
-        if path.stat().st_size > 2**20:
+        if path.stat().st_size > MB:
             with path.open("rb") as file:
                 os.fdatasync(file.fileno())
 
 
 class Slot:
-    """A place for one running cluster. All slots have paths of one length."""
+    """A Slot is a place for one running cluster. All slots have paths of one length."""
 
     def __init__(self, workspace: Workspace, number: int) -> None:
         self._workspace = workspace
@@ -110,6 +109,7 @@ class Slot:
         self._most_segments = 0
 
     def empty(self) -> None:
+        """Remove the cluster, but keep its WAL segments for the next one."""
         if self.data.exists():
             for segment in _segments(self.data):
                 self._spares_made += 1
@@ -126,19 +126,17 @@ class Slot:
         Without them a backend stalls to zero-fill and sync each new segment. Their old
         contents are never used: a cluster that crashes is thrown away.
         """
-        spares = [
-            p for p in self._spare_wal.iterdir() if p.stat().st_size == snapshot.segment_bytes
-        ]
-        name = snapshot.last_segment
-        count = math.ceil(wal_bytes / snapshot.segment_bytes)
+        name, size = snapshot.last_segment, snapshot.segment_bytes
+        spares = [path for path in self._spare_wal.iterdir() if path.stat().st_size == size]
+        count = math.ceil(wal_bytes / size)
         for _ in range(count):
-            name = _following(name, snapshot.segment_bytes)
+            name = _next_segment(name, size)
             segment = self.data / "pg_wal" / name
             if spares:
                 spares.pop().rename(segment)
                 continue
             with segment.open("wb") as file:
-                file.writelines([bytes(2**20)] * (snapshot.segment_bytes // 2**20))
+                file.writelines(bytes(MB) for _ in range(size // MB))
             self._workspace.own(segment)
         # Each restore brings the snapshot's own segments along, so spares would pile up.
         self._most_segments = max(self._most_segments, count)
@@ -146,8 +144,8 @@ class Slot:
             surplus.unlink()
 
 
-def restore(workspace: Workspace, orders: list[tuple[Slot, Snapshot, int]]) -> None:
+def restore(workspace: Workspace, copies: list[tuple[Slot, Snapshot, int]]) -> None:
     """Replace each slot's cluster by a copy of its snapshot, with room for so many bytes of WAL."""
-    threads.for_each(Slot.empty, [slot for slot, _, _ in orders])
-    _copy(workspace, [(snapshot.data, slot.data) for slot, snapshot, _ in orders])
-    threads.for_each(lambda order: Slot.settle(*order), orders)
+    threads.for_each(Slot.empty, [slot for slot, _, _ in copies])
+    _copy(workspace, [(snapshot.data, slot.data) for slot, snapshot, _ in copies])
+    threads.for_each(lambda copy: Slot.settle(*copy), copies)

@@ -1,6 +1,4 @@
-"""Untimed queries over libpq."""
-
-from __future__ import annotations
+"""This module sends untimed queries through libpq."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +13,7 @@ _SUCCESS = (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COP
 
 
 class SqlError(RunError):
-    """The server's own message, or libpq's."""
+    """A query or connection failed. The message is the server's own, or libpq's."""
 
 
 def _one_line(message: bytes) -> str:
@@ -24,7 +22,7 @@ def _one_line(message: bytes) -> str:
 
 @contextmanager
 def libpq_errors() -> Iterator[None]:
-    """A lost connection raises, where other failures come back as a result."""
+    """Turn a lost connection into a SqlError. Other failures come back as results."""
     try:
         yield
     except psycopg.OperationalError as error:
@@ -50,7 +48,7 @@ def checked(result: PGresult) -> PGresult:
 
 
 def query(connection: PGconn, sql: str) -> list[list[str]]:
-    """All rows, as text. NULL reads as the empty string."""
+    """Return all rows as text. NULL reads as the empty string."""
     with libpq_errors():
         result = checked(connection.exec_(sql.encode()))
     return [
@@ -59,11 +57,16 @@ def query(connection: PGconn, sql: str) -> list[list[str]]:
     ]
 
 
-def set_timeouts(value: str, *names: str) -> str:
-    """Those that the server has. NULL resets them.
+def pairs(connection: PGconn, sql: str) -> dict[str, str]:
+    """Return the second column of each row by its first."""
+    return {row[0]: row[1] for row in query(connection, sql)}
 
-    Not through pg_settings: a backend that has read it was seen to shrink and regrow its heap
-    with every batch of inserts, for a fifth more CPU.
+
+def set_timeouts(value: str, *names: str) -> str:
+    """Return SQL that sets those of the timeouts that the server has. NULL resets them.
+
+    It avoids pg_settings: a backend that had read that view was seen to shrink and regrow its
+    heap with every batch of inserts, which took a fifth more CPU.
     """
     return "; ".join(
         f"SELECT set_config('{name}', {value}, false) "

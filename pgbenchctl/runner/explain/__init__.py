@@ -1,1 +1,1 @@
-"""A close look at one test, in place of rounds: EXPLAIN ANALYZE, and a profile."""
+"""This package looks closely at one test, with EXPLAIN ANALYZE and perf, in place of rounds."""

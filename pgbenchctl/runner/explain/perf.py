@@ -1,6 +1,4 @@
-"""perf, on all the processes of one server."""
-
-from __future__ import annotations
+"""This module runs perf on all the processes of one server."""
 
 import os
 import signal
@@ -8,17 +6,17 @@ import subprocess
 from pathlib import Path
 from typing import IO
 
+from pgbenchctl.model.diagnostics.explain import StackProfile
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.explain import stacks
 from pgbenchctl.runner.host import processes, sysfiles
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Json
 
-# A prime, so that it keeps step with no timer.
+# This is a prime, so that it keeps step with no timer.
 _HIGHEST_FREQUENCY = 997
-# Each holds a copy of the stack, since most builds have no frame pointers.
+# Each sample holds a copy of the stack, since most builds have no frame pointers.
 _MOST_SAMPLES, _STACK_BYTES = 15_000, 24576
 _TRIES = 5
 # With no event named, perf counts cycles, and falls back to a software clock.
@@ -35,7 +33,7 @@ def frequency_for(cpu_seconds: float) -> int:
 def _perf(
     workspace: Workspace, *words: str, output: IO[bytes] | int, keep: tuple[int, ...] = ()
 ) -> subprocess.Popen[bytes]:
-    """As ourselves, since root sees the kernel's part too. It reads no user's settings."""
+    """Start perf without any user's settings. It runs as us, since root sees the kernel too."""
     variables = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(workspace.clusters)}
     return subprocess.Popen(
         ["perf", *words],
@@ -49,7 +47,7 @@ def _perf(
 
 
 def check(workspace: Workspace) -> None:
-    """Before the load."""
+    """Refuse the plan if perf cannot record on this host."""
     words = (*_RECORD, f"--output={workspace.clusters / 'trial.perf'}", "true")
     try:
         trial = _perf(workspace, *words, output=subprocess.PIPE)
@@ -62,29 +60,31 @@ def check(workspace: Workspace) -> None:
             "--perf: perf cannot record here:\n" + "\n".join(said.splitlines()[:4]),
             "run as root, or have root run: sysctl kernel.perf_event_paranoid=2"
             if os.geteuid() and int(level) > 2
-            else "a container needs leave to call perf_event_open; or leave out --perf",
+            else "a container needs permission to call perf_event_open; or leave out --perf",
         )
 
 
-class Recording:
-    """From now until `stop`. Backends that start later are recorded too."""
+class Recorder:
+    """A Recorder samples a server until `stop`, including the backends that start later."""
 
     def __init__(self, workspace: Workspace, server: Server, frequency: int) -> None:
         self._workspace = workspace
         self._frequency = frequency
         self._data = workspace.clusters / f"{server.arm.id}.perf"
         self._log = self._data.with_suffix(".log")
-        # It gives up if a process ends just as it attaches.
+        # perf gives up if a process ends just as it attaches.
         if not any(self._attach(server.pid) for _ in range(_TRIES)):
             raise RunError(f"perf did not start: {self._log.read_text(errors='replace').strip()}")
 
     def _attach(self, postmaster: int) -> bool:
-        workspace, frequency = self._workspace, self._frequency
+        workspace = self._workspace
         family = ",".join(map(str, [postmaster, *processes.children(postmaster)]))
-        (commands, self._to_perf), (self._from_perf, replies) = os.pipe(), os.pipe()
-        words = [f"--freq={frequency}", f"--pid={family}", f"--output={self._data}"]
-        # Only root may lock that much. A smaller buffer can lose samples.
-        words += ["--mmap-pages=8M"] * (os.geteuid() == 0)
+        commands, self._to_perf = os.pipe()
+        self._from_perf, replies = os.pipe()
+        words = [f"--freq={self._frequency}", f"--pid={family}", f"--output={self._data}"]
+        if os.geteuid() == 0:
+            # Only root may lock that much. A smaller buffer can lose samples.
+            words.append("--mmap-pages=8M")
         words += ["--delay=-1", f"--control=fd:{commands},{replies}"]
         with self._log.open("wb") as log:
             self._process = _perf(workspace, *_RECORD, *words, output=log, keep=(commands, replies))
@@ -99,20 +99,20 @@ class Recording:
         self._process.send_signal(signal.SIGINT)
         self._process.wait()
 
-    def profile(self, measured: Measurement) -> Json:
-        """Of the measurement's timed part."""
+    def profile(self, measured: Measurement) -> StackProfile:
+        """Return the profile of the measurement's timed part."""
         words = ["script", f"--input={self._data}", "--no-inline", "--max-stack=256"]
         fields = "--fields=time,period,event,ip,sym,dso"
         with _perf(self._workspace, *words, fields, output=subprocess.PIPE) as script:
-            found = stacks.fold(script.stdout or (), measured.window)
-        return {
-            **found,
-            "lost": b" lost " in self._log.read_bytes(),
-            "frequency": self._frequency,
-            "operations": measured.work,
-            "seconds": measured.seconds,
-            "cpu_seconds": measured.counters.get("server_cpu_seconds"),
-        }
+            folded = stacks.fold(script.stdout or (), measured.window)
+        return StackProfile(
+            **vars(folded),
+            lost=b" lost " in self._log.read_bytes(),
+            frequency=self._frequency,
+            operations=measured.work,
+            seconds=measured.seconds,
+            cpu_seconds=measured.counters.get("server_cpu_seconds"),
+        )
 
     def close(self) -> None:
         self._process.kill()

@@ -1,22 +1,20 @@
-"""The output of `perf script`, folded into a weight for each call stack."""
-
-from __future__ import annotations
+"""This module folds the output of `perf script` into a weight for each call stack."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.model.diagnostics.explain import FoldedStacks
 
 _HEAD = re.compile(r"\s*(?P<time>\d+\.\d+):\s+(?P<period>\d+)\s+(?P<event>\S+?):(?:\w*:)?\s*$")
 _FRAME = re.compile(r"\s+[0-9a-f]+ (?P<symbol>.*?) \((?P<file>[/\[].*)\)$")
-# The compiler's copies of one function, and the linker's stubs and versions.
+# These suffixes mark the compiler's copies of a function, and the linker's stubs and versions.
 _VARIANT = re.compile(r"(\.(isra|constprop|part|cold|lto_priv|llvm|localalias)\b|@).*")
 _SYSTEM = re.compile(r"\[(kernel|vdso|unknown)|(libc|libm|libpthread|ld)[.-]")
 
 
 def _frame(symbol: str, file: str) -> str:
-    """Outside the server and its libraries, it ends with the place in brackets."""
+    """Name a frame. One in the kernel or a system library ends with that place in brackets."""
     name = _VARIANT.sub("", symbol).replace(";", ",") or symbol
     base = file.rpartition("/")[2]
     system = _SYSTEM.match(base)
@@ -28,7 +26,8 @@ def _frame(symbol: str, file: str) -> str:
 
 def _samples(lines: Iterable[bytes]) -> Iterator[tuple[re.Match[str], list[str]]]:
     head, frames = None, list[str]()
-    for line in (each.decode(errors="replace").rstrip() for each in lines):
+    for raw_line in lines:
+        line = raw_line.decode(errors="replace").rstrip()
         if frame := _FRAME.match(line):
             frames.append(_frame(frame["symbol"], frame["file"]))
         elif following := _HEAD.match(line):
@@ -39,11 +38,12 @@ def _samples(lines: Iterable[bytes]) -> Iterator[tuple[re.Match[str], list[str]]
         yield head, frames
 
 
-def fold(lines: Iterable[bytes], window: tuple[float, float] | None) -> Json:
+def fold(lines: Iterable[bytes], window: tuple[float, float] | None) -> FoldedStacks:
+    """Sum the samples that were taken within the window, or all if there is none."""
     weights: Counter[str] = Counter()
     count, event = 0, None
     for head, frames in _samples(lines):
         if not window or window[0] <= float(head["time"]) <= window[1]:
             count, event = count + 1, head["event"]
             weights[";".join(reversed(frames)) or "(unnamed) [unknown]"] += int(head["period"])
-    return {"event": event, "samples": count, "stacks": dict(weights)}
+    return FoldedStacks(event, count, dict(weights))

@@ -1,6 +1,4 @@
-"""A cgroup that caps the memory of the servers, with the page cache that they fill."""
-
-from __future__ import annotations
+"""A cgroup caps the memory of the servers, together with the page cache that they fill."""
 
 import contextlib
 import os
@@ -13,7 +11,7 @@ _HINT = "run as root, on a host with the memory controller; or raise --rows beyo
 
 
 def _parent(root: Path) -> tuple[Path, dict[str, str | None]]:
-    """Where ours can go, and its files. The one without a value is the limit."""
+    """Return where our cgroup can go, and what to write to its files. None is for the limit."""
     lines = (sysfiles.read(root / "proc/self/cgroup") or "").splitlines()
     own = dict(line.split(":", 2)[1:] for line in lines)
     for controllers, path in own.items():
@@ -38,7 +36,7 @@ class MemoryLimit:
                 # A kernel without swap lacks those files.
                 if value is None or (self.path / file).exists():
                     (self.path / file).write_text(value or str(size))
-            # Opened by us: a server joins after it has given up root.
+            # The file is opened now, because a server joins after it has given up root.
             self._members = os.open(self.path / "cgroup.procs", os.O_WRONLY | os.O_CREAT)
         except OSError as error:
             with contextlib.suppress(OSError):
@@ -50,7 +48,7 @@ class MemoryLimit:
         os.write(self._members, b"0")
 
     def kills(self) -> int:
-        """Of processes that the kernel killed for want of memory."""
+        """Count the processes that the kernel killed for lack of memory."""
         counts = (
             sysfiles.first(r"^oom_kill (\d+)", self.path / name)
             for name in ("memory.events", "memory.oom_control")

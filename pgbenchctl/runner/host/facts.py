@@ -1,55 +1,89 @@
-"""What the host is and what state it is in. Nothing here changes it."""
+"""This module reads what the host is and what state it is in. It changes nothing."""
 
-from __future__ import annotations
-
+import json
 import os
 import platform
-import shutil
+import subprocess
 from pathlib import Path
 
 from psycopg import pq
 
-from pgbenchctl.runner.host import monitors, mounts, sysfiles, tuning
+from pgbenchctl.model.host import HostFacts, Tuning
+from pgbenchctl.runner.host import monitors, mounts, sysfiles
 from pgbenchctl.runner.host.processes import numbers_in
-from pgbenchctl.runner.plan import Json
+
+_LIST_TIMERS = "systemctl list-units --type=timer --state=active --plain --no-legend"
 
 
-def _storage(directory: Path) -> Json:
-    mount = mounts.mount_of(directory)
-    facts: Json = {"free_bytes": shutil.disk_usage(directory).free, "mount_point": "", **mount}
-    block = mounts.block_device(directory)
-    disk = block.parent if block and (block / "partition").exists() else block
-    return {
-        **facts,
-        "model": disk and sysfiles.read(disk / "device/model"),
-        "rotational": disk and sysfiles.read(disk / "queue/rotational"),
-    }
+def _turbo(cpus: Path) -> bool | None:
+    if (off := sysfiles.read(cpus / "intel_pstate/no_turbo")) is not None:
+        return off == "0"
+    switches = map(sysfiles.read, [cpus / "cpufreq/boost", *cpus.glob("cpufreq/policy*/boost")])
+    known = [switch for switch in switches if switch is not None]
+    return "1" in known if known else None
 
 
-def host_facts(work_directory: Path, memory_bytes: int) -> Json:
+def _active_timers(root: Path) -> list[str] | None:
+    if not (root / "run/systemd/system").is_dir():
+        return None
+    try:
+        listing = subprocess.run(
+            _LIST_TIMERS.split(), capture_output=True, text=True, check=True, timeout=10
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return [line.split()[0] for line in listing.stdout.splitlines() if line.strip()]
+
+
+def _lost_settings(record: Path) -> list[str]:
+    """Return the kernel's files that no longer have the value that provisioning gave them."""
+    try:
+        applied = json.loads(record.read_bytes())["applied"]
+    except (OSError, ValueError, KeyError):
+        return []
+    return [path for path, value in applied.items() if sysfiles.chosen(path) != value]
+
+
+def read_tuning(root: Path = Path("/")) -> Tuning:
+    """Read all that the bench_tuning role can change, whether or not it has."""
+    cpus, pages = root / "sys/devices/system/cpu", root / "sys/kernel/mm/transparent_hugepage"
+    governors = map(sysfiles.read, cpus.glob("cpufreq/policy*/scaling_governor"))
+    return Tuning(
+        governor=", ".join(sorted({name for name in governors if name})) or None,
+        turbo=_turbo(cpus),
+        smt=sysfiles.read(cpus / "smt/control"),
+        transparent_huge_pages=sysfiles.chosen(pages / "enabled"),
+        transparent_huge_pages_defrag=sysfiles.chosen(pages / "defrag"),
+        huge_pages=sysfiles.read(root / "proc/sys/vm/nr_hugepages"),
+        swappiness=sysfiles.read(root / "proc/sys/vm/swappiness"),
+        timers=_active_timers(root),
+        lost=_lost_settings(root / "etc/pgbenchctl/tuning.json"),
+    )
+
+
+def host_facts(work_directory: Path, memory_bytes: int) -> HostFacts:
     memory = numbers_in(Path("/proc/meminfo"))
-    tuned = tuning.state()
-    return {
-        "hostname": platform.node(),
-        "os": sysfiles.first(r'^PRETTY_NAME="?([^"\n]*)', "/etc/os-release"),
-        "kernel": platform.release(),
-        "architecture": platform.machine(),
-        "cpu": sysfiles.first(r"^model name\s*: (.*)", "/proc/cpuinfo"),
-        # On Arm, all that tells one CPU from another.
-        "cpu_part": sysfiles.first(r"^CPU part\s*: (.*)", "/proc/cpuinfo"),
-        "cpus": len(os.sched_getaffinity(0)),
-        "governor": tuned["governor"],
-        "load_average": os.getloadavg()[0],
-        "memory_bytes": memory_bytes,
-        "installed_memory_bytes": memory["MemTotal"],
-        "available_memory_bytes": min(memory_bytes, memory["MemAvailable"]),
-        "free_huge_page_bytes": (memory.get("HugePages_Free", 0) - memory.get("HugePages_Rsvd", 0))
-        * memory.get("Hugepagesize", 0),
-        "transparent_huge_pages": tuned["transparent_huge_pages"],
-        "tuning": tuned,
-        "storage": _storage(work_directory),
-        "missing_programs": monitors.missing(),
-        "python": platform.python_version(),
-        "libpq": pq.version(),
-        "psycopg": pq.__impl__,
-    }
+    free_huge_pages = memory.get("HugePages_Free", 0) - memory.get("HugePages_Rsvd", 0)
+    tuning = read_tuning()
+    return HostFacts(
+        hostname=platform.node(),
+        os=sysfiles.first(r'^PRETTY_NAME="?([^"\n]*)', "/etc/os-release"),
+        kernel=platform.release(),
+        architecture=platform.machine(),
+        cpu=sysfiles.first(r"^model name\s*: (.*)", "/proc/cpuinfo"),
+        cpu_part=sysfiles.first(r"^CPU part\s*: (.*)", "/proc/cpuinfo"),
+        cpus=len(os.sched_getaffinity(0)),
+        governor=tuning.governor,
+        load_average=os.getloadavg()[0],
+        memory_bytes=memory_bytes,
+        installed_memory_bytes=memory["MemTotal"],
+        available_memory_bytes=min(memory_bytes, memory["MemAvailable"]),
+        free_huge_page_bytes=free_huge_pages * memory.get("Hugepagesize", 0),
+        transparent_huge_pages=tuning.transparent_huge_pages,
+        tuning=tuning,
+        storage=mounts.storage_of(work_directory),
+        missing_programs=monitors.missing(),
+        python=platform.python_version(),
+        libpq=pq.version(),
+        psycopg=pq.__impl__,
+    )

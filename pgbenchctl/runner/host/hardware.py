@@ -1,6 +1,4 @@
-"""CPU, context switches and device IO, from the kernel's totals, with no samples to average."""
-
-from __future__ import annotations
+"""This module counts CPU time, context switches and device IO, from the kernel's totals."""
 
 import os
 from pathlib import Path
@@ -9,25 +7,25 @@ from pgbenchctl.runner.host import sysfiles
 
 Counters = dict[str, float]
 _SECTOR_BYTES = 512
-_OF_THE_DEVICE = ("device_reads", "device_read_bytes", "device_written_bytes")
+_DEVICE_COUNTERS = ("device_reads", "device_read_bytes", "device_written_bytes")
 
 
-def of_the_host(device: Path | None, stat: Path = Path("/proc/stat")) -> Counters:
+def host_totals(device: Path | None, stat: Path = Path("/proc/stat")) -> Counters:
     found: Counters = {}
     words = (sysfiles.read(stat) or "").split()
     if "ctxt" in words:
         user, nice, system, _idle, _waiting, irq, soft_irq = map(int, words[1:8])
-        # vmstat's us and sy.
+        # These are what vmstat shows as us and sy.
         found["cpu_seconds"] = (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
         found["context_switches"] = int(words[words.index("ctxt") + 1])
     if device and (fields := (sysfiles.read(device / "stat") or "").split()):
         totals = int(fields[0]), int(fields[2]) * _SECTOR_BYTES, int(fields[6]) * _SECTOR_BYTES
-        found.update(zip(_OF_THE_DEVICE, totals, strict=True))
+        found.update(zip(_DEVICE_COUNTERS, totals, strict=True))
         found.update(device_writes=int(fields[4]), device_read_seconds=int(fields[3]) / 1000)
     return found
 
 
-def _of_the_arm(counters: Counters) -> Counters:
+def _arm_totals(counters: Counters) -> Counters:
     def with_client(what: str) -> float:
         return counters[f"server_{what}"] + counters.get(f"client_{what}", 0)
 
@@ -37,18 +35,18 @@ def _of_the_arm(counters: Counters) -> Counters:
         # The kernel tells a process's bytes but not its requests, so all are taken as one size.
         requests = counters["device_reads"] * read / max(1, read, counters["device_read_bytes"])
         totals = requests, read, counters["disk_written_bytes"]
-        found.update(zip(_OF_THE_DEVICE, totals, strict=True))
+        found.update(zip(_DEVICE_COUNTERS, totals, strict=True))
     return found
 
 
 def attribute(counters: Counters, *, alone: bool) -> None:
-    """An arm that ran alone keeps the host's totals. One among others gets its own processes'."""
+    """Keep the host's totals for an arm that ran alone, or else count only its own processes."""
     # Making the values between slices, or keeping a core awake, is no part of an operation.
     if (untimed := counters.pop("untimed_cpu_seconds", 0)) and "cpu_seconds" in counters:
         counters["cpu_seconds"] = max(0, counters["cpu_seconds"] - untimed)
     if not alone and "server_switches" in counters:
-        own = _of_the_arm(counters)
-        for name in (*_OF_THE_DEVICE, "device_writes", "device_read_seconds"):
+        own = _arm_totals(counters)
+        for name in (*_DEVICE_COUNTERS, "device_writes", "device_read_seconds"):
             counters.pop(name, None)
         counters.update(own)
     for name in ("server_switches", "client_switches", "disk_written_bytes"):

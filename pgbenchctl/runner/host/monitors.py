@@ -1,6 +1,4 @@
-"""vmstat and iostat beside an arm that runs alone. Their output is only kept, not read."""
-
-from __future__ import annotations
+"""vmstat and iostat run beside an arm that is alone. Their output is kept, but not read."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ def missing() -> list[str]:
 
 @contextmanager
 def monitoring(workspace: Workspace, journal: Journal) -> Iterator[None]:
-    """Each second, with the time in UTC."""
+    """Have the monitors print a line each second, with the time in UTC, during the block."""
     device = [workspace.device.name] if workspace.device else ["-z"]
     commands = {"vmstat": ["-n", "-w", "-t", "1"], "iostat": ["-y", "-kx", "-t", *device, "1"]}
     variables = {"TZ": "UTC", "S_TIME_FORMAT": "ISO"}

@@ -1,33 +1,46 @@
-"""The filesystem and the device under a directory."""
-
-from __future__ import annotations
+"""This module finds the filesystem and the device under a directory."""
 
 import os
 import re
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
+from pgbenchctl.model.host import Storage
 from pgbenchctl.runner.host import sysfiles
 
+# Options with values can name accounts and keys, as on network filesystems.
+_PRIVATE = re.compile(r"user|pass|cred|key|secret")
 
-def mount_of(directory: Path) -> dict[str, str]:
+
+def _filesystem_of(directory: Path) -> Storage:
     directory = directory.resolve()
-    found: dict[str, str] = {}
+    found = Storage(free_bytes=shutil.disk_usage(directory).free, mount_point="")
     for line in (sysfiles.read("/proc/self/mounts") or "").splitlines():
         device, escaped, filesystem, options = line.split()[:4]
         point = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), escaped)
-        if directory.is_relative_to(point) and len(point) >= len(found.get("mount_point", "")):
-            # Options with values can name accounts and keys, as on network filesystems.
-            flags = [o for o in options.split(",") if not re.match(r"user|pass|cred|key|secret", o)]
-            found.update(
-                mount_point=point, device=device, filesystem=filesystem, options=",".join(flags)
+        if directory.is_relative_to(point) and len(point) >= len(found.mount_point):
+            public = ",".join(flag for flag in options.split(",") if not _PRIVATE.match(flag))
+            found = replace(
+                found, mount_point=point, device=device, filesystem=filesystem, options=public
             )
     return found
 
 
 def block_device(directory: Path) -> Path | None:
-    """Its place in /sys. btrfs gives files the number of no device; tmpfs and ZFS have none."""
+    """Return the device's place in /sys. tmpfs and ZFS have none."""
     numbers = [directory.stat().st_dev]
-    if (source := Path(mount_of(directory).get("device", "/"))).is_block_device():
+    # btrfs gives its files the number of no real device, so the mount's source is tried too.
+    if (source := Path(_filesystem_of(directory).device or "/")).is_block_device():
         numbers.append(source.stat().st_rdev)
-    places = (Path(f"/sys/dev/block/{os.major(each)}:{os.minor(each)}") for each in numbers)
+    places = (Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}") for number in numbers)
     return next((place.resolve() for place in places if place.exists()), None)
+
+
+def storage_of(directory: Path) -> Storage:
+    storage, block = _filesystem_of(directory), block_device(directory)
+    if not block:
+        return storage
+    disk = block.parent if (block / "partition").exists() else block
+    model = sysfiles.read(disk / "device/model")
+    return replace(storage, model=model, rotational=sysfiles.read(disk / "queue/rotational"))

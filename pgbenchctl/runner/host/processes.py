@@ -1,6 +1,4 @@
-"""Linux process bookkeeping: families, CPU time, and making sure that none outlives us."""
-
-from __future__ import annotations
+"""This module finds and measures Linux processes, and makes sure that none outlives us."""
 
 import contextlib
 import ctypes
@@ -12,9 +10,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from pgbenchctl.runner.host import sysfiles
+
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-# Longer than the 5 s that a postmaster gives its own children.
+# This is longer than the 5 s that a postmaster gives its own children.
 _GRACE_SECONDS = 15
 _SWITCHES = re.compile(rb"voluntary_ctxt_switches:\s+(\d+)")
 _libc = ctypes.CDLL(None)
@@ -29,8 +29,8 @@ def adopt_orphans() -> None:
 
 
 def _stat(pid: int | str) -> list[bytes]:
-    """The fields of /proc/PID/stat that follow the command name."""
-    # Not pathlib: this runs for every process before and after every test.
+    """Return the fields of /proc/PID/stat that follow the command name."""
+    # pathlib is too slow, since this runs for every process before and after every test.
     descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
     try:
         return os.read(descriptor, 4096).rpartition(b")")[2].split()
@@ -39,7 +39,7 @@ def _stat(pid: int | str) -> list[bytes]:
 
 
 def state(pid: int) -> str:
-    """R for running or ready to, S for asleep, and so on; empty once it is gone."""
+    """Return R for running or runnable, S for asleep and so on, or "" if the process is gone."""
     try:
         return _stat(pid)[0].decode()
     except (OSError, IndexError):
@@ -47,7 +47,7 @@ def state(pid: int) -> str:
 
 
 def server_children(pid: int) -> list[int]:
-    """Of a process with one thread. Quick where the kernel keeps the list."""
+    """List the children of a single-threaded process, quickly if the kernel keeps that list."""
     try:
         return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_bytes().split()))
     except OSError:
@@ -65,7 +65,7 @@ def children(parent: int) -> list[int]:
 
 
 def await_ends(backends: list[int]) -> None:
-    """A backend's statistics and CPU time are in the server's totals once it is gone."""
+    """Wait for backends to end, which puts their statistics and CPU time in the totals."""
     deadline = time.monotonic() + 2 * _GRACE_SECONDS
     while any(map(state, backends)) and time.monotonic() < deadline:
         time.sleep(0.001)
@@ -95,7 +95,10 @@ def end_descendants() -> None:
 
 @contextlib.contextmanager
 def sharing_a_core(pids: list[int]) -> Iterator[None]:
-    """With us. A wake-up across cores costs more than a short query, and varies far more."""
+    """Keep these processes and ours on one core during the block.
+
+    A wake-up across cores costs more than a short query, and varies far more.
+    """
     allowed = os.sched_getaffinity(0)
 
     def move(cpus: set[int]) -> None:
@@ -111,9 +114,9 @@ def sharing_a_core(pids: list[int]) -> Iterator[None]:
 
 
 def cpu_seconds(pid: int) -> float:
-    """CPU time of a live process, to the nanosecond; 0 once it is gone."""
+    """Return a process's CPU time to the nanosecond, or 0 if it is gone."""
     try:
-        # The id that clock_getcpuclockid(3) would return.
+        # This is the id that clock_getcpuclockid(3) would return.
         return time.clock_gettime((~pid << 3) | 2)
     except OSError:
         return 0.0
@@ -125,7 +128,7 @@ def reaped_cpu_seconds(pid: int) -> float:
 
 
 def context_switches(pid: int) -> int:
-    """Of all its threads; 0 once it is gone."""
+    """Count the switches of all threads of a process, or return 0 if it is gone."""
     count = 0
     with contextlib.suppress(OSError):
         for thread in Path(f"/proc/{pid}/task").iterdir():
@@ -139,11 +142,8 @@ def own_context_switches() -> int:
 
 
 def numbers_in(path: Path) -> dict[str, int]:
-    """A `name: 123 kB` file of /proc, in bytes where it has units; empty if unreadable."""
-    try:
-        lines = [line.split() for line in path.read_text(errors="replace").splitlines()]
-    except OSError:
-        return {}
+    """Read a /proc file of lines like `name: 123 kB`, with sizes in bytes. It may be missing."""
+    lines = [line.split() for line in (sysfiles.read(path) or "").splitlines()]
     return {
         words[0].rstrip(":"): int(words[1]) * (1024 if words[-1] == "kB" else 1)
         for words in lines

@@ -1,6 +1,4 @@
-"""The kernel's small files, which any host may lack."""
-
-from __future__ import annotations
+"""This module reads the kernel's small files, any of which a host may lack."""
 
 import re
 from pathlib import Path
@@ -14,10 +12,11 @@ def read(path: str | Path) -> str | None:
 
 
 def first(pattern: str, path: str | Path) -> str | None:
+    """Return the group of the pattern's first match in the file."""
     found = re.search(pattern, read(path) or "", re.MULTILINE)
     return found[1] if found else None
 
 
 def chosen(path: str | Path) -> str | None:
-    """The value, or the one in brackets where the file lists all that it can take."""
+    """Return the file's value, which is the one in brackets if it lists all choices."""
     return first(r"\[(\w+)]", path) or read(path)

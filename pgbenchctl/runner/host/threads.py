@@ -1,6 +1,4 @@
-"""A round's chores for all arms at once, as far as the host has cores."""
-
-from __future__ import annotations
+"""This module does a round's chores for all arms at once, as far as the host has cores."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,7 +9,6 @@ T = TypeVar("T")
 
 
 def for_each(chore: Callable[[T], object], items: Sequence[T]) -> None:
-    """The chore waits for a server or the disk. It must start no process: forks and threads
-    do not mix."""
+    """Do a chore that mostly waits. It must start no process: forks and threads do not mix."""
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(chore, items))

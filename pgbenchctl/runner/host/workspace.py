@@ -1,6 +1,4 @@
-"""The runner's scratch directories, and the account that owns what is in them."""
-
-from __future__ import annotations
+"""The workspace has the runner's scratch directories, and the account that owns their files."""
 
 import contextlib
 import os
@@ -13,23 +11,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
+from pgbenchctl.model.units import MB
 from pgbenchctl.runner.host.cgroups import MemoryLimit
 from pgbenchctl.runner.host.mounts import block_device
 from pgbenchctl.runner.host.processes import die_with_parent
 
+_NEARLY_FULL_BYTES = 32 * MB
+
 
 class Workspace:
-    def __init__(self, run_directory: Path, user: str | None) -> None:
+    def __init__(self, plan_directory: Path, user: str | None) -> None:
+        run_directory = plan_directory.parent
         self.user = user
         self._account = pwd.getpwnam(user) if user else None
         self.clusters = run_directory / "clusters"
+        self.configs = plan_directory / "conf"
         self.inputs = run_directory / "inputs"
         self.clusters.mkdir(mode=0o700, exist_ok=True)
         self.device = block_device(self.clusters)
         # A socket's path may have 107 bytes, so it cannot be under the work directory.
         # Mode 0700 is what keeps other users away from the servers.
         self.sockets = Path(tempfile.mkdtemp(prefix="pgbenchctl-", dir="/tmp"))
-        # Lets the collecting playbook find it after a runner that was killed.
+        # The link lets the cleanup find the directory if the runner is killed.
         self._sockets_link = run_directory / "sockets"
         self._sockets_link.symlink_to(self.sockets)
         self.memory_limit: MemoryLimit | None = None
@@ -46,7 +49,7 @@ class Workspace:
             os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
 
     def directory(self, name: str) -> Path:
-        """A new one beside the clusters, which goes when they do."""
+        """Make a directory beside the clusters, which is removed with them."""
         path = self.clusters / name
         path.mkdir(mode=0o700)
         self.own(path)
@@ -86,13 +89,21 @@ class Workspace:
         )
 
     def run(self, *command: str | Path) -> tuple[bool, str]:
-        """Whether the program succeeded, and what it printed."""
+        """Run a program, and return whether it succeeded and what it printed."""
         try:
             process = self.spawn(command, subprocess.PIPE)
         except OSError as error:
             return False, f"{command[0]}: {error.strerror}"
         output, _ = process.communicate()
         return process.returncode == 0, output.decode(errors="replace").strip()
+
+    def disk_is_full(self, complaints: list[str]) -> bool:
+        """Return whether these errors or logs say that the disk is full, or it nearly is.
+
+        A server that fails on a full disk frees a little, and may be unable to log why.
+        """
+        said_so = any("No space left on device" in text for text in complaints)
+        return said_so or shutil.disk_usage(self.clusters).free < _NEARLY_FULL_BYTES
 
     def remove(self) -> None:
         shutil.rmtree(self.clusters, ignore_errors=True)

@@ -1,92 +1,96 @@
-"""Rounds that are thrown away, and tell only how noisy each test is.
+"""Noise rounds tell only how noisy each test is, and are then thrown away.
 
 Each test runs in two halves. What the halves disagree on is noise within a round, which a longer
 test reduces. The rest comes with each start of the servers, and only more rounds reduce it.
 """
 
-from __future__ import annotations
-
 import math
 import time
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from statistics import fmean, variance
 
-from pgbenchctl.runner.bench import Bench, Stage
-from pgbenchctl.runner.driver import Quota, Quotas
-from pgbenchctl.runner.plan import Json
-from pgbenchctl.runner.sizing.allocation import Key, Noise
+from pgbenchctl.model.schedule import Noise, Quota
+from pgbenchctl.model.suite.base import Test
+from pgbenchctl.runner.bench import Bench, Quotas, Stage
+from pgbenchctl.runner.driver import SlicingDriver
+from pgbenchctl.runner.sizing.allocation import Key
 
-# So that they share no random stream or code layout with a round that counts.
+# The numbers start here, to share no random stream or code layout with a round that counts.
 _FIRST_ROUND = 10_001
 # Each test first runs a tenth as long, to warm up.
 _WITH_WARM_UP = 1.1
+# This key stands for the measurement with a planted slowdown.
 PLANTED = "planted"
 
 
 @dataclass
 class NoiseRounds:
     bench: Bench
+    driver: SlicingDriver
     quotas: Quotas
-    # Whether even a single event runs twice.
+    # If this is set, a test that cannot be halved runs twice in full.
     always_twice: bool = False
-    # One more measurement of a test in each round, with this quota.
+    # This test is measured once more in each round, with this quota.
     planted: tuple[Key, Quota] | None = None
-    # By test, round and arm id: the log of the time of each half.
+    # By test, round and arm id, these are the logarithms of the times of the halves.
     logs: dict[Key | str, list[dict[str, list[float]]]] = field(default_factory=dict)
     errors: dict[Key | str, str] = field(default_factory=dict)
     round_seconds: list[float] = field(default_factory=list)
-    _timed_seconds: dict[Key | str, float] = field(default_factory=dict)
+    _timed_seconds: dict[Key | str, float] = field(default_factory=lambda: defaultdict(float))
 
     def _parts(self, key: Key) -> list[Quota]:
         quota = self.quotas[key]
-        if self.bench.plan.transactions or (quota.events < 2 and not self.always_twice):
-            return [quota] * (1 + self.always_twice)
-        return [quota.resized(quota.events // 2)] * 2
+        if self.bench.plan.options.transactions or quota.events < 2:
+            return [quota, quota] if self.always_twice else [quota]
+        half = quota.resized(quota.events // 2)
+        return [half, half]
 
     def _measure(
-        self, stage: Stage, test: Json, clients: int, quota: Quota, key: Key | str
+        self, stage: Stage, test: Test, clients: int, quota: Quota, key: Key | str
     ) -> None:
         done = len(self.round_seconds)
         rounds = self.logs.setdefault(key, [])
         rounds += [{} for _ in range(done + 1 - len(rounds))]
         part = len(rounds[-1].get(stage.arms[0].id, []))
         seed = self.bench.plan.stream("noise", done, key, part)
-        for arm, each in stage.measure(test, clients, quota, seed).items():
-            if each.invalid or not each.seconds:
-                self.errors[key] = each.invalid or "it took no time"
+        for arm, measurement in stage.measure(test, clients, quota, seed).items():
+            if measurement.invalid or not measurement.seconds:
+                self.errors[key] = measurement.invalid or "it took no time"
             else:
-                rounds[-1].setdefault(arm, []).append(math.log(each.seconds))
-                self._timed_seconds[key] = self._timed_seconds.get(key, 0) + each.seconds
+                rounds[-1].setdefault(arm, []).append(math.log(measurement.seconds))
+                self._timed_seconds[key] += measurement.seconds
 
-    def run_one(self) -> None:
+    def run_one(self) -> float:
+        """Run one more round, and return its seconds."""
         bench, began = self.bench, time.monotonic()
         number = _FIRST_ROUND + len(self.round_seconds)
         order = bench.plan.random("order", number)
         bench.layouts.draw(number)
         for turn in bench.turns(number, order):
             for stage in bench.stages(turn, order):
-                for test in stage.tests:
-                    for clients in bench.plan.clients:
-                        key = test["name"], clients
-                        for quota in self._parts(key):
-                            self._measure(stage, test, clients, quota, key)
-                        if self.planted and self.planted[0] == key:
-                            self._measure(stage, test, clients, self.planted[1], PLANTED)
+                for test, clients in stage.cases():
+                    key = test.name, clients
+                    for quota in self._parts(key):
+                        self._measure(stage, test, clients, quota, key)
+                    if self.planted and self.planted[0] == key:
+                        self._measure(stage, test, clients, self.planted[1], PLANTED)
                 stage.drain()
         self.round_seconds.append(time.monotonic() - began)
+        return self.round_seconds[-1]
 
     def log_ratios(self, key: Key | str, arm: str) -> list[list[float]]:
-        """By round and half, against the first arm."""
+        """Compare an arm with the first one, by round and half."""
         base = self.bench.plan.arms[0].id
         return [
-            [old - new for new, old in zip(own[arm], own[base], strict=True)]
-            for own in self.logs[key]
+            [old - new for new, old in zip(by_arm[arm], by_arm[base], strict=True)]
+            for by_arm in self.logs[key]
         ]
 
     def _noise(self, key: Key) -> Noise:
         parts = self._parts(key)
-        # Of the quota's length, which the halves together may miss.
-        length = sum(each.events for each in parts) / self.quotas[key].events
+        # The parts together may be a little more or less than the quota.
+        length = sum(part.events for part in parts) / self.quotas[key].events
         by_arm = [self.log_ratios(key, arm.id) for arm in self.bench.plan.arms[1:]]
         total = fmean(variance(map(fmean, rounds)) for rounds in by_arm)
         within = total / 2
@@ -95,11 +99,26 @@ class NoiseRounds:
         seconds = _WITH_WARM_UP * self._timed_seconds[key] / len(self.round_seconds) / length
         return Noise(max(0, total - within), min(total, within) * length, seconds)
 
+    def _with_limits(self, noise: Noise, test: Test, clients: int) -> Noise:
+        if self.bench.plan.options.transactions:
+            return replace(noise, shortest=1, longest=1)
+        events = self.quotas[test.name, clients].events
+        fewest = self.driver.fewest_events(test, clients)
+        most = self.driver.most_events(test, clients) or math.inf
+        # A test with several clients needs all of its few long slices.
+        shortest = 1 if clients > 1 else min(1, max(noise.shortest, fewest / events))
+        return replace(noise, shortest=shortest, longest=min(noise.longest, most / events))
+
     def noises(self) -> dict[Key, Noise]:
-        """Of the tests that never failed."""
-        return {key: self._noise(key) for key in self.quotas if key not in self.errors}
+        """Return the noise of each test that never failed, with the lengths that it can have."""
+        tests = {test.name: test for test in self.bench.plan.tests}
+        return {
+            (name, clients): self._with_limits(self._noise((name, clients)), tests[name], clients)
+            for name, clients in self.quotas
+            if (name, clients) not in self.errors
+        }
 
     def overhead_seconds(self) -> float:
-        """What a round takes besides the tests' own work."""
+        """Return what a round takes besides the tests' own work."""
         timed = _WITH_WARM_UP * sum(self._timed_seconds.values()) / len(self.round_seconds)
         return max(0.05, fmean(self.round_seconds) - timed)

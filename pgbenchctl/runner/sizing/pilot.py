@@ -1,123 +1,125 @@
-"""Turns seconds into a count of events, so that every arm and round does the same work."""
-
-from __future__ import annotations
+"""The pilot turns seconds into counts of events, so that all arms and rounds do the same work."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from pgbenchctl.runner.bench import Bench, Stage
-from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Quota, Quotas, SlicingDriver
-from pgbenchctl.runner.plan import Json
-from pgbenchctl.runner.schedule import INTERLEAVED
+from pgbenchctl.model.schedule import Quota, Schedule
+from pgbenchctl.model.suite.base import Test
+from pgbenchctl.runner.bench import Bench, Quotas, Stage
+from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, SlicingDriver
+from pgbenchctl.runner.sizing.allocation import Key
 
 _LONGEST_TRIAL_SECONDS = 1.0
-_FEWEST_TEAM_SLICES = 4
+# A test with several clients gets at least so many slices.
+_FEWEST_SLICES = 4
 
 
 @dataclass
 class Pace:
-    """The worst that any arm did."""
+    """A Pace is the worst that any arm did in a test."""
 
     seconds_per_event: float = 0.0
     wal_bytes_per_event: float = 0.0
-    has_helpers: bool = False
+    # This is set if parallel workers took part.
+    has_workers: bool = False
     wrote: bool = False
     statement_seconds: dict[str, float] = field(default_factory=dict)
 
+    def include(self, measurement: Measurement, events: int) -> None:
+        counters, seconds = measurement.counters, measurement.seconds or 0.0
+        self.seconds_per_event = max(self.seconds_per_event, seconds / events)
+        self.wal_bytes_per_event = max(self.wal_bytes_per_event, counters["wal_bytes"] / events)
+        self.has_workers |= any("Gather" in plan.shape for plan in measurement.plans.values())
+        self.has_workers |= bool(counters.get("worker_cpu_seconds"))
+        self.wrote |= bool(counters.get("writing_transactions"))
+        for label, statement in measurement.statements.items():
+            known = self.statement_seconds.get(label, 0.0)
+            self.statement_seconds[label] = max(known, statement.seconds or 0.0)
 
-# By test and client count.
-Paces = dict[tuple[str, int], Pace]
 
+class Pilot:
+    """The slowest arm sets the pace, so that no arm takes much longer than was asked."""
 
-def _try(
-    bench: Bench, driver: SlicingDriver, stage: Stage, test: Json, clients: int, pace: Pace
-) -> None:
-    enough = min(bench.plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
-    if clients > 1:
-        enough = max(enough, driver.team_slice_seconds(clients) / 2)
-    most = driver.most_events(test, clients) or math.inf
-    fewest = driver.fewest_events(test, clients)
-    events = min(fewest, bench.plan.transactions or fewest)
-    while True:
-        quota = Quota(events, max(1, events // 8), pinned=clients == 1)
-        measured = stage.measure(
-            test, clients, quota, bench.plan.stream("pilot", test["name"], events)
+    def __init__(self, bench: Bench, driver: SlicingDriver) -> None:
+        self._bench = bench
+        self._plan = bench.plan
+        self._driver = driver
+        self._paces: dict[Key, Pace] = defaultdict(Pace)
+
+    def run(self) -> None:
+        order = self._plan.random("pilot")
+        for turn in self._bench.turns(0, order):
+            for stage in self._bench.stages(turn, order):
+                for test, clients in stage.cases():
+                    self._find_pace(stage, test, clients)
+
+    def _find_pace(self, stage: Stage, test: Test, clients: int) -> None:
+        """Run the test with more and more events, until it takes long enough to time."""
+        plan, driver = self._plan, self._driver
+        enough = min(plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
+        if clients > 1:
+            enough = max(enough, driver.shortest_slice_seconds(clients) / 2)
+        most = driver.most_events(test, clients) or math.inf
+        fewest = driver.fewest_events(test, clients)
+        events = min(fewest, plan.options.transactions or fewest)
+        while True:
+            quota = Quota(events, max(1, events // 8), pinned=clients == 1)
+            measured = stage.measure(test, clients, quota, plan.stream("pilot", test.name, events))
+            valid = [measurement for measurement in measured.values() if not measurement.invalid]
+            longest = max((measurement.seconds or 0.0 for measurement in valid), default=0.0)
+            if longest >= enough or events >= most or len(valid) < len(measured):
+                break
+            events = int(min(most, events * min(20, max(2, 1.5 * enough / longest))))
+        for measurement in valid:
+            self._paces[test.name, clients].include(measurement, events)
+
+    def writing_tests(self) -> list[str]:
+        return [name for (name, _), pace in self._paces.items() if pace.wrote]
+
+    def _quota(self, test: Test, clients: int, io_workers: bool) -> Quota:
+        plan, driver, pace = self._plan, self._driver, self._paces[test.name, clients]
+        seconds, slice_seconds = plan.seconds_for(test), plan.options.slice_ms / 1000
+        # A test that failed on every arm has no pace. The rounds will try it again, briefly.
+        seconds_per_event = pace.seconds_per_event or seconds
+        if clients > 1:
+            shortest = driver.shortest_slice_seconds(clients)
+            slice_seconds = max(slice_seconds, shortest)
+            seconds = max(seconds, _FEWEST_SLICES * shortest)
+        fewest = driver.fewest_events(test, clients)
+        events = plan.options.transactions or max(fewest, round(seconds / seconds_per_event))
+        events = min(events, driver.most_events(test, clients) or events)
+        per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
+        pinned = clients == 1 and not pace.has_workers and not io_workers
+        too_long = (
+            clients == 1
+            and len(plan.arms) > 1
+            and self._bench.schedules.of(test) is Schedule.INTERLEAVED
+            and pace.seconds_per_event > MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
         )
-        valid = [each for each in measured.values() if not each.invalid]
-        longest = max((each.seconds or 0.0 for each in valid), default=0.0)
-        if longest >= enough or events >= most or len(valid) < len(measured):
-            break
-        events = int(min(most, events * min(20, max(2, 1.5 * enough / longest))))
-    pace.seconds_per_event = max(pace.seconds_per_event, longest / events)
-    for each in valid:
-        pace.wal_bytes_per_event = max(
-            pace.wal_bytes_per_event, each.counters["wal_bytes"] / events
+        suspend = too_long and pinned and (driver.suspends_writes or not test.writes)
+        return Quota(
+            events,
+            per_slice,
+            pinned,
+            suspend_after_seconds=slice_seconds if suspend else None,
+            seconds_per_event=pace.seconds_per_event,
+            statement_seconds=pace.statement_seconds if too_long else {},
         )
-        pace.has_helpers |= any("Gather" in plan["shape"] for plan in each.plans.values())
-        pace.has_helpers |= bool(each.counters.get("worker_cpu_seconds"))
-        pace.wrote |= bool(each.counters.get("writing_transactions"))
-        for label, statement in each.statements.items():
-            known = pace.statement_seconds.get(label, 0.0)
-            pace.statement_seconds[label] = max(known, statement.seconds or 0.0)
 
+    def quotas(self, io_workers: bool) -> Quotas:
+        """Size each test. `io_workers` says that other processes do some arm's reads."""
+        return {
+            (test.name, clients): self._quota(test, clients, io_workers)
+            for test in self._plan.tests
+            for clients in self._plan.options.clients
+        }
 
-def _quota(
-    bench: Bench, driver: SlicingDriver, test: Json, clients: int, pace: Pace, io_workers: bool
-) -> Quota:
-    plan = bench.plan
-    # A test that failed on every arm has no pace; the rounds will try it again, briefly.
-    seconds_per_event = pace.seconds_per_event or plan.seconds_for(test)
-    seconds, slice_seconds = plan.seconds_for(test), plan.slice_ms / 1000
-    if clients > 1:
-        shortest = driver.team_slice_seconds(clients)
-        slice_seconds = max(slice_seconds, shortest)
-        seconds = max(seconds, _FEWEST_TEAM_SLICES * shortest)
-    fewest = driver.fewest_events(test, clients)
-    events = plan.transactions or max(fewest, round(seconds / seconds_per_event))
-    events = min(events, driver.most_events(test, clients) or events)
-    per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
-    pinned = clients == 1 and not pace.has_helpers and not io_workers
-    too_long = (
-        clients == 1
-        and len(plan.arms) > 1
-        and bench.schedule.of(test) == INTERLEAVED
-        and pace.seconds_per_event > MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
-    )
-    suspend = too_long and pinned and (driver.suspends_writes or not test["writes"])
-    return Quota(
-        events,
-        per_slice,
-        pinned,
-        suspend_after_seconds=slice_seconds if suspend else None,
-        seconds_per_event=pace.seconds_per_event,
-        statement_seconds=pace.statement_seconds if too_long else {},
-    )
-
-
-def pilot(bench: Bench, driver: SlicingDriver) -> Paces:
-    plan = bench.plan
-    paces = {(test["name"], clients): Pace() for test in plan.tests for clients in plan.clients}
-    order = plan.random("pilot")
-    for turn in bench.turns(0, order):
-        for stage in bench.stages(turn, order):
-            for test in stage.tests:
-                for clients in plan.clients:
-                    _try(bench, driver, stage, test, clients, paces[test["name"], clients])
-    return paces
-
-
-def size(bench: Bench, driver: SlicingDriver, paces: Paces, io_workers: bool) -> Quotas:
-    """The slowest arm sets the pace, so no arm takes much longer than was asked."""
-    return {
-        (test["name"], clients): _quota(
-            bench, driver, test, clients, paces[test["name"], clients], io_workers
+    def wal_bytes(self, quotas: Quotas) -> int:
+        """Return the WAL that one arm will write in a round."""
+        # The extra event stands for the warm-up of a test that has only a few.
+        by_test = (
+            self._paces[key].wal_bytes_per_event * (quota.events + 1)
+            for key, quota in quotas.items()
         )
-        for test in bench.plan.tests
-        for clients in bench.plan.clients
-    }
-
-
-def wal_bytes(paces: Paces, quotas: Quotas) -> int:
-    """What one arm's tests will write in a round."""
-    # One more event for the warm-up of a test that has only a few.
-    return int(sum(paces[k].wal_bytes_per_event * (q.events + 1) for k, q in quotas.items()))
+        return self._driver.warm_up_wal_bytes() + int(sum(by_test))

@@ -1,71 +1,65 @@
-"""The work of each test, as schedule.json keeps it for a plan that resumes this one."""
-
-from __future__ import annotations
+"""This module finds the work of each test, which schedule.json keeps for a resumed run."""
 
 import shutil
 import time
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
 
-from pgbenchctl.runner import schedule
-from pgbenchctl.runner.bench import Bench
-from pgbenchctl.runner.driver import Quota, Quotas, SlicingDriver
+from pgbenchctl.model.schedule import Schedule, ScheduleRecord, TestQuota
+from pgbenchctl.model.units import size_text
+from pgbenchctl.runner.bench import Bench, Quotas
+from pgbenchctl.runner.driver import SlicingDriver
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.host import capacity
-from pgbenchctl.runner.plan import Json
-from pgbenchctl.runner.sizing import pilot
-from pgbenchctl.runner.sizing.targets import adapt
-
-OF_A_SEQUENCE: Json = {"writing_tests": [], "wal_bytes": {}, "quotas": []}
+from pgbenchctl.runner.host.capacity import Footprint
+from pgbenchctl.runner.sizing.pilot import Pilot
+from pgbenchctl.runner.sizing.targets import size_for_target
 
 
-def _wal_bytes(bench: Bench, footprints: list[capacity.Footprint], written: int) -> dict[str, int]:
+def _wal_room(bench: Bench, footprints: list[Footprint], written: int) -> dict[str, int]:
+    """Return by arm id how much WAL to make room for, if each arm writes so much in a round."""
     plan, wal = bench.plan, int(1.2 * written)
-    serial = bench.schedule.writes.schedule == schedule.SERIAL
-    laid_out = sum(bench.wal_bytes.values())
-    room = shutil.disk_usage(bench.workspace.clusters).free + plan.data_bytes + laid_out
-    if not serial and wal * len(plan.arms) > room:
+    if bench.schedules.writes.schedule is Schedule.SERIAL:
+        return {footprint.arm.id: min(wal, footprint.max_wal_size) for footprint in footprints}
+    reusable = plan.data_bytes + sum(bench.wal_bytes.values())
+    if wal * len(plan.arms) > shutil.disk_usage(bench.workspace.clusters).free + reusable:
         raise RunError(
             f"too little disk: with checkpoints paused, a round writes "
-            f"{capacity.size_text(wal)} of WAL for each arm",
+            f"{size_text(wal)} of WAL for each arm",
             "lower --write-seconds or --transactions, or add --schedule serial",
         )
-    return {f.arm.id: min(wal, f.max_wal_size) if serial else wal for f in footprints}
+    return {arm.id: wal for arm in plan.arms}
 
 
-def find(
+def find_quotas(
     bench: Bench,
     driver: SlicingDriver,
-    footprints: list[capacity.Footprint],
+    record: ScheduleRecord,
+    footprints: list[Footprint],
     io_workers: bool,
     deadline: float,
-) -> Json:
+) -> ScheduleRecord:
+    """Run the pilot, and return the record with the work that each test is to do."""
     plan, began = bench.plan, time.monotonic()
-    paces = pilot.pilot(bench, driver)
-    for name in {name for (name, _), pace in paces.items() if pace.wrote}:
-        plan.note_writes(name)
-
-    def room_for(quotas: Quotas) -> dict[str, int]:
-        written = driver.warm_up_wal_bytes() + pilot.wal_bytes(paces, quotas)
-        return _wal_bytes(bench, footprints, written)
-
-    quotas, found = pilot.size(bench, driver, paces, io_workers), {}
+    pilot = Pilot(bench, driver)
+    pilot.run()
+    plan.record_writing_tests(pilot.writing_tests())
+    quotas, sizing = pilot.quotas(io_workers), None
     if plan.sizes_itself:
-        bench.wal_bytes = room_for(quotas)
-        adapted = adapt(bench, driver, quotas, deadline, time.monotonic() - began)
-        quotas, found = adapted.quotas, {"sizing": {**adapted.record, "rounds": adapted.rounds}}
-    return found | {
-        "writing_tests": [test["name"] for test in plan.tests if test["writes"]],
-        "wal_bytes": room_for(quotas),
-        "quotas": [{"test": t, "clients": c, **asdict(q)} for (t, c), q in quotas.items()],
-    }
+        bench.wal_bytes = _wal_room(bench, footprints, pilot.wal_bytes(quotas))
+        quotas, sizing = size_for_target(bench, driver, quotas, deadline, time.monotonic() - began)
+    return replace(
+        record,
+        sizing=sizing,
+        writing_tests=[test.name for test in plan.tests if test.writes],
+        wal_bytes=_wal_room(bench, footprints, pilot.wal_bytes(quotas)),
+        quotas=[
+            TestQuota(test=name, clients=clients, **asdict(quota))
+            for (name, clients), quota in quotas.items()
+        ],
+    )
 
 
-def adopt(bench: Bench, sizes: Json) -> Quotas:
-    for name in sizes["writing_tests"]:
-        bench.plan.note_writes(name)
-    bench.wal_bytes = sizes["wal_bytes"]
-    names = {each.name for each in fields(Quota)}
-    return {
-        (each["test"], each["clients"]): Quota(**{name: each[name] for name in names & each.keys()})
-        for each in sizes["quotas"]
-    }
+def adopt_quotas(bench: Bench, record: ScheduleRecord) -> Quotas:
+    """Set the bench up for the recorded work, and return the quotas."""
+    bench.plan.record_writing_tests(record.writing_tests)
+    bench.wal_bytes = record.wal_bytes
+    return {(quota.test, quota.clients): quota for quota in record.quotas}

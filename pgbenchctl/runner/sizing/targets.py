@@ -1,90 +1,62 @@
-"""Sizes a run for its precision or budget, from rounds that it then throws away."""
-
-from __future__ import annotations
+"""This module sizes a run for its precision or budget, from rounds that it then throws away."""
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict
 
-from pgbenchctl.runner.bench import Bench
-from pgbenchctl.runner.driver import Quotas, SlicingDriver
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.model.schedule import SizedTest, Sizing
+from pgbenchctl.runner.bench import Bench, Quotas
+from pgbenchctl.runner.driver import SlicingDriver
 from pgbenchctl.runner.sizing import allocation
-from pgbenchctl.runner.sizing.allocation import Key, Noise
 from pgbenchctl.runner.sizing.noise import NoiseRounds
 
-# As many as the middle one, and up to the last while they are cheap.
-_FEWEST, _USUAL, _MOST = 3, 6, 12
+# The noise gets the usual number of rounds if the budget allows, and more while they are cheap.
+_FEWEST_NOISE_ROUNDS, _USUAL_NOISE_ROUNDS, _MOST_NOISE_ROUNDS = 3, 6, 12
 _CHEAP_SECONDS = 20
-_MOST_OF_A_BUDGET = 0.15
+_SHARE_OF_A_BUDGET = 0.15
 
 
-@dataclass(frozen=True)
-class Adapted:
-    quotas: Quotas
-    # This host's, at most. A budget may end them sooner.
-    rounds: int
-    # For schedule.json.
-    record: Json
-
-
-def with_limits(bench: Bench, driver: SlicingDriver, noise: NoiseRounds) -> dict[Key, Noise]:
-    """Each test's noise, with the lengths that it can have."""
-    tests, found = {test["name"]: test for test in bench.plan.tests}, {}
-    for (name, clients), each in noise.noises().items():
-        events = noise.quotas[name, clients].events
-        fewest = driver.fewest_events(tests[name], clients)
-        most = driver.most_events(tests[name], clients) or math.inf
-        # A team needs its few long turns.
-        shortest = 1 if clients > 1 else min(1, max(allocation.SHORTEST, fewest / events))
-        limits = (
-            (1, 1)
-            if bench.plan.transactions
-            else (shortest, min(allocation.LONGEST, most / events))
-        )
-        found[name, clients] = replace(each, shortest=limits[0], longest=limits[1])
-    return found
-
-
-def _sample(noise: NoiseRounds, allowed_seconds: float, guess: float) -> None:
+def _run_noise_rounds(noise: NoiseRounds, allowed_seconds: float, round_seconds: float) -> None:
     began = time.monotonic()
-    for done in range(_MOST):
-        spent = time.monotonic() - began
-        with_one_more = spent + (noise.round_seconds[-1] if done else guess)
-        limit = allowed_seconds if done < _USUAL else min(allowed_seconds, _CHEAP_SECONDS)
-        if done >= _FEWEST and with_one_more > limit:
+    for done in range(_MOST_NOISE_ROUNDS):
+        if done >= _USUAL_NOISE_ROUNDS:
+            allowed_seconds = min(allowed_seconds, _CHEAP_SECONDS)
+        with_one_more = time.monotonic() - began + round_seconds
+        if done >= _FEWEST_NOISE_ROUNDS and with_one_more > allowed_seconds:
             return
-        step = f"measuring the noise, round {done + 1}"
-        noise.bench.journal.update_status(step=step, remaining_seconds=None)
-        noise.run_one()
+        noise.bench.journal.show_step(f"measuring the noise, round {done + 1}")
+        round_seconds = noise.run_one()
 
 
-def adapt(
-    bench: Bench, driver: SlicingDriver, quotas: Quotas, deadline: float, round_guess: float
-) -> Adapted:
-    plan = bench.plan
-    allowed = _MOST_OF_A_BUDGET * (deadline - time.monotonic())
-    unsized = Adapted(quotas, len(plan.rounds), {"noise_rounds": 0})
-    if len(plan.arms) < 2 or (not plan.precision and _FEWEST * round_guess > allowed):
-        return unsized
-    noise = NoiseRounds(bench, quotas)
-    _sample(noise, allowed, round_guess)
-    count, overhead = len(noise.round_seconds), noise.overhead_seconds()
-    if not (measured := with_limits(bench, driver, noise)):
-        return replace(unsized, rounds=min(allocation.FEWEST_ROUNDS, len(plan.rounds)))
-    noises = allocation.steadied(measured, count)
-    left, most = (deadline - time.monotonic()) * plan.hosts, len(plan.rounds) * plan.hosts
-    chosen = (
-        allocation.aimed(noises, overhead, plan.precision, left, most) if plan.precision else None
-    )
-    rounds = math.ceil(chosen.rounds / plan.hosts) if chosen else len(plan.rounds)
-    chosen = chosen or allocation.for_time(noises, overhead, left, most)
+def size_for_target(
+    bench: Bench, driver: SlicingDriver, quotas: Quotas, deadline: float, round_seconds: float
+) -> tuple[Quotas, Sizing]:
+    """Return the resized quotas, and how they were found. `round_seconds` is a first guess."""
+    options = bench.plan.options
+    rounds, precision = len(options.rounds), options.precision
+    allowed_seconds = _SHARE_OF_A_BUDGET * (deadline - time.monotonic())
+    too_costly = not precision and _FEWEST_NOISE_ROUNDS * round_seconds > allowed_seconds
+    if len(bench.plan.arms) < 2 or too_costly:
+        return quotas, Sizing(noise_rounds=0, rounds=rounds)
+    noise = NoiseRounds(bench, driver, quotas)
+    _run_noise_rounds(noise, allowed_seconds, round_seconds)
+    noise_rounds, overhead = len(noise.round_seconds), noise.overhead_seconds()
+    if not (measured := noise.noises()):
+        return quotas, Sizing(noise_rounds=0, rounds=min(allocation.FEWEST_ROUNDS, rounds))
+
+    noises = allocation.steadied(measured, noise_rounds)
+    # An allocation is for all hosts together.
+    seconds, most = (deadline - time.monotonic()) * options.hosts, rounds * options.hosts
+    if precision and (chosen := allocation.aimed(noises, overhead, precision, seconds, most)):
+        rounds = math.ceil(chosen.rounds / options.hosts)
+    else:
+        chosen = allocation.for_time(noises, overhead, seconds, most)
+    resized = {
+        key: quota.resized(round(quota.events * chosen.lengths.get(key, 1)))
+        for key, quota in quotas.items()
+    }
     tests = [
-        {"test": key[0], "clients": key[1], **vars(each), "length": chosen.lengths[key]}
-        for key, each in measured.items()
+        SizedTest(test=name, clients=clients, length=chosen.lengths[name, clients], **asdict(found))
+        for (name, clients), found in measured.items()
     ]
-    return Adapted(
-        {key: q.resized(round(q.events * chosen.lengths.get(key, 1))) for key, q in quotas.items()},
-        rounds,
-        {"noise_rounds": count, "round_seconds": chosen.round_seconds, "tests": tests},
-    )
+    return resized, Sizing(noise_rounds, rounds, chosen.round_seconds, tests)

@@ -1,0 +1,134 @@
+"""A round runs in one of two ways: in slices on loaded snapshots, or as a sequence of steps.
+
+The controller's dry run imports this module too, so it must need neither Linux nor psycopg.
+"""
+
+import random
+from abc import ABC, abstractmethod
+
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice, Schedules
+from pgbenchctl.model.suite.base import Forecast, SequenceSuite, Test
+from pgbenchctl.model.units import MB
+from pgbenchctl.runner.host.capacity import EMPTY_CLUSTER_BYTES, LOADING_WAL_BYTES, Footprint
+
+# These are rough rates of a small server, for the disk check and the first guess at the time left.
+_WAL_BYTES_PER_SECOND = 20 * MB
+_LOAD_BYTES_PER_SECOND = 16 * MB
+_ROUND_BYTES_PER_SECOND = 90 * MB
+# What a precision needs is known only after the pilot. Until then, this is the guess.
+_ROUNDS_FOR_A_PRECISION = 30
+
+
+class Strategy(ABC):
+    # If this is set, each test goes on from what the earlier ones left, on one start of the server.
+    cumulative: bool
+    # If this is set, it is the only schedule that the strategy allows.
+    required_schedule: ScheduleChoice | None = None
+    # The pilot takes about so many rounds.
+    pilot_rounds: int
+    # The status shows this word while an arm's snapshots are made.
+    load_verb: str
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    @abstractmethod
+    def tests_in_order(self, order: random.Random) -> list[Test]: ...
+
+    @abstractmethod
+    def disk_bytes(self, schedules: Schedules, footprints: list[Footprint]) -> int:
+        """Estimate the disk that the snapshots, the running copies and their WAL take."""
+
+    @abstractmethod
+    def load_seconds(self) -> float: ...
+
+    @abstractmethod
+    def round_seconds(self) -> float: ...
+
+    def measuring_seconds(self, rounds_done: int = 0) -> float:
+        """Estimate the time for the pilot and the remaining rounds."""
+        options = self.plan.options
+        rounds = options.calibration_rounds or len(options.rounds) - rounds_done
+        if self.plan.sizes_itself and not options.budget:
+            rounds = min(rounds, _ROUNDS_FOR_A_PRECISION)
+        seconds = self.round_seconds() * (rounds + self.pilot_rounds)
+        if options.budget:
+            return min(seconds, max(0, options.budget - self.load_seconds()))
+        return seconds
+
+    def _cluster_bytes(self) -> int:
+        return int(self.plan.data_bytes * 1.1) + EMPTY_CLUSTER_BYTES
+
+
+class SlicedRounds(Strategy):
+    """The data is loaded once. In each round, all arms do the same work on fresh copies of it."""
+
+    cumulative = False
+    pilot_rounds = 1
+    load_verb = "loading"
+
+    def tests_in_order(self, order: random.Random) -> list[Test]:
+        """Return the reads in a random order, and then the writes in the suite's."""
+        reads = [test for test in self.plan.tests if not test.writes]
+        writes = [test for test in self.plan.tests if test.writes]
+        return order.sample(reads, len(reads)) + writes
+
+    def disk_bytes(self, schedules: Schedules, footprints: list[Footprint]) -> int:
+        plan = self.plan
+        write_seconds = sum(plan.seconds_for(test) for test in plan.tests if test.writes)
+        written = int(write_seconds * len(plan.options.clients) * _WAL_BYTES_PER_SECOND)
+        wal = plan.data_bytes + written if write_seconds else 0
+        # Interleaved writes run with checkpoints paused, so nothing limits their WAL.
+        if schedules.writes.schedule is Schedule.SERIAL:
+            wal = min(wal, max(footprint.max_wal_size for footprint in footprints))
+        slots = len(plan.arms) if schedules.interleave_any(plan.tests) else 1
+        snapshots = plan.loads * len(plan.snapshots) * self._cluster_bytes()
+        running = slots * (self._cluster_bytes() + wal + written // 4)
+        return snapshots + max(running, min(LOADING_WAL_BYTES, 2 * plan.data_bytes))
+
+    def load_seconds(self) -> float:
+        return self.plan.loads * (1 + self.plan.data_bytes / _LOAD_BYTES_PER_SECOND)
+
+    def round_seconds(self) -> float:
+        plan = self.plan
+        measuring = sum(map(plan.seconds_for, plan.tests)) * len(plan.options.clients) * 1.3
+        restoring = len(plan.snapshots) * (0.3 + plan.data_bytes / _ROUND_BYTES_PER_SECOND)
+        return len(plan.arms) * (measuring + restoring)
+
+
+class Sequences(Strategy):
+    """In each round, every arm runs all steps alone and in order, from an empty cluster."""
+
+    cumulative = True
+    required_schedule = ScheduleChoice(Schedule.SERIAL, "the published protocol does")
+    pilot_rounds = 0
+    load_verb = "preparing"
+
+    def __init__(self, plan: Plan, forecast: Forecast) -> None:
+        super().__init__(plan)
+        self._forecast = forecast
+
+    def tests_in_order(self, order: random.Random) -> list[Test]:
+        return list(self.plan.tests)
+
+    def disk_bytes(self, schedules: Schedules, footprints: list[Footprint]) -> int:
+        forecast = self._forecast
+        wal = min(forecast.wal_bytes, max(footprint.max_wal_size for footprint in footprints))
+        growth = wal + forecast.grown_bytes
+        autovacuum = (arm.settings.get("autovacuum") for arm in self.plan.arms)
+        if any(line and line.value.lower() in ("off", "false", "no", "0") for line in autovacuum):
+            growth += forecast.unvacuumed_bytes
+        return self.plan.loads * EMPTY_CLUSTER_BYTES + self._cluster_bytes() + growth
+
+    def load_seconds(self) -> float:
+        return self.plan.loads
+
+    def round_seconds(self) -> float:
+        return len(self.plan.arms) * self._forecast.seconds
+
+
+def strategy_of(plan: Plan) -> Strategy:
+    if isinstance(plan.suite, SequenceSuite):
+        return Sequences(plan, plan.suite.forecast)
+    return SlicedRounds(plan)
