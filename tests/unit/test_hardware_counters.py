@@ -25,9 +25,9 @@ def attributed(counters, alone):
 def test_the_kernels_totals_are_read_as_vmstat_and_iostat_read_them(tmp_path):
     (tmp_path / "proc").write_text("cpu  100 20 30 9999 888 4 6 77 0 0\ncpu0 1 2\nctxt 4321\n")
     (tmp_path / "stat").write_text("  11 99 16 99  22 99 64 99 0 99 99\n")
-    found = hardware.of_the_host(tmp_path, tmp_path / "proc")
+    found = hardware.host_totals(tmp_path, tmp_path / "proc")
     assert [found[name] for name in NAMES] == [1.6, 4321, 11, 8192, 32768]
-    assert list(hardware.of_the_host(None, tmp_path / "proc")) == NAMES[:2]
+    assert list(hardware.host_totals(None, tmp_path / "proc")) == NAMES[:2]
 
 
 def test_an_interleaved_arm_is_not_charged_for_the_others():

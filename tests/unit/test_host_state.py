@@ -2,13 +2,14 @@
 
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
+from pgbenchctl.model.host import Storage, Tuning
 from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.host import tuning
 from pgbenchctl.runner.host.disturbances import Disturbances
-from pgbenchctl.runner.host.facts import host_facts
+from pgbenchctl.runner.host.facts import host_facts, read_tuning
 from pgbenchctl.runner.resume import check_host
 from tests.fake_sys import CPU, fake_tree
 
@@ -19,13 +20,13 @@ def test_the_tuning_is_read_and_what_a_reboot_undid_is_found(tmp_path):
     (root / "etc/pgbenchctl").mkdir(parents=True)
     applied = {str(root / pages): "madvise", str(root / swappiness): "1"}
     (root / "etc/pgbenchctl/tuning.json").write_text(json.dumps({"applied": applied}))
-    state = tuning.state(root)
-    assert (state["governor"], state["turbo"], state["smt"]) == ("powersave", True, "on")
-    assert state["lost"] == [str(root / swappiness)]
+    state = read_tuning(root)
+    assert (state.governor, state.turbo, state.smt) == ("powersave", True, "on")
+    assert state.lost == [str(root / swappiness)]
 
 
 def test_a_host_without_knobs_has_none(tmp_path):
-    assert not any(tuning.state(tmp_path).values())
+    assert read_tuning(tmp_path) == Tuning()
 
 
 def test_rounds_that_were_busy_or_throttled(tmp_path):
@@ -47,8 +48,8 @@ def test_rounds_that_were_busy_or_throttled(tmp_path):
     ):
         with disturbances.during(number):
             event()
-    assert disturbances.record["busy_rounds"] == [1, 2]
-    assert disturbances.record["throttled_rounds"] == [3]
+    assert disturbances.conditions.busy_rounds == [1, 2]
+    assert disturbances.conditions.throttled_rounds == [3]
 
 
 @pytest.mark.parametrize(
@@ -56,11 +57,11 @@ def test_rounds_that_were_busy_or_throttled(tmp_path):
     [
         ({"cpus": 1024}, "cpus was 1024"),
         ({"installed_memory_bytes": 2**50}, "memory was"),
-        ({"storage": {"mount_point": "/mnt/nvme"}}, "mount_point was /mnt/nvme"),
+        ({"storage": Storage(free_bytes=0, mount_point="/mnt/nvme")}, "mount_point was /mnt/nvme"),
     ],
 )
 def test_a_run_is_resumed_only_on_the_same_hardware(change, said, tmp_path):
     facts = host_facts(tmp_path, 2**30)
-    check_host({"facts": facts | {"kernel": "older"}}, facts)
+    check_host(replace(facts, kernel="older"), facts)
     with pytest.raises(RefusedError, match=said):
-        check_host({"facts": facts | change}, facts)
+        check_host(replace(facts, **change), facts)

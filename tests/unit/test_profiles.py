@@ -24,7 +24,7 @@ SCRIPT = b"""\
 
 
 def test_stacks_are_folded_within_the_timed_part():
-    assert stacks.fold(SCRIPT.splitlines(), (10, 11)) == {
+    assert vars(stacks.fold(SCRIPT.splitlines(), (10, 11))) == {
         "event": "cpu-clock",
         "samples": 1,
         "stacks": {

@@ -1,14 +1,13 @@
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.model.codec import encode
+from pgbenchctl.model.plan import ConfigLine, InstalledServer, RenderedConfig
 from pgbenchctl.runner import schedule
 from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.host import capacity
-from pgbenchctl.runner.plan import parse_plan
+from pgbenchctl.runner.host.capacity import Capacity, Footprint
 from tests.experiments import host_for
 
 GB = 2**30
@@ -18,19 +17,18 @@ ASYNC = {"synchronous_commit": "off"}
 def plan_of(asked=(ASYNC, ASYNC), servers=("17", "18"), **flags):
     experiment = resolve(gather({"servers": list(servers), **flags}, None))
     configs = [
-        {"settings": [{"name": n, "value": v, "origin": "test"} for n, v in each.items()]}
+        RenderedConfig("", [ConfigLine(name, value, "test") for name, value in each.items()], 0, 0)
         for each in asked
     ]
-    prefixes = {server: {"prefix": server} for server in servers}
-    host = {"name": "h", "user": None, "memory_bytes": 0, "servers": prefixes, "configs": configs}
-    return parse_plan({**encode(experiment.plan(host_for(experiment))), "host": {**host, "builds": {}}}, Path())
+    installed = {server: InstalledServer(server, server) for server in servers}
+    return experiment.plan(replace(host_for(experiment), servers=installed, configs=configs))
 
 
 def choose(asked=(ASYNC, ASYNC), shown=None, buffers=GB, huge="off", huge_free=0, **flags):
     plan = plan_of(asked, **flags)
-    footprints = [capacity.Footprint(arm, buffers, GB, huge) for arm in plan.arms]
-    facts = {"available_memory_bytes": 16 * GB, "free_huge_page_bytes": huge_free}
-    return schedule.choose(plan, footprints, list(shown or asked), facts)
+    footprints = [Footprint(arm, buffers, GB, huge) for arm in plan.arms]
+    capacity = Capacity(plan, memory=16 * GB, huge_pages=huge_free, disk=0, mount_point="/")
+    return schedule.choose(capacity, footprints, list(shown or asked))
 
 
 def both(chosen):

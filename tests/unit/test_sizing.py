@@ -12,8 +12,8 @@ from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Host
+from pgbenchctl.model.schedule import Noise
 from pgbenchctl.runner.sizing import allocation
-from pgbenchctl.runner.sizing.allocation import Noise
 from tests.synthetic import report_of
 
 NOISES = {
@@ -40,7 +40,7 @@ def test_time_goes_to_the_test_that_it_helps():
     found = allocation.for_precision(NOISES, 3.0, 0.005, 2000)
     assert max(widths(found)) <= 0.005001
     quiet, jittery, _ = found.lengths.values()
-    assert quiet == allocation.SHORTEST < 4 < jittery
+    assert quiet == Noise.shortest < 4 < jittery
     alike = next(n for n in range(3, 999) if allocation.half_width(0.04**2, n) <= 0.005)
     assert found.seconds < alike * 3.45 / 3
 
@@ -63,7 +63,7 @@ def test_a_budget_is_filled_and_kept():
     assert max(found.lengths, key=found.lengths.get) == ("jittery", 1)
     assert allocation.for_time(NOISES, 3.0, -5, 2000).rounds == 3
     limited = allocation.for_time(NOISES, 3.0, 600, 10)
-    assert (limited.rounds, set(limited.lengths.values())) == (10, {allocation.LONGEST})
+    assert (limited.rounds, set(limited.lengths.values())) == (10, {Noise.longest})
 
 
 def test_sized_runs_keep_their_coverage_and_mostly_reach_the_precision():

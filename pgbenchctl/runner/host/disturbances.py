@@ -26,7 +26,7 @@ def _cgroup_throttlings(root: Path) -> int:
 
 def _counters(root: Path) -> dict[str, float]:
     """Return the running totals, by the names of their fields in Conditions."""
-    ticks = (sysfiles.read(root / "proc/stat") or "").split()[1:9] or [0] * 8
+    ticks = (sysfiles.read(root / "proc/stat") or "").split()[1:9] or ["0"] * 8
     user, nice, *_, stolen = (int(count) / os.sysconf("SC_CLK_TCK") for count in ticks)
     ours = os.times()
     thermal = root.glob("sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/*_throttle_count")

@@ -42,7 +42,7 @@ class Trial:
             if output.STARTED in line:
                 # Starting and connecting are no part of an operation.
                 self._client_cpu_when_warmed_up = processes.cpu_seconds(pid)
-                self._warmed_up = self._at_launch | hardware.of_the_host(self._server.device)
+                self._warmed_up = self._at_launch | hardware.host_totals(self._server.device)
                 over_tcp = "SELECT pid FROM pg_stat_activity WHERE client_addr IS NOT NULL"
                 self._backends = [int(each) for (each,) in self._server.query(over_tcp)]
             elif output.WARMED_UP in line:
