@@ -1,1 +1,1 @@
-"""Measures pgbenchctl itself. docs/performance.md has the commands and the results."""
+"""These benchmarks measure pgbenchctl itself. docs/performance.md has commands and results."""

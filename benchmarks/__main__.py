@@ -36,7 +36,7 @@ parser.add_argument("--keep", type=Path, help="an existing directory to keep the
 arguments = parser.parse_args()
 with open_directory() as scratch:
     runs = arguments.keep or scratch
-    # Also installs the servers, so that every timing is of a cached sweep.
+    # This also installs the servers, so that every timing is of a cached sweep.
     prefix = sweep(scratch, "17.10", "18.4", *SMALLEST).prefix("18.4")
     for name in arguments.names:
         for line in BENCHMARKS[name](runs, prefix):

@@ -1,4 +1,4 @@
-"""bisect on 16 commits of real source, with a slowdown in one of them and with none."""
+"""This benchmark bisects 16 commits of real source, with a slowdown in one and then with none."""
 
 import json
 import subprocess
@@ -28,7 +28,7 @@ def sixteen_commits(runs: Path, _: Path) -> Iterator[str]:
                 raise RuntimeError(f"bisect exited with {done.returncode}:\n{done.stderr}")
             found = json.loads(done.stdout)
             named = found["commit"] and commits.index(found["commit"])
-            probes = [(commits.index(each["commit"]), each["side"]) for each in found["probes"]]
+            probes = [(commits.index(probe["commit"]), probe["side"]) for probe in found["probes"]]
             seconds = time.monotonic() - started
             yield f"planted in {slowed}, named {named}, in {seconds:.0f} s; probes {probes}"
             yield found["summary"]

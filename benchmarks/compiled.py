@@ -1,4 +1,4 @@
-"""Benchmarks on compiled servers and pgbench scripts. Each reports every run that it makes."""
+"""These benchmarks use compiled servers and pgbench scripts. They report every run."""
 
 import tempfile
 from collections import Counter
@@ -31,7 +31,7 @@ SELECT count(*) FROM (SELECT generate_series(1, 300000)) AS numbers;
 
 @contextmanager
 def _source() -> Iterator[tuple[Path, Path]]:
-    """A tarball, and a directory for its patches."""
+    """Provide a tarball, and a directory for its patches."""
     with tempfile.TemporaryDirectory() as downloads, tempfile.TemporaryDirectory() as patches:
         yield source.tarball(Path(downloads)), Path(patches)
 
@@ -40,9 +40,9 @@ def _verdicts(run: Sweep) -> Iterator[str]:
     rows = run.report["tests"]
     for index, arm in list(enumerate(run.report["arms"]))[1:]:
         results = [row["results"][index] for row in rows]
-        covering = sum(contains(each, 1) for each in results)
+        covering = sum(contains(result, 1) for result in results)
         yield (
-            f"{arm['name']}: {dict(Counter(each['verdict'] for each in results))}, "
+            f"{arm['name']}: {dict(Counter(result['verdict'] for result in results))}, "
             f"{covering} intervals contain 1, median ±{median(map(half_width, results)):.2%}"
         )
         for row in rows + [group for group in run.report["groups"] if group["results"]]:

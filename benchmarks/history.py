@@ -1,11 +1,11 @@
-"""A git history on real PostgreSQL source, with a slowdown of known size in one commit."""
+"""This module makes a git history of real PostgreSQL source, with a known slowdown in a commit."""
 
 import subprocess
 from pathlib import Path
 
 _EXECUTOR = "src/backend/executor/execMain.c"
 _END = "\nvoid\nstandard_ExecutorEnd(QueryDesc *queryDesc)\n{"
-# As in planted.c. Every commit reads the clock, so that only the share differs.
+# This spins as planted.c does. Every commit reads the clock, so that only the share differs.
 _SPINNING = """
 #include <time.h>
 static volatile int planted_percent = 0;
@@ -65,7 +65,7 @@ class History:
         (self.path / name).write_text(text.replace(old, new, 1))
 
     def branch(self, count: int, slowed: int | None, broken: int, percent: int) -> list[str]:
-        """Commits from the first, which each add dead code. `broken` alone does not compile."""
+        """Return the first commit and new ones that add dead code. `broken` does not compile."""
         self.git("checkout", "--quiet", "--detach", self.first)
         commits = [self.first]
         for number in range(1, count + 1):

@@ -1,4 +1,4 @@
-"""How sharp and how trustworthy the intervals are. Each reports every run that it makes."""
+"""These benchmarks show how sharp and trustworthy the intervals are. They report every run."""
 
 import subprocess
 import sys
@@ -26,7 +26,7 @@ _SHORT = (
 @contextmanager
 def planted_arms(prefix: Path, percent: float) -> Iterator[list[str]]:
     with open_directory() as directory:
-        arms = [f"--vary=planted.slowdown_percent={each}" for each in (0, percent)]
+        arms = [f"--vary=planted.slowdown_percent={planted}" for planted in (0, percent)]
         yield ["18.4", f"--set=shared_preload_libraries={build_planted(prefix, directory)}", *arms]
 
 
@@ -54,7 +54,7 @@ def two_percent(runs: Path, prefix: Path) -> Iterator[str]:
 
 @contextmanager
 def _busy_process() -> Iterator[None]:
-    """It goes through more memory than a core's cache holds."""
+    """Run a process that goes through more memory than a core's cache holds."""
     with subprocess.Popen([sys.executable, "-c", "while True: sum(bytearray(2**24))"]) as process:
         try:
             yield
@@ -67,13 +67,12 @@ def short_identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for number in range(20):
         with _busy_process() if number % 2 else ExitStack():
             run = sweep(runs, "18.4", "18.4", *tests, "--rows=20k", "--rounds=8", "--seconds=0.03")
-        rows = run.report["tests"] + run.report["groups"]
-        false = [r["name"] for r in rows if r["results"][1]["verdict"] in ("slower", "faster")]
-        own = sum(contains(each, 1) for each in run.compared.values())
-        covered, with_false = covered + own, with_false + bool(false)
+        own = sum(contains(result, 1) for result in run.compared.values())
+        covered += own
+        with_false += bool(run.changed)
         yield (
             f"{'busy' if number % 2 else 'idle'}: {own} of {len(_SHORT)} contain 1, false verdicts "
-            f"{false}, median ±{median(map(half_width, run.compared.values())):.2%}, "
+            f"{run.changed}, median ±{median(map(half_width, run.compared.values())):.2%}, "
             f"{run.seconds:.0f} s"
         )
     yield f"{with_false} of 20 have a false verdict; {covered} of {20 * len(_SHORT)} contain 1"

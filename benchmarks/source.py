@@ -1,4 +1,4 @@
-"""Real PostgreSQL source for tests and benchmarks, and patches that are made to fit it."""
+"""This module gets real PostgreSQL source for tests and benchmarks, and makes patches for it."""
 
 import difflib
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 _RELEASE = "https://ftp.postgresql.org/pub/source/v18.4/postgresql-18.4.tar.bz2"
 _BTREE_SORT = "src/backend/access/nbtree/nbtsort.c"
-# Early in the link order, so that most of the server's code moves.
+# These files are early in the link order, so that most of the server's code moves.
 _DEAD_CODE = {
     "src/backend/access/brin/brin.c": 1040,
     "src/backend/access/heap/heapam.c": 2000,
@@ -22,7 +22,7 @@ _DEAD_CODE = {
 
 
 def _from_apt(directory: Path) -> Path | None:
-    """The source package of this system's own release, by way of an apt state of our own."""
+    """Download the source package of this system's release, with an apt state of our own."""
     listing = ("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Component: main")
     targets = subprocess.run([*listing, "Identifier: Packages"], capture_output=True, text=True)
     # A fresh system has no package lists yet, and so no targets; but it has sources.
@@ -59,7 +59,7 @@ def _from_apt(directory: Path) -> Path | None:
 
 
 def tarball(directory: Path) -> Path:
-    """PGBENCHCTL_TEST_TARBALL, or else the system's source package, or else a release."""
+    """Return PGBENCHCTL_TEST_TARBALL, or else the system's source package, or else a release."""
     if given := os.environ.get("PGBENCHCTL_TEST_TARBALL"):
         return Path(given).absolute()
     if shutil.which("apt-get") and (found := _from_apt(directory)):
@@ -86,7 +86,7 @@ def _patch(source: Path, name: str, edit: Callable[[str], str], target: Path) ->
 
 
 def dead_code_patch(source: Path, number: int, directory: Path) -> Path:
-    """Adds a function of 1, 2 or 3 KB that nothing calls."""
+    """Write a patch that adds a function of 1, 2 or 3 KB that nothing calls."""
     name, size = list(_DEAD_CODE.items())[number - 1]
     declaration = f"void never_called_{number}(void)"
     code = f'{declaration};\n{declaration} {{ __asm__(".skip {size}"); }}\n'
@@ -95,7 +95,7 @@ def dead_code_patch(source: Path, number: int, directory: Path) -> Path:
 
 
 def slow_btree_patch(source: Path, spins: int, target: Path) -> Path:
-    """Spins in the function that adds each tuple to an index that is being built."""
+    """Write a patch that spins wherever a tuple is added to an index that is being built."""
     spin = f"\t{{ volatile int spin; for (spin = 0; spin < {spins}; spin++); }}\n"
     place = re.compile(r"^_bt_buildadd\(.*?\tCHECK_FOR_INTERRUPTS\(\);\n", re.M | re.DOTALL)
     return _patch(source, _BTREE_SORT, lambda text: place.sub(rf"\g<0>{spin}", text, 1), target)

@@ -1,4 +1,4 @@
-"""What the benchmarks and the end-to-end tests share."""
+"""The benchmarks and the end-to-end tests share these helpers."""
 
 import json
 import shutil
@@ -43,8 +43,14 @@ class Sweep:
 
     @property
     def compared(self) -> dict[str, Any]:
-        """The second arm's result, by test."""
+        """Return the second arm's result of each test."""
         return {test["name"]: test["results"][1] for test in self.report["tests"]}
+
+    @property
+    def changed(self) -> list[str]:
+        """Return the tests and groups in which the second arm is called slower or faster."""
+        rows = self.report["tests"] + self.report["groups"]
+        return [row["name"] for row in rows if row["results"][1]["verdict"] in ("slower", "faster")]
 
     def prefix(self, server: str) -> Path:
         return Path(self.from_host("plan.json")["host"]["servers"][server]["prefix"])
@@ -61,7 +67,7 @@ def contains(result: dict[str, Any], ratio: float) -> bool:
 
 
 def figure(result: dict[str, Any], digits: int = 3) -> str:
-    ratio, low, high = (f"{each:.{digits}f}" for each in (result["ratio"], *result["interval"]))
+    ratio, low, high = (f"{value:.{digits}f}" for value in (result["ratio"], *result["interval"]))
     return f"{ratio} ({low} to {high})"
 
 
@@ -78,7 +84,7 @@ def sweep(parent: Path, *arguments: str) -> Sweep:
 
 @contextmanager
 def open_directory() -> Iterator[Path]:
-    """A temporary directory that the servers' account can enter."""
+    """Make a temporary directory that the servers' account can enter."""
     with tempfile.TemporaryDirectory(prefix="pgbc-") as name:
         Path(name).chmod(0o755)
         yield Path(name)

@@ -1,4 +1,4 @@
-"""Benchmarks made of whole sweeps. Each reports every run that it makes."""
+"""These benchmarks are made of whole sweeps. Each reports every run that it makes."""
 
 import subprocess
 import time
@@ -39,12 +39,9 @@ def identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for _attempt in range(5):
         run = sweep(runs, "18.4", "18.4")
         results = run.compared.values()
-        rows = run.report["tests"] + run.report["groups"]
-        false = [
-            row["name"] for row in rows if row["results"][1]["verdict"] in ("slower", "faster")
-        ]
-        covering = sum(contains(each, 1) for each in results)
-        yield f"{covering} of {len(results)} contain 1, false verdicts {false}, {_timing(run)}"
+        covering = sum(contains(result, 1) for result in results)
+        covered = f"{covering} of {len(results)} contain 1"
+        yield f"{covered}, false verdicts {run.changed}, {_timing(run)}"
 
 
 def planted_slowdown(runs: Path, prefix: Path) -> Iterator[str]:
@@ -69,7 +66,7 @@ def scaling(runs: Path, _: Path) -> Iterator[str]:
 
 
 def watching(runs: Path, _: Path) -> Iterator[str]:
-    """The CPU of the process that sends a host's files, from the first round to the last."""
+    """Measure the CPU of the process that sends a host's files, during the rounds."""
     command = [PGBENCHCTL, "sweep", "17.10", "18.4", "--rounds=6", f"--out={runs / 'watched'}"]
     marks = []
     with subprocess.Popen(

@@ -25,6 +25,21 @@ class QueryPlan(Sparse):
     id: str | None = field(default=None, compare=False)
 
 
+@dataclass(frozen=True)
+class DebtReading:
+    """A DebtReading is one look at the server during a step. A step's Debt is made from them."""
+
+    second: float
+    dead_rows: int
+    table_bytes: int
+    index_bytes: int
+    wal_position: int
+    autovacuums: int
+    vacuuming: int
+    checkpoint_position: int
+    checkpointing: int
+
+
 @dataclass
 class Debt:
     """Debt is the garbage that a server has yet to clear. The lists line up with `second`."""
@@ -64,7 +79,7 @@ class StepDetails(Sparse):
     target_rate: float | None = None
     maintenance_seconds: float | None = None
     # A step that failed has no timeline, and keeps its readings of the debt here.
-    debt: list[dict[str, float]] | None = None
+    debt: list[DebtReading] | None = None
 
 
 @dataclass

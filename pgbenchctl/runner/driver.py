@@ -57,6 +57,18 @@ class Session(ABC):
         return
 
 
+class SlicingSession(Session):
+    """A SlicingSession shares its work out between servers, and never in a fixed order."""
+
+    def __init__(self, servers: list[Server], order: random.Random, cached: bool) -> None:
+        self._servers = servers
+        self._order = order
+        self._cached = cached
+
+    def _shuffled(self) -> list[Server]:
+        return self._order.sample(self._servers, len(self._servers))
+
+
 class SequenceSession(Session):
     """A SequenceSession takes one arm through all steps. A failure does not restart its server."""
 

@@ -1,11 +1,14 @@
 """A lineup holds the arms of one measurement, and decides the order of their slices."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.errors import RunError
+
+T = TypeVar("T")
 
 
 class Lineup:
@@ -41,6 +44,14 @@ class Lineup:
             yield
         except self._arm_error as error:
             self.errors[arm] = error.message
+
+    def on_each(self, action: Callable[[str], T]) -> dict[str, T]:
+        """Call the action with each live arm, and return the results of those that succeed."""
+        results = {}
+        for arm in self.live():
+            with self.guarding(arm):
+                results[arm] = action(arm)
+        return results
 
     def failures(self) -> dict[str, Measurement]:
         return {arm: Measurement(invalid=error) for arm, error in self.errors.items()}

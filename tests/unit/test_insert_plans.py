@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -47,8 +46,8 @@ def test_a_chosen_step_brings_the_loading_before_it():
 
 @pytest.mark.parametrize("edition", ["insert", "insert2023"])
 def test_rows_are_drawn_as_published_and_repeat_with_their_seed(edition):
-    suite = asdict(suite_of(f"--suite={edition}"))
-    same, again, other = (Batches(suite["dataset"], suite["tests"][2], 1, seed) for seed in "aab")
+    suite = suite_of(f"--suite={edition}")
+    same, again, other = (Batches(suite.dataset, suite.tests[2], 1, seed) for seed in "aab")
     text = b"".join(same.make(1000) for _ in range(40))
     assert text.startswith(again.make(1000))
     assert not text.startswith(other.make(1000))

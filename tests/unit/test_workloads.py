@@ -2,7 +2,6 @@ import itertools
 import random
 import re
 from collections import Counter
-from dataclasses import asdict
 
 import pytest
 from hypothesis import given
@@ -21,9 +20,9 @@ def in_report_order(edition):
 
 
 def maker(name, edition="sysbench32", tables=1, prepared=False, seed="s", client=0):
-    workload = asdict(suite(edition, rows=1000, tables=tables, primary_key=True))
-    test = next(each for each in workload["tests"] if each["name"] == name)
-    return EventMaker(test, workload["dataset"], prepared, seed, client)
+    chosen = suite(edition, rows=1000, tables=tables, primary_key=True)
+    test = next(test for test in chosen.tests if test.name == name)
+    return EventMaker(test, chosen.dataset, prepared, seed, client)
 
 
 def texts(event):

@@ -46,9 +46,14 @@ class InsertData(Dataset):
     create: tuple[str, ...]
     insert: str
     delete: str
+    # Prices have cents if this is set, and are whole numbers otherwise.
     real_prices: bool
     # If this is set, a client looks up its table's oldest row again after so many deletes.
     deletes_per_tail: int | None
+
+    @property
+    def table_numbers(self) -> range:
+        return range(1, self.tables + 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,6 +33,7 @@ class Statement:
     parameters: tuple[Parameter, ...] = ()
     # Repeats draw new values, but use one table.
     repeat: int = 1
+    # The table is drawn, or is that of the statement before, or is the client's own.
     table: Literal["uniform", "previous", "client"] = "uniform"
     writes: bool = False
     # A plain-text statement is never prepared.
@@ -41,6 +42,7 @@ class Statement:
 
 @dataclass(frozen=True, kw_only=True)
 class StatementTest(Test):
+    # The tests of a family differ only in their range, or in the snapshot that they run on.
     family: str
     range: int
     # The statements are one event. BEGIN and COMMIT go around it when `transaction` is set.
@@ -59,11 +61,17 @@ class StatementData(Dataset):
     # A multi-row INSERT of those columns begins with this.
     insert: str = ""
     after_copy: tuple[str, ...]
+    # These name a table and its indexes, for pg_prewarm.
     relations: tuple[str, ...]
-    # Each of these three runs once a round. {first} and {last} bound a stretch of rows.
+    # These three warm a server up, once a round: they draw new statistics, read every page and
+    # change every page. {first} and {last} bound a stretch of rows.
     analyze: str
     touch: tuple[str, ...]
     dirty: str
+
+    @property
+    def table_numbers(self) -> range:
+        return range(1, self.tables + 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,4 @@
-"""The plans that a session really uses."""
-
-from __future__ import annotations
+"""This module asks a session for the plan that it really uses for one of an event's queries."""
 
 import re
 from dataclasses import replace
@@ -9,14 +7,17 @@ from psycopg.pq.abc import PGconn
 
 from pgbenchctl.runner.clients.events import Query
 from pgbenchctl.runner.cluster import query_plans
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.runner.cluster.query_plans import FoundPlan
 
 _MAY_SPILL = re.compile("Sort|Hash")
 
 
 def as_text(query: Query) -> str:
-    """EXPLAIN EXECUTE asks the session's own plan cache, so it shows the generic plan once that
-    has taken over. EXPLAIN with literals would not."""
+    """Return the query as SQL for EXPLAIN.
+
+    EXPLAIN EXECUTE asks the session's own plan cache, so it shows the generic plan once that has
+    taken over. EXPLAIN of the statement with literals in it would not.
+    """
     text, values = query
     if values is None:
         return text.decode()
@@ -24,11 +25,11 @@ def as_text(query: Query) -> str:
     return f'EXECUTE "{text.decode()}" ({literals})'
 
 
-def explain(connection: PGconn, query: Query, *, try_sorts: bool = True) -> tuple[Json, Json]:
-    """A summary for the sample, and the whole plan. Only running a sort shows if it spills."""
+def explain(connection: PGconn, query: Query, *, check_spills: bool = True) -> FoundPlan:
+    """Return the query's plan. A read that sorts or hashes is also run, to see if it spills."""
     plan = query_plans.explained(connection, "VERBOSE", as_text(query))
     summary = query_plans.summary(plan, query[1] is not None)
-    if try_sorts and _MAY_SPILL.search(summary["shape"]) and "Modify" not in summary["shape"]:
+    if check_spills and _MAY_SPILL.search(summary.shape) and "Modify" not in summary.shape:
         ran = query_plans.explained(connection, "ANALYZE, BUFFERS, TIMING OFF", as_text(query))
         summary = replace(summary, spills=ran["Plan"]["Temp Written Blocks"] > 0)
     return summary, plan

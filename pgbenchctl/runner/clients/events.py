@@ -1,124 +1,128 @@
-"""Turns a test's definition into ready-made events, so that the timed loop only sends them."""
-
-from __future__ import annotations
+"""This module turns a test into ready-made events, so that a timed loop only has to send them."""
 
 import itertools
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from psycopg.pq.abc import PGconn
+
+from pgbenchctl.model.suite.statements import Statement, StatementData, StatementTest
 from pgbenchctl.runner.clients import values
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.runner.cluster import sql
 
-# A prepared statement's name and values, or plain SQL and None.
-Query = tuple[bytes, "list[bytes] | None"]
+# A Query is a prepared statement's name and its values, or else plain SQL and None.
+Query = tuple[bytes, list[bytes] | None]
 Event = list[Query]
 
-INT4, _VARCHAR = 23, 1043
+# These are the OIDs of the types.
+INT4, INT8, _VARCHAR = 23, 20, 1043
+BEGIN = Statement("begin", "BEGIN", table="previous")
+COMMIT = Statement("commit", "COMMIT", table="previous")
 
 
-@dataclass(frozen=True)
-class Prepared:
-    name: bytes
-    sql: bytes
-    types: list[int]
+class _Template:
+    """A _Template is one statement of an event, in the form that is sent for each table."""
 
-
-def _control(word: str) -> Json:
-    return {
-        "label": word.lower(),
-        "sql": word,
-        "parameters": [],
-        "repeat": 1,
-        "table": "previous",
-        "plain_text": False,
-    }
-
-
-class _Statement:
-    """One statement of an event, in its form for each table."""
-
-    def __init__(self, spec: Json, rng: random.Random, dataset: Json, prepared: bool) -> None:
-        self.label: str = spec["label"]
-        self.repeats = range(spec["repeat"])
-        self.table_rule: str = spec["table"] if dataset["tables"] > 1 else "previous"
-        parameters = spec["parameters"]
-        # Such an id comes from the event, and is always the statement's first value.
+    def __init__(
+        self, statement: Statement, rng: random.Random, dataset: StatementData, prepared: bool
+    ) -> None:
+        self.label = statement.label
+        self.repeats = range(statement.repeat)
+        self.table_rule = statement.table if dataset.tables > 1 else "previous"
+        drawn = statement.parameters
+        # Such an id is supplied by the event, and is always the statement's first value.
         self.given_id: str | None = None
-        if parameters and parameters[0]["kind"] in ("existing", "previous"):
-            self.given_id = parameters[0]["kind"]
-        drawn = parameters[1:] if self.given_id else parameters
-        self.sources = [values.source(each, rng, dataset["rows"]) for each in drawn]
-
-        types = [
-            _VARCHAR if each["kind"] == "digits" else INT4
-            for each in parameters
-            for _ in range(values.value_count(each))
+        if drawn and drawn[0].kind in ("existing", "previous"):
+            self.given_id, drawn = drawn[0].kind, drawn[1:]
+        self.sources = [values.source(parameter, rng, dataset.rows) for parameter in drawn]
+        # This tells for each placeholder whether it takes a string or an integer.
+        self.is_string = [
+            parameter.kind == "digits"
+            for parameter in statement.parameters
+            for _ in range(values.value_count(parameter))
         ]
-        tables = range(1, dataset["tables"] + 1)
-        self.prepared: list[Prepared] = []
-        if prepared and not spec["plain_text"]:
+
+        # A statement that is not prepared has no names, and its texts are format strings.
+        self.names: list[bytes] = []
+        if prepared and not statement.plain_text:
+            self.names = [f"{self.label}_{n}".encode() for n in dataset.table_numbers]
             numbers = itertools.count(1)
-            sql = re.sub(r"\?", lambda _: f"${next(numbers)}", spec["sql"])
-            self.prepared = [
-                Prepared(f"{self.label}_{n}".encode(), sql.format(n=n).encode(), types)
-                for n in tables
-            ]
-        marks = iter("'%b'" if each == _VARCHAR else "%b" for each in types)
-        text = re.sub(r"\?", lambda _: next(marks), spec["sql"].replace("%", "%%"))
-        self.texts = [text.format(n=n).encode() for n in tables]
+            text = re.sub(r"\?", lambda _: f"${next(numbers)}", statement.sql)
+        else:
+            marks = ("'%b'" if is_string else "%b" for is_string in self.is_string)
+            text = re.sub(r"\?", lambda _: next(marks), statement.sql.replace("%", "%%"))
+        self.texts = [text.format(n=n).encode() for n in dataset.table_numbers]
 
 
-def values_per_event(test: Json) -> int:
+def values_per_event(test: StatementTest) -> int:
+    """Return the size of an event, in which each query and each of its values counts as one."""
     return sum(
-        each["repeat"] * (1 + sum(map(values.value_count, each["parameters"])))
-        for each in test["statements"]
+        statement.repeat * (1 + sum(map(values.value_count, statement.parameters)))
+        for statement in test.statements
     )
 
 
 class EventMaker:
+    """An EventMaker makes one client's events. The same seed and client give the same events."""
+
     def __init__(
         self,
-        test: Json,
-        dataset: Json,
+        test: StatementTest,
+        dataset: StatementData,
         prepared: bool,
         seed: str,
         client: int = 0,
         existing_rows: Iterator[int] | None = None,
     ) -> None:
-        """`existing_rows` numbers rows across all tables, from 0."""
+        """`existing_rows` yields rows that no event has used, numbered from 0 across all tables."""
         self._rng = random.Random(f"{seed}/{client}")
-        self._tables: int = dataset["tables"]
+        self._tables = dataset.tables
         self._client = client
         self._existing_rows = existing_rows or itertools.count()
-        specs = test["statements"]
-        if test["transaction"]:
-            specs = [_control("BEGIN"), *specs, _control("COMMIT")]
-        self._statements = [_Statement(spec, self._rng, dataset, prepared) for spec in specs]
-        # One for each query of an event.
-        self.labels = [each.label for each in self._statements for _ in each.repeats]
-        self.prepared = [form for each in self._statements for form in each.prepared]
+        statements = (BEGIN, *test.statements, COMMIT) if test.transaction else test.statements
+        self._templates = [
+            _Template(statement, self._rng, dataset, prepared) for statement in statements
+        ]
+        # There is one label for each query of an event.
+        self.labels = [template.label for template in self._templates for _ in template.repeats]
+        self.is_prepared = any(template.names for template in self._templates)
+
+    def prepare(self, connection: PGconn, integer_type: int = INT4) -> None:
+        """Prepare the statements that the events refer to by name."""
+        with sql.libpq_errors():
+            for template in self._templates:
+                types = [_VARCHAR if string else integer_type for string in template.is_string]
+                for name, text in zip(template.names, template.texts, strict=False):
+                    sql.checked(connection.prepare(name, text, types))
 
     def make(self, only_table: int | None = None) -> Event:
+        """Return the next event. `only_table` counts from 0, and replaces the draw of a table."""
         event: Event = []
         table = only_table or 0
         row: list[bytes] = []
-        for statement in self._statements:
-            if statement.table_rule == "client":
+        for template in self._templates:
+            if template.table_rule == "client":
                 table = self._client % self._tables
-            elif statement.table_rule == "uniform" and only_table is None:
+            elif template.table_rule == "uniform" and only_table is None:
                 table = int(self._rng.random() * self._tables)
-            for _ in statement.repeats:
-                if statement.given_id == "existing":
+            for _ in template.repeats:
+                if template.given_id == "existing":
                     number, table = divmod(next(self._existing_rows), self._tables)
                     row = [b"%d" % (number + 1)]
                 else:
-                    row = row[:1] if statement.given_id else []
-                for source in statement.sources:
+                    row = row[:1] if template.given_id else []
+                for source in template.sources:
                     row += source()
-                if statement.prepared:
-                    event.append((statement.prepared[table].name, row))
+                if template.names:
+                    event.append((template.names[table], row))
                 else:
-                    event.append((statement.texts[table] % tuple(row), None))
+                    event.append((template.texts[table] % tuple(row), None))
         return event
+
+    def make_for_explain(self) -> dict[str, Query]:
+        """Return the next event on the first table by label, without its BEGIN and COMMIT."""
+        queries = zip(self.labels, self.make(only_table=0), strict=True)
+        return {
+            label: query for label, query in queries if label not in (BEGIN.label, COMMIT.label)
+        }

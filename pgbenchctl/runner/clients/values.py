@@ -1,22 +1,25 @@
-"""Random values for statements, as the bytes that go on the wire."""
-
-from __future__ import annotations
+"""This module draws random values for statements, as the bytes that are sent to the server."""
 
 import math
 import random
 from collections.abc import Callable, Iterator
 
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.model.suite.statements import Parameter
 
+# Each call of a Source draws new values for one parameter.
 Source = Callable[[], list[bytes]]
 
 
-def value_count(parameter: Json) -> int:
-    return {"span": 2, "digits": 1}.get(parameter["kind"], int(parameter["size"]))
+def value_count(parameter: Parameter) -> int:
+    """Return the number of placeholders that the parameter fills."""
+    return {"span": 2, "digits": 1}.get(parameter.kind, parameter.size)
 
 
 def zipf(rng: random.Random, rows: int, skew: float) -> Callable[[], int]:
-    """Exact Zipfian ranks in constant memory, by rejection-inversion (Hörmann and Derflinger)."""
+    """Return a function that draws exact Zipfian ranks in constant memory.
+
+    The method is the rejection-inversion of Hörmann and Derflinger.
+    """
     rise = 1 - skew
 
     def area(x: float) -> float:
@@ -35,9 +38,9 @@ def zipf(rng: random.Random, rows: int, skew: float) -> Callable[[], int]:
 
 
 def distinct_numbers(seed: str, count: int, first: int, step: int) -> Iterator[int]:
-    """Places first, first + step, ... of one scattered ordering of 0..count-1."""
+    """Walk a scattered ordering of 0..count-1, from place `first` in steps of `step`."""
     rng = random.Random(seed)
-    # A stride near the golden section spreads evenly; any coprime one visits each number once.
+    # A stride near the golden section spreads evenly, and a coprime one visits each number once.
     stride = int(count * 0.618) + rng.randrange(max(1, count // 100))
     while math.gcd(stride, count) != 1:
         stride += 1
@@ -47,9 +50,9 @@ def distinct_numbers(seed: str, count: int, first: int, step: int) -> Iterator[i
         first += step
 
 
-def source(parameter: Json, rng: random.Random, rows: int) -> Source:
-    """The source of a parameter whose values depend on no other statement."""
-    kind, size, unit = parameter["kind"], parameter["size"], rng.random
+def source(parameter: Parameter, rng: random.Random, rows: int) -> Source:
+    """Return the source of a parameter whose values depend on no other statement."""
+    kind, size, unit = parameter.kind, parameter.size, rng.random
     times = range(size)
     if kind == "uniform" and size == 1:
         return lambda: [b"%d" % (unit() * rows + 1)]
@@ -59,10 +62,10 @@ def source(parameter: Json, rng: random.Random, rows: int) -> Source:
         layout = b"-".join([b"%011d"] * size)
         return lambda: [layout % tuple([unit() * 1e11 for _ in times])]
     if kind == "fixed":
-        fixed = [b"%d" % (parameter["first"] + n) for n in times]
+        fixed = [b"%d" % (parameter.first + n) for n in times]
         return lambda: fixed
     if kind == "zipf":
-        rank = zipf(rng, rows, parameter["skew"])
+        rank = zipf(rng, rows, parameter.skew)
         return lambda: [b"%d" % rank()]
     if kind == "span":
 

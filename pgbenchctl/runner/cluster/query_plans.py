@@ -13,6 +13,9 @@ from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.journal import Journal
 
+# A FoundPlan is a summary for the sample, and the whole plan.
+FoundPlan = tuple[QueryPlan, ExplainOutput]
+
 # Postgres plans the first five executions afresh, and may then switch to a generic plan.
 EXECUTIONS_TO_SETTLE = 7
 ANALYZE = "ANALYZE, BUFFERS"
@@ -91,7 +94,7 @@ def summary(plan: ExplainOutput, prepared: bool) -> QueryPlan:
 
 
 def keep(
-    journal: Journal, arm: str, test: str, plans: dict[str, tuple[QueryPlan, ExplainOutput]]
+    journal: Journal, arm: str, test: str, plans: dict[str, FoundPlan]
 ) -> dict[str, QueryPlan]:
     """Write each whole plan once, and return the summaries with the ids of those files."""
     kept = {}

@@ -141,6 +141,12 @@ class Server:
     def query(self, statement: str) -> list[list[str]]:
         return sql.query(self.admin, statement)
 
+    def offers_extension(self, name: str) -> bool:
+        return bool(self.query(f"SELECT 1 FROM pg_available_extensions WHERE name = '{name}'"))
+
+    def database_bytes(self) -> int:
+        return int(self.query("SELECT pg_database_size(current_database())")[0][0])
+
     def log_size(self) -> int:
         return self._log.stat().st_size
 

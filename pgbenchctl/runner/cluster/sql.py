@@ -36,6 +36,13 @@ def connect(conninfo: str) -> PGconn:
     return connection
 
 
+def connect_client(conninfo: str) -> PGconn:
+    """Connect without an idle timeout, since it is the runner that makes a client wait."""
+    connection = connect(conninfo)
+    query(connection, set_timeouts("'0'", "idle_session_timeout"))
+    return connection
+
+
 def error_of(result: PGresult) -> SqlError:
     primary = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY)
     return SqlError(_one_line(primary or result.error_message))

@@ -64,6 +64,12 @@ def children(parent: int) -> list[int]:
     return found
 
 
+def send_signal(pid: int, number: int) -> None:
+    """Send a signal to a process that may have ended."""
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
 def await_ends(backends: list[int]) -> None:
     """Wait for backends to end, which puts their statistics and CPU time in the totals."""
     deadline = time.monotonic() + 2 * _GRACE_SECONDS
@@ -87,8 +93,7 @@ def end_descendants() -> None:
                 os.kill(pid, signal.SIGQUIT)
                 # A backend may have been suspended between two of its slices.
                 for backend in children(pid):
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(backend, signal.SIGCONT)
+                    send_signal(backend, signal.SIGCONT)
             os.waitpid(pid, os.WNOHANG)
         time.sleep(0.01)
 

@@ -1,6 +1,7 @@
-"""What the server owes in garbage, and what it is doing about that, on PostgreSQL 12 and later."""
+"""This module reads how much garbage a server has to clear, and what it is doing about that.
 
-from __future__ import annotations
+The queries work on PostgreSQL 12 and later.
+"""
 
 import json
 import os
@@ -8,13 +9,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from pgbenchctl.model.sample import DebtReading
 from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.host import processes
-from pgbenchctl.runner.plan import Json
 
-# The control file and the checkpointer's wait event are the same in every version, as the views
-# that count checkpoints are not.
+# Checkpoints are read from the control file and the checkpointer's wait event. Those are the same
+# in every version, which the views that count checkpoints are not.
 _FIGURES = {
     "dead_rows": "SELECT sum(n_dead_tup) FROM pg_stat_user_tables",
     "table_bytes": "SELECT sum(pg_relation_size(relid)) FROM pg_stat_user_tables",
@@ -35,27 +36,32 @@ _VIEWS = (
 _COLLECTOR_SECONDS = 0.6
 
 
-def sample(server: Server) -> dict[str, int]:
+def read(server: Server, second: float) -> DebtReading:
     (row,) = server.query("SELECT " + ", ".join(f"({sql})" for sql in _FIGURES.values()))
-    return {name: int(value or 0) for name, value in zip(_FIGURES, row, strict=True)}
+    figures = {name: int(value or 0) for name, value in zip(_FIGURES, row, strict=True)}
+    return DebtReading(second, **figures)
 
 
-def settled(server: Server) -> dict[str, int]:
-    """After the sessions that wrote have ended."""
+def await_statistics(server: Server) -> None:
+    """Wait until the statistics include all sessions that have ended."""
     if server.version_number < counters.EXACT_STATISTICS:
         time.sleep(_COLLECTOR_SECONDS)
-    return sample(server)
 
 
 class AutovacuumCpu:
-    """Its workers come and go unseen, so it is all that has ended, while no session may."""
+    """AutovacuumCpu measures the CPU time of autovacuum's workers.
+
+    They start and end between our looks, so every child of the postmaster that has ended is counted
+    as one of them. No client's session may therefore end between two readings.
+    """
 
     def __init__(self, server: Server) -> None:
         self._postmaster = server.pid
-        # From 19, these end too, but only after being idle for long.
+        # From 19 on, IO workers end too. They idle long before that, so their CPU time is known.
         self._io_workers: dict[int, float] = {}
 
     def _running(self, title: bytes) -> dict[int, float]:
+        """Return the CPU seconds of the server's processes with this in their title, by pid."""
         found = {}
         for pid in processes.server_children(self._postmaster):
             with suppress(OSError):
@@ -63,11 +69,11 @@ class AutovacuumCpu:
                     found[pid] = processes.cpu_seconds(pid)
         return found
 
-    def look(self) -> None:
+    def watch_io_workers(self) -> None:
         self._io_workers |= self._running(b"io worker")
 
     def seconds(self) -> float:
-        self.look()
+        self.watch_io_workers()
         others = sum(cpu for pid, cpu in self._io_workers.items() if not processes.state(pid))
         ended = processes.reaped_cpu_seconds(self._postmaster) - others
         return ended + sum(self._running(b"autovacuum").values())
@@ -80,7 +86,7 @@ def sizes(server: Server) -> dict[str, int]:
             with suppress(OSError):
                 on_disk += Path(directory, name).stat().st_size
     return {
-        "database_bytes": int(server.query("SELECT pg_database_size(current_database())")[0][0]),
+        "database_bytes": server.database_bytes(),
         "directory_bytes": on_disk,
         "resident_bytes": processes.numbers_in(Path(f"/proc/{server.pid}/status")).get("VmRSS", 0),
     }
@@ -90,14 +96,15 @@ def _as_json(server: Server, rows: str) -> object:
     return json.loads(server.query(f"SELECT json_agg(found) FROM {rows} found")[0][0] or "[]")
 
 
-def statistics(server: Server) -> Json:
+def statistics(server: Server) -> dict[str, object]:
+    """Return the rows of each statistics view that the server has."""
     present = {name for (name,) in server.query("SELECT viewname FROM pg_views")}
     return {view: _as_json(server, view) for view in _VIEWS if view in present}
 
 
-def bloat(server: Server) -> Json:
-    """Of the first table and its indexes; empty for a server without contrib."""
-    if not server.query("SELECT 1 FROM pg_available_extensions WHERE name = 'pgstattuple'"):
+def bloat(server: Server) -> dict[str, object]:
+    """Return the bloat of the first table and its indexes, or nothing without contrib."""
+    if not server.offers_extension("pgstattuple"):
         return {}
     server.query("CREATE EXTENSION IF NOT EXISTS pgstattuple")
     indexes = server.query("SELECT indexname FROM pg_indexes WHERE tablename = 'pi1'")

@@ -1,19 +1,14 @@
-"""What a client's processes are told, and what they tell back."""
-
-from __future__ import annotations
+"""These types are what a client's processes are told, and what they report back."""
 
 import ctypes
 from dataclasses import dataclass, field
 
-from psycopg.pq.abc import PGconn
-
 from pgbenchctl.engines.insert.driver.tally import Tally
-from pgbenchctl.runner.cluster import sql
-from pgbenchctl.runner.plan import Json
+from pgbenchctl.model.suite.inserts import InsertData, InsertStep
 
 
 class Shared(ctypes.Structure):
-    """Between a client's writer and its querier."""
+    """A client's writer tells its querier the table's oldest id here, and that it is done."""
 
     _fields_ = (("tail", ctypes.c_int64), ("done", ctypes.c_bool))
 
@@ -21,42 +16,36 @@ class Shared(ctypes.Structure):
 @dataclass(frozen=True)
 class Job:
     conninfo: str
-    dataset: Json
-    step: Json
+    dataset: InsertData
+    step: InsertStep
     table: int
     seed: str
-    # On the monotonic clock: the step's start, and this client's.
+    # The step starts at `origin` and this client at `start`, both on the monotonic clock.
     origin: float
     start: float
     shared: Shared
 
-    def connect(self) -> PGconn:
-        connection = sql.connect(self.conninfo)
-        # Waiting is our doing, not the workload's.
-        sql.query(connection, sql.set_timeouts("'0'", "idle_session_timeout"))
-        return connection
-
     def delete_statement(self, rows: int) -> str:
-        text: str = self.dataset["delete"]
         tail = self.shared.tail
-        return text.format(n=self.table, tail=tail, end=tail + rows, batch=rows)
+        return self.dataset.delete.format(n=self.table, tail=tail, end=tail + rows, batch=rows)
 
-    def extreme(self, function: str) -> str:
+    def id_query(self, function: str) -> str:
+        """Return the query for the `min` or `max` id of this client's table."""
         return f"SELECT {function}(transactionid) FROM pi{self.table}"
 
 
 @dataclass
-class Work:
-    """Of one process."""
+class Outcome:
+    """An Outcome is what one writer or querier did in a step."""
 
     table: int
     began: float
     ended: float
-    # By role: insert, delete, query, and tail for the connection that finds it.
+    # The keys are the connections' roles: insert, delete, query, and tail to find the oldest id.
     tallies: dict[str, Tally]
     backends: list[int] = field(default_factory=list)
     cpu_seconds: float = 0.0
-    # The part of that in which it only kept its core awake.
+    # In this part of that time, the process only kept its core awake.
     idle_cpu_seconds: float = 0.0
     peak_bytes: int = 0
     backend_read_bytes: int | None = None

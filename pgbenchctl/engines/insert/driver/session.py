@@ -1,6 +1,4 @@
-"""The Insert Benchmark, as the round loop sees it."""
-
-from __future__ import annotations
+"""This module is the insert engine as the round loop sees it: its driver and its sessions."""
 
 import json
 import random
@@ -10,17 +8,17 @@ from contextlib import suppress
 from pgbenchctl.engines.insert.driver import debt
 from pgbenchctl.engines.insert.driver.plans import StepAnalyzer
 from pgbenchctl.engines.insert.driver.trial import Trial
-from pgbenchctl.runner.cluster import drain as upkeep
+from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.sample import StepDetails
+from pgbenchctl.model.schedule import Quota
+from pgbenchctl.model.suite.base import Maintenance, Test
+from pgbenchctl.model.suite.inserts import InsertData, InsertStep, InsertSuite
 from pgbenchctl.runner.cluster import maintenance
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Measurement, Quota
+from pgbenchctl.runner.driver import Analyzer, Driver, Measurement, SequenceSession, Session
 from pgbenchctl.runner.errors import DiskFullError, RunError
-from pgbenchctl.runner.host import capacity
-from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json, Plan
 
-# Cheap on a billion rows, and the same in every version.
+# This checksum is cheap on a billion rows, and the same in every version.
 _CONTENT = """
     SELECT count(*), coalesce(sum((transactionid * cashregisterid + customerid + productid
         + price::bigint + ascii(right(data, 1)) + extract(epoch FROM dateandtime)::bigint)
@@ -28,40 +26,33 @@ _CONTENT = """
     FROM pi{n}"""
 
 
-class InsertDriver:
-    client = "native"
-    tcp_port: int | None = None
+class InsertDriver(Driver):
+    """It prepares no snapshot, because the load is the benchmark's first step."""
+
     survives_a_full_disk = True
 
-    def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
-        self.plan = plan
-        self.workspace = workspace
-        self.journal = journal
-
-    def check(self, server: Server) -> None:
-        """Any server can run it."""
-
-    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
-        """The load is its first step."""
-        return {}
-
-    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Sequence:
+    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
         (server,) = servers
-        return Sequence(self, server)
+        return InsertSession(self, server)
 
-    def analyzer(self, server: Server, test: Json, quota: Quota, cached: bool) -> StepAnalyzer:
-        return StepAnalyzer(self.plan, server, test)
+    def analyzer(self, server: Server, test: Test, quota: Quota, cached: bool) -> Analyzer:
+        dataset = narrowed(self.plan.suite.dataset, InsertData)
+        step = narrowed(test, InsertStep)
+        return StepAnalyzer(server, dataset, step, self.plan.stream("analyze"))
 
 
-class Sequence:
-    """One arm's round. It ends with the first step that fails."""
+class InsertSession(SequenceSession):
+    """An InsertSession is one arm's round, which ends with the first step that fails.
+
+    As in the published benchmark, there is no warm-up.
+    """
 
     def __init__(self, driver: InsertDriver, server: Server) -> None:
         self._driver = driver
-        self._dataset = driver.plan.suite["dataset"]
+        self._suite = narrowed(driver.plan.suite, InsertSuite)
         self._server = server
-        self._steps = driver.plan.steps
-        # What the tables should hold, by the server's replies.
+        self._steps = iter(self._suite.steps)
+        # By the server's replies, the tables should hold so many rows.
         self._rows = 0
         self._trial: Trial | None = None
         self._failure: str | None = None
@@ -72,64 +63,61 @@ class Sequence:
         return limit.kills() if limit else 0
 
     def _cause(self, error: RunError | OSError) -> str:
-        said = str(error)
-        if capacity.disk_is_full(self._driver.workspace.clusters, [said, self._server.log()]):
+        if self._driver.workspace.disk_is_full([str(error), self._server.log()]):
             return DiskFullError().message
         if self._kills() > self._kills_before:
             return "the kernel killed a server process that went over --memory-limit"
-        return said
+        return str(error)
 
     def _guarded(self, name: str, action: Callable[[], Measurement]) -> dict[str, Measurement]:
+        """Run the action, unless an earlier one failed. An error makes the measurement invalid."""
         arm = self._server.arm
         if self._failure:
             return {arm.id: Measurement(invalid=self._failure)}
         try:
-            self._driver.journal.show_detail(f"{arm.name}, {name}", self._driver.plan)
+            self._driver.journal.show_detail(f"{arm.name}, {name}", self._suite)
             return {arm.id: action()}
         except (RunError, OSError) as error:
             self._failure = f"the round ended in {name}: {self._cause(error)}"
-            # It may tell why, and a full disk has no room for a file of it.
-            details = {"debt": self._trial.debt} if self._trial else {}
+            # The debt may tell why. It goes in the sample, since a full disk takes no new file.
+            details = StepDetails(debt=self._trial.readings if self._trial else None)
             return {arm.id: Measurement(invalid=self._failure, details=details)}
 
-    def _step(self, seed: str) -> Measurement:
-        before = {}
-        if self._steps[0]["kind"] == "maintenance":
-            tables = self._dataset["tables"]
-            seconds = maintenance.maintain(self._server, self._steps.pop(0), tables)
-            before = {"maintenance_seconds": seconds}
-            debt.settled(self._server)
-        self._trial = Trial(self._server, self._dataset, self._steps.pop(0), self._rows)
-        measured, self._trial = self._trial.run(seed, self._driver.journal), None
-        measured.details = {**measured.details, **before}
+    def _next_step(self, seed: str) -> Measurement:
+        """Run the next step, after the maintenance that may come before it."""
+        server, dataset = self._server, self._suite.dataset
+        step, maintenance_seconds = next(self._steps), None
+        if isinstance(step, Maintenance):
+            maintenance_seconds = maintenance.maintain(server, step, dataset.tables)
+            debt.await_statistics(server)
+            step = narrowed(next(self._steps), InsertStep)
+        self._trial = Trial(server, dataset, step, self._rows)
+        measured = self._trial.run(seed, self._driver.journal)
+        self._trial = None
+        measured.details.maintenance_seconds = maintenance_seconds
         self._rows += int(measured.counters["insert_rows"] - measured.counters["delete_rows"])
         return measured
 
     def _drain(self) -> Measurement:
-        """Before the tables are read through, since autovacuum would go on meanwhile."""
-        server, tables = self._server, range(1, self._dataset["tables"] + 1)
-        drained = upkeep.drain(server)
+        server = self._server
+        # The drain comes first, since autovacuum would go on while the tables are read through.
+        drained = maintenance.drain(server)
         if drained.invalid:
             raise RunError(drained.invalid)
-        found = [server.query(_CONTENT.format(n=table))[0] for table in tables]
-        rows, checksum = (sum(int(each[column]) for each in found) for column in (0, 1))
+        found = [server.query(_CONTENT.format(n=n))[0] for n in self._suite.dataset.table_numbers]
+        rows = sum(int(count) for count, _ in found)
         if rows != self._rows:
             raise RunError(
                 f"the tables hold {rows:,} rows, and the replies add up to {self._rows:,}"
             )
+        checksum = sum(int(checksum) for _, checksum in found)
         drained.counters |= {"table_rows": rows, "table_checksum": checksum}
         with suppress(RunError), self._driver.journal.raw_output("bloat.json") as kept:
             kept.write(json.dumps(debt.bloat(server)).encode())
         return drained
 
-    def warm(self, test: Json) -> None:
-        """As published, there is no warm-up."""
-
-    def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        return self._guarded(test["name"], lambda: self._step(seed))
+    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        return self._guarded(test.name, lambda: self._next_step(seed))
 
     def drain(self) -> dict[str, Measurement]:
         return self._guarded("the drain", self._drain)
-
-    def close(self) -> None:
-        """Its clients have ended with each step."""

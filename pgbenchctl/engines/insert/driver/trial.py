@@ -1,120 +1,130 @@
-"""One step: its clients, and the server's debt and the host's counters while they work."""
-
-from __future__ import annotations
+"""A trial runs one step's clients, and reads the debt and the counters while they work."""
 
 import json
 import time
 from contextlib import closing
 
-from pgbenchctl.engines.insert.driver import debt, series
-from pgbenchctl.engines.insert.driver.clients import Crew
-from pgbenchctl.engines.insert.driver.job import Work
-from pgbenchctl.engines.insert.driver.series import ROLES, tallies_of
+from pgbenchctl.engines.insert.driver import debt, timeline
+from pgbenchctl.engines.insert.driver.clients import Clients
+from pgbenchctl.engines.insert.driver.job import Outcome
+from pgbenchctl.engines.insert.driver.timeline import ROLES, tallies_of
+from pgbenchctl.model.sample import DebtReading, StepDetails
+from pgbenchctl.model.suite.inserts import InsertData, InsertStep
 from pgbenchctl.runner.cluster import counters, query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json
 
-# Debt is sampled each second, or as published every 5 s in a step that is expected to be long.
+# The debt is read each second. In a step that is expected to take this long it is read every 5 s,
+# as in the published benchmark.
 _LONG_STEP_SECONDS = 600
 
 
-def _of_clients(works: list[Work]) -> dict[str, float]:
+def _client_counters(outcomes: list[Outcome]) -> dict[str, float]:
+    idle_seconds = sum(outcome.idle_cpu_seconds for outcome in outcomes)
     found: dict[str, float] = {
-        "client_cpu_seconds": sum(work.cpu_seconds - work.idle_cpu_seconds for work in works),
-        "untimed_cpu_seconds": sum(work.idle_cpu_seconds for work in works),
-        "client_peak_bytes": max(work.peak_bytes for work in works),
+        "client_cpu_seconds": sum(outcome.cpu_seconds for outcome in outcomes) - idle_seconds,
+        "untimed_cpu_seconds": idle_seconds,
+        "client_peak_bytes": max(outcome.peak_bytes for outcome in outcomes),
         "backend_cpu_seconds": sum(
-            t.backend_cpu_seconds for w in works for t in w.tallies.values()
+            tally.backend_cpu_seconds for outcome in outcomes for tally in outcome.tallies.values()
         ),
     }
-    if all(work.backend_read_bytes is not None for work in works):
-        found["backend_read_bytes"] = sum(work.backend_read_bytes or 0 for work in works)
+    if all(outcome.backend_read_bytes is not None for outcome in outcomes):
+        found["backend_read_bytes"] = sum(outcome.backend_read_bytes or 0 for outcome in outcomes)
     for role in ROLES:
-        tallies = tallies_of(works, role)
-        found[f"{role}_operations"] = sum(each.operations for each in tallies)
-        found[f"{role}_rows"] = sum(each.rows for each in tallies)
-        found[f"{role}_cpu_seconds"] = sum(each.backend_cpu_seconds for each in tallies)
+        tallies = tallies_of(outcomes, role)
+        found[f"{role}_operations"] = sum(tally.operations for tally in tallies)
+        found[f"{role}_rows"] = sum(tally.rows for tally in tallies)
+        found[f"{role}_cpu_seconds"] = sum(tally.backend_cpu_seconds for tally in tallies)
     return found
 
 
-def _details(step: Json, works: list[Work], tables: int) -> Json:
-    found: Json = {"histograms": {}}
-    for role in (each for each in ROLES if tallies_of(works, each)):
-        histograms = (tally.histogram for tally in tallies_of(works, role))
-        found["histograms"][role] = [sum(each) for each in zip(*histograms, strict=True)]
-    if step["queries"]:
-        # Each client over its own time, since they start one after another.
-        writers = (work for work in works if "insert" in work.tallies)
-        rates = (work.tallies["insert"].operations / (work.ended - work.began) for work in writers)
-        found |= {"background_rate": sum(rates), "target_rate": step["pace"] * tables}
-    return found
+def _details(step: InsertStep, outcomes: list[Outcome], tables: int) -> StepDetails:
+    details = StepDetails()
+    for role in ROLES:
+        if histograms := [tally.histogram for tally in tallies_of(outcomes, role)]:
+            details.histograms[role] = [sum(bucket) for bucket in zip(*histograms, strict=True)]
+    if step.queries:
+        # Each client's rate is taken over its own time, since they start one after another.
+        details.background_rate = sum(
+            outcome.tallies["insert"].operations / (outcome.ended - outcome.began)
+            for outcome in outcomes
+            if "insert" in outcome.tallies
+        )
+        details.target_rate = step.pace * tables
+    return details
 
 
 class Trial:
-    def __init__(self, server: Server, dataset: Json, step: Json, rows_before: int) -> None:
+    def __init__(
+        self, server: Server, dataset: InsertData, step: InsertStep, rows_before: int
+    ) -> None:
         self._server = server
         self._dataset = dataset
         self._step = step
         self._rows_before = rows_before
-        self.debt: list[Json] = []
+        # The step's rate counts the operations of this role.
+        self._headline_role = "query" if step.queries else "insert"
+        self.readings: list[DebtReading] = []
         self._origin = time.monotonic()
         self._autovacuum = debt.AutovacuumCpu(server)
 
-    def _sample_debt(self) -> None:
-        second = round(time.monotonic() - self._origin, 2)
-        self.debt.append({"second": second, **debt.sample(self._server)})
-        self._autovacuum.look()
+    def _read_debt(self) -> None:
+        self.readings.append(debt.read(self._server, round(time.monotonic() - self._origin, 2)))
+        self._autovacuum.watch_io_workers()
 
     def _counters(self) -> dict[str, float]:
         autovacuum = {"autovacuum_cpu_seconds": self._autovacuum.seconds()}
         return counters.read(self._server, []) | autovacuum
 
     def _may_be_parallel(self) -> bool:
-        """Such workers end as autovacuum's do, and their CPU cannot be told apart."""
         limits = ("max_parallel_workers", "max_parallel_maintenance_workers")
         allowed = all(self._server.query(f"SHOW {name}") != [["0"]] for name in limits)
-        return bool(self._step["indexes"]) and allowed
+        return bool(self._step.indexes) and allowed
 
-    def _keep(self, journal: Journal, works: list[Work]) -> str:
-        name = self._step["name"]
-        for table in range(1, self._dataset["tables"] + 1):
+    def _keep(self, journal: Journal, outcomes: list[Outcome]) -> str:
+        """Write the clients' logs, the statistics and the timeline. Return the timeline's path."""
+        name = self._step.name
+        for table in self._dataset.table_numbers:
             with journal.raw_output(f"{name}.client-{table}.tsv") as kept:
-                lines = series.published_log(works, self._origin, table)
+                lines = timeline.published_log(outcomes, self._origin, table)
                 kept.writelines(f"{line}\n".encode() for line in lines)
         with journal.raw_output(f"{name}.statistics.json") as kept:
             kept.write(json.dumps(debt.statistics(self._server)).encode())
-        headline = "query" if self._step["queries"] else "insert"
-        return journal.keep_series(name, series.of_step(works, self._origin, self.debt, headline))
+        found = timeline.of_step(outcomes, self._origin, self.readings, self._headline_role)
+        return journal.keep_series(name, found)
 
     def run(self, seed: str, journal: Journal) -> Measurement:
-        server, step, tables = self._server, self._step, self._dataset["tables"]
-        self.debt = [{"second": 0, **debt.sample(server)}]
+        server, dataset, step = self._server, self._dataset, self._step
+        self.readings = [debt.read(server, 0)]
         before = self._counters()
         self._origin = time.monotonic()
         if not self._rows_before:
-            for table in range(1, tables + 1):
-                server.query("; ".join(self._dataset["create"]).format(n=table))
-        with closing(Crew(server.conninfo, self._dataset, step, seed, self._origin)) as crew:
-            interval = 5 if step["rows"] / step["pace"] >= _LONG_STEP_SECONDS else 1
-            works = crew.await_work(interval, self._sample_debt)
-            grown = counters.growth(before, self._counters()) | _of_clients(works)
-            plans = crew.plans()
-        processes.await_ends([pid for work in works for pid in work.backends])
-        seconds = max(work.ended for work in works) - self._origin
-        last = max(round(seconds, 2), self.debt[-1]["second"])
-        self.debt.append({"second": last, **debt.settled(server)})
+            for table in dataset.table_numbers:
+                server.query("; ".join(dataset.create).format(n=table))
+        with closing(Clients(server.conninfo, dataset, step, seed, self._origin)) as clients:
+            interval = 5 if step.rows / step.pace >= _LONG_STEP_SECONDS else 1
+            outcomes = clients.await_outcomes(interval, self._read_debt)
+            # A backend that ended before this reading would be counted as autovacuum's.
+            grown = counters.growth(before, self._counters()) | _client_counters(outcomes)
+            plans = clients.finish()
+        processes.await_ends([pid for outcome in outcomes for pid in outcome.backends])
+        seconds = max(outcome.ended for outcome in outcomes) - self._origin
+        debt.await_statistics(server)
+        self.readings.append(debt.read(server, max(round(seconds, 2), self.readings[-1].second)))
         if self._may_be_parallel():
+            # Parallel workers end as autovacuum's do, so their CPU time cannot be told apart.
             del grown["autovacuum_cpu_seconds"]
-        work = grown["query_operations" if step["queries"] else "insert_operations"]
+        work = grown[f"{self._headline_role}_operations"]
         return Measurement(
-            work=work + self._rows_before * bool(step["indexes"]),
+            # An index is built over the rows of the earlier steps too.
+            work=work + self._rows_before if step.indexes else work,
             seconds=seconds,
             counters=grown | debt.sizes(server),
-            plans=query_plans.keep(journal, server.arm.id, step["name"], plans),
-            details=_details(step, works, tables),
-            series=self._keep(journal, works),
+            plans=query_plans.keep(journal, server.arm.id, step.name, plans),
+            details=_details(step, outcomes, dataset.tables),
+            series=self._keep(journal, outcomes),
             window=(self._origin, self._origin + seconds),
         )

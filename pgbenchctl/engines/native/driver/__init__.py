@@ -1,1 +1,1 @@
-"""The native engine: our own libpq client, which can alternate between arms every few events."""
+"""The native driver is our own libpq client. It can change between arms every few events."""

@@ -1,6 +1,4 @@
-"""One client: a connection to each arm that is up, and the timed loop."""
-
-from __future__ import annotations
+"""A client has a connection to each arm that is up, and runs the timed loop."""
 
 import itertools
 import time
@@ -12,14 +10,16 @@ from psycopg.pq.abc import PGconn, PGresult
 
 from pgbenchctl.engines.native.driver.suspension import SuspendableRun
 from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.model.suite.statements import StatementData, StatementTest
 from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.clients.event_plans import explain
 from pgbenchctl.runner.clients.events import EventMaker, Query
 from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.host import processes
-from pgbenchctl.runner.plan import Json
 
-# Deadlock, serialization failure and duplicate key: sysbench redoes the event with new values.
+# After a deadlock, serialization failure or duplicate key, sysbench redoes the event with new
+# values, and so do we.
 _RETRIED_STATES = (b"40P01", b"40001", b"23505")
 _MOST_RETRIES = 1000
 _LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
@@ -27,14 +27,14 @@ _LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
 
 @dataclass(frozen=True)
 class Assignment:
-    """One test, as all of its clients see it."""
+    """An Assignment is what all the clients of one test are told."""
 
-    test: Json
-    dataset: Json
+    test: StatementTest
+    dataset: StatementData
     prepared: bool
     seed: str
     clients: int
-    # Deletes walk one ordering of the rows; this many places of it are used up.
+    # Deletes walk one ordering of the rows, which has this seed. Earlier tests took so many rows.
     rows_seed: str
     rows_taken: int
 
@@ -42,12 +42,12 @@ class Assignment:
 class Client:
     def __init__(self, index: int, conninfos: dict[str, str]) -> None:
         self._index = index
-        self._connections = {arm: sql.connect(conninfo) for arm, conninfo in conninfos.items()}
-        for arm in self._connections:
-            # Waiting for the other arms is our doing, not the workload's.
-            self.execute(arm, sql.set_timeouts("'0'", "idle_session_timeout"))
+        self._connections = {
+            arm: sql.connect_client(conninfo) for arm, conninfo in conninfos.items()
+        }
         self._queries: list[Query] = []
         self._tallies: dict[str, Tally] = defaultdict(Tally)
+        # Each slice has its arm and its clock readings, which are tallied outside the timed part.
         self._slices: list[tuple[str, list[int]]] = []
         self._suspended: dict[str, SuspendableRun] = {}
 
@@ -58,7 +58,10 @@ class Client:
         sql.query(self._connections[arm], statement)
 
     def lift_timeouts(self, arm: str, lifted: bool) -> None:
-        """For warming up, and for queries whose clock would run on while they are suspended."""
+        """Lift the limits on running time, or put them back.
+
+        They must not apply to the warm-up, or to a query whose clock runs on while it is suspended.
+        """
         value = "'0'" if lifted else "NULL"
         self.execute(arm, sql.set_timeouts(value, "statement_timeout", "transaction_timeout"))
 
@@ -66,7 +69,7 @@ class Client:
         self._job = job
         rows = values.distinct_numbers(
             job.rows_seed,
-            job.dataset["rows"] * job.dataset["tables"],
+            job.dataset.rows * job.dataset.tables,
             first=job.rows_taken + self._index,
             step=job.clients,
         )
@@ -78,14 +81,13 @@ class Client:
 
     def prepare(self, arm: str) -> None:
         self.execute(arm, "DEALLOCATE ALL")
-        for each in self._maker.prepared:
-            sql.checked(self._connections[arm].prepare(each.name, each.sql, each.types))
+        self._maker.prepare(self._connections[arm])
 
     def generate(self, count: int, each_table_in_turn: bool) -> None:
         """Make the events that the next slices of every arm will send."""
         cpu_before = time.process_time_ns()
         self._count_slices()
-        tables = self._job.dataset["tables"]
+        tables = self._job.dataset.tables
         make = self._maker.make
         self._queries = []
         for n in range(count):
@@ -94,7 +96,7 @@ class Client:
             self._tallies[arm].untimed_cpu_ns += time.process_time_ns() - cpu_before
 
     def run(self, arm: str, *spans: tuple[int, int]) -> tuple[int, int]:
-        """Send these spans of the generated events. Returns the clock before and after."""
+        """Send these spans of the generated events. Return the clock before and after."""
         connection, tally = self._connections[arm], self._tallies[arm]
         length = len(self._maker.labels)
         queries = itertools.chain(*(self._queries[a * length : b * length] for a, b in spans))
@@ -104,7 +106,8 @@ class Client:
         switches_before = processes.own_context_switches()
         cpu_before = time.process_time_ns()
         stamps = [now()]
-        # Each step here shows in the client benchmark: a row that came back proves success.
+        # Every call in this loop adds to the client's CPU per query. So the status is read only
+        # if no row came back, since a row proves success.
         for text, row in queries:
             result = send_text(text) if row is None else send_prepared(text, row)
             if returned := result.ntuples:
@@ -126,7 +129,7 @@ class Client:
     def resume(self, arm: str, slice_seconds: float) -> tuple[int, bool]:
         """Work on the generated events for one slice, stopping mid-query if need be.
 
-        Returns the nanoseconds taken, and whether the events are done.
+        Return the nanoseconds taken, and whether the events are done.
         """
         run = self._suspended.pop(arm, None) or SuspendableRun(
             self._connections[arm], self._queries
@@ -145,10 +148,13 @@ class Client:
         return elapsed, run.finished
 
     def _redo(self, connection: PGconn, failed: PGresult, done: int, tally: Tally) -> int:
-        """Roll back and run a new event, or raise if the error is fatal. Returns its rows."""
+        """Roll back, run a new event and return its rows. Raise the error if it is fatal.
+
+        `done` counts the queries that had succeeded in the failed event.
+        """
         for _ in range(_MOST_RETRIES):
             if connection.transaction_status == pq.TransactionStatus.INERROR:
-                # Also before giving up: other clients may be waiting for this one's locks.
+                # This comes before giving up too, since other clients may wait for our locks.
                 sql.query(connection, "ROLLBACK")
             if failed.error_field(pq.DiagnosticField.SQLSTATE) not in _RETRIED_STATES:
                 break
@@ -177,16 +183,11 @@ class Client:
         tallies, self._tallies = dict(self._tallies), defaultdict(Tally)
         return tallies
 
-    def plans(self, arm: str) -> dict[str, tuple[Json, Json]]:
-        """By statement. The values are the same for all arms and rounds, so plans compare."""
+    def plans(self, arm: str) -> dict[str, FoundPlan]:
+        """Return each statement's plan. All arms and rounds get the same values, to be fair."""
         job = self._job
-        event = EventMaker(job.test, job.dataset, job.prepared, "explain").make(only_table=0)
-        queries = dict(zip(self._maker.labels, event, strict=True))
-        return {
-            label: explain(self._connections[arm], query)
-            for label, query in queries.items()
-            if label not in ("begin", "commit")
-        }
+        queries = EventMaker(job.test, job.dataset, job.prepared, "explain").make_for_explain()
+        return {label: explain(self._connections[arm], query) for label, query in queries.items()}
 
     def close(self) -> None:
         for connection in self._connections.values():

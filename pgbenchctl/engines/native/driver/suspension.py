@@ -1,23 +1,20 @@
-"""Slices within a query, for reads too long to alternate between whole events.
+"""This module cuts a query into slices, for reads too long to alternate between whole events.
 
 A scan takes hundreds of milliseconds, and a shared machine's speed can change by half in that
 time. So the backend is stopped at the end of its slice, and continued at its next. Only the
 slices count as its time. A wait inside the query goes on while it is stopped and is counted
-short, which is why this is kept to cached reads by one backend.
+short, which is why only cached reads by one backend are cut.
 """
 
-from __future__ import annotations
-
-import os
 import select
 import signal
 import time
-from contextlib import suppress
 
 from psycopg.pq.abc import PGconn
 
 from pgbenchctl.runner.clients.events import Query
 from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.host import processes
 
 
 class SuspendableRun:
@@ -27,18 +24,13 @@ class SuspendableRun:
         self._queries = queries
         self._in_flight = False
         self._spent_ns = 0
-        # As in an ordinary slice, but on a clock that stands still while the backend does.
+        # These are read after each query, from a clock that stands still while the backend does.
         self.stamps = [0]
         self.rows = 0
 
     @property
     def finished(self) -> bool:
         return len(self.stamps) > len(self._queries)
-
-    def _signal(self, number: int) -> None:
-        # A backend that has crashed shows as an error on its connection.
-        with suppress(ProcessLookupError):
-            os.kill(self._backend, number)
 
     def _send_next(self) -> None:
         text, row = self._queries[len(self.stamps) - 1]
@@ -49,16 +41,17 @@ class SuspendableRun:
         self._in_flight = True
 
     def resume(self, slice_seconds: float) -> int:
-        """Run for one slice, or to the end. Returns the nanoseconds that it took."""
+        """Run for one slice, or to the end. Return the nanoseconds that it took."""
         connection, now = self._connection, time.monotonic_ns
         started = now()
-        self._signal(signal.SIGCONT)
+        # If the backend has crashed, that shows below as an error on its connection.
+        processes.send_signal(self._backend, signal.SIGCONT)
         while not self.finished:
             if not self._in_flight:
                 self._send_next()
             left = slice_seconds - (now() - started) / 1e9
             if not select.select([connection.socket], [], [], max(0, left))[0]:
-                self._signal(signal.SIGSTOP)
+                processes.send_signal(self._backend, signal.SIGSTOP)
                 break
             connection.consume_input()
             if not connection.is_busy():

@@ -1,4 +1,4 @@
-"""What clients did on one arm, in memory that does not grow with the number of events."""
+"""A tally counts what clients did on one arm, in memory that does not grow with the events."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import operator
 from collections import Counter
 from dataclasses import dataclass, field
 
-# Latencies are counted in buckets 1% wide.
+# Latencies are counted in buckets 1% wide, so there are 100 for each factor of e.
 _BUCKETS_PER_E = 100
 
 
@@ -25,7 +25,7 @@ class Tally:
     statement_ns: Counter[str] = field(default_factory=Counter)
 
     def add_slice(self, stamps: list[int], labels: list[str]) -> None:
-        """`stamps` holds the clock at the slice's start and after each query."""
+        """Count one slice. `stamps` holds the clock at its start and after each query."""
         length = len(labels)
         latencies = list(map(operator.sub, stamps[length::length], stamps[::length]))
         self.events += len(latencies)
@@ -49,6 +49,7 @@ class Tally:
         self.statement_ns.update(other.statement_ns)
 
     def latency_ms(self) -> dict[str, float]:
+        """Return the percentiles and the maximum of an event's latency."""
         wanted = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
         found: dict[str, float] = {}
         seen = 0

@@ -1,1 +1,1 @@
-"""The pgbench engine: real pgbench, one for each arm, held at gates so that the arms take turns."""
+"""The pgbench driver runs a real pgbench for each arm. Gates make the arms take turns."""

@@ -1,47 +1,46 @@
-"""From pgbench's table of commands to a measurement, with the waits that we caused taken out."""
-
-from __future__ import annotations
+"""This module turns pgbench's table of commands into a measurement, without our own waits."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 
 from pgbenchctl.engines.pgbench.driver.gates import Place
 from pgbenchctl.engines.pgbench.driver.output import ROUNDING_SECONDS, Row
-from pgbenchctl.engines.pgbench.driver.process import Gated
+from pgbenchctl.engines.pgbench.driver.process import Pgbench
 from pgbenchctl.runner.driver import Measurement
 
-# How much longer leaving one gate may take than leaving another.
+# Leaving one gate may take this much longer than leaving another.
 _GATE_JITTER_SECONDS = 0.0002
 
 
 @dataclass(frozen=True)
 class Time:
     seconds: float
+    # The seconds may be off by this much.
     resolution: float
 
 
-def time_of_one_client(pgbench: Gated, rows: dict[Place, Row], first_to_last_gate: float) -> Time:
-    """pgbench has timed the gates between, with the start and end of their shells."""
+def time_of_one_client(pgbench: Pgbench, rows: dict[Place, Row], first_to_last_gate: float) -> Time:
+    """Take out the gates between, which pgbench has timed with the start and end of the shells."""
     gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
     waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())
     seconds = first_to_last_gate - waited - sum(pgbench.paused.values())
     return Time(seconds, _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(gates.values()))
 
 
-def time_of_a_team(in_turns: float, in_gates: float) -> Time:
-    """Where gates are a large part of a turn, an error in their figure could hide a change."""
+def time_of_several_clients(in_turns: float, in_gates: float) -> Time:
     seconds = max(in_turns - in_gates, _GATE_JITTER_SECONDS)
+    # Where gates are a large part of a turn, an error in their figure could hide a change.
     return Time(seconds, in_gates / 2 if in_gates > seconds / 4 else 0.0)
 
 
-def _statements(pgbench: Gated, rows: dict[Place, Row]) -> dict[str, Measurement]:
+def _statements(pgbench: Pgbench, rows: dict[Place, Row]) -> dict[str, Measurement]:
     layout = pgbench.layout
     executions = {place: pgbench.passed[gate] for gate, place in layout.inner_gates.items()}
     statements = {}
     for place, label in layout.measured.items():
         if not label:
             continue
+        # The command after the statement reads the clock, and may be charged part of its time.
         row, late = rows[place], rows[place[0], place[1] + 1].seconds
         seconds = row.seconds + late
         if place in pgbench.paused:
@@ -57,16 +56,15 @@ def _statements(pgbench: Gated, rows: dict[Place, Row]) -> dict[str, Measurement
     return statements
 
 
-def measurement(pgbench: Gated, rows: dict[Place, Row], tries: int, time: Time) -> Measurement:
-    """A retry starts the script again, so a turn counts tries, not transactions."""
-    outcomes: Counter[str] = Counter()
-    for place in pgbench.layout.measured:
-        outcomes.update(failed_transactions=rows[place].failures, retries=rows[place].retries)
-    succeeded = tries - outcomes.total()
+def measurement(pgbench: Pgbench, rows: dict[Place, Row], tries: int, time: Time) -> Measurement:
+    failures = sum(rows[place].failures for place in pgbench.layout.measured)
+    retries = sum(rows[place].retries for place in pgbench.layout.measured)
+    # A retry starts the script again, so a turn counts tries and not transactions.
+    succeeded = tries - failures - retries
     return Measurement(
         work=succeeded,
         seconds=max(time.seconds, time.resolution),
-        counters={"events": succeeded, **outcomes},
+        counters={"events": succeeded, "failed_transactions": failures, "retries": retries},
         resolution_seconds=time.resolution,
         statements=_statements(pgbench, rows),
     )

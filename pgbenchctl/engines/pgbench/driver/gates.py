@@ -1,11 +1,9 @@
-"""Wraps a script so that its clients run in turns, and wait for the runner between them.
+"""This module wraps a script so that its clients run in turns, and wait for the runner between.
 
 At a gate the client waits in a shell command. That is a command of its own, so no statement's
-latency includes the wait. The script stands twice, because pgbench keeps latencies by command and
-the warm-up must stay out of them.
+latency includes the wait. The wrapper holds the script twice, because pgbench keeps latencies by
+command and the warm-up must stay out of them.
 """
-
-from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, field
@@ -13,19 +11,22 @@ from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver.script import Command
 
+# In each turn a client runs one section of the wrapped script: nothing, the reads that touch all
+# pages, the user's script as a warm-up, the user's script for real, or a flush of the statistics.
 IDLE, TOUCH, WARM, MEASURE, FLUSH = range(5)
 VARIABLES = {"pgbenchctl_turn": 0, "pgbenchctl_left": 0, "pgbenchctl_section": IDLE}
+# A client that reaches a gate says so on the named pipe of this name.
 ARRIVALS = "arrivals"
 # When a reply is there by the time pgbench first looks, as on a shared core it often is, pgbench
 # does not read the clock, and charges the time to a later command. This is that command.
 _READ_CLOCK = "\\set pgbenchctl_ignored 0"
-# A command, by the number of its script and its own, both from 0.
+# A Place is the number of a script and the number of a command in it. Both count from 0.
 Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Turns:
-    """Some turns in a row that are alike. After the last of all, clients are IDLE."""
+    """Turns stands for `count` equal turns in a row. After the last of all, clients are IDLE."""
 
     section: int
     transactions: int = 1
@@ -33,66 +34,70 @@ class Turns:
 
 
 def _by_turn(turns: list[Turns], values: list[int], otherwise: int) -> str:
-    ends = itertools.accumulate(each.count for each in turns)
+    """Return a pgbench expression that picks the value for the client's current turn."""
+    ends = itertools.accumulate(turn.count for turn in turns)
     cases = (f"WHEN :pgbenchctl_turn < {end} THEN {v}" for end, v in zip(ends, values, strict=True))
     return f"CASE {' '.join(cases)} ELSE {otherwise} END"
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """Where a long transaction gives way to the other arms.
+    """Cuts decides where a long transaction gives way to the other arms.
 
     The arm that is slowest in a long statement ends it last, with the CPU's caches to itself. If
     the others waited for it there, it would look faster in the short statement that follows. So
     where there are long statements, the arms meet only before each, and run the rest straight on.
     """
 
-    # Seconds of one execution, by label.
-    paces: dict[str, float]
+    # By label, one execution of the statement takes this long.
+    statement_seconds: dict[str, float]
     slice_seconds: float
     long_seconds: float
 
     @property
     def has_long(self) -> bool:
-        return max(self.paces.values()) > self.long_seconds
+        return max(self.statement_seconds.values()) > self.long_seconds
 
 
 @dataclass
 class Layout:
-    """What is where in the wrapped scripts of one pgbench."""
+    """A Layout builds the wrapped scripts of one pgbench, and remembers what is where in them."""
 
     directory: Path
     turns: list[Turns]
     scripts: list[list[str]] = field(default_factory=list)
-    # The measured copy of each command, with its label if it has one. Part of the latency of
-    # one with a label may be in the row after it.
+    # These are the measured copies of the user's commands, with their labels. Part of the latency
+    # of a labelled command may be charged to the _READ_CLOCK after it.
     measured: dict[Place, str | None] = field(default_factory=dict)
-    # How an error message is to name each of the user's commands.
+    # Error messages call the user's commands by these names.
     names: dict[Place, str] = field(default_factory=dict)
-    # Gates within a transaction; those that lead straight into a long statement name it.
+    # These gates are within a transaction. One that leads into a long statement maps to its place.
     inner_gates: dict[Place, Place | None] = field(default_factory=dict)
-    # Those of them where an arm waits until all are there.
+    # At these inner gates, an arm waits until all arms are there.
     meeting_gates: set[Place] = field(default_factory=set)
-    # All gates that are reached while the measurement's clock runs.
+    # These gates are reached while the measurement's clock runs.
     timed_gates: set[Place] = field(default_factory=set)
 
     def _add(self, *texts: str) -> Place:
+        """Append commands to the current script, and return the place of its last command."""
         self.scripts[-1] += texts
         return len(self.scripts) - 1, len(self.scripts[-1]) - 1
 
     def _gate(self) -> Place:
         here = f"{len(self.scripts) - 1} {len(self.scripts[-1])}"
-        # Not \setshell: while one thread waits in that, no other can start a shell.
+        # \setshell would not do: while one thread waits in that, no other can start a shell.
         return self._add(
             f"\\shell set -- :client_id ; echo $1 {here} >{self.directory}/{ARRIVALS}"
             f" ; read go <{self.directory}/$1"
         )
 
     def _open(self, section: int) -> None:
-        # By way of \else: before 2025, pgbench mishandled an \if inside a false \if.
+        # The section goes under \else, because before 2025 pgbench mishandled an \if inside a
+        # false \if.
         self._add(f"\\if :pgbenchctl_section <> {section}", "\\else")
 
     def _inner_gate(self) -> Place:
+        """Add a gate within the transaction, unless the last command is one already."""
         last = self._add()
         if last not in self.inner_gates:
             last = self._gate()
@@ -104,14 +109,14 @@ class Layout:
         since_gate = 0.0
         for command in commands:
             label = command.label and prefix + command.label
-            pace = cuts.paces.get(label, 0.0) if cuts and label else 0.0
+            seconds = cuts.statement_seconds.get(label, 0.0) if cuts and label else 0.0
             gate, is_long = None, False
             if cuts and label and not command.in_pipeline:
-                is_long = pace > cuts.long_seconds
+                is_long = seconds > cuts.long_seconds
                 if is_long or (since_gate >= cuts.slice_seconds and not cuts.has_long):
                     gate = self._inner_gate()
                     self.meeting_gates.add(gate)
-            since_gate = pace if gate else since_gate + pace
+            since_gate = seconds if gate else since_gate + seconds
             place = self._add(command.text)
             self.measured[place] = label
             self.names[place] = label or f"{prefix}#{command.position}"
@@ -124,8 +129,9 @@ class Layout:
     def add_script(
         self, commands: list[Command], prefix: str, upkeep: dict[int, list[str]], cuts: Cuts | None
     ) -> None:
-        """`upkeep` has the statements of the sections TOUCH and FLUSH."""
+        """Wrap one script. `upkeep` has the statements of the sections TOUCH and FLUSH."""
         self.scripts.append([])
+        # A client with no transaction left in its turn waits at a gate, then looks up the next.
         self._add("\\if :pgbenchctl_left > 0", "\\else", f"\\if :pgbenchctl_section = {MEASURE}")
         self.timed_gates.add(self._gate())
         self._add("\\else")
@@ -133,8 +139,8 @@ class Layout:
         turns = self.turns
         self._add(
             "\\endif",
-            f"\\set pgbenchctl_section {_by_turn(turns, [each.section for each in turns], IDLE)}",
-            f"\\set pgbenchctl_left {_by_turn(turns, [each.transactions for each in turns], 1)}",
+            f"\\set pgbenchctl_section {_by_turn(turns, [turn.section for turn in turns], IDLE)}",
+            f"\\set pgbenchctl_left {_by_turn(turns, [turn.transactions for turn in turns], 1)}",
             "\\set pgbenchctl_turn :pgbenchctl_turn + 1",
             "\\endif",
             "\\set pgbenchctl_left :pgbenchctl_left - 1",

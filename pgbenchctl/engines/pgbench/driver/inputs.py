@@ -1,6 +1,4 @@
-"""The user's setup files as streams of SQL, whatever form they came in."""
-
-from __future__ import annotations
+"""This module reads the user's setup files as streams of SQL, whatever form they came in."""
 
 import gzip
 import os
@@ -10,51 +8,55 @@ from collections.abc import Generator
 from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.model.suite.scripts import Input
 from pgbenchctl.runner.errors import RefusedError
-from pgbenchctl.runner.plan import Json
 
 # Roles and tablespaces belong to the cluster that was dumped, and a subscription would call it.
 _NOT_RESTORED = ("owner", "privileges", "tablespaces", "subscriptions", "publications")
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class Inputs:
-    def __init__(self, tools: Tools, inputs: list[Json]) -> None:
+    def __init__(self, tools: Tools, inputs: tuple[Input, ...]) -> None:
+        """Move the shipped files to where the tools can read them."""
         self._tools = tools
-        self.setups = [each for each in inputs if each["kind"] != "data"]
+        self.setups = [shipped for shipped in inputs if shipped.kind != "data"]
         workspace = tools.workspace
-        for each in inputs:
-            place = tools.data / each["name"] if each["kind"] == "data" else self._path(each)
-            (workspace.inputs / each["file"]).rename(place)
+        for shipped in inputs:
+            place = tools.data / shipped.name if shipped.kind == "data" else self._path(shipped)
+            (workspace.inputs / shipped.file).rename(place)
             for path in (place, *(place.iterdir() if place.is_dir() else ())):
                 workspace.own(path)
 
-    def _path(self, setup: Json) -> Path:
-        return self._tools.directory / str(setup["file"])
+    def _path(self, setup: Input) -> Path:
+        return self._tools.directory / setup.file
 
-    def _restored(self, setup: Json, *options: str) -> Generator[bytes, None, None]:
-        left_out = [f"--no-{kind}" for kind in _NOT_RESTORED]
+    def _restored(self, setup: Input, schema_only: bool) -> Generator[bytes, None, None]:
+        options = [f"--no-{kind}" for kind in _NOT_RESTORED]
+        if schema_only:
+            options.append("--schema-only")
         with (self._tools.directory / "pg_restore.log").open("w+b") as errors:
             process = self._tools.spawn(
                 "pg_restore",
-                *(*left_out, *options, "--file=-", str(self._path(setup))),
+                *(*options, "--file=-", self._path(setup)),
                 output=subprocess.PIPE,
                 errors=errors,
             )
             with process:
                 yield from process.stdout or ()
             if process.returncode:
-                said = os.pread(errors.fileno(), 1000, 0).decode(errors="replace").strip()
+                problem = os.pread(errors.fileno(), 1000, 0).decode(errors="replace").strip()
                 raise RefusedError(
-                    f"pg_restore {self._tools.version} cannot read {setup['name']}: {said}",
+                    f"pg_restore {self._tools.version} cannot read {setup.name}: {problem}",
                     "dump it again, with a pg_dump no newer than the newest arm",
                 )
 
-    def lines(self, setup: Json, *, schema_only: bool = False) -> Generator[bytes, None, None]:
-        if setup["kind"] == "archive":
-            yield from self._restored(setup, *["--schema-only"] * schema_only)
+    def lines(self, setup: Input, *, schema_only: bool = False) -> Generator[bytes, None, None]:
+        if setup.kind == "archive":
+            yield from self._restored(setup, schema_only)
             return
         with self._path(setup).open("rb") as file:
             try:
-                yield from gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+                yield from gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
             except (OSError, EOFError, zlib.error) as error:
-                raise RefusedError(f"cannot read {setup['name']}: {error}") from None
+                raise RefusedError(f"cannot read {setup.name}: {error}") from None

@@ -1,40 +1,37 @@
-"""What every pgbench of one test is given, whichever arm it is for."""
-
-from __future__ import annotations
+"""An invocation is what every pgbench of one test is given, whichever arm it is for."""
 
 import random
 from dataclasses import dataclass
 
 from pgbenchctl.engines.pgbench.driver.script import Command
 from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.suite.scripts import ScriptSuite
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.plan import Plan
 
 
 @dataclass(frozen=True)
 class ParsedScript:
     commands: list[Command]
     weight: int
-    # Before its labels, where scripts are mixed.
+    # Where scripts are mixed, this puts the script's name before its labels.
     prefix: str
 
 
 @dataclass(frozen=True)
 class Invocation:
     plan: Plan
+    suite: ScriptSuite
     tools: Tools
-    test: str
     scripts: list[ParsedScript]
 
     def arguments(self, server: Server, seed: str) -> list[str]:
-        suite = self.plan.suite
-        return [
-            *(f"--define={name}={value}" for name, value in suite["variables"].items()),
-            f"--protocol={'prepared' if self.plan.prepared else 'simple'}",
-            f"--random-seed={random.Random(seed).getrandbits(31)}",
-            *[f"--max-tries={suite['max_tries']}"] * (suite["max_tries"] > 1),
-            server.conninfo,
-        ]
+        options = [f"--define={name}={value}" for name, value in self.suite.variables.items()]
+        options.append(f"--protocol={'prepared' if self.plan.options.prepared else 'simple'}")
+        options.append(f"--random-seed={random.Random(seed).getrandbits(31)}")
+        if self.suite.max_tries > 1:
+            options.append(f"--max-tries={self.suite.max_tries}")
+        return [*options, server.conninfo]
 
     def mentions(self, word: str) -> bool:
         commands = (command for script in self.scripts for command in script.commands)
@@ -42,7 +39,10 @@ class Invocation:
 
 
 def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:
-    """Waiting for the other arms is our doing, not the script's."""
+    """Return settings that lift the idle timeout, and perhaps those of running transactions too.
+
+    The runner makes a session wait for the other arms, and the script must not fail for that.
+    """
     names = ["idle_session_timeout"]
     if running_too:
         names += ["idle_in_transaction_session_timeout", "statement_timeout", "transaction_timeout"]

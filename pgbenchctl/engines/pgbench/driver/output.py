@@ -1,6 +1,4 @@
-"""Reads what pgbench prints: the table of commands, and why a client aborted."""
-
-from __future__ import annotations
+"""This module reads what pgbench prints: the table of commands, and why a client aborted."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +18,11 @@ _PLACES = (
 
 @dataclass(frozen=True)
 class Row:
+    """A Row is one command's line in the table, with its mean latency."""
+
     seconds: float
+    # A count that pgbench does not print is 0. Before 15 a failure aborts the client, and without
+    # --max-tries nothing is retried.
     failures: int = 0
     retries: int = 0
 
@@ -44,10 +46,11 @@ def rows(output: str, layout: Layout) -> dict[Place, Row]:
 
 
 def failure(output: str, layout: Layout) -> str:
+    """Return why pgbench failed, in terms of the user's script and not of the wrapped one."""
     aborted = ABORTED.search(output)
     if not aborted:
         return "pgbench ended early: " + (" ".join(output.split())[-300:] or "it was killed")
-    # The cause of an error in an expression or a connection is on a line before.
+    # The cause of an error in an expression or a connection is on an earlier line.
     causes = re.findall(r"^(?:pgbench: error:|FATAL:) +(.*)", output[: aborted.start()], re.M)
     for pattern in _PLACES:
         if found := re.search(pattern, aborted[1]):

@@ -1,20 +1,20 @@
-"""The plans of a script's statements, from an untimed pass with auto_explain."""
-
-from __future__ import annotations
+"""This module finds the plans of a script's statements, in an untimed pass with auto_explain."""
 
 import json
 import re
 from dataclasses import dataclass
 
 from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript, without_timeouts
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.runner.cluster import query_plans
+from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.driver import Analyzer
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.plan import Json
 
 _MARK = "pgbenchctl-statement"
 _EVENT = re.compile(rf"^{_MARK} (\d+)$|^NOTICE:  duration: \S+ ms  plan:\n", re.MULTILINE)
-_EXPLAINING = {
+_AUTO_EXPLAIN = {
     "auto_explain.log_min_duration": "0",
     "auto_explain.log_format": "json",
     "auto_explain.log_level": "notice",
@@ -24,11 +24,12 @@ _EXPLAINING = {
     "auto_explain.sample_rate": "1",
     "client_min_messages": "notice",
 }
-_ANALYZING = {f"auto_explain.log_{name}": "on" for name in ("analyze", "buffers", "timing")}
+_WITH_ANALYZE = {f"auto_explain.log_{name}": "on" for name in ("analyze", "buffers", "timing")}
 _ERROR = re.compile(r"\b(ERROR|FATAL):  .*")
 
 
 def _marked(script: ParsedScript) -> str:
+    """Return the script with a mark before each statement, which tells whose plan follows."""
     lines = []
     for command in script.commands:
         if command.label:
@@ -39,14 +40,14 @@ def _marked(script: ParsedScript) -> str:
 
 def _logged(
     job: Invocation, server: Server, transactions: int, seed: str, *, analyze: bool
-) -> tuple[dict[str, Json], str | None]:
-    """By label, the last plan of each statement that has one; and pgbench's error, if any."""
+) -> tuple[dict[str, ExplainOutput], str | None]:
+    """Run the scripts. Return each statement's last plan by label, and pgbench's error if any."""
     ((preloaded,),) = server.query("SHOW session_preload_libraries")
     settings = {
         **without_timeouts(server, running_too=True),
         "session_preload_libraries": ",".join(filter(None, [preloaded, "auto_explain"])),
-        **_EXPLAINING,
-        **(_ANALYZING if analyze else {}),
+        **_AUTO_EXPLAIN,
+        **(_WITH_ANALYZE if analyze else {}),
     }
     plans, error = {}, None
     for script in job.scripts:
@@ -67,28 +68,26 @@ def _logged(
     return plans, error
 
 
-def explain(job: Invocation, server: Server, transactions: int) -> dict[str, tuple[Json, Json]]:
-    """The values are always the same. A server without auto_explain only costs the plans."""
+def explain(job: Invocation, server: Server, transactions: int) -> dict[str, FoundPlan]:
+    """Return the plans for values that are always the same, or none without auto_explain."""
     plans, _ = _logged(job, server, transactions, "explain", analyze=False)
-    return {label: (query_plans.summary(p, job.plan.prepared), p) for label, p in plans.items()}
+    prepared = job.plan.options.prepared
+    return {label: (query_plans.summary(plan, prepared), plan) for label, plan in plans.items()}
 
 
 @dataclass
-class ScriptAnalyzer:
-    """The script runs for real, each time in a new session."""
+class ScriptAnalyzer(Analyzer):
+    """The script runs for real, each time in a new session that earlier transactions warm up."""
 
     job: Invocation
     server: Server
     transactions: int
     done: int = 0
 
-    def next_event(self) -> dict[str, Json]:
+    def next_event(self) -> dict[str, ExplainOutput]:
         self.done += 1
         seed = self.job.plan.stream("analyze", self.done)
         plans, error = _logged(self.job, self.server, self.transactions, seed, analyze=True)
         if error:
             raise RunError(error)
         return plans
-
-    def close(self) -> None:
-        """Each pgbench has ended with its event."""

@@ -1,6 +1,4 @@
-"""One running pgbench, whose clients wait at gates."""
-
-from __future__ import annotations
+"""This module controls one running pgbench, whose clients wait at gates."""
 
 import os
 import select
@@ -8,7 +6,6 @@ import shutil
 import signal
 import time
 from collections import Counter
-from contextlib import suppress
 
 from pgbenchctl.engines.pgbench.driver import gates, output
 from pgbenchctl.engines.pgbench.driver.gates import Layout, Place
@@ -16,13 +13,13 @@ from pgbenchctl.engines.pgbench.driver.tools import Tools
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 
-# The runner ends it, with the signal that its own timer would send.
+# The runner ends pgbench, with the signal that pgbench's own timer would send.
 _NO_TIME_LIMIT = "--time=100000000"
 _LOOK_FOR_ABORTS_SECONDS = 0.25
 _SETTLE_SECONDS = 0.0002
 
 
-class Gated:
+class Pgbench:
     def __init__(
         self,
         tools: Tools,
@@ -37,58 +34,55 @@ class Gated:
         workspace, name = tools.workspace, layout.directory.name
         layout.directory.mkdir(mode=0o700)
         workspace.own(layout.directory)
+        # Each client is released through a pipe of its own. The last pipe is for their arrivals.
         self._pipes = []
         for pipe in (layout.directory / str(n) for n in (*range(clients), gates.ARRIVALS)):
             os.mkfifo(pipe)
             workspace.own(pipe)
-            # Open at both ends, so that neither side ever blocks in open().
+            # It is opened at both ends, so that neither side ever blocks in open().
             self._pipes.append(os.open(pipe, os.O_RDWR))
         self._arrivals = select.poll()
         self._arrivals.register(self._pipes[-1], select.POLLIN)
-        files = [
-            f"--file={tools.write(f'{name}-{n}.sql', chr(10).join([*commands, '']))}@{weight}"
-            for n, (commands, weight) in enumerate(zip(layout.scripts, weights, strict=True))
-        ]
-        own = [f"--define={name}={value}" for name, value in gates.VARIABLES.items()]
-        # A thread each, since a gate holds up its whole thread.
-        team = [f"--client={clients}", f"--jobs={clients}"]
+        # Each client has a thread, since a gate holds up its whole thread.
+        options = ["-n", "-r", _NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
+        for number, commands in enumerate(layout.scripts):
+            file = tools.write(f"{name}-{number}.sql", "\n".join(commands) + "\n")
+            options.append(f"--file={file}@{weights[number]}")
+        options += [f"--define={variable}={value}" for variable, value in gates.VARIABLES.items()]
         self._log = (tools.directory / f"{name}.log").open("w+b")
         self._log_read = 0
         self._process = tools.spawn(
-            "pgbench",
-            *("-n", "-r", _NO_TIME_LIMIT, *team, *files, *own, *arguments),
-            output=self._log,
-            settings=settings,
+            "pgbench", *options, *arguments, output=self._log, settings=settings
         )
         self.pid = self._process.pid
         self.backends: list[int] = []
         self._unread = b""
-        # By client, the gate that it waits at.
+        # By client, this is the gate that it waits at.
         self._waiting: dict[int, Place] = {}
         self.passed: Counter[Place] = Counter()
-        # By statement, the seconds for which its backend was stopped.
+        # By statement, the backend was suspended for so many seconds.
         self.paused: dict[Place, float] = {}
         self._long_statement: Place | None = None
         self._stopped_at: float | None = None
 
     def _new_output(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
-        # Going back a little, in case the last look fell within a line.
+        # Go back a little, in case the last look fell within a line.
         start = max(0, self._log_read - 4096, size - 2**24)
         self._log_read = size
         return os.pread(self._log.fileno(), size - start, start).decode(errors="replace")
 
     def _check_health(self) -> None:
         ended = self._process.poll() is not None
-        said = self._new_output()
-        if ended or output.ABORTED.search(said):
-            raise RunError(output.failure(said, self.layout))
+        printed = self._new_output()
+        if ended or output.ABORTED.search(printed):
+            raise RunError(output.failure(printed, self.layout))
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether all clients reached a gate in that time."""
+        """Wait until all clients are at a gate. Return False if the seconds pass first."""
         while len(self._waiting) < self._clients:
             if seconds is None:
-                # poll() takes any descriptor, and select() any fraction of a millisecond.
+                # Only poll() takes high descriptors, and only select() waits for under 1 ms.
                 while not self._arrivals.poll(_LOOK_FOR_ABORTS_SECONDS * 1000):
                     self._check_health()
             elif not select.select(self._pipes[-1:], [], [], seconds)[0]:
@@ -111,7 +105,7 @@ class Gated:
         return bool(self._waiting)
 
     def release(self) -> float:
-        """Returns the time at which it did."""
+        """Let all clients pass their gates, and return the time of that."""
         self.passed.update(self._waiting.values())
         self._long_statement = self.layout.inner_gates.get(self._waiting[0])
         self._waiting = {}
@@ -120,23 +114,22 @@ class Gated:
             os.write(pipe, b"\n")
         return released
 
-    def _signal_backend(self, number: int) -> None:
-        with suppress(ProcessLookupError):
-            os.kill(self.backends[0], number)
-
     def _awaits_reply(self) -> bool:
         return processes.state(self.pid) == "S" and not processes.server_children(self.pid)
 
     def _suspend(self) -> bool:
-        """Only a backend that is on the CPU, so that a wait for IO or a timer counts in full."""
+        """Try to end the slice by stopping the backend, and return whether the slice is over.
+
+        Only a backend that is on the CPU is stopped, so a wait for IO or a timer counts in full.
+        """
         if processes.state(self.backends[0]) != "R":
             return False
-        self._signal_backend(signal.SIGSTOP)
+        processes.send_signal(self.backends[0], signal.SIGSTOP)
         stopped_at = time.monotonic()
         # It may have sent its reply just before. Then the statement is over, and this is no pause.
         while not self._awaits_reply():
             if self.wait(_SETTLE_SECONDS):
-                self._signal_backend(signal.SIGCONT)
+                processes.send_signal(self.backends[0], signal.SIGCONT)
                 return True
             self._check_health()
         self._stopped_at = stopped_at
@@ -153,11 +146,12 @@ class Gated:
                 pause = time.monotonic() - self._stopped_at
                 self.paused[statement] = self.paused.get(statement, 0.0) + pause
             self._stopped_at = None
-            self._signal_backend(signal.SIGCONT)
+            processes.send_signal(self.backends[0], signal.SIGCONT)
         while not self.wait(slice_seconds) and not self._suspend():
             self._check_health()
 
     def finish(self) -> dict[Place, output.Row]:
+        """End pgbench, and return its table of commands."""
         self._process.send_signal(signal.SIGALRM)
         self.release()
         # A client that is quicker than the signal comes round to the gate once more.
@@ -166,14 +160,14 @@ class Gated:
                 for line in os.read(self._pipes[-1], 65536).splitlines():
                     os.write(self._pipes[int(line.split()[0])], b"\n")
         self._log_read = 0
-        said = self._new_output()
+        printed = self._new_output()
         if self._process.returncode:
-            raise RunError(output.failure(said, self.layout))
-        return output.rows(said, self.layout)
+            raise RunError(output.failure(printed, self.layout))
+        return output.rows(printed, self.layout)
 
     def close(self) -> None:
         if self._long_statement:
-            self._signal_backend(signal.SIGCONT)
+            processes.send_signal(self.backends[0], signal.SIGCONT)
         self._process.kill()
         self._process.wait()
         # In this order, a gate's shell finds either no pipe or a closed one, and ends.

@@ -1,6 +1,4 @@
-"""Splits a script into its commands, where pgbench would."""
-
-from __future__ import annotations
+"""This module splits a script into its commands, at the places where pgbench would."""
 
 import re
 from dataclasses import dataclass
@@ -14,9 +12,9 @@ _TOKEN = re.compile(
 )
 _STRUCTURE = re.compile(rf"{_META}|\"[^\"]*\"|\\;|[;()]|\b(?:begin|case|end)\b", re.IGNORECASE)
 _ROUTINE = re.compile(r"\s*create\s+(or\s+replace\s+)?(function|procedure)\b", re.IGNORECASE)
-# What mail programs and web pages put in place of plain spaces.
+# Mail programs and web pages put these in place of plain spaces.
 _SPACES = re.compile("[\xa0\u202f\u200b\ufeff]")
-# These never reach the server, and take less than pgbench can show.
+# These commands never reach the server, and take less time than pgbench can show.
 _INSTANT = ("set", "if", "elif", "else", "endif", "startpipeline", "syncpipeline")
 _KNOWN = (*_INSTANT, "endpipeline", "sleep", "shell", "setshell", "gset", "aset")
 _LONGEST_LABEL = 200
@@ -30,13 +28,13 @@ class ScriptError(Exception):
 
 @dataclass(frozen=True)
 class Command:
-    # From 1, among all commands, as in the output of pgbench --report-per-command.
+    # This counts all commands from 1, as the output of pgbench --report-per-command does.
     position: int
-    # As it is to be run: terminated, and with its \gset.
+    # The text is ready to run: it is terminated, and includes its \gset.
     text: str
-    # None for SQL.
+    # This is the name of a backslash command, or None for SQL.
     meta: str | None
-    # Its position and its text on one line. None if it has no latency of its own.
+    # The label is the position and the text on one line. A command with no latency has none.
     label: str | None
     in_pipeline: bool
 
@@ -51,7 +49,7 @@ def _end_of_block_comment(text: str, start: int) -> int:
 
 
 def mask(text: str) -> str:
-    """The text at the same length, with spaces for its comments and x for its strings."""
+    """Return the text at the same length, with spaces for its comments and x for its strings."""
     pieces, done = [], 0
     while found := _TOKEN.search(text, done):
         start, end = found.span()
@@ -59,18 +57,26 @@ def mask(text: str) -> str:
             raise ScriptError(text, start, "this quote is never closed")
         if found[0] == "/*":
             end = _end_of_block_comment(text, start)
-        filler = " " if found["comment"] else "x" if found["string"] else ""
-        pieces += [text[done:start], filler * (end - start) or found[0]]
+        pieces.append(text[done:start])
+        if found["comment"]:
+            pieces.append(" " * (end - start))
+        else:
+            pieces.append("x" * (end - start) if found["string"] else found[0])
         done = end
     return "".join([*pieces, text[done:]])
 
 
 def with_plain_spaces(text: str) -> str:
+    """Replace the unusual spaces outside of strings."""
     masked = mask(text)
     return _SPACES.sub(lambda found: found[0] if masked[found.start()] == "x" else " ", text)
 
 
 def _spans(masked: str) -> list[tuple[int, int]]:
+    """Return where each command starts and ends.
+
+    A semicolon ends none within parentheses, or within the BEGIN ... END of a routine's body.
+    """
     spans, start, depth = [], 0, 0
     for found in _STRUCTURE.finditer(masked):
         token = found[0].lower()
@@ -102,13 +108,14 @@ def parse(raw: str) -> list[Command]:
     names = [re.match(r"\\([A-Za-z]\w*)", masked[start:end]) for start, end in spans]
     metas = [found[1].lower() if found else None for found in names]
     commands: list[Command] = []
-    in_pipeline, conditions = False, 0
+    in_pipeline, open_ifs = False, 0
     for index, ((start, end), meta) in enumerate(zip(spans, metas, strict=True)):
-        conditions += (meta == "if") - (meta == "endif")
         if meta and meta not in _KNOWN:
             raise ScriptError(text, start, f"pgbench has no command \\{meta}")
-        if conditions < (meta in ("elif", "else")):
+        if meta in ("elif", "else", "endif") and not open_ifs:
             raise ScriptError(text, start, f"\\{meta} has no \\if")
+        if meta in ("if", "endif"):
+            open_ifs += 1 if meta == "if" else -1
         if meta in ("gset", "aset"):
             if not index or metas[index - 1]:
                 raise ScriptError(text, start, f"\\{meta} must follow a query")
@@ -123,7 +130,7 @@ def parse(raw: str) -> list[Command]:
         label = _label(position, text[start:end], masked[start:end]) if timed else None
         commands.append(Command(position, body, meta, label, in_pipeline))
         in_pipeline = meta == "startpipeline" or (in_pipeline and meta != "endpipeline")
-    if conditions:
+    if open_ifs:
         raise ScriptError(text, len(text.rstrip()), "an \\if has no \\endif")
     if not any(command.meta is None for command in commands):
         raise ScriptError(text, 0, "it has no SQL statement")

@@ -1,23 +1,22 @@
-"""The one pgbench, psql and pg_restore that serve all arms."""
-
-from __future__ import annotations
+"""One pgbench, one psql and one pg_restore serve all arms. This module finds and runs them."""
 
 import os
 import re
 import signal
 import subprocess
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
+from pgbenchctl.model.plan import Plan
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Plan
 
 _PROGRAMS = ("pgbench", "psql", "pg_restore")
 
 
 class Tools:
-    """Those of the newest arm, which can speak to the others; of equals, the first."""
+    """The tools are those of the first of the newest arms, since they work with older servers."""
 
     def __init__(self, plan: Plan, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -27,15 +26,15 @@ class Tools:
         candidates = []
         for arm in plan.arms:
             if all(os.access(arm.bindir / name, os.X_OK) for name in _PROGRAMS):
-                said = workspace.run(arm.bindir / "pgbench", "--version")[1]
-                if found := re.search(r"\(PostgreSQL\) ((\d+)\.?(\d*)\S*)", said):
+                printed = workspace.run(arm.bindir / "pgbench", "--version")[1]
+                if found := re.search(r"\(PostgreSQL\) ((\d+)\.?(\d*)\S*)", printed):
                     candidates.append(((int(found[2]), int(found[3] or 0)), found[1], arm.bindir))
         if not candidates:
             raise RefusedError(
                 f"no arm's bin directory has {', '.join(_PROGRAMS)}",
                 "install PostgreSQL's client programs there, or add a release as an arm",
             )
-        (self.major, _), self.version, self._bindir = max(candidates, key=lambda each: each[0])
+        (self.major, _), self.version, self._bindir = max(candidates, key=itemgetter(0))
 
     def spawn(
         self,
@@ -46,6 +45,7 @@ class Tools:
         errors: IO[bytes] | int = subprocess.STDOUT,
         settings: dict[str, str] | None = None,
     ) -> subprocess.Popen[bytes]:
+        """Start one of the programs. `settings` apply to its sessions on the server."""
         escaped = {name: re.sub(r"([\\\s])", r"\\\1", v) for name, v in (settings or {}).items()}
         variables = {
             "PGCLIENTENCODING": "UTF8",
@@ -59,13 +59,14 @@ class Tools:
             variables=variables,
             stdin=stdin,
             errors=errors,
-            # They ignore SIGQUIT while they wait for a shell.
+            # These programs ignore SIGQUIT while they wait for a shell.
             ends_by=signal.SIGKILL,
         )
 
     def run(
         self, program: str, *arguments: str | Path, settings: dict[str, str] | None = None
     ) -> tuple[bool, str]:
+        """Run one of the programs. Return whether it succeeded, and what it printed."""
         process = self.spawn(program, *arguments, output=subprocess.PIPE, settings=settings)
         output = process.communicate()[0].decode(errors="replace")
         return process.returncode == 0, output.strip()

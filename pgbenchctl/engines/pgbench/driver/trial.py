@@ -1,33 +1,34 @@
-"""One test under pgbench on the arms that are up: warm it, then alternate between the arms."""
-
-from __future__ import annotations
+"""A trial runs one test on the arms that are up. It warms them, then alternates between them."""
 
 import random
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, nullcontext
 
-from pgbenchctl.engines.pgbench.driver import figures, warmup
-from pgbenchctl.engines.pgbench.driver.gates import (
-    FLUSH,
-    IDLE,
-    MEASURE,
-    TOUCH,
-    WARM,
-    Cuts,
-    Layout,
-    Turns,
-)
+from pgbenchctl.engines.pgbench.driver import figures, gates, warmup
+from pgbenchctl.engines.pgbench.driver.gates import Cuts, Layout, Turns
 from pgbenchctl.engines.pgbench.driver.invocation import Invocation, without_timeouts
-from pgbenchctl.engines.pgbench.driver.process import Gated
+from pgbenchctl.engines.pgbench.driver.process import Pgbench
+from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, Quota
+from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.lineup import Lineup
 
 _EMPTY_TURNS = 3
+
+
+def _untimed_turns(quota: Quota, clients: int) -> list[Turns]:
+    """Return the turns that come before the clock starts."""
+    turns = [Turns(gates.TOUCH)]
+    if transactions := warmup.transactions(quota):
+        turns.append(Turns(gates.WARM, transactions))
+    turns.append(Turns(gates.FLUSH))
+    if clients > 1:
+        # These show what a turn costs with nothing in it.
+        turns += [Turns(gates.IDLE)] * _EMPTY_TURNS
+    return turns
 
 
 class Trial:
@@ -44,26 +45,27 @@ class Trial:
         self._clients = clients
         self._quota = quota
         self._lineup = Lineup(list(self._servers), order)
-        self._running: dict[str, Gated] = {}
+        self._running: dict[str, Pgbench] = {}
         self._cuts = None
+        # A script that sets timeouts of its own could fail if it were held within a transaction.
         if quota.statement_seconds and not job.mentions("_timeout"):
-            length = job.plan.slice_ms / 1000
+            length = job.plan.options.slice_ms / 1000
             self._cuts = Cuts(quota.statement_seconds, length, length * MOST_SLICES_PER_WHOLE_EVENT)
         per_slice = 1 if self._cuts else quota.events_per_slice
         if clients > 1 and not quota.seconds_per_event:
-            # The pilot is after the pace of transactions, not of gates.
+            # The pilot is to measure the pace of transactions, and not that of gates.
             per_slice = quota.events
         whole, rest = divmod(quota.events, per_slice)
-        warming = warmup.transactions(quota)
-        self._before = [Turns(TOUCH), *[Turns(WARM, warming)] * bool(warming), Turns(FLUSH)]
-        self._before += [Turns(IDLE)] * _EMPTY_TURNS * (clients > 1)
-        measured = [Turns(MEASURE, per_slice, whole), *[Turns(MEASURE, rest)] * bool(rest)]
-        self._turns = [*self._before, *measured, Turns(FLUSH)]
-        self._timed_turns = whole + bool(rest)
+        measured = [Turns(gates.MEASURE, per_slice, whole)]
+        if rest:
+            measured.append(Turns(gates.MEASURE, rest))
+        self._before = _untimed_turns(quota, clients)
+        self._turns = [*self._before, *measured, Turns(gates.FLUSH)]
+        self._timed_turns = sum(turns.count for turns in measured)
         self._turns_left = dict.fromkeys(self._servers, self._timed_turns)
-        # What a turn costs with nothing in it. One figure for all arms, so that it adds no noise.
+        # This is one figure for all arms, so that it adds no noise to their ratio.
         self._empty_turn_seconds = 0.0
-        # By arm, on our own clock: its first and last release, and the sum of its turns.
+        # By arm, these are its first and last release and the sum of its turns, on our own clock.
         self._started: dict[str, float] = {}
         self._ended: dict[str, float] = {}
         self._in_turns: dict[str, float] = dict.fromkeys(self._servers, 0.0)
@@ -72,13 +74,13 @@ class Trial:
         job, server = self._job, self._servers[arm]
         exact = server.version_number >= counters.EXACT_STATISTICS
         upkeep = {
-            TOUCH: warmup.touching(server) if cached else [],
-            FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
+            gates.TOUCH: warmup.page_reads(server) if cached else [],
+            gates.FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
         }
         layout = Layout(job.tools.workspace.sockets / f"gates-{arm}", self._turns)
         for script in job.scripts:
             layout.add_script(script.commands, script.prefix, upkeep, self._cuts)
-        self._running[arm] = pgbench = Gated(
+        self._running[arm] = pgbench = Pgbench(
             job.tools,
             layout,
             [script.weight for script in job.scripts],
@@ -95,7 +97,7 @@ class Trial:
         pgbench.backends = [int(pid) for (pid,) in newest]
 
     def _untimed_turn(self) -> dict[str, float]:
-        """One for each arm. Returns when each began."""
+        """Give each arm one turn, and return when each began."""
         began = {}
         for arm in self._lineup.next_order():
             with self._lineup.guarding(arm):
@@ -107,7 +109,7 @@ class Trial:
         empty = []
         for turn in self._before:
             began = self._untimed_turn()
-            if turn.section == IDLE and began:
+            if turn.section == gates.IDLE and began:
                 empty.append((time.monotonic() - min(began.values())) / len(began))
         self._empty_turn_seconds = min(empty, default=0.0)
 
@@ -120,11 +122,12 @@ class Trial:
         return pgbench.at_meeting_gate or (pgbench.between_transactions and not runs_on)
 
     def _give_slice(self, arm: str) -> None:
-        """Until its backend is suspended, or it has to wait for the other arms."""
+        """Let the arm run until its backend is suspended, or it has to wait for the other arms."""
         pgbench, began = self._running[arm], time.monotonic()
         while True:
             if pgbench.at_gate:
-                self._turns_left[arm] -= pgbench.between_transactions
+                if pgbench.between_transactions:
+                    self._turns_left[arm] -= 1
                 self._started.setdefault(arm, pgbench.release())
             pgbench.advance(self._quota.suspend_after_seconds)
             if not pgbench.at_gate or self._waits_for_the_others(arm):
@@ -133,65 +136,58 @@ class Trial:
 
     def _alternate(self) -> None:
         while behind := {arm for arm in self._lineup.live() if not self._is_done(arm)}:
+            # The arms take slices until each has reached the gate where they all meet.
             while behind := behind - self._lineup.errors.keys():
-                for arm in (each for each in self._lineup.next_order() if each in behind):
+                for arm in self._lineup.next_order():
+                    if arm not in behind:
+                        continue
                     with self._lineup.guarding(arm):
                         self._give_slice(arm)
                     if self._running[arm].at_gate:
                         behind.discard(arm)
         self._ended = self._untimed_turn()
 
-    def _counters(self) -> dict[str, dict[str, float]]:
-        found = {}
-        for arm in self._lineup.live():
-            server, pgbench = self._servers[arm], self._running[arm]
-            with self._lineup.guarding(arm):
-                ((newest_xid, workers),) = server.query(
-                    "SELECT txid_snapshot_xmax(txid_current_snapshot()), "
-                    "current_setting('max_parallel_workers')"
-                )
-                found[arm] = counters.read(server, pgbench.backends) | {
-                    "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
-                    "client_switches": processes.context_switches(pgbench.pid),
-                    "writing_transactions": int(newest_xid),
-                    "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid)
-                    * (workers != "0" or self._job.mentions("parallel")),
-                }
-        return found
-
-    @contextmanager
-    def _pinned(self) -> Iterator[None]:
-        running = self._running.values()
-        pids = [pid for pgbench in running for pid in (pgbench.pid, *pgbench.backends)]
-        with processes.sharing_a_core(pids) if self._quota.pinned else ExitStack():
-            yield
+    def _counters(self, arm: str) -> dict[str, float]:
+        server, pgbench = self._servers[arm], self._running[arm]
+        ((newest_xid, workers),) = server.query(
+            "SELECT txid_snapshot_xmax(txid_current_snapshot()), "
+            "current_setting('max_parallel_workers')"
+        )
+        may_be_parallel = workers != "0" or self._job.mentions("parallel")
+        return counters.read(server, pgbench.backends) | {
+            "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
+            "client_switches": processes.context_switches(pgbench.pid),
+            "writing_transactions": int(newest_xid),
+            "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid)
+            if may_be_parallel
+            else 0,
+        }
 
     def run(self, seed: str, cached: bool) -> dict[str, Measurement]:
-        measured = {}
+        lineup = self._lineup
         with ExitStack() as held:
-            for arm in self._lineup.live():
-                with self._lineup.guarding(arm):
-                    self._start(arm, seed, cached, held)
-            with self._pinned():
+            lineup.on_each(lambda arm: self._start(arm, seed, cached, held))
+            running = self._running.values()
+            pids = [pid for pgbench in running for pid in (pgbench.pid, *pgbench.backends)]
+            with processes.sharing_a_core(pids) if self._quota.pinned else nullcontext():
                 self._warm()
-                before = self._counters()
+                before = lineup.on_each(self._counters)
                 began = time.monotonic()
                 self._alternate()
                 window = began, time.monotonic()
-                after = self._counters()
-            for arm in self._lineup.live():
-                with self._lineup.guarding(arm):
-                    measured[arm] = self._measurement(arm)
-                    measured[arm].counters.update(counters.growth(before[arm], after[arm]))
-                    measured[arm].window = window
-        return measured | self._lineup.failures()
+                after = lineup.on_each(self._counters)
+            measured = lineup.on_each(self._measurement)
+        for arm, measurement in measured.items():
+            measurement.counters |= counters.growth(before[arm], after[arm])
+            measurement.window = window
+        return measured | lineup.failures()
 
     def _measurement(self, arm: str) -> Measurement:
         pgbench = self._running[arm]
         rows = pgbench.finish()
         if self._clients > 1:
             in_gates = self._empty_turn_seconds * self._timed_turns
-            taken = figures.time_of_a_team(self._in_turns[arm], in_gates)
+            taken = figures.time_of_several_clients(self._in_turns[arm], in_gates)
         else:
             taken = figures.time_of_one_client(pgbench, rows, self._ended[arm] - self._started[arm])
         measured = figures.measurement(pgbench, rows, self._quota.events * self._clients, taken)

@@ -1,11 +1,9 @@
-"""Takes a freshly started server to a steady state, knowing nothing of its tables."""
+"""This module takes a freshly started server to a steady state, whatever its tables are."""
 
-from __future__ import annotations
-
-from pgbenchctl.runner.cluster import drain
+from pgbenchctl.model.schedule import Quota
+from pgbenchctl.runner.cluster import maintenance
 from pgbenchctl.runner.cluster.query_plans import EXECUTIONS_TO_SETTLE
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Quota
 
 _USER_RELATIONS = """
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -14,7 +12,7 @@ _USER_RELATIONS = """
 _FITS_IN_BUFFERS = f"""(SELECT sum(pg_relation_size(c.oid)) {_USER_RELATIONS})
     < pg_size_bytes(current_setting('shared_buffers'))"""
 # A table that autovacuum may not touch was meant to stay bloated, or unanalysed.
-_KEPT_UP = "coalesce(reloptions::text, '') !~* '[{,]autovacuum_enabled=(f|of|n|0)'"
+_AUTOVACUUMED = "coalesce(reloptions::text, '') !~* '[{,]autovacuum_enabled=(f|of|n|0)'"
 _MOST_TABLES_TO_TOUCH = 100
 _ACCOUNTS_PER_PAGE = 60
 _SETTLING_SECONDS = 0.2
@@ -26,12 +24,10 @@ def tables(server: Server) -> list[str]:
     return [table for (table,) in server.query(query)]
 
 
-def keep_up(server: Server, command: str) -> None:
-    """VACUUM or ANALYZE what autovacuum would."""
-    query = (
-        f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind IN ('r', 'm', 'p') AND {_KEPT_UP}"
-    )
-    for (table,) in server.query(query):
+def maintain(server: Server, command: str) -> None:
+    """Run a VACUUM or ANALYZE command on the tables that autovacuum may touch."""
+    query = f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind IN ('r', 'm', 'p')"
+    for (table,) in server.query(f"{query} AND {_AUTOVACUUMED}"):
         server.query(f"{command} {table}")
 
 
@@ -44,8 +40,8 @@ def fill_buffers(server: Server) -> None:
         )
 
 
-def touching(server: Server) -> list[str]:
-    """Reads that map the tables' pages into the backend that runs them."""
+def page_reads(server: Server) -> list[str]:
+    """Return reads that map the tables' pages into the backend that runs them."""
     tables = server.query(
         f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind = 'r' AND {_FITS_IN_BUFFERS} "
         # pgbench would take a colon for a variable.
@@ -61,15 +57,14 @@ def dirty_accounts(server: Server) -> None:
     server.query(
         f"UPDATE pgbench_accounts SET abalance = abalance WHERE aid % {_ACCOUNTS_PER_PAGE} = 1"
     )
-    drain.flush_wal(server)
+    maintenance.flush_wal(server)
 
 
 def transactions(quota: Quota) -> int:
-    """How many to run before the clock starts."""
-    pace = quota.seconds_per_event
-    if not pace:
+    """Return how many transactions to run before the clock starts."""
+    if not quota.seconds_per_event:
         return quota.events // 5
-    if pace > _LONGEST_WARMED_TRANSACTION_SECONDS:
+    if quota.seconds_per_event > _LONGEST_WARMED_TRANSACTION_SECONDS:
         return 0
-    settling = min(EXECUTIONS_TO_SETTLE, int(_SETTLING_SECONDS / pace))
+    settling = min(EXECUTIONS_TO_SETTLE, int(_SETTLING_SECONDS / quota.seconds_per_event))
     return max(1, settling, quota.events // 5)

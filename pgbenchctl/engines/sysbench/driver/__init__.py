@@ -1,1 +1,1 @@
-"""The published protocol, on the real sysbench."""
+"""The sysbench driver runs the published protocol on the real sysbench."""

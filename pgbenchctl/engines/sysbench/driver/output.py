@@ -1,6 +1,4 @@
-"""The figures and complaints in what sysbench 1.0 and 1.1 print."""
-
-from __future__ import annotations
+"""This module reads the figures and complaints in what sysbench 1.0 and 1.1 print."""
 
 import re
 from dataclasses import dataclass
@@ -8,19 +6,19 @@ from dataclasses import dataclass
 from pgbenchctl.runner.errors import RunError
 
 STARTED, WARMED_UP = b"Threads started!", b"Checkpoint report:"
-# Half of the last digit of a rate, and of a latency in ms.
+# This is half of the last printed digit of a rate, and of a latency in ms.
 ROUNDING = 0.005
 _LONGEST_COMPLAINT = 300
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Since the warm-up ended, but for `elapsed`."""
+    """All these figures but `elapsed` count from the end of the warm-up."""
 
     queries: int
     queries_per_second: float
     events: int
-    # Those that changed a row.
+    # So many queries changed a row.
     writes: int
     ignored_errors: int
     elapsed: float
@@ -50,12 +48,12 @@ def _statistics(report: str) -> Statistics:
 
 
 def reports(output: str) -> list[Statistics]:
-    """The warm-up's, if there was one, and the final one."""
+    """Return the warm-up's report, if there was one, and then the final report."""
     return list(map(_statistics, output.split("SQL statistics:")[1:]))
 
 
 def complaints(output: str) -> list[str]:
-    """Every client says the same, and a failed INSERT is quoted whole."""
     lines = re.findall(r"^(?:FATAL|ALERT): .*", output, re.MULTILINE)
+    # Every client prints the same complaint, and a failed INSERT is quoted whole.
     unique = dict.fromkeys(line[:_LONGEST_COMPLAINT].strip() for line in lines)
     return [line for line in unique if "function failed" not in line] or list(unique)

@@ -1,29 +1,24 @@
-"""The plans that sysbench's sessions had, from a session that prepares as they do."""
+"""This module finds the plans that sysbench's sessions had, by preparing statements as they do."""
 
-from __future__ import annotations
+from dataclasses import replace
 
-from pgbenchctl.runner.clients.event_plans import explain
-from pgbenchctl.runner.clients.events import INT4, EventMaker
-from pgbenchctl.runner.cluster import query_plans, sql
+from pgbenchctl.model.suite.statements import StatementData, StatementTest
+from pgbenchctl.runner.clients import event_plans
+from pgbenchctl.runner.clients.events import INT8, EventMaker
+from pgbenchctl.runner.cluster.query_plans import EXECUTIONS_TO_SETTLE, FoundPlan
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.plan import Json, Plan
-
-# sysbench binds every integer as this.
-_INT8 = 20
 
 
-def plans(server: Server, plan: Plan, test: Json) -> dict[str, tuple[Json, Json]]:
-    """EXPLAIN EXECUTE runs nothing, yet counts towards the switch to a generic plan."""
-    one_table = {**plan.suite["dataset"], "tables": 1}
-    maker = EventMaker(test, one_table, plan.prepared, "explain")
+def explain(
+    server: Server, dataset: StatementData, test: StatementTest, prepared: bool
+) -> dict[str, FoundPlan]:
+    maker = EventMaker(test, replace(dataset, tables=1), prepared, "explain")
     server.query("DEALLOCATE ALL")
-    with sql.libpq_errors():
-        for each in maker.prepared:
-            types = [_INT8 if oid == INT4 else oid for oid in each.types]
-            sql.checked(server.admin.prepare(each.name, each.sql, types))
+    # sysbench binds every integer as a bigint.
+    maker.prepare(server.admin, integer_type=INT8)
     found = {}
-    for left in reversed(range(query_plans.EXECUTIONS_TO_SETTLE if maker.prepared else 1)):
-        for label, query in dict(zip(maker.labels, maker.make(), strict=True)).items():
-            if label not in ("begin", "commit"):
-                found[label] = explain(server.admin, query, try_sorts=not left)
+    # EXPLAIN EXECUTE runs nothing, yet counts towards the switch to a generic plan.
+    for left in reversed(range(EXECUTIONS_TO_SETTLE if maker.is_prepared else 1)):
+        for label, query in maker.make_for_explain().items():
+            found[label] = event_plans.explain(server.admin, query, check_spills=left == 0)
     return found

@@ -1,6 +1,4 @@
-"""The sysbench program: finds it, lets it in over TCP, and runs it."""
-
-from __future__ import annotations
+"""This module finds the sysbench program, lets it into a server over TCP, and runs it."""
 
 import contextlib
 import random
@@ -17,12 +15,13 @@ from dataclasses import dataclass
 from typing import IO
 
 from pgbenchctl.engines.sysbench.driver import output, script
+from pgbenchctl.model.options import MeasuringOptions
+from pgbenchctl.model.suite.statements import ProtocolSuite
 from pgbenchctl.runner.cluster.server import LOOPBACK, SUPERUSER, Server, complaints
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.host.workspace import Workspace
-from pgbenchctl.runner.plan import Plan
 
-# Below the range that the kernel gives to outgoing connections, so it stays free between starts.
+# The kernel gives outgoing connections higher ports, so one of these stays free between starts.
 _PORTS = range(25000, 30000)
 _LINES_SHOWN = 3
 
@@ -35,9 +34,9 @@ class Finished:
 
 def free_port() -> int:
     for port in random.sample(_PORTS, len(_PORTS)):
-        with socket.socket() as trial:
+        with socket.socket() as probe:
             try:
-                trial.bind((LOOPBACK, port))
+                probe.bind((LOOPBACK, port))
             except OSError:
                 continue
         return port
@@ -50,47 +49,53 @@ def _children_cpu_seconds() -> float:
 
 
 def _failure(printed: str, status: int, logged: str) -> RunError:
-    said = output.complaints(printed)[:_LINES_SHOWN]
-    if not said:
-        # It crashes when a backend does.
+    """Return an error that quotes both sysbench and the server's log."""
+    problem = "; ".join(output.complaints(printed)[:_LINES_SHOWN])
+    if not problem:
+        # sysbench crashes when a backend does.
         how = f"by {signal.Signals(-status).name}" if status < 0 else f"with status {status}"
         last = printed.strip().rpartition("\n")[2][:200]
-        said = [f"it ended {how}" + f", after printing: {last}" * (bool(last) and status >= 0)]
-    # Without process ids, so that a fault that repeats reads as one.
+        problem = f"it ended {how}"
+        if last and status >= 0:
+            problem += f", after printing: {last}"
+    # Process ids are taken out, so that a fault that repeats reads as one.
     tail = [re.sub(r"\(PID \d+\) ", "", line)[:200] for line in complaints(logged)]
     grave = [line for line in tail if re.match("ERROR|FATAL|PANIC|.*was terminated", line)]
     shown = list(dict.fromkeys([*grave[:1], *tail[-_LINES_SHOWN:]]))
     log = f"The server's log ends: {'; '.join(shown)}" if shown else "The server logged nothing."
-    return RunError(f"sysbench: {'; '.join(said).rstrip('.')}. {log}")
+    return RunError(f"sysbench: {problem.rstrip('.')}. {log}")
 
 
 class Sysbench:
-    def __init__(self, plan: Plan, workspace: Workspace) -> None:
+    def __init__(
+        self, suite: ProtocolSuite, options: MeasuringOptions, workspace: Workspace
+    ) -> None:
         self._workspace = workspace
-        dataset = plan.suite["dataset"]
-        self._workload = [f"--table-size={dataset['rows']}", f"--tables={dataset['tables']}"]
-        self._workload += ["--rand-type=uniform"] + ["--db-ps-mode=disable"] * (not plan.prepared)
-        asked = plan.sysbench or "sysbench"
+        rows, tables = suite.dataset.rows, suite.dataset.tables
+        self._options = [f"--table-size={rows}", f"--tables={tables}", "--rand-type=uniform"]
+        if not options.prepared:
+            self._options.append("--db-ps-mode=disable")
+        asked = options.sysbench or "sysbench"
         self._program = shutil.which(asked) or asked
-        succeeded, said = workspace.run(self._program, "--version")
-        found = re.fullmatch(r"sysbench ([1-9]\S*).*", said)
+        succeeded, printed = workspace.run(self._program, "--version")
+        found = re.fullmatch(r"sysbench ([1-9]\S*).*", printed)
         if not (succeeded and found):
             raise RefusedError(
                 f"{self._program} is no sysbench 1.0 or later that the servers' account can run: "
-                + said.partition("\n")[0],
+                + printed.partition("\n")[0],
                 "install Debian's or Ubuntu's, or give --sysbench one that all users may run",
             )
         self.version = found[1]
         self.port = free_port()
-        # Other users of the host can reach loopback too.
+        # A password is needed because other users of the host can reach loopback too.
         self._password = secrets.token_hex(16)
-        self.script = script.text(plan)
+        self.script = script.text(suite)
         self._directory = workspace.directory("sysbench")
         (self._directory / "workload.lua").write_bytes(self.script)
         workspace.own(self._directory / "workload.lua")
 
     def admit(self, server: Server) -> None:
-        """It lasts, so copies of this cluster admit us too."""
+        """Let sysbench log in over TCP. The change is on disk, so the cluster's copies have it."""
         verifier = server.admin.encrypt_password(
             self._password.encode(), SUPERUSER.encode(), b"scram-sha-256"
         )
@@ -104,7 +109,7 @@ class Sysbench:
         return [
             *(self._program, "--db-driver=pgsql", f"--pgsql-host={LOOPBACK}"),
             *(f"--pgsql-port={self.port}", f"--pgsql-user={SUPERUSER}", "--pgsql-db=postgres"),
-            *(*self._workload, *arguments, "./workload.lua", "run"),
+            *(*self._options, *arguments, "./workload.lua", "run"),
         ]
 
     def run(
@@ -114,7 +119,10 @@ class Sysbench:
         kept: IO[bytes],
         on_line: Callable[[bytes, int], None] = lambda line, pid: None,
     ) -> Finished:
-        """`kept` gets the command and its output."""
+        """Run sysbench, and write the command and its output to `kept`.
+
+        `on_line` is called with each line as it is printed, and with sysbench's pid.
+        """
         command, logged_before = self._command(arguments), server.log_size()
         kept.write(f"{shlex.join(command)}\n".encode())
         lines = []
@@ -130,10 +138,11 @@ class Sysbench:
                 raise
             finally:
                 kept.write(b"".join(lines))
+            # sysbench's CPU time joins this total when it is reaped, at the end of the block.
             cpu_before = _children_cpu_seconds()
         printed = b"".join(lines).decode(errors="replace")
         if process.returncode or "FATAL: " in printed or "SQL statistics:" not in printed:
-            # By then, a crash is in the log.
+            # Once the server has recovered, any crash is in its log.
             with contextlib.suppress(RunError):
                 server.recover()
             raise _failure(printed, process.returncode, server.log(logged_before))

@@ -1,18 +1,17 @@
-"""The Lua that sysbench runs: the plan's workload data, and our interpreter of it."""
-
-from __future__ import annotations
+"""This module writes the Lua that sysbench runs: the suite as data, and our interpreter of it."""
 
 import pkgutil
 
 from pgbenchctl.model.codec import encode
+from pgbenchctl.model.suite.statements import ProtocolStep, ProtocolSuite
 from pgbenchctl.runner.cluster.server import LIFT_LIMITS
-from pgbenchctl.runner.plan import Plan
 
 
 def _literal(value: object) -> str:
+    """Return a JSON value as Lua."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"[{_literal(k)}] = {_literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, list):
         return "{" + ", ".join(map(_literal, value)) + "}"
     if isinstance(value, str):
         plain = (
@@ -22,12 +21,8 @@ def _literal(value: object) -> str:
     return str(value).lower()
 
 
-def text(plan: Plan) -> bytes:
-    tests = {step["test"]["name"]: step["test"] for step in plan.steps if step["kind"] == "run"}
-    data = {
-        "dataset": encode(plan.suite.dataset),
-        "tests": encode(tests),
-        "lift_limits": LIFT_LIMITS,
-    }
+def text(suite: ProtocolSuite) -> bytes:
+    tests = {step.test.name: step.test for step in suite.steps if isinstance(step, ProtocolStep)}
+    data = encode({"dataset": suite.dataset, "tests": tests, "lift_limits": LIFT_LIMITS})
     interpreter = pkgutil.get_data(__package__, "workload.lua") or b""
     return f"WORKLOAD = {_literal(data)}\n\n".encode() + interpreter

@@ -1,40 +1,41 @@
-"""The sysbench engine, as the round loop sees it."""
-
-from __future__ import annotations
+"""This module is the sysbench engine as the round loop sees it: its driver and its sessions."""
 
 import io
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import IO
 
-from pgbenchctl.engines.sysbench.driver import plans as explaining
-from pgbenchctl.engines.sysbench.driver import trial as measuring
+from pgbenchctl.engines.sysbench.driver import plans
 from pgbenchctl.engines.sysbench.driver.process import Sysbench
+from pgbenchctl.engines.sysbench.driver.trial import Trial, arguments
+from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.schedule import Quota
+from pgbenchctl.model.suite.base import Maintenance, Test
+from pgbenchctl.model.suite.statements import ProtocolStep, ProtocolSuite
 from pgbenchctl.runner.cluster import maintenance, query_plans
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Measurement, Quota
+from pgbenchctl.runner.driver import Driver, Measurement, SequenceSession, Session
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.plan import Json, Plan
 
 _ONCE = ["--events=1", "--time=0"]
 
 
-def _seed(*stream: object) -> list[str]:
-    return [f"--rand-seed={random.Random('/'.join(map(str, stream))).randrange(1, 2**31)}"]
+def _seed_option(stream: str) -> str:
+    return f"--rand-seed={random.Random(stream).randrange(1, 2**31)}"
 
 
-class SysbenchDriver:
-    survives_a_full_disk = False
+class SysbenchDriver(Driver):
+    """It prepares no snapshot. Each round loads, since the protocol counts on what that caches."""
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
-        self.plan = plan
-        self.journal = journal
-        self.sysbench = Sysbench(plan, workspace)
+        super().__init__(plan, workspace, journal)
+        self.suite = narrowed(plan.suite, ProtocolSuite)
+        self.sysbench = Sysbench(self.suite, plan.options, workspace)
         self.client = f"sysbench {self.sysbench.version}"
-        self.tcp_port: int | None = self.sysbench.port
+        self.tcp_port = self.sysbench.port
         with journal.raw_output("workload.lua") as kept:
             kept.write(self.sysbench.script)
 
@@ -48,94 +49,90 @@ class SysbenchDriver:
                 "`sysbench --help` must list the driver pgsql, built with libpq 10 or later",
             ) from None
 
-    def prepare(self, server: Server, snapshot: str) -> dict[str, str]:
-        """The load is part of each round: what it leaves in the cache is part of the protocol."""
-        return {}
-
-    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Sequence:
+    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
         (server,) = servers
-        return Sequence(self, server)
+        return SysbenchSession(self, server)
 
 
-class Sequence:
-    """One arm's round. Each test is preceded by whatever the protocol has before it."""
+class SysbenchSession(SequenceSession):
+    """A SysbenchSession is one arm's round.
+
+    Before each test, it runs whatever the protocol has before that: the load, maintenance or
+    warm-ups. The protocol has no drain.
+    """
 
     def __init__(self, driver: SysbenchDriver, server: Server) -> None:
         self._driver = driver
-        self._plan = driver.plan
-        self._dataset = driver.plan.suite["dataset"]
+        self._dataset = driver.suite.dataset
         self._server = server
-        self._steps = [{"kind": "load"}, *driver.plan.steps]
+        self._steps = list(driver.suite.steps)
+        self._loaded = False
         self._failed_warm_ups = 0
-        # Why no later step could be measured as the protocol means it.
-        self._spoilt: RunError | None = None
+        # After this failure, no later step could be measured as the protocol means it.
+        self._failure: str | None = None
 
     def _show(self, label: str) -> None:
-        self._driver.journal.show_detail(f"{self._server.arm.name}, {label}", self._plan)
+        self._driver.journal.show_detail(f"{self._server.arm.name}, {label}", self._driver.suite)
 
-    @contextmanager
-    def _output(self, step: Json, clients: int) -> Iterator[IO[bytes]]:
-        """Named as the published scripts name it."""
-        self._show(step["test"]["name"] if step["reported"] else step["label"])
-        keyed = int("PRIMARY KEY" in self._dataset["create"][0])
-        name = f"sb.o.{step['label']}.range{step['test']['range']}.pk{keyed}.dop{clients}"
-        with self._driver.journal.raw_output(name) as kept:
-            yield kept
+    def _output(self, step: ProtocolStep, clients: int) -> AbstractContextManager[IO[bytes]]:
+        """Open the step's output file, which is named as the published scripts name it."""
+        keyed = int("PRIMARY KEY" in self._dataset.create[0])
+        name = f"sb.o.{step.label}.range{step.test.range}.pk{keyed}.dop{clients}"
+        return self._driver.journal.raw_output(name)
 
-    def _warm_up(self, step: Json, seed: str) -> None:
-        for asked in step["clients"]:
-            # One for each table could be more than the server allows.
+    def _load(self, seed: str) -> None:
+        self._show("load")
+        with self._driver.journal.raw_output("load.txt") as kept:
+            options = ["--step=load", *_ONCE, _seed_option(f"{seed}/load")]
+            self._driver.sysbench.run(self._server, options, kept)
+        self._loaded = True
+
+    def _warm_up(self, step: ProtocolStep, seed: str) -> None:
+        self._show(step.label)
+        for asked in step.clients:
+            # A client for each table could be more than the server allows.
             spare = maintenance.spare_connections(self._server)
-            clients = asked if asked in self._plan.clients else min(asked, spare)
-            words = measuring.arguments(step, clients) + _seed(seed, step["label"], clients)
+            clients = asked if asked in self._driver.plan.options.clients else min(asked, spare)
+            seed_option = _seed_option(f"{seed}/{step.label}/{clients}")
             try:
                 with self._output(step, clients) as kept:
-                    self._driver.sysbench.run(self._server, words, kept)
+                    options = [*arguments(step, clients), seed_option]
+                    self._driver.sysbench.run(self._server, options, kept)
             except RunError:
                 self._failed_warm_ups += 1
 
-    def _pass(self, step: Json, seed: str) -> None:
-        if step["kind"] == "load":
-            self._show("load")
-            with self._driver.journal.raw_output("load.txt") as kept:
-                words = ["--step=load", *_ONCE, *_seed(seed, "load")]
-                self._driver.sysbench.run(self._server, words, kept)
-        elif step["kind"] == "maintenance":
-            self._show("vacuum, checkpoint and pause")
-            maintenance.maintain(self._server, step, self._dataset["tables"])
-        elif not step["reported"]:
-            self._warm_up(step, seed)
+    def _advance_to(self, test: Test, seed: str) -> ProtocolStep:
+        """Run the steps before the test's own. That one stays next, for other client counts."""
+        doing = "load"
+        try:
+            if not (self._loaded or self._failure):
+                self._load(seed)
+            while not self._failure:
+                step = self._steps[0]
+                if isinstance(step, Maintenance):
+                    doing = "maintenance"
+                    self._show("vacuum, checkpoint and pause")
+                    maintenance.maintain(self._server, step, self._dataset.tables)
+                elif not step.reported:
+                    doing = "warm-up"
+                    self._warm_up(step, seed)
+                elif step.test.name == test.name:
+                    return step
+                del self._steps[0]
+        except RunError as error:
+            self._failure = f"the {doing} failed: {error.message}"
+        raise RunError(self._failure)
 
-    def _advance_to(self, test: Json, seed: str) -> Json:
-        while not self._spoilt:
-            step = self._steps[0]
-            if step.get("reported") and step["test"]["name"] == test["name"]:
-                return step
-            try:
-                self._pass(self._steps.pop(0), seed)
-            except RunError as error:
-                what = {"run": "warm-up"}.get(step["kind"], step["kind"])
-                self._spoilt = RunError(f"the {what} failed: {error.message}")
-        raise self._spoilt
-
-    def warm(self, test: Json) -> None:
-        """Each step has its own warm-up."""
-
-    def measure(self, test: Json, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        server, step = self._server, self._advance_to(test, seed)
+    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        driver, server, step = self._driver, self._server, self._advance_to(test, seed)
         server.recover()
+        self._show(test.name)
         with self._output(step, clients) as kept:
-            trial = measuring.Trial(server, step, clients, self._dataset["rows"])
-            measured = trial.run(self._driver.sysbench, _seed(seed), kept)
-        plans = explaining.plans(server, self._plan, test)
-        measured.plans = query_plans.keep(self._driver.journal, server.arm.id, test["name"], plans)
+            trial = Trial(server, step, clients, self._dataset.rows)
+            measured = trial.run(driver.sysbench, _seed_option(seed), kept)
+        found = plans.explain(server, self._dataset, step.test, driver.plan.options.prepared)
+        measured.plans = query_plans.keep(driver.journal, server.arm.id, test.name, found)
         if self._failed_warm_ups:
-            measured.counters["failed_warm_ups"], self._failed_warm_ups = self._failed_warm_ups, 0
+            measured.counters["failed_warm_ups"] = self._failed_warm_ups
+            self._failed_warm_ups = 0
         return {server.arm.id: measured}
-
-    def drain(self) -> dict[str, Measurement]:
-        """The protocol has none."""
-        return {}
-
-    def close(self) -> None:
-        """sysbench has ended with each step."""

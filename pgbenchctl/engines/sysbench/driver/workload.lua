@@ -1,5 +1,5 @@
--- Runs one step of a suite. pgbenchctl puts the table WORKLOAD before this text: its `dataset`,
--- and its `tests` by name.
+-- This script runs one step of a suite. pgbenchctl defines the table WORKLOAD before this text,
+-- with the suite's `dataset`, its `tests` by name, and the statement `lift_limits`.
 
 local ffi = require("ffi")
 
@@ -19,7 +19,7 @@ local CLOCK_MONOTONIC = 1
 local uniform = sysbench.rand.uniform
 local time = ffi.new("struct pgbenchctl_time")
 local ROWS, TABLES, driver, connection, send_event, deadline
--- sysbench holds only pointers into these.
+-- sysbench holds only pointers to bound parameters, so this keeps them from being collected.
 local bound = {}
 
 local function now()
@@ -31,7 +31,7 @@ local function on_table(sql, number)
    return (sql:gsub("{n}", number))
 end
 
--- Exact Zipfian ranks, by rejection-inversion. sysbench 1.0 has none.
+-- Return a function that draws exact Zipfian ranks, by rejection-inversion. sysbench 1.0 has none.
 local function zipf(skew)
    local rise = 1 - skew
    local function area(x) return x ^ rise / rise end
@@ -47,8 +47,9 @@ local function zipf(skew)
    end
 end
 
--- For each placeholder of a statement, a function that draws its value, and a string's length.
--- `latest` holds the values of this statement so far, and the rest of the one before.
+-- Return an entry for each placeholder of a statement: a function that draws its value, and the
+-- length if that is a string. `latest` holds the value that was last drawn at each position, so
+-- it starts with this statement's values so far and goes on with those of the statement before.
 local function placeholders(parameters, latest)
    local found = {}
    local function add(draw, length) found[#found + 1] = {draw = draw, length = length} end
@@ -69,7 +70,7 @@ local function placeholders(parameters, latest)
          add(zipf(parameter.skew))
       elseif kind == "previous" then
          add(function() return latest[1] end)
-      -- As published, a delete draws any id, whether or not its row still exists.
+      -- As in the published tests, a delete draws any id, whether or not its row still exists.
       elseif kind == "uniform" or kind == "existing" then
          for _ = 1, size do
             add(function() return uniform(1, ROWS) end)
@@ -81,7 +82,7 @@ local function placeholders(parameters, latest)
    return found
 end
 
--- Returns a function that gives the text with new values in it.
+-- Return a function that gives the text with new values in it.
 local function as_text(sql, places, latest)
    local count = 0
    local layout = sql:gsub("%%", "%%%%"):gsub("%?", function()
@@ -96,7 +97,7 @@ local function as_text(sql, places, latest)
    end
 end
 
--- Returns a function that sends the statement with new values.
+-- Return a function that sends the statement with new values.
 local function sender(sql, statement, latest)
    local places = placeholders(statement.parameters, latest)
    -- sysbench's own stand-in for prepared statements reads past the end of a string.
@@ -120,6 +121,7 @@ local function sender(sql, statement, latest)
    end
 end
 
+-- Return a function that sends one event of the test.
 local function test_event(test, client)
    local latest, senders = {}, {}
    for index, statement in ipairs(test.statements) do
@@ -153,19 +155,19 @@ local function load()
    local dataset = WORKLOAD.dataset
    local row = as_text("(" .. ("?, "):rep(#dataset.columns):sub(1, -3) .. ")",
                        placeholders(dataset.columns), {})
-   local function each(statements, number)
+   local function run_all(statements, number)
       for _, sql in ipairs(statements) do
          connection:query(on_table(sql, number))
       end
    end
    for number = 1, TABLES do
-      each(dataset.create, number)
+      run_all(dataset.create, number)
       connection:bulk_insert_init(on_table(dataset.insert, number))
       for _ = 1, ROWS do
          connection:bulk_insert_next(row())
       end
       connection:bulk_insert_done()
-      each(dataset.after_copy, number)
+      run_all(dataset.after_copy, number)
    end
 end
 
@@ -177,7 +179,7 @@ function thread_init(client)
    if step == "connect" then
       send_event = function() connection:query("SELECT 1") end
    elseif step == "load" then
-      -- The load is not subject to limits that the config sets for the workload.
+      -- The load is not subject to limits that the config sets for the tests.
       connection:query(WORKLOAD.lift_limits)
       send_event = load
    else
