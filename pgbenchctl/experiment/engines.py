@@ -39,9 +39,9 @@ def _check_options(request: Request, suite: str, spec: EngineSpec) -> None:
     clash = f"does not go with the suite {suite}, which the {spec.name} engine runs"
 
     def hint(engines: Collection[str]) -> str:
-        """Offer one of these engines, unless that would replace a suite that the user chose."""
+        """Offer one of these engines, if it runs this suite or the user may have meant its own."""
         for other in _SPECS:
-            if other.name in engines and (suite in other.suites or suite == defaults.suite):
+            if other.name in engines and (suite in other.suites or defaults.suite in spec.suites):
                 return f"leave it out, or use {other.chosen_by}"
         return "leave it out"
 

@@ -1,1 +1,1 @@
-"""Suites as data, defined once for every engine."""
+"""This package holds the built-in suites as data, each defined once for all engines."""

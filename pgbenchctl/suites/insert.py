@@ -1,4 +1,4 @@
-"""The two editions of Mark Callaghan's Insert Benchmark."""
+"""These are the two editions of Mark Callaghan's Insert Benchmark."""
 
 import math
 from collections.abc import Iterator
@@ -12,11 +12,15 @@ CURRENT, OF_2023 = SUITES = ("insert", "insert2023")
 RATES = (100, 500, 1000)
 ROWS_PER_QUERY = 10
 GROUPS = {"load": "loading and indexing", "churn": "churn", "query": "queries beside writes"}
-# With the primary key and the three indexes, and what a dead row holds in them.
-_BYTES_PER_ROW, _BYTES_PER_DEAD_ROW = 220, 250
+# Both sizes include the row's entries in the primary key and the three indexes.
+_BYTES_PER_ROW = 220
+_BYTES_PER_DEAD_ROW = 250
+_WAL_PER_ROW = 300
 # Most of the WAL of a churned row is full-page images of index pages.
-_WAL_PER_ROW, _WAL_PER_CHURNED_ROW = 300, 2000
+_WAL_PER_CHURNED_ROW = 2000
+_INDEXED_ROWS_PER_SECOND = 300_000
 _ROWS_BEFORE_A_VACUUM = 3_000_000
+_PRICE_TYPES = {CURRENT: "int", OF_2023: "real"}
 _INDEXES = {
     CURRENT: {
         "marketsegment": "productid, customerid, price",
@@ -38,9 +42,10 @@ _DELETES = {
 
 @dataclass(frozen=True)
 class Sizes:
-    # Of all clients together.
+    # Both counts of rows are for all clients together.
     rows: int
     churn_rows: int
+    # This is the length of one query step.
     seconds: float
     rates: tuple[int, ...]
     clients: int
@@ -53,7 +58,7 @@ def _dataset(edition: str, sizes: Sizes) -> InsertData:
         create=(
             "CREATE TABLE pi{n} (transactionid bigserial PRIMARY KEY, dateandtime timestamp, "
             "cashregisterid int NOT NULL, customerid int NOT NULL, productid int NOT NULL, "
-            f"price {'real' if edition == OF_2023 else 'int'} NOT NULL, data varchar(4000))",
+            f"price {_PRICE_TYPES[edition]} NOT NULL, data varchar(4000))",
             "ALTER SEQUENCE pi{n}_transactionid_seq CACHE 1000",
         ),
         insert="INSERT INTO pi{n} (dateandtime, cashregisterid, customerid, productid, price, data)"
@@ -67,9 +72,9 @@ def _dataset(edition: str, sizes: Sizes) -> InsertData:
 def _range_queries(edition: str, rows: int) -> Iterator[Query]:
     for label, columns in _INDEXES[edition].items():
         first = columns.partition(",")[0]
-        test = f"{first} {'>' if label == 'registersegment' else '>='} $1"
-        sql = f"SELECT {columns} FROM pi{{n}} WHERE {test} ORDER BY {columns} LIMIT {rows}"
-        yield Query(label, sql, first, "real" if (edition, first) == (OF_2023, "price") else "int")
+        condition = f"{first} > $1" if label == "registersegment" else f"{first} >= $1"
+        sql = f"SELECT {columns} FROM pi{{n}} WHERE {condition} ORDER BY {columns} LIMIT {rows}"
+        yield Query(label, sql, first, _PRICE_TYPES[edition] if first == "price" else "int")
 
 
 def _point_query(rows: int) -> Query:
@@ -79,10 +84,10 @@ def _point_query(rows: int) -> Query:
 
 
 def widened(edition: str, step: InsertStep, factor: int) -> InsertStep:
-    """With so many times the rows in each statement."""
+    """Return the step with so many times the rows in each of its statements."""
     rows = ROWS_PER_QUERY * factor
-    wide = {each.label: each for each in (*_range_queries(edition, rows), _point_query(rows))}
-    queries = tuple(wide[each.label] for each in step.queries)
+    wide = {query.label: query for query in (*_range_queries(edition, rows), _point_query(rows))}
+    queries = tuple(wide[query.label] for query in step.queries)
     return replace(step, batch=step.batch * factor, queries=queries)
 
 
@@ -90,14 +95,16 @@ def _query_steps(edition: str, sizes: Sizes) -> Iterator[InsertStep]:
     ranges = tuple(_range_queries(edition, ROWS_PER_QUERY))
     points = (_point_query(ROWS_PER_QUERY),)
     for index, rate in enumerate(sizes.rates):
-        named = {f"qr{rate}.L{2 * index + 1}": ranges, f"qp{rate}.L{2 * index + 2}": points}
-        for name, queries in ({f"q{rate}.1": ranges} if edition == OF_2023 else named).items():
-            rows = max(1, round(sizes.seconds * rate))
+        if edition == OF_2023:
+            named = {f"q{rate}.1": ranges}
+        else:
+            named = {f"qr{rate}.L{2 * index + 1}": ranges, f"qp{rate}.L{2 * index + 2}": points}
+        for name, queries in named.items():
             yield InsertStep(
                 name=name,
                 group="query",
                 unit="queries/s",
-                rows=rows,
+                rows=max(1, round(sizes.seconds * rate)),
                 batch=50,
                 pace=rate,
                 deletes=True,
@@ -106,13 +113,18 @@ def _query_steps(edition: str, sizes: Sizes) -> Iterator[InsertStep]:
 
 
 def _write_steps(edition: str, sizes: Sizes) -> Iterator[InsertStep]:
-    def each(rows: float) -> int:
+    def per_client(rows: float) -> int:
         return math.ceil(rows / sizes.clients)
 
     yield InsertStep(
-        name="l.i0", group="load", unit="inserts/s", rows=each(sizes.rows), batch=100, pace=150_000
+        name="l.i0",
+        group="load",
+        unit="inserts/s",
+        rows=per_client(sizes.rows),
+        batch=100,
+        pace=150_000,
     )
-    few = min(100_000, sizes.rows // 10) if edition == OF_2023 else 100
+    rows_after_indexing = min(100_000, sizes.rows // 10) if edition == OF_2023 else 100
     indexes = tuple(
         f"CREATE INDEX pi{{n}}_{label} ON pi{{n}} ({columns})"
         for label, columns in _INDEXES[edition].items()
@@ -121,17 +133,17 @@ def _write_steps(edition: str, sizes: Sizes) -> Iterator[InsertStep]:
         name="l.x",
         group="load",
         unit="indexed rows/s",
-        rows=each(few),
+        rows=per_client(rows_after_indexing),
         batch=100,
         pace=150_000,
         indexes=indexes,
     )
-    first = sizes.churn_rows if edition == OF_2023 else sizes.churn_rows * 4 // 5
+    first_churn = sizes.churn_rows if edition == OF_2023 else sizes.churn_rows * 4 // 5
     yield InsertStep(
         name="l.i1",
         group="churn",
         unit="inserts/s",
-        rows=each(first),
+        rows=per_client(first_churn),
         batch=50,
         pace=20_000,
         deletes=True,
@@ -141,7 +153,7 @@ def _write_steps(edition: str, sizes: Sizes) -> Iterator[InsertStep]:
             name="l.i2",
             group="churn",
             unit="inserts/s",
-            rows=each(sizes.churn_rows - first),
+            rows=per_client(sizes.churn_rows - first_churn),
             batch=5,
             pace=5000,
             deletes=True,
@@ -156,10 +168,13 @@ def _maintenance(edition: str, sizes: Sizes) -> Maintenance:
 
 
 def all_steps(edition: str, sizes: Sizes) -> list[InsertStep]:
-    steps, second, scale = [], 0, pause_scale(sizes.seconds)
+    """Return an edition's steps in order, with their pauses and the time of their first row."""
+    scale = pause_scale(sizes.seconds)
+    steps, second = [], 0
     for position, step in enumerate([*_write_steps(edition, sizes), *_query_steps(edition, sizes)]):
-        timed = replace(step, lead_seconds=(1 if position else 10) * scale, stagger_seconds=scale)
-        steps.append(replace(timed, position=position, first_second=second))
+        lead_seconds = 10 * scale if position == 0 else scale
+        paused = replace(step, lead_seconds=lead_seconds, stagger_seconds=scale)
+        steps.append(replace(paused, position=position, first_second=second))
         second += math.ceil(step.rows / step.pace)
     return steps
 
@@ -168,9 +183,9 @@ def _forecast(steps: list[InsertStep | Maintenance], sizes: Sizes) -> Forecast:
     runs = [step for step in steps if isinstance(step, InsertStep)]
     seconds = 1 + sum(step.seconds for step in steps if isinstance(step, Maintenance))
     seconds += sum(step.rows / step.pace + step.stagger_seconds * sizes.clients for step in runs)
-    seconds += sizes.rows / sizes.clients / 300_000
+    seconds += sizes.rows / sizes.clients / _INDEXED_ROWS_PER_SECOND
     churned = sum(step.rows * sizes.clients for step in runs if step.deletes)
-    # Building an index needs about as much as a third of the rows, for its sort.
+    # Building an index needs about as much space as a third of the rows, for its sort.
     dead = max(sizes.rows // 3, min(churned, max(sizes.rows // 2, _ROWS_BEFORE_A_VACUUM)))
     return Forecast(
         seconds,
@@ -181,7 +196,7 @@ def _forecast(steps: list[InsertStep | Maintenance], sizes: Sizes) -> Forecast:
 
 
 def suite(edition: str, sizes: Sizes, chosen: tuple[InsertStep, ...]) -> InsertSuite:
-    """The l. steps before a chosen one run too: it needs what they leave."""
+    """Return the chosen steps, with the earlier loads and churns, whose rows they need."""
     last = max(step.position for step in chosen)
     tests = [
         step
@@ -191,12 +206,11 @@ def suite(edition: str, sizes: Sizes, chosen: tuple[InsertStep, ...]) -> InsertS
     steps: list[InsertStep | Maintenance] = [step for step in tests if not step.queries]
     if querying := [step for step in tests if step.queries]:
         steps += [_maintenance(edition, sizes), *querying]
-    dataset, forecast = _dataset(edition, sizes), _forecast(steps, sizes)
     return InsertSuite(
         name=edition,
         groups=GROUPS,
         tests=tuple(tests),
-        dataset=dataset,
+        dataset=_dataset(edition, sizes),
         steps=tuple(steps),
-        forecast=forecast,
+        forecast=_forecast(steps, sizes),
     )

@@ -1,4 +1,4 @@
-"""The two published editions of Mark Callaghan's sysbench suite: names, groups and order."""
+"""These are the tests, groups and order of both editions of Mark Callaghan's sysbench suite."""
 
 from typing import NamedTuple
 
@@ -10,20 +10,21 @@ from pgbenchctl.suites import sysbench_families as families
 class _Step(NamedTuple):
     family: str
     range: int = 100
+    # A `pre` step runs on the tables as they were loaded, before any writes.
     pre: bool = False
 
 
-def _steps(*names: str, width: int = 100) -> list[_Step]:
-    return [_Step(name, width) for name in names]
+def _steps(*names: str) -> list[_Step]:
+    return [_Step(name) for name in names]
 
 
-def _four(kind: str) -> list[_Step]:
-    return _steps(*(f"{kind}-{c}-{i}" for i in ("pk", "si") for c in ("covered", "notcovered")))
-
-
-_POINTS, _RANGES = _four("points"), _four("range")
-_POINT_QUERY = [_Step("point-query"), *(_Step("random-points", n) for n in (10, 100, 1000))]
-_READ_ONLY = [_Step("read-only", n) for n in (10, 100, 10000)]
+# `pk` is the primary key, and `si` the secondary index.
+_ACCESS_PATHS = ("covered-pk", "notcovered-pk", "covered-si", "notcovered-si")
+_POINTS = [_Step(f"points-{path}") for path in _ACCESS_PATHS]
+_RANGES = [_Step(f"range-{path}") for path in _ACCESS_PATHS]
+_READ_ONLY_PARTS = ("simple", "sum", "order", "distinct", "count")
+_POINT_QUERY = [_Step("point-query"), *(_Step("random-points", width) for width in (10, 100, 1000))]
+_READ_ONLY = [_Step("read-only", width) for width in (10, 100, 10000)]
 _UPDATES = [
     *_steps("update-inlist", "update-index", "update-nonindex", "update-one", "update-zipf"),
     _Step("write-only", 10000),
@@ -45,7 +46,7 @@ _ORDER = {
         *_UPDATES,
         _Step("scan"),
         *_READ_ONLY,
-        *(_Step(f"read-only-{x}", 1000) for x in ("simple", "sum", "order", "distinct", "count")),
+        *(_Step(f"read-only-{kind}", 1000) for kind in _READ_ONLY_PARTS),
         *_POINT_QUERY,
         _Step("hot-points"),
         *_POINTS[:2],
@@ -56,20 +57,27 @@ _ORDER = {
     ],
 }
 
-# Group name, published title, and how the names of its families begin.
-_WRITES = ("write", "writes", ("update", "write-only", "read-write", "delete", "insert"))
-_GROUPS: dict[str, list[tuple[str, str, tuple[str, ...]]]] = {
+
+class _Group(NamedTuple):
+    name: str
+    published_title: str
+    # The names of the group's families begin with one of these.
+    prefixes: tuple[str, ...]
+
+
+_WRITES = _Group("write", "writes", ("update", "write-only", "read-write", "delete", "insert"))
+_GROUPS = {
     "sysbench42": [
-        ("point-1", "point queries, part 1", ("point", "hot-points")),
-        ("point-2", "point queries, part 2", ("random-points",)),
-        ("range-1", "range queries, part 1", ("range", "scan")),
-        ("range-2", "range queries, part 2", ("read-only",)),
+        _Group("point-1", "point queries, part 1", ("point", "hot-points")),
+        _Group("point-2", "point queries, part 2", ("random-points",)),
+        _Group("range-1", "range queries, part 1", ("range", "scan")),
+        _Group("range-2", "range queries, part 2", ("read-only",)),
         _WRITES,
     ],
     "sysbench32": [
-        ("point", "point queries", ("point", "hot-points", "random-points")),
-        ("range", "range queries without aggregation", ("range", "scan")),
-        ("range-agg", "range queries with aggregation", ("read-only",)),
+        _Group("point", "point queries", ("point", "hot-points", "random-points")),
+        _Group("range", "range queries without aggregation", ("range", "scan")),
+        _Group("range-agg", "range queries with aggregation", ("read-only",)),
         _WRITES,
     ],
 }
@@ -79,24 +87,24 @@ _ROWS_PER_AGING_EVENT = 200
 
 
 def _name(edition: str, step: _Step) -> str:
-    stem = step.family + (".pre" if step.pre else "")
+    stem = f"{step.family}.pre" if step.pre else step.family
     several_ranges = sum(other.family == step.family for other in _ORDER[edition]) > 1
     return f"{stem}_range={step.range}" if edition == "sysbench42" or several_ranges else stem
 
 
-def _group_index(edition: str, step: _Step) -> int:
-    return next(i for i, group in enumerate(_GROUPS[edition]) if step.family.startswith(group[2]))
+def _group(edition: str, step: _Step) -> _Group:
+    return next(group for group in _GROUPS[edition] if step.family.startswith(group.prefixes))
 
 
 def _report_order(edition: str) -> list[_Step]:
-    """The published tables are sorted by name, each edition in its own way."""
+    """Return the steps as the published tables sort them, which each edition does differently."""
 
     def key(step: _Step) -> tuple[object, ...]:
         if edition == "sysbench42":
-            writes = step.family.startswith(_WRITES[2])
+            writes = _group(edition, step) == _WRITES
             return writes, step.family, not step.pre, -step.range
         letters = "".join(filter(str.isalnum, _name(edition, step)))
-        return _group_index(edition, step), letters
+        return _GROUPS[edition].index(_group(edition, step)), letters
 
     return sorted(_ORDER[edition], key=key)
 
@@ -110,7 +118,7 @@ def suite(edition: str, *, rows: int, tables: int, primary_key: bool) -> Stateme
             name=_name(edition, step),
             family=step.family,
             range=step.range,
-            group=_GROUPS[edition][_group_index(edition, step)][0],
+            group=_group(edition, step).name,
             statements=statements,
             transaction=step.family in families.TRANSACTIONAL,
             writes=any(statement.writes for statement in statements),
@@ -121,7 +129,7 @@ def suite(edition: str, *, rows: int, tables: int, primary_key: bool) -> Stateme
 
     return StatementSuite(
         name=edition,
-        groups={name: title for name, title, _ in _GROUPS[edition]},
+        groups={group.name: group.published_title for group in _GROUPS[edition]},
         tests=tuple(map(test, _ORDER[edition])),
         dataset=families.dataset(rows, tables, primary_key),
         aging=tuple(map(test, _UPDATES)),

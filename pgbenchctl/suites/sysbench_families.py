@@ -1,18 +1,20 @@
-"""The table and the statements of the sysbench microbenchmarks."""
+"""These are the table and the statements of the sysbench microbenchmarks."""
 
 from dataclasses import replace
 
 from pgbenchctl.model.suite.statements import Parameter, Statement, StatementData
 
 _UNIFORM = Parameter("uniform")
+# These fill the columns c and pad.
 _C = Parameter("digits", 10)
 _PAD = Parameter("digits", 5)
-# Heap and both indexes, after the load.
+# This counts the heap and both indexes, just after the load.
 _BYTES_PER_ROW = 270
 # A heap page holds 37 rows and an index page a few hundred, so these strides miss no page.
 _EVERY_HEAP_PAGE = "ANY (ARRAY(SELECT generate_series({first}, {last}, 18)))"
 _EVERY_INDEX_PAGE = "ANY (ARRAY(SELECT generate_series({first}, {last}, 100)))"
 
+# Each event of these families is one transaction.
 TRANSACTIONAL = frozenset(
     {
         "read-only",
@@ -77,7 +79,7 @@ def _delete(row: Parameter) -> Statement:
 
 
 def event(family: str, width: int, rows: int) -> tuple[Statement, ...]:
-    """The statements of one event of a family, where `width` is the published `range`."""
+    """Return the statements of one event of a family, where `width` is the published `range`."""
     point = Statement("point", "SELECT c FROM sbtest{n} WHERE id = ?", (_UNIFORM,))
     ten_points = replace(point, repeat=10)
     simple = _span("range", "c", "id", width)
@@ -97,7 +99,10 @@ def event(family: str, width: int, rows: int) -> tuple[Statement, ...]:
     reinsert = _write(
         "insert",
         "INSERT INTO sbtest{n} (id, k, c, pad) VALUES (?, ?, ?, ?)",
-        *(Parameter("previous"), _UNIFORM, _C, _PAD),
+        Parameter("previous"),
+        _UNIFORM,
+        _C,
+        _PAD,
     )
     insert = _write(
         "insert", "INSERT INTO sbtest{n} (k, c, pad) VALUES (?, ?, ?)", _UNIFORM, _C, _PAD

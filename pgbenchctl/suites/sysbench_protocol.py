@@ -1,4 +1,4 @@
-"""The published protocol: an edition's tests, with the warm-ups and maintenance between them."""
+"""The published protocol runs an edition's tests with warm-ups and maintenance between them."""
 
 import math
 from collections.abc import Iterator
@@ -16,23 +16,26 @@ from pgbenchctl.suites.pauses import pause_scale
 
 _SCAN_WARMING_SECONDS = 60
 _WARM_UP_SECONDS = 5
-# Those that sysbench32 does not report, by the test that they come before.
+# sysbench32 runs these steps without reporting them. Each key is the test that follows them.
 _WARM_UPS = {
     "update-inlist": ("scan.warmpre", "point-query.pre", "range-notcovered-si.pre"),
     "scan": ("scan.warm",),
     "points-covered-si": ("points-covered-si.warm",),
 }
 _LAST_UPDATE = "read-write_range=100"
-# Rough rates, in bytes a second: of the load, of WAL, and of one client's inserts.
-_LOADING, _WAL, _INSERTING = 16e6, 20e6, 3e6
+# The forecast uses these rough rates, in bytes a second. That of inserts is for each client.
+_LOAD_RATE = 16e6
+_WAL_RATE = 20e6
+_INSERT_RATE = 3e6
 _MOST_BUSY_CLIENTS = 32
 
 
-def _run(
+def _step(
     suite: StatementSuite, test: StatementTest, label: str, options: RunOptions, *, reported: bool
 ) -> ProtocolStep:
-    writing = test.writes and test.family != "write-only"
-    seconds = (options.write_seconds if writing else options.seconds) or 0
+    # The published scripts give write-only the length of a read.
+    is_long = test.writes and test.family != "write-only"
+    seconds = (options.write_seconds if is_long else options.seconds) or 0
     events = options.transactions
     if test.family == "scan" and not reported:
         seconds, events = _SCAN_WARMING_SECONDS * pause_scale(options.seconds), None
@@ -45,20 +48,20 @@ def _run(
 
 def _maintenance(suite: StatementSuite, options: RunOptions) -> Maintenance:
     millions = suite.dataset.rows * suite.dataset.tables / 1e6
+    scale = pause_scale(options.seconds)
     if suite.name == "sysbench42":
-        return Maintenance(
-            "VACUUM (ANALYZE) sbtest{n}", (60 + 6 * millions) * pause_scale(options.seconds), False
-        )
-    seconds = min(1200, 60 + millions) * pause_scale(options.seconds)
-    return Maintenance("VACUUM (ANALYZE, INDEX_CLEANUP ON) sbtest{n}", seconds, True)
+        seconds = (60 + 6 * millions) * scale
+        return Maintenance("VACUUM (ANALYZE) sbtest{n}", seconds, includes_vacuum=False)
+    vacuum = "VACUUM (ANALYZE, INDEX_CLEANUP ON) sbtest{n}"
+    return Maintenance(vacuum, min(1200, 60 + millions) * scale, includes_vacuum=True)
 
 
 def _steps(
     suite: StatementSuite, chosen: set[str], options: RunOptions
 ) -> Iterator[ProtocolStep | Maintenance]:
     def warm_up(label: str) -> ProtocolStep:
-        test = next(each for each in suite.tests if each.family == label.partition(".")[0])
-        return _run(suite, test, label, options, reported=False)
+        test = next(test for test in suite.tests if test.family == label.partition(".")[0])
+        return _step(suite, test, label, options, reported=False)
 
     yield replace(warm_up("point-query.warm"), clients=(suite.dataset.tables,))
     yield _maintenance(suite, options)
@@ -68,14 +71,14 @@ def _steps(
             yield from map(warm_up, _WARM_UPS.get(test.name, ()))
         if test.name in chosen:
             wrote |= test.writes
-            label = test.family + ".pre" * (test.snapshot == "loaded")
-            yield _run(suite, test, label, options, reported=True)
+            label = f"{test.family}.pre" if test.snapshot == "loaded" else test.family
+            yield _step(suite, test, label, options, reported=True)
         if test.name == _LAST_UPDATE and wrote:
             yield _maintenance(suite, options)
 
 
 def _forecast(suite: StatementSuite, steps: list[ProtocolStep | Maintenance]) -> Forecast:
-    seconds = 1 + suite.dataset.bytes / _LOADING
+    seconds = 1 + suite.dataset.bytes / _LOAD_RATE
     wal, inserted = 0.0, 0.0
     for step in steps:
         if isinstance(step, Maintenance):
@@ -83,17 +86,24 @@ def _forecast(suite: StatementSuite, steps: list[ProtocolStep | Maintenance]) ->
             continue
         timed = 0.05 + (0 if step.events else step.seconds + step.warm_up_seconds)
         seconds += timed * len(step.clients)
-        wal += timed * len(step.clients) * _WAL * step.test.writes
-        busy = sum(min(clients, _MOST_BUSY_CLIENTS) for clients in step.clients)
-        inserted += timed * busy * _INSERTING * (step.test.family == "insert")
-    # Autovacuum lets most updates reuse their space.
-    return Forecast(seconds, int(suite.dataset.bytes + wal), int(inserted + wal / 20), int(wal / 5))
+        if step.test.writes:
+            wal += timed * len(step.clients) * _WAL_RATE
+        if step.test.family == "insert":
+            busy = sum(min(clients, _MOST_BUSY_CLIENTS) for clients in step.clients)
+            inserted += timed * busy * _INSERT_RATE
+    return Forecast(
+        seconds,
+        wal_bytes=int(suite.dataset.bytes + wal),
+        # Autovacuum lets most updates reuse their space.
+        grown_bytes=int(inserted + wal / 20),
+        unvacuumed_bytes=int(wal / 5),
+    )
 
 
 def as_sequence(
     whole: StatementSuite, chosen: tuple[StatementTest, ...], options: RunOptions
-) -> StatementSuite:
-    """It ends with the last chosen test."""
+) -> ProtocolSuite:
+    """Return the chosen tests as a sequence of steps, which ends with the last of them."""
     steps = list(_steps(whole, {test.name for test in chosen}, options))
     while not (isinstance(steps[-1], ProtocolStep) and steps[-1].reported):
         steps.pop()

@@ -1,7 +1,16 @@
+from argparse import ArgumentParser
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from pgbenchctl.cli.flags import add_options
+from pgbenchctl.experiment import record
+from pgbenchctl.experiment.validation import parse_flags
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import SweepOptions
+from pgbenchctl.model.options.declaration import Section, count, declared, option
 from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 
 PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
@@ -122,3 +131,54 @@ def test_the_stored_experiment_gives_the_same_plan(tmp_path):
 def test_the_stored_experiment_pins_a_major_version(tmp_path):
     (arm,) = stored_and_read(experiment("18"), tmp_path).arms
     assert str(arm.server) == "18.4"
+
+
+def test_one_declaration_gives_an_option_its_flag_help_and_checks():
+    @dataclass(frozen=True, kw_only=True)
+    class WithNaps(SweepOptions):
+        nap_count: int = option(1, count(most=2000), Section.METHOD, "how often to nap")
+
+    parser = ArgumentParser()
+    add_options(parser, WithNaps)
+    assert "how often to nap" in parser.format_help()
+    given = parser.parse_args(["--nap-count=2k"])
+    assert parse_flags(WithNaps, {"nap_count": given.nap_count}).nap_count == 2000
+    with pytest.raises(InputError, match="--nap-count: cannot use '3k'"):
+        parse_flags(WithNaps, {"nap_count": "3k"})
+
+
+def test_options_yield_only_to_options_that_exist():
+    options = declared(SweepOptions)
+    assert {key for found in options.values() for key in found.yields_to} <= options.keys()
+
+
+def test_the_plan_and_the_manifest_keep_the_keys_of_format_1():
+    found = experiment("18")
+    shared = {"engine", "schedule", "clients", "seed", "prepared", "relink", "sysbench", "rounds"}
+    shared |= {"seconds", "write_seconds", "transactions", "slice_ms", "memory_limit"}
+    shared |= {"precision", "budget"}
+    stored = {"suite", "tests", "rows", "tables", "primary_key", "base", "within", "margin"}
+    stored |= {"scale", "max_tries", "churn_rows", "rate"}
+    planned = encode(plan_of(found).options).keys()
+    assert planned >= shared | {"hosts", "calibration_rounds"}
+    assert not planned & stored
+    in_manifest = encode(record.manifest(found).options).keys()
+    assert in_manifest >= shared | stored
+    assert not in_manifest & {"set", "define", "user", "inventory"}
+
+
+@pytest.mark.parametrize(
+    ("command", "hint"),
+    [
+        ("--suite=sysbench42 --scale=2", "leave it out, or use --script or --suite pgbench alone"),
+        ("--engine=native --sysbench=x", "leave it out, or use --engine sysbench"),
+        ("--engine=sysbench --schedule=interleaved", "leave it out, or use --engine native"),
+        ("--engine=insert", "leave it out, or use --suite insert"),
+        ("--suite=insert --sysbench=x", "leave it out"),
+        ("--suite=insert --precision=1%", "leave it out, and give --rounds"),
+    ],
+)
+def test_an_option_of_another_engine_is_refused_with_a_way_that_works(command, hint):
+    with pytest.raises(InputError) as refusal:
+        experiment("17", "18", *command.split())
+    assert refusal.value.hint == hint

@@ -46,6 +46,7 @@ class Value:
     # This stands for the value in --help.
     placeholder: str = ""
     syntax: Syntax | None = None
+    # `least` and `most` are allowed themselves, but `above` and `below` are not.
     least: float | None = None
     above: float | None = None
     most: float | None = None
