@@ -1,18 +1,48 @@
 """This module starts the arms as a round does, and looks closely at the plan's last test."""
 
 import random
+import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
 
-from pgbenchctl.model.diagnostics.explain import ArmFindings, findings_file
-from pgbenchctl.model.plan import ExplainRequest
+from pgbenchctl.model.diagnostics.explain import (
+    ArmFindings,
+    ExplainedStatement,
+    ExplainOutput,
+    findings_file,
+)
+from pgbenchctl.model.plan import ExplainRequest, TestVariant
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import Test
 from pgbenchctl.runner.bench import UNSIZED, Bench, Quotas, Stage
+from pgbenchctl.runner.cluster import query_plans
+from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.explain.perf import Recorder, frequency_for
-from pgbenchctl.runner.explain.statements import explain_variant
 from pgbenchctl.runner.lineup import Lineup
+
+_FEWEST_REPEATS = 3
+# This limit is for each arm and variant. Slow statements get fewer repeats than were asked for.
+_MOST_SECONDS = 30
+# Texts are cut, because a condition can list ten thousand values.
+_LONGEST_TEXT = 300
+
+
+def _shortened(node: ExplainOutput) -> ExplainOutput:
+    """Return the plan with its long texts cut, and a name on each node."""
+    texts = {key: value[:_LONGEST_TEXT] for key, value in node.items() if isinstance(value, str)}
+    inputs = [_shortened(child) for child in node.get("Plans", [])]
+    return {**node, **texts, "Name": query_plans.node_name(node), "Plans": inputs}
+
+
+def _statement(
+    label: str, variant: TestVariant, repeats: list[ExplainOutput]
+) -> ExplainedStatement:
+    text = repeats[0]["Query Text"]
+    for output in repeats:
+        del output["Query Text"]
+        output["Plan"] = _shortened(output["Plan"])
+    return ExplainedStatement(label, variant.ranges.get(label), text, repeats)
 
 
 class _Inspection:
@@ -51,6 +81,27 @@ class _Inspection:
                 if not measurement.invalid:
                     self.findings[arm_id].profile = recorders[arm_id].profile(measurement)
 
+    def _explain(self, variant: TestVariant, servers: dict[str, Server], lineup: Lineup) -> None:
+        """Repeat EXPLAIN ANALYZE of the variant's statements, with the arms taking turns."""
+        driver, cached = self._bench.driver, not self._bench.schedules.io_bound
+        outputs: dict[tuple[str, str], list[ExplainOutput]] = defaultdict(list)
+        with ExitStack() as held:
+            analyzers = {}
+            for arm in lineup.live():
+                with lineup.guarding(arm):
+                    analyzer = driver.analyzer(servers[arm], variant.test, self._quota, cached)
+                    analyzers[arm] = held.enter_context(closing(analyzer))
+            deadline = time.monotonic() + _MOST_SECONDS * len(analyzers)
+            for done in range(self._request.repeats):
+                if done >= _FEWEST_REPEATS and time.monotonic() > deadline:
+                    break
+                for arm in lineup.next_order():
+                    with lineup.guarding(arm):
+                        for label, output in analyzers[arm].next_event().items():
+                            outputs[arm, label].append(output)
+        for (arm, label), repeats in outputs.items():
+            self.findings[arm].statements.append(_statement(label, variant, repeats))
+
     def run(self, order: random.Random) -> None:
         bench, request = self._bench, self._request
         *earlier_steps, test = self._stage.tests
@@ -69,9 +120,7 @@ class _Inspection:
         bench.journal.show_step("explaining")
         lineup = Lineup(list(servers), order)
         for variant in request.variants:
-            found = explain_variant(bench, servers, lineup, variant, self._quota, request.repeats)
-            for arm_id, statements in found.items():
-                self.findings[arm_id].statements += statements
+            self._explain(variant, servers, lineup)
         for arm_id, error in lineup.errors.items():
             self._record_error(arm_id, error)
         if request.perf and not runs_first:

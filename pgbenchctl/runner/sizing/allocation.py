@@ -122,7 +122,6 @@ def for_time(
             return Allocation(min(FEWEST_ROUNDS, most_rounds), lengths, round_seconds)
         if rounds >= FEWEST_ROUNDS:
             variance = sum(noise.variance(lengths[key]) for key, noise in noises.items())
-            possible.append(
-                (half_width(variance, rounds), Allocation(rounds, lengths, round_seconds))
-            )
+            width = half_width(variance, rounds)
+            possible.append((width, Allocation(rounds, lengths, round_seconds)))
     return min(possible, key=lambda pair: pair[0])[1]
