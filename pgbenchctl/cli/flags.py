@@ -47,10 +47,10 @@ def add_host_flags(
         "--inventory",
         metavar="FILE",
         action="append",
-        help="only its group pgbench_hosts is touched",
+        help="an inventory; only its group pgbench_hosts is touched",
     )
-    add("-l", "--limit", metavar="PATTERN", help="only those of its hosts")
-    add("-u", "--user", metavar="NAME", help="who logs in")
+    add("-l", "--limit", metavar="PATTERN", help="use only the hosts that match")
+    add("-u", "--user", metavar="NAME", help="the account that logs in")
     add("--private-key", metavar="FILE", help="the SSH key")
     add("-k", "--ask-pass", action="store_true", help="ask for the SSH password")
     add("-K", "--ask-become-pass", action="store_true", help="ask for sudo's password")

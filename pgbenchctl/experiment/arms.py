@@ -118,14 +118,14 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
     named: dict[str, Arm] = {}
     for arm, part in zip(arms, parts, strict=True):
         stem = arm.name or " ".join(part[key] for key in varying if part[key]) or part["server"]
-        candidates = itertools.chain([stem], (f"{stem}#{n}" for n in itertools.count(2)))
+        candidates = itertools.chain([stem], (f"{stem}#{number}" for number in itertools.count(2)))
         name = next(candidate for candidate in candidates if candidate not in named)
         named[name] = replace(arm, name=name)
     return list(named.values())
 
 
 def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> None:
-    """Refuse a flag and an arm that set the same thing. Either could win against the intent."""
+    """Refuse a flag that sets what the arm sets, since either value might be the one meant."""
     options = request.options
     clashes = [
         flag_of(key)

@@ -102,19 +102,18 @@ def _cancelled_keys(flags: Mapping[str, object], in_file: Mapping[str, object]) 
 
 def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     """Return the options of the flags and the file. A flag replaces its key, but --set adds."""
-    in_file, file_origins = _read_file(file) if file else ({}, Origins())
+    in_file, file_origins = _read_file(file) if file else ({}, Origins({}))
     file_settings = parse_options(SweepOptions, {"set": in_file.pop("set", [])}, file_origins).set
     for key in _cancelled_keys(flags, in_file):
         in_file.pop(key, None)
     values = {**in_file, **flags}
 
     places = {path: place for path, place in file_origins.places.items() if path[0] not in flags}
-    places |= {("set", name): file_origins.of("set", name) for name, _ in file_settings}
+    places |= {("set", name): file_origins.origin("set", name) for name, _ in file_settings}
     places |= {(key,): flag_of(key) for key in flags}
     options = parse_options(SweepOptions, values, Origins(places))
     places |= {("set", name): "--set" for name, _ in options.set}
 
-    origins = Origins(places)
-    refuse_file_format(options, origins.of("format"))
+    refuse_file_format(options, Origins(places).origin("format"))
     options = replace(options, set=file_settings + options.set)
-    return Request(options, frozenset(values), origins, file)
+    return Request(places, options, frozenset(values), file)

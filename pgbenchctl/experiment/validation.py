@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
+from pgbenchctl.model.codec import NOT_IN_JSON
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options import ArmOptions, Assignments, BuildOptions, ReportOptions
 from pgbenchctl.model.options.declaration import Syntax, Value, declared, flag_of
@@ -159,7 +160,7 @@ def _checked_class(kind: Any) -> Any:
     """Return a type that checks a mapping's keys, and makes the dataclass from them."""
     checks: dict[str, Any] = {}
     for member in fields(kind):
-        if member.metadata.get("key", member.name):
+        if member.metadata != NOT_IN_JSON:
             option = member.metadata.get("option")
             required = member.default is MISSING and member.default_factory is MISSING
             checked = _checked_type(member.type, option.value if option else Value())
@@ -182,7 +183,7 @@ def _refusal(kind: type, error: ValidationError, origins: Origins) -> InputError
         case "extra_forbidden":
             nested = BuildOptions if "build" in path[:-1] else ArmOptions
             known = [member.name for member in fields(nested)] if path[1:] else declared(kind)
-            return InputError(f"{origins.of(*path)}: unknown key {key}", suggest(key, known))
+            return InputError(f"{origins.origin(*path)}: unknown key {key}", suggest(key, known))
         case "missing":
             return InputError(f"{where} is missing")
         case "value_error":

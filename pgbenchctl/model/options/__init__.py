@@ -47,16 +47,22 @@ class MeasuringOptions(Echoed):
     """The runner is told these options, and the run directory stores them."""
 
     relink: bool = option(
-        True, None, Section.COMPILING, "a new code layout each round; on by default"
+        True,
+        None,
+        Section.COMPILING,
+        "link each build with a new code layout in each round; on by default",
     )
     clients: list[int] = option(
-        [1], replace(count(), may_be_empty_list=False), Section.WORKLOAD, "client count (default 1)"
+        [1],
+        replace(count(), may_be_empty_list=False),
+        Section.WORKLOAD,
+        "a count of clients to run with (default 1)",
     )
     precision: float | None = option(
         None,
         Value("1%", Syntax.SHARE, least=0.0005, below=0.5, hint="write a share such as 1% or 0.01"),
         Section.WORKLOAD,
-        "as many rounds as intervals of this half-width need",
+        "run as many rounds as intervals of this half-width need",
         only=_ONLY_IN_SLICES,
         yields_to=("profile",),
     )
@@ -64,12 +70,16 @@ class MeasuringOptions(Echoed):
         None,
         Value("20m", Syntax.DURATION, most=10**8),
         Section.WORKLOAD,
-        "the most time to take; alone, use it all",
+        "the most time to take; without --precision, all of it is used",
         only=_ONLY_IN_SLICES,
         yields_to=("profile",),
     )
     seconds: float | None = option(
-        None, _SECONDS, Section.WORKLOAD, "work per test, arm and round", yields_to=("profile",)
+        None,
+        _SECONDS,
+        Section.WORKLOAD,
+        "how long each test runs, for each arm and round",
+        yields_to=("profile",),
     )
     write_seconds: float | None = option(
         None,
@@ -83,21 +93,28 @@ class MeasuringOptions(Echoed):
         None,
         count(),
         Section.WORKLOAD,
-        "events per client, in place of seconds",
+        "events per client, in place of --seconds",
         only=_NOT_INSERT,
         yields_to=("profile", "seconds", "write_seconds"),
     )
     seed: int | None = option(
-        None, Value("N", least=0), Section.WORKLOAD, "repeats the data, parameters and order"
+        None,
+        Value("N", least=0),
+        Section.WORKLOAD,
+        "the same seed gives the same data, parameters and order",
     )
     prepared: bool = option(
-        True, None, Section.WORKLOAD, "on by default, but off for pgbench", only=_NOT_INSERT
+        True,
+        None,
+        Section.WORKLOAD,
+        "prepare the statements; on by default, but off for pgbench",
+        only=_NOT_INSERT,
     )
     memory_limit: int | None = option(
         None,
         Value("SIZE", Syntax.MEMORY),
         Section.INSERT,
-        "for the server and its page cache, to be IO-bound",
+        "limit the server and its page cache, to make the run IO-bound",
         only=_ONLY_IN_SEQUENCE,
     )
     schedule: Literal["auto", "interleaved", "serial"] = option(
@@ -120,7 +137,7 @@ class MeasuringOptions(Echoed):
         None,
         Value("PROGRAM"),
         Section.METHOD,
-        "that engine's sysbench, on the host (default: by PATH)",
+        "the sysbench program on the host (default: found in PATH)",
         only=_ONLY_SYSBENCH,
         yields_to=("engine",),
     )
@@ -138,13 +155,16 @@ class ComparisonOptions:
         yields_to=("servers",),
     )
     within: Literal["build", "config"] | None = option(
-        None, Value("build|config", Syntax.NAME), Section.REPORT, "a base for each build or config"
+        None,
+        Value("build|config", Syntax.NAME),
+        Section.REPORT,
+        "compare within each build or config, which then has its own base",
     )
     margin: float = option(
         0.02,
         Value("2%", Syntax.SHARE, above=0, below=0.5, hint="write a share such as 2% or 0.02"),
         Section.REPORT,
-        "how close an equivalent test must be",
+        "how close to the base a test must be to count as equivalent",
     )
 
 
@@ -168,27 +188,31 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         None, count(least=100), Section.WORKLOAD, "rows in each table", yields_to=("profile",)
     )
     tables: int = option(
-        1, count(most=1000), Section.WORKLOAD, "tables (default 1)", only=_ONLY_SYSBENCH_SUITES
+        1,
+        count(most=1000),
+        Section.WORKLOAD,
+        "how many tables (default 1)",
+        only=_ONLY_SYSBENCH_SUITES,
     )
     primary_key: bool = option(
         True,
         None,
         Section.WORKLOAD,
-        "on by default; off, a plain index",
+        "index id as a primary key (default), or else with a plain index",
         only=_ONLY_SYSBENCH_SUITES,
     )
     rounds: int | None = option(
         None,
         count(most=9999),
         Section.WORKLOAD,
-        "replicates, each on new postmasters",
+        "how many rounds to measure; each starts the servers anew",
         yields_to=("profile", "precision", "budget"),
     )
     scale: int | None = option(
         None,
         count(most=100_000),
         Section.PGBENCH,
-        "of pgbench's own tables (default: from --rows)",
+        "the scale of pgbench's own tables (default: from --rows)",
         only=_ONLY_PGBENCH,
         yields_to=("profile", "rows"),
     )
@@ -203,7 +227,7 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         None,
         count(least=100),
         Section.INSERT,
-        "rows to insert and delete at full speed, after --rows",
+        "rows to insert and delete at full speed, after the load",
         only=_ONLY_INSERT,
         yields_to=("profile",),
     )
@@ -211,7 +235,7 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         [],
         count(),
         Section.INSERT,
-        "rows/s beside the queries, per client (default 100, 500, 1000)",
+        "rows/s that each client writes beside its queries (default 100, 500, 1000)",
         only=_ONLY_INSERT,
     )
 
@@ -272,14 +296,17 @@ class SweepOptions(ReportOptions, RunOptions):
         [],
         Value("NAME=VALUE", Syntax.ALTERNATIVES),
         Section.ARMS,
-        "values of one name are alternatives; names multiply",
+        "one arm for each value of a name; several names multiply",
     )
     set: Assignments = option([], _SETTINGS, Section.ARMS, "a setting for every arm")
     initdb_args: str = option(
         "", _INITDB_ARGUMENTS, Section.ARMS, "initdb's locale, encoding or checksum options"
     )
     patch: list[str] = option(
-        [], _FILE, Section.COMPILING, "a patch or a folder of them; arms are base, 1, 1+2"
+        [],
+        _FILE,
+        Section.COMPILING,
+        "a patch or a folder of them; the arms are base, 1, 1+2 and so on",
     )
     build: list[BuildOptions] = option(
         [],
@@ -291,7 +318,10 @@ class SweepOptions(ReportOptions, RunOptions):
         [], _TEXT, Section.COMPILING, "one more build, with these CFLAGS", yields_to=("build",)
     )
     cc: list[str] = option(
-        [], Value("COMPILER"), Section.COMPILING, "each build with this compiler (default gcc)"
+        [],
+        Value("COMPILER"),
+        Section.COMPILING,
+        "compile each build with this compiler (default gcc)",
     )
     ldflags: str | None = option(None, _TEXT, Section.COMPILING, "LDFLAGS for every build")
     configure_args: str | None = option(
@@ -343,11 +373,16 @@ class ExplainOptions:
         False, None, Section.EXPLAIN, "add a flame graph, and the functions whose time moved most"
     )
     seconds: float | None = option(
-        None, _SECONDS, Section.EXPLAIN, "to profile each arm for (default 5)"
+        None, _SECONDS, Section.EXPLAIN, "how long to profile each arm (default 5)"
     )
-    repeats: int = option(15, count(most=1000), Section.EXPLAIN, "of each statement (default 15)")
+    repeats: int = option(
+        15, count(most=1000), Section.EXPLAIN, "how often to run each statement (default 15)"
+    )
     clients: int | None = option(
-        None, count(), Section.EXPLAIN, "which of the run's counts to profile (default: the first)"
+        None,
+        count(),
+        Section.EXPLAIN,
+        "which of the run's client counts to profile (default: the first)",
     )
     base: str | None = option(
         None, Value("ARM"), Section.EXPLAIN, "the arm to compare with, by name or number"
@@ -356,7 +391,7 @@ class ExplainOptions:
         "text", _NAME, Section.EXPLAIN, "text (default) or json"
     )
     out: str | None = option(
-        None, _DIRECTORY, Section.EXPLAIN, "for its files (default: under RUN/explain)"
+        None, _DIRECTORY, Section.EXPLAIN, "where its files go (default: under RUN/explain)"
     )
     work_dir: str | None = option(
         None, _DIRECTORY, Section.EXPLAIN, "where clusters live (default: as in the run)"

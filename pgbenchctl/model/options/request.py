@@ -1,7 +1,7 @@
 """A request holds the options that a user gave, and remembers where each one came from."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.model.options import SweepOptions
@@ -14,9 +14,9 @@ KeyPath = tuple[str | int, ...]
 class Origins:
     """Origins says where each value was set: in a flag, or on a line of an experiment file."""
 
-    places: dict[KeyPath, str] = field(default_factory=dict)
+    places: dict[KeyPath, str]
 
-    def of(self, *path: str | int) -> str:
+    def origin(self, *path: str | int) -> str:
         """Return the place of this value, or else of the nearest one that contains it."""
         while path and path not in self.places:
             path = path[:-1]
@@ -24,27 +24,20 @@ class Origins:
 
     def named(self, *path: str | int) -> str:
         """Return the flag, or the place in the file together with the key."""
-        origin = self.of(*path)
+        origin = self.origin(*path)
         key = next(part for part in reversed(path) if isinstance(part, str))
-        return origin if origin.startswith("-") else f"{origin}: {key}"
-
-
-@dataclass(frozen=True)
-class Request:
-    options: SweepOptions
-    # The user set these keys, even if only to their defaults.
-    given: frozenset[str]
-    origins: Origins
-    file: Path | None
-
-    def origin(self, *path: str | int) -> str:
-        return self.origins.of(*path)
-
-    def named(self, key: str) -> str:
-        return self.origins.named(key)
+        return origin if self.is_flag(*path) else f"{origin}: {key}"
 
     def is_flag(self, *path: str | int) -> bool:
         return self.origin(*path).startswith("--")
+
+
+@dataclass(frozen=True)
+class Request(Origins):
+    options: SweepOptions
+    # The user set these keys, even if only to their defaults.
+    given: frozenset[str]
+    file: Path | None
 
     def path(self, text: str, key: str) -> Path:
         """Return a path that is relative to the experiment file, unless a flag gave it."""
