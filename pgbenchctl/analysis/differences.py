@@ -1,27 +1,27 @@
-"""What differs between the settings of two arms, whether it was asked for or not."""
+"""This module finds what differs between two arms, or two hosts, whether or not it was meant to."""
 
 import re
-from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
-from pgbenchctl.model.run import Arm
-from pgbenchctl.model.warning import RunWarning
-from pgbenchctl.wording import counted, listed
+from pgbenchctl.analysis.model import Result
+from pgbenchctl.model.run import Arm, Host
+from pgbenchctl.model.server import Compiled
 
+# Code layout alone can change a test's speed by this much.
+LAYOUT_EFFECT = 0.02
 # These name the cluster or its version, or follow from settings that are compared anyway.
 _INCIDENTAL = re.compile(
     r"data_directory|(config|hba|ident|hosts)_file|unix_socket_directories|server_version(_num)?"
     r"|shared_memory_size.*|num_os_semaphores|krb_server_keyfile|port|listen_addresses"
 )
-
-
-# The same for all versions, unless --initdb-args says otherwise.
+# These are the same for all versions, unless --initdb-args says otherwise.
 _FROM_INITDB = ("data_checksums", "server_encoding", "wal_segment_size")
 _PROVIDERS = {"b": "builtin", "c": "libc", "i": "icu"}
+# Firmware and kernels set aside a little more memory on one machine than on its twin.
+_SAME_MEMORY = 0.05
 
 
 def differing_settings(arm: Arm, base: Arm) -> list[str]:
-    """Of the settings that both servers have."""
+    """Return the settings that both servers have, but with different values."""
     shared = arm.settings.keys() & base.settings.keys()
     return sorted(
         name
@@ -31,67 +31,87 @@ def differing_settings(arm: Arm, base: Arm) -> list[str]:
 
 
 def asked_differences(arm: Arm, base: Arm) -> list[str]:
-    """Settings that differ because the arms' configs do."""
-    differing = differing_settings(arm, base)
+    """Return the settings that differ because the arms' configs do."""
     return [
         name
-        for name in differing
+        for name in differing_settings(arm, base)
         if name in _FROM_INITDB or arm.requested.get(name) != base.requested.get(name)
     ]
 
 
+def unread_differences(arm: Arm, base: Arm) -> list[str]:
+    """Return the settings in which the configs differ, but that no loaded library reads."""
+    unread = {*arm.unused_settings, *base.unused_settings}
+    return sorted(name for name in unread if arm.requested.get(name) != base.requested.get(name))
+
+
 def changes(names: list[str], old: dict[str, str], new: dict[str, str]) -> str:
-    return ", ".join(f"{n} {old.get(n) or '(empty)'} -> {new.get(n) or '(empty)'}" for n in names)
+    return ", ".join(
+        f"{name} {old.get(name) or '(empty)'} -> {new.get(name) or '(empty)'}" for name in names
+    )
+
+
+def _comparable_locale(locale: dict[str, str]) -> dict[str, str]:
+    # Before 15 the only provider was libc, and 17 renamed the column of ICU's locale.
+    named = {name.replace("iculocale", "locale"): value for name, value in locale.items()}
+    provider = named.get("datlocprovider", "c")
+    return named | {"datlocprovider": _PROVIDERS.get(provider, provider)}
 
 
 def locale_changes(arm: Arm, base: Arm) -> str:
-    def settled(locale: dict[str, str]) -> dict[str, str]:
-        """Before 15 the only provider was libc, and 17 renamed the column of ICU's locale."""
-        named = {name.replace("iculocale", "locale"): value for name, value in locale.items()}
-        provider = named.get("datlocprovider", "c")
-        return named | {"datlocprovider": _PROVIDERS.get(provider, provider)}
-
     if not (arm.locale and base.locale):
         return ""
-    ours, theirs = settled(arm.locale), settled(base.locale)
-    return changes([n for n in theirs | ours if ours.get(n) != theirs.get(n)], theirs, ours)
+    new, old = _comparable_locale(arm.locale), _comparable_locale(base.locale)
+    return changes([name for name in old | new if new.get(name) != old.get(name)], old, new)
 
 
-def between(arm: Arm, base: Arm) -> Iterator[RunWarning]:
-    pair = f"{base.name} to {arm.name}"
-    asked = asked_differences(arm, base)
-    unasked = [name for name in differing_settings(arm, base) if name not in asked]
-    parts = [
-        f"{label}: {changes(names, base.settings, arm.settings)}"
-        for label, names in (("as configured", asked), ("by default", unasked))
-        if names
-    ]
-    if alone := arm.settings.keys() ^ base.settings.keys():
-        configured = sorted(alone & {*arm.requested, *base.requested})
-        among = f", among them the configured {listed(configured)}" if configured else ""
-        parts.append(f"in only one of the two versions: {counted(len(alone), 'setting')}{among}")
-    if parts:
-        yield RunWarning("settings-differ", f"Settings differ from {pair}; {'; '.join(parts)}.")
-
-    if changed := locale_changes(arm, base):
-        yield RunWarning("locales-differ", f"The locale differs from {pair}: {changed}.")
-    if arm.huge_pages != base.huge_pages:
-        user, other = (arm, base) if arm.huge_pages else (base, arm)
-        yield RunWarning(
-            "huge-pages-differ", f"{user.name} got huge pages, and {other.name} did not."
-        )
+def layout_may_matter(arm: Arm, base: Arm) -> bool:
+    return arm.binary_sha256 != base.binary_sha256 and not (arm.relinked and base.relinked)
 
 
-def of(report: Report) -> list[RunWarning]:
-    pairs = [(report.arms[index], report.arms[base]) for index, base in report.pairs()]
-    notices = [each for arm, base in pairs for each in between(arm, base)]
-    for arm in report.arms:
-        if arm.unused_settings:
-            notices.append(
-                RunWarning(
-                    "setting-unused",
-                    f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}. "
-                    "Check the spelling, and shared_preload_libraries.",
-                )
-            )
-    return notices
+def _build_options(arm: Arm) -> set[str]:
+    """Return features and optimisation, without the paths that differ between any two installs."""
+    text = f"{arm.build.get('configure') or ''} {arm.build.get('cflags') or ''}"
+    words = re.findall(r"(?<![\w-])(--(?:with|enable|disable)[^\s']*|-O\w*|-m[^\s']+|-flto)", text)
+    # These are two spellings of one option.
+    return {
+        word.replace("--with-openssl", "--with-ssl=openssl") for word in words if "/" not in word
+    }
+
+
+def _asked_options(compiled: Compiled) -> set[str]:
+    variables = [w for w in compiled.configure if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=", w)]
+    return {*compiled.cflags.split(), *compiled.ldflags.split(), *variables, compiled.compiler}
+
+
+def option_changes(arm: Arm, base: Arm) -> str:
+    ours, theirs = _build_options(arm), _build_options(base)
+    if arm.compiled and base.compiled:
+        ours, theirs = ours | _asked_options(arm.compiled), theirs | _asked_options(base.compiled)
+    added = [f"+ {option}" for option in sorted(ours - theirs)]
+    return ", ".join(added + [f"no {option}" for option in sorted(theirs - ours)])
+
+
+def same_plans(ours: Result, theirs: Result) -> bool:
+    shared = ours.plans.keys() & theirs.plans.keys()
+    return all(set(ours.plans[name]) == set(theirs.plans[name]) for name in shared)
+
+
+def _kind(host: Host) -> dict[str, object]:
+    facts, schedule = host.facts, host.schedule
+    return {
+        "CPU": facts and (facts.architecture, facts.cpu, facts.cpu_part, facts.cpus),
+        "storage": facts
+        and (facts.storage.model, facts.storage.rotational, facts.storage.filesystem),
+        "schedule": schedule and (schedule.reads.schedule, schedule.writes.schedule),
+    }
+
+
+def host_differences(ours: Host, theirs: Host) -> list[str]:
+    """Return what keeps the rounds of two hosts from being pooled."""
+    differing = [name for name, value in _kind(ours).items() if value != _kind(theirs)[name]]
+    if ours.facts and theirs.facts:
+        memory_ratio = ours.facts.memory_bytes / theirs.facts.memory_bytes
+        if abs(memory_ratio - 1) > _SAME_MEMORY:
+            differing.append("memory")
+    return differing

@@ -1,33 +1,32 @@
-"""--fail-below: a report as an exit status."""
+"""This module turns a report into the exit status that --fail-below asks for."""
 
-from pgbenchctl.analysis.model import FAILED, Report, TestRow
-from pgbenchctl.engines.pgbench.checks import shortest_to_show
+from pgbenchctl.analysis.model import Report, TestRow, shortest_to_show
+from pgbenchctl.model.verdict import Verdict
 
 PASSED, SLOWER, UNCERTAIN = 0, 1, 4
 
 
-def _could_be_cleared(row: TestRow, fail_below: float) -> bool:
-    """Not a statement that never ran, or one too short for pgbench to show. tps covers those."""
-    longest = max(each.value or 0 for each in row.results)
+def _must_pass(row: TestRow, fail_below: float) -> bool:
+    """Excuse a statement that never ran, or is too short to show. Its script's rate covers it."""
+    longest = max(result.value or 0 for result in row.results)
     return not row.statement or (fail_below < 1 and longest > shortest_to_show(1 - fail_below))
 
 
-def _of_pool(report: Report, fail_below: float) -> int:
-    compared = [each for row in report.tests for each in row.results if each.base]
-    if any(each.verdict == "slower" and (each.ratio or 1) < fail_below for each in compared):
-        return SLOWER
-    ruled_out = (
-        each.verdict != FAILED and each.interval and each.interval[0] >= fail_below
-        for row in report.tests
-        if _could_be_cleared(row, fail_below)
-        for each in row.results
-        if each.base
+def _status_of_pool(report: Report, fail_below: float) -> int:
+    compared = [(row, result) for row in report.tests for result in row.results if result.base]
+    for _, result in compared:
+        if result.verdict == Verdict.SLOWER and (result.ratio or 1) < fail_below:
+            return SLOWER
+    passes = (
+        result.verdict != Verdict.FAILED and result.interval and result.interval[0] >= fail_below
+        for row, result in compared
+        if _must_pass(row, fail_below)
     )
-    return PASSED if compared and all(ruled_out) else UNCERTAIN
+    return PASSED if compared and all(passes) else UNCERTAIN
 
 
 def exit_status(report: Report, fail_below: float | None) -> int:
     if fail_below is None:
         return PASSED
-    found = {_of_pool(pool, fail_below) for pool in report.pools()}
-    return SLOWER if SLOWER in found else max(found)
+    statuses = {_status_of_pool(pool, fail_below) for pool in report.pools()}
+    return SLOWER if SLOWER in statuses else max(statuses)

@@ -1,106 +1,168 @@
-"""What one arm spent per operation on one test, over all its rounds."""
+"""This module declares the metrics of a result, and works them out from its samples.
 
-from collections.abc import Iterable
+To add a metric, record a counter where it is measured and add a line to LATE_METRICS. The JSON,
+the CSV, the workbook and the tables all follow from that line.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from statistics import fmean, median
 
-from pgbenchctl.analysis.model import Evidence, QueryPlan
-from pgbenchctl.model.sample import Sample
+from pgbenchctl.model.sample import Figures, Sample
+from pgbenchctl.model.saved import Reading
 
-# The metric, the counter that it divides by work, and the factor to its unit.
-_PER_OPERATION = (
-    ("backend_cpu_us_per_op", "backend_cpu_seconds", 1e6),
-    ("server_cpu_us_per_op", "server_cpu_seconds", 1e6),
-    ("client_cpu_us_per_op", "client_cpu_seconds", 1e6),
-    ("wal_bytes_per_op", "wal_bytes", 1),
-    ("full_page_images_per_op", "full_page_images", 1),
-    ("rows_per_op", "rows", 1),
+# By name, each metric has a value, or None if it is unknown.
+MetricValues = dict[str, float | None]
+
+
+class Source(Enum):
+    """A Source says how a metric comes from what was measured."""
+
+    # The counter's sum is divided by the sum of the work.
+    PER_OPERATION = auto()
+    # The rounds' values of a counter, or of a latency, are combined.
+    COUNTER = auto()
+    LATENCY = auto()
+    # Another tool printed it among its rates.
+    PRINTED_RATE = auto()
+
+
+class Table(Enum):
+    """A Table is a place where reports for people show metrics."""
+
+    LATENCY = auto()
+    SERVER = auto()
+    # These metrics are also given relative to the base.
+    HARDWARE = auto()
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    source: Source
+    # This is the metric's key in a sample's `counters` or `latency_ms`.
+    key: str = ""
+    table: Table | None = None
+    # This is the heading of its column in that table.
+    label: str = ""
+    # This converts a counter's unit to that of a metric per operation.
+    factor: float = 1
+    # This makes one value of several rounds, or of several saved runs.
+    combine: Callable[[list[float]], float] = fmean
+
+    def value_in(self, figures: Figures) -> float | None:
+        """Return the metric's value in one round, or in one saved run."""
+        if self.source is Source.LATENCY:
+            return figures.latency_ms.get(self.key)
+        if self.source is Source.PRINTED_RATE:
+            return figures.printed_rates.get(self.name) if isinstance(figures, Reading) else None
+        count = figures.counters.get(self.key)
+        if self.source is Source.COUNTER or count is None:
+            return count
+        return count * self.factor / figures.work if figures.work else None
+
+
+def _cost(
+    name: str, counter: str, label: str, factor: float = 1, table: Table = Table.SERVER
+) -> Metric:
+    return Metric(name, Source.PER_OPERATION, counter, table, label, factor)
+
+
+def _latency(key: str, combine: Callable[[list[float]], float] = median) -> Metric:
+    return Metric(f"latency_{key}_ms", Source.LATENCY, key, Table.LATENCY, key, combine=combine)
+
+
+def _total(counter: str) -> Metric:
+    return Metric(counter, Source.COUNTER, counter, combine=sum)
+
+
+# The CSV has these before its other columns, so nothing may be added here or reordered.
+_EARLY_METRICS = (
+    _cost("backend_cpu_us_per_op", "backend_cpu_seconds", "backend CPU µs", 1e6),
+    _cost("server_cpu_us_per_op", "server_cpu_seconds", "server CPU µs", 1e6),
+    _cost("client_cpu_us_per_op", "client_cpu_seconds", "client CPU µs", 1e6),
+    _cost("wal_bytes_per_op", "wal_bytes", "WAL bytes"),
+    _cost("full_page_images_per_op", "full_page_images", "page images"),
+    _cost("rows_per_op", "rows", "rows"),
+    _latency("p50"),
+    _latency("p95"),
+    _latency("p99"),
+    _latency("max", combine=max),
+    _total("ignored_errors"),
+    _total("failed_transactions"),
+    _total("retries"),
+    # These have the labels of the published tables.
+    _cost("cpu_us_per_op", "cpu_seconds", "cpu/o", 1e6, Table.HARDWARE),
+    _cost("context_switches_per_op", "context_switches", "cs/o", 1, Table.HARDWARE),
+    _cost("reads_per_op", "device_reads", "r/o", 1, Table.HARDWARE),
+    _cost("read_kb_per_op", "device_read_bytes", "rKB/o", 1 / 1024, Table.HARDWARE),
+    _cost("written_kb_per_op", "device_written_bytes", "wKB/o", 1 / 1024, Table.HARDWARE),
 )
-# The same, by the name that the published tables give each.
-HARDWARE = {
-    "cpu/o": ("cpu_us_per_op", "cpu_seconds", 1e6),
-    "cs/o": ("context_switches_per_op", "context_switches", 1),
-    "r/o": ("reads_per_op", "device_reads", 1),
-    "rKB/o": ("read_kb_per_op", "device_read_bytes", 1 / 1024),
-    "wKB/o": ("written_kb_per_op", "device_written_bytes", 1 / 1024),
-}
-BUFFERS = (
-    ("buffer_hits_per_op", "buffer_hits", 1),
-    ("buffer_reads_per_op", "buffer_reads", 1),
-    ("temp_bytes_per_op", "temp_bytes", 1),
+# The CSV has these after its other columns, so new metrics go at the end of this list.
+LATE_METRICS = (
+    _cost("buffer_hits_per_op", "buffer_hits", "buffer hits"),
+    _cost("buffer_reads_per_op", "buffer_reads", "buffer reads"),
+    _cost("temp_bytes_per_op", "temp_bytes", "temp bytes"),
 )
-# Only saved output has these.
-SAVED_ONLY = (
-    *("latency_avg_ms", "transactions_per_second", "queries_per_second"),
-    *("transactions", "log_intervals"),
+# Only other tools' saved output has these.
+SAVED_METRICS = (
+    _latency("avg", combine=fmean),
+    Metric("transactions_per_second", Source.PRINTED_RATE),
+    Metric("queries_per_second", Source.PRINTED_RATE),
+    _total("transactions"),
+    _total("log_intervals"),
 )
+METRICS = (*_EARLY_METRICS, *LATE_METRICS, *SAVED_METRICS)
+
+
+def metrics_in(table: Table) -> list[Metric]:
+    return [metric for metric in METRICS if metric.table is table]
+
+
+HARDWARE = metrics_in(Table.HARDWARE)
 
 
 def per_operation(samples: list[Sample], counter: str) -> float | None:
-    known = [each for each in samples if counter in each.counters and each.rate]
+    known = [sample for sample in samples if counter in sample.counters and sample.rate]
     if not known:
         return None
-    return sum(each.counters[counter] for each in known) / sum(each.work or 0 for each in known)
+    work = sum(sample.work or 0 for sample in known)
+    return sum(sample.counters[counter] for sample in known) / work
 
 
-def _scaled(
-    samples: list[Sample], wanted: Iterable[tuple[str, str, float]]
-) -> dict[str, float | None]:
-    values = ((name, per_operation(samples, counter), factor) for name, counter, factor in wanted)
-    return {name: None if value is None else value * factor for name, value, factor in values}
+def _value(metric: Metric, samples: list[Sample]) -> float | None:
+    if metric.source is Source.PER_OPERATION:
+        value = per_operation(samples, metric.key)
+        return None if value is None else value * metric.factor
+    known = [value for sample in samples if (value := metric.value_in(sample)) is not None]
+    return metric.combine(known) if known else None
 
 
-def metrics(samples: list[Sample]) -> dict[str, float | None]:
-    found = _scaled(samples, _PER_OPERATION)
-    for name in ("p50", "p95", "p99", "max"):
-        values = [each.latency_ms[name] for each in samples if name in each.latency_ms]
-        found[f"latency_{name}_ms"] = (max if name == "max" else median)(values) if values else None
-    for name in ("ignored_errors", "failed_transactions", "retries"):
-        found[name] = sum(each.counters.get(name, 0) for each in samples)
-    return found | _scaled(samples, (*HARDWARE.values(), *BUFFERS))
+def metrics_of(samples: list[Sample]) -> MetricValues:
+    """Return the metrics of one arm on one test, over all its rounds."""
+    return {metric.name: _value(metric, samples) for metric in (*_EARLY_METRICS, *LATE_METRICS)}
 
 
-def relative_hardware(
-    ours: dict[str, float | None], theirs: dict[str, float | None]
-) -> dict[str, float | None]:
-    """Arm over base, as published: above 1 costs more."""
-    pairs = ((name, ours.get(name), theirs.get(name)) for name, *_ in HARDWARE.values())
-    return {name: arm / base if base and arm is not None else None for name, arm, base in pairs}
+def printed_metrics(reading: Reading) -> dict[str, float]:
+    """Return the metrics that another tool printed for one run."""
+    values = {metric.name: metric.value_in(reading) for metric in METRICS}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def plan_shapes(samples: list[Sample]) -> dict[str, list[str]]:
-    shapes: dict[str, list[str]] = {}
-    for sample in samples:
-        for statement, plan in sample.plans.items():
-            # Planning each execution anew can cost more than another shape would.
-            shape = f"{plan['shape']}, {'generic' if plan['generic'] else 'custom'}"
-            if shape not in shapes.setdefault(statement, []):
-                shapes[statement].append(shape)
-    return shapes
+def combined_metrics(repeats: Sequence[Mapping[str, float | None]]) -> MetricValues:
+    """Return every metric over these repeats of a test. With no repeats, all are unknown."""
+    combined: MetricValues = {}
+    for metric in METRICS:
+        known = [value for values in repeats if (value := values.get(metric.name)) is not None]
+        combined[metric.name] = metric.combine(known) if known else None
+    return combined
 
 
-def evidence(rounds: list[Sample | None]) -> Evidence:
-    valid = [each if each and each.rate else None for each in rounds]
-    found = Evidence()
-    for number, sample in enumerate(valid):
-        if not sample or not sample.work:
-            continue
-        for name, counter, factor in (*_PER_OPERATION, *HARDWARE.values(), *BUFFERS):
-            if counter in sample.counters:
-                own = found.costs.setdefault(name, [None] * len(valid))
-                own[number] = sample.counters[counter] * factor / sample.work
-        if events := sample.counters.get("events"):
-            for label, seconds in sample.statement_seconds.items():
-                own = found.statement_ms.setdefault(label, [None] * len(valid))
-                own[number] = seconds * 1000 / events
-        for label, raw in sample.plans.items():
-            if "spills" in raw:
-                found.spilling = (found.spilling or set()) | ({label} if raw["spills"] else set())
-            nodes = tuple(raw.get("nodes", ()))
-            plan = QueryPlan(raw["shape"], raw["generic"], raw.get("jit", False), nodes)
-            if plan not in found.plans.setdefault(label, []):
-                found.plans[label].append(plan)
-    return found
-
-
-def mean_of(figures: Iterable[float | None]) -> float:
-    return fmean(each for each in figures if each is not None)
+def relative_hardware(ours: MetricValues, theirs: MetricValues) -> MetricValues:
+    """Return an arm's costs over those of its base, as published: above 1 costs more."""
+    relative: MetricValues = {}
+    for metric in HARDWARE:
+        cost, base_cost = ours.get(metric.name), theirs.get(metric.name)
+        relative[metric.name] = cost / base_cost if base_cost and cost is not None else None
+    return relative

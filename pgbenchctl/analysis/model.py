@@ -1,85 +1,104 @@
-"""A finished comparison. Its fields are the keys of the report's JSON."""
+"""These types hold a comparison. Their fields are the keys of the report's JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Final
 
+from pgbenchctl.model.codec import NOT_IN_JSON
+from pgbenchctl.model.host import HostFacts
+from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.sample import QueryPlan, Sample
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice
+from pgbenchctl.model.status import State
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
-FAILED = "failed"
 LARGE_CHANGE = 0.10
-_FINE_ENOUGH_MS = 0.5
+# pgbench prints the latency of a statement in steps of this size.
+STATEMENT_STEP_MS = 0.001
+_SHORTEST_PRECISE_MS = 0.5
+
+Interval = tuple[float, float]
+
+
+def shortest_to_show(share: float) -> float:
+    """Return a statement's latency in ms below which rounding can hide a change of that size."""
+    return 2 * STATEMENT_STEP_MS / share
 
 
 @dataclass(frozen=True)
 class Observation:
-    """Something that changed along with a test. It may or may not be the cause."""
+    """An Observation is something that changed along with a test. It may not be the cause."""
 
     kind: str
     text: str
     statement: str | None = None
 
 
-@dataclass(frozen=True)
-class QueryPlan:
-    shape: str
-    generic: bool
-    jit: bool
-    # With their tables and kinds of join, parents first. Runs of earlier releases lack them.
-    nodes: tuple[str, ...] = ()
-
-
 @dataclass
 class Evidence:
-    """What observations are drawn from. The lists of figures line up with the rounds."""
+    """Evidence is what lies behind a result's figures. The JSON leaves it out."""
 
+    # These are by the number of the round. Other tools' saved output has none.
+    samples: dict[int, Sample] = field(default_factory=dict)
+    # The lists of figures in these two line up with the report's rounds.
     costs: dict[str, list[float | None]] = field(default_factory=dict)
     statement_ms: dict[str, list[float | None]] = field(default_factory=dict)
     plans: dict[str, list[QueryPlan]] = field(default_factory=dict)
-    # The statements that were seen to write temporary files; nothing if that was not tried.
+    # These statements were seen to write temporary files. It is None if that was not tried.
     spilling: set[str] | None = None
+    # Printing can have moved the value by this share.
+    rounding: float = 0.0
+    # If the arms are from several sources, the row has this name in the arm's own run.
+    name_in_run: str | None = None
+    # In a sequence, these earlier steps failed on the arm. Each is given with its round.
+    earlier_failures: set[tuple[int, str]] = field(default_factory=set)
+    # These warnings say that something other than the server's speed shaped the value.
+    distortions: set[WarningCode] = field(default_factory=set)
 
 
-@dataclass
+@dataclass(eq=False)
 class Result:
-    """One arm on one row. A base arm has no `base`, and so no ratio."""
+    """A Result is one arm's part of one row. A base arm has no `base`, and so no ratio."""
 
     arm: str
     value: float | None = None
     samples: list[float | None] = field(default_factory=list)
     base: str | None = None
     ratio: float | None = None
-    interval: tuple[float, float] | None = None
-    verdict: str | None = None
+    interval: Interval | None = None
+    # Only `decide_verdicts` sets these two. The codes are of the warnings that took a verdict away.
+    verdict: Final[Verdict | None] = None
+    withheld: Final[tuple[WarningCode, ...]] = ()
     p_value: float | None = None
     error: str | None = None
     metrics: dict[str, float | None] = field(default_factory=dict)
-    # Those of hardware per operation, over the base's.
+    # These are the metrics of hardware, divided by the base's.
     relative_metrics: dict[str, float | None] = field(default_factory=dict)
-    # By statement, each shape of plan that was seen.
+    # By statement, this lists each shape of plan that was seen.
     plans: dict[str, list[str]] = field(default_factory=dict)
-    # Of a step of the Insert Benchmark: its SLA, histograms, colours and series.
-    details: dict[str, Any] = field(default_factory=dict)
-    # By statement, its mean time in one event.
+    # An engine can keep a dataclass of its own here.
+    details: object = None
+    # By statement, this is its mean time in one event.
     statement_ms: dict[str, float] = field(default_factory=dict)
-    # Only where it changed.
+    # Only a result that changed has observations.
     why: list[Observation] = field(default_factory=list)
-    # A sentence, if its rounds fall into two clusters or drift.
+    # This is a sentence, if the rounds fall into two clusters or drift.
     pattern: str | None = None
-    # The one field that the JSON leaves out.
-    evidence: Evidence = field(default_factory=Evidence)
+    # This warning says that the arm or its base failed, so that the two cannot be compared.
+    failure: WarningCode | None = field(default=None, metadata=NOT_IN_JSON)
+    evidence: Evidence = field(default_factory=Evidence, metadata=NOT_IN_JSON)
 
     @property
     def is_large(self) -> bool:
-        # By the ratio as printed, so that 0.900 and 1.100 both are.
+        # The ratio counts as it is printed, so that both 0.900 and 1.100 are large.
         return bool(self.ratio and round(abs(round(self.ratio, 3) - 1), 3) >= LARGE_CHANGE)
 
     @property
     def changed(self) -> bool:
-        return self.verdict in ("slower", "faster") or (self.is_large and self.verdict != FAILED)
-
-    def withhold_verdict(self) -> None:
-        self.interval, self.p_value, self.verdict = None, None, "inconclusive"
+        if self.verdict in (Verdict.SLOWER, Verdict.FASTER):
+            return True
+        return self.is_large and self.verdict != Verdict.FAILED
 
 
 @dataclass
@@ -88,18 +107,23 @@ class TestRow:
     group: str
     clients: int | None
     unit: str
-    schedule: str | None
+    schedule: Schedule | None
     paired: bool
     results: list[Result]
-    # For a statement of a pgbench script: its position and text. Its group is the script's test.
+    # A statement of a pgbench script has its position and text here. Its group is the script.
     statement: str | None = None
-    # Of a scan: whether its rate is that of one client, as mytools has it, and not of them all.
+    # A scan's rate can be that of one client, as mytools gives it, and not that of all.
     per_client: bool = False
 
     @property
+    def distortions(self) -> set[WarningCode]:
+        return {code for result in self.results for code in result.evidence.distortions}
+
+    @property
     def is_coarse(self) -> bool:
-        """A statement so short that pgbench's rounding could pass for a change."""
-        return bool(self.statement) and min(e.value or 0 for e in self.results) < _FINE_ENOUGH_MS
+        """Tell if this is a statement so short that pgbench's rounding could pass for a change."""
+        shortest_ms = min(result.value or 0 for result in self.results)
+        return bool(self.statement) and shortest_ms < _SHORTEST_PRECISE_MS
 
 
 @dataclass
@@ -107,17 +131,21 @@ class GroupRow:
     name: str
     title: str
     clients: int | None
+    # This is empty if a mean of the group's tests would say nothing.
     results: list[Result]
+
+    def includes(self, row: TestRow) -> bool:
+        return not row.statement and (row.group, row.clients) == (self.name, self.clients)
 
 
 @dataclass
 class HostResult:
-    """One host's part in a result. It has no verdict: the pooled result has."""
+    """A HostResult is one host's part in a result. Only the pooled result has a verdict."""
 
     arm: str
     value: float | None
     ratio: float | None
-    interval: tuple[float, float] | None
+    interval: Interval | None
 
 
 @dataclass
@@ -130,59 +158,75 @@ class HostRow:
 @dataclass
 class HostReport:
     name: str
-    state: str | None
-    facts: dict[str, Any]
-    rounds: list[int]
-    tests: list[HostRow]
-    groups: list[HostRow]
+    state: State | None
+    facts: HostFacts | None
+    rounds: list[int] = field(default_factory=list)
+    tests: list[HostRow] = field(default_factory=list)
+    groups: list[HostRow] = field(default_factory=list)
 
 
 @dataclass
 class SavedRun:
+    """A SavedRun is one run of another tool, as it was found in that tool's output."""
+
     place: str
     valid: bool
     problem: str | None
     identity: dict[str, str]
     conditions: dict[str, str]
-    # As printed, even where the run is not valid.
+    # These are given as printed, even if the run is not valid.
     figures: dict[str, float]
 
 
 @dataclass
 class Input:
-    """Where an arm of `compare` came from."""
+    """An Input says where an arm of `compare` came from."""
 
     path: str
     description: str
-    host: dict[str, Any] | None = None
+    host: HostFacts | None = None
     runs: list[SavedRun] = field(default_factory=list)
-    # Whether it and its base are of one run directory.
+    # An arm is paired if it and its base are from one run directory.
     paired: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
+class CompareOptions:
+    """CompareOptions stand in for a run's options when the arms are from several sources."""
+
+    clients: list[int | None]
+    base: str | None
+    within: str | None
+    margin: float
+
+
+@dataclass(kw_only=True)
 class Report:
-    run: str | None
-    options: dict[str, Any]
-    host: dict[str, Any]
-    # For `reads` and `writes`, where the run has them: the schedule and the reason for it.
-    schedules: dict[str, dict[str, str]]
-    rounds: list[int]
+    run: str | None = None
+    # If several programs sent the queries, this is the first of them.
+    engine: EngineName = field(metadata=NOT_IN_JSON)
+    options: RunOptions | CompareOptions
+    # The JSON has this among a run's options.
+    data_bytes: int | None = field(default=None, metadata=NOT_IN_JSON)
+    host: HostFacts | None = None
+    # The keys are `reads` and `writes`, if the run has such tests.
+    schedules: dict[str, ScheduleChoice] = field(default_factory=dict)
+    rounds: list[int] = field(default_factory=list)
     provisional: bool
     margin: float
     arms: list[Arm]
     tests: list[TestRow]
     groups: list[GroupRow]
-    # Seconds of the vacuum and checkpoint that end a round's writes.
-    drain: list[Result]
+    # These are the seconds of the vacuum and checkpoint that end a round's writes.
+    drain: list[Result] = field(default_factory=list)
     warnings: list[RunWarning] = field(default_factory=list)
     summary: str = ""
-    # The program that sent the queries.
-    client: str = "native"
-    # The hosts that are pooled here, and a report for each other kind of host.
+    # This names the program that sent the queries.
+    client: str
+    # These hosts are pooled in this report. Each other kind of host has a report of its own.
     hosts: list[HostReport] = field(default_factory=list)
     other_pools: list["Report"] = field(default_factory=list)
-    # For each arm, unless they are all of one run.
+    # There is one for each arm, unless all arms are from one run.
     inputs: list[Input] = field(default_factory=list)
 
     def pools(self) -> list["Report"]:
@@ -191,12 +235,26 @@ class Report:
     def measuring_hosts(self) -> list[str]:
         return [host.name for host in self.hosts if host.rounds]
 
+    def results(self) -> list[Result]:
+        """Return the results of all tests and group means."""
+        rows: list[TestRow | GroupRow] = [*self.tests, *self.groups]
+        return [result for row in rows for result in row.results]
+
+    def whole_tests(self) -> list[TestRow]:
+        """Return the tests, without the rows of a script's statements."""
+        return [row for row in self.tests if not row.statement]
+
+    def result_and_mean(self, row: TestRow, index: int) -> list[Result]:
+        """Return an arm's result in that row, and the group mean that includes it, if any."""
+        groups = (group for group in self.groups if group.results and group.includes(row))
+        return [row.results[index], *(group.results[index] for group in groups)]
+
     def is_paired(self, index: int) -> bool:
-        """Whether that arm was measured together with its base."""
+        """Tell if that arm was measured together with its base."""
         return not self.inputs or self.inputs[index].paired
 
     def pairs(self) -> list[tuple[int, int]]:
-        """The places in `arms` of each arm that is compared, and of its base."""
+        """Return the index in `arms` of each arm that is compared, with that of its base."""
         names = [arm.name for arm in self.arms]
         results = enumerate(self.tests[0].results)
-        return [(index, names.index(each.base)) for index, each in results if each.base]
+        return [(index, names.index(result.base)) for index, result in results if result.base]

@@ -8,7 +8,8 @@ from statistics import StatisticsError, correlation, fmean, linear_regression
 from scipy.special import stdtr
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.wording import listed
 
@@ -102,7 +103,9 @@ def _of_ratios(report: Report) -> Iterator[RunWarning]:
         (row, index, base)
         for index, base in report.pairs()
         for row in report.tests
-        if report.is_paired(index) and row.results[index].verdict != FAILED and not row.is_coarse
+        if report.is_paired(index)
+        and row.results[index].verdict != Verdict.FAILED
+        and not row.is_coarse
     ]
     series = [_ratios(*cell) for cell in cells]
     found = _significant(series, _SMALLEST_IN_A_RATIO)

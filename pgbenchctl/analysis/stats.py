@@ -1,4 +1,4 @@
-"""From one log ratio per round to an interval and a verdict."""
+"""This module estimates ratios, with their intervals and significance."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Estimate:
 
 
 def estimate(log_ratios: Sequence[float], rounding: float = 0.0) -> Estimate | None:
-    """A paired t interval. Nothing is trimmed: a slow round may be the finding.
+    """Return a paired t interval. Nothing is trimmed, because a slow round may be the finding.
 
     `rounding` is the most that rounded readings can have moved the mean. More rounds do not
     reduce that, so the interval and the test both allow for all of it.
@@ -32,20 +32,20 @@ def estimate(log_ratios: Sequence[float], rounding: float = 0.0) -> Estimate | N
     mean = math.fsum(log_ratios) / count
     if count < FEWEST_ROUNDS:
         return Estimate(math.exp(mean))
-    error = math.sqrt(math.fsum((each - mean) ** 2 for each in log_ratios) / (count - 1) / count)
+    error = math.sqrt(math.fsum((log - mean) ** 2 for log in log_ratios) / (count - 1) / count)
     return _by_t(mean, error, count - 1, rounding)
 
 
 def unpaired_estimate(
     ours: Sequence[float], theirs: Sequence[float], rounding: float = 0.0
 ) -> Estimate | None:
-    """Welch's interval, from the logs of two arms' repeats."""
+    """Return Welch's interval, from the logs of two arms' repeats."""
     if not ours or not theirs:
         return None
     mean = fmean(ours) - fmean(theirs)
     if min(len(ours), len(theirs)) < FEWEST_ROUNDS:
         return Estimate(math.exp(mean))
-    parts = [(variance(each) / len(each), len(each) - 1) for each in (ours, theirs)]
+    parts = [(variance(logs) / len(logs), len(logs) - 1) for logs in (ours, theirs)]
     total = sum(part for part, _ in parts)
     freedom = 1 / sum((part / total) ** 2 / own for part, own in parts) if total else 1
     return _by_t(mean, math.sqrt(total), freedom, rounding)
@@ -59,15 +59,15 @@ def _by_t(mean: float, error: float, freedom: float, rounding: float) -> Estimat
 
 
 def _moments(interval: tuple[float, float], count: int) -> tuple[float, float]:
-    """The mean log ratio behind an interval, and that mean's variance."""
+    """Return the mean log ratio behind an interval, and that mean's variance."""
     low, high = interval
     error = math.log(high / low) / 2 / float(stdtrit(count - 1, 1 - ALPHA / 2))
     return math.log(high * low) / 2, error**2
 
 
 def p_of_difference(*estimates: tuple[tuple[float, float], int]) -> float:
-    """Welch's test of two ratios, each given as its interval and its count of rounds."""
-    means, variances = zip(*(_moments(*each) for each in estimates), strict=True)
+    """Return Welch's p for two ratios, each given as its interval and its count of rounds."""
+    means, variances = zip(*(_moments(*ratio) for ratio in estimates), strict=True)
     if not (total := sum(variances)):
         return float(means[0] == means[1])
     shares = (v**2 / (count - 1) for v, (_, count) in zip(variances, estimates, strict=True))
@@ -77,7 +77,7 @@ def p_of_difference(*estimates: tuple[tuple[float, float], int]) -> float:
 def borrowed_intervals(
     pooled: tuple[float, float], parts: Sequence[tuple[float, int]]
 ) -> list[tuple[tuple[float, float], int]]:
-    """For parts too small for intervals of their own, from the spread within all parts together.
+    """Return intervals for parts too small to have their own, from the spread within all parts.
 
     Each part is its ratio and its count of rounds. Each interval comes with the count of rounds
     that has as many degrees of freedom.
@@ -94,7 +94,7 @@ def borrowed_intervals(
 
 
 def holm(p_values: Sequence[float | None]) -> list[bool]:
-    """Which are significant, with at most an ALPHA chance of any false one among them all."""
+    """Tell which are significant, with at most an ALPHA chance of any false one among them."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     significant = [False] * len(p_values)
     for rank, (p_value, index) in enumerate(ranked):
@@ -104,12 +104,6 @@ def holm(p_values: Sequence[float | None]) -> list[bool]:
     return significant
 
 
-def verdict(
-    ratio: float | None, interval: tuple[float, float] | None, significant: bool, margin: float
-) -> str:
-    if not ratio or not interval:
-        return "inconclusive"
-    if significant and abs(ratio - 1) >= SMALLEST_CHANGE:
-        return "slower" if ratio < 1 else "faster"
-    low, high = interval
-    return "equivalent" if low >= 1 - margin and high <= 1 + margin else "inconclusive"
+def half_width(interval: tuple[float, float]) -> float:
+    """Return half the width of a ratio's interval, on the scale of logs."""
+    return math.log(interval[1] / interval[0]) / 2

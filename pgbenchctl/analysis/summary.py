@@ -3,8 +3,9 @@
 import textwrap
 from typing import Any
 
-from pgbenchctl.analysis.binaries import LAYOUT_EFFECT, layout_may_matter
-from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _LONGEST_NAME = 60
@@ -49,7 +50,7 @@ def _is_unpaired(report: Report, result: Result) -> bool:
 
 def _example(report: Report, row: TestRow, result: Result) -> str:
     low, high = result.interval or (0, 0)
-    several = len(report.options["clients"]) > 1
+    several = len(report.options.clients) > 1
     name = (
         textwrap.shorten(row.name, _LONGEST_NAME, placeholder="...") if row.statement else row.name
     )
@@ -64,7 +65,7 @@ def _clause(report: Report, index: int, base: int) -> str:
         cells = [
             (row, own)
             for row, own in cells
-            if (own.value and row.results[base].value) or own.verdict == FAILED
+            if (own.value and row.results[base].value) or own.verdict == Verdict.FAILED
         ]
         if not cells:
             return f"{report.arms[index].name} has no test in common with {report.arms[base].name}"
@@ -74,7 +75,7 @@ def _clause(report: Report, index: int, base: int) -> str:
         "faster": "faster",
         "equivalent": f"within {percent(report.margin)}",
         "inconclusive": "inconclusive",
-        FAILED: "not comparable, after a failure,",
+        Verdict.FAILED: "not comparable, after a failure,",
     }
     parts: list[str] = []
     for verdict, phrase in phrases.items():

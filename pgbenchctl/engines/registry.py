@@ -33,3 +33,5 @@ ENGINES = {
     EngineName.PGBENCH: Engine(PgbenchSpec(), PgbenchAnalysis(), PgbenchReport()),
     EngineName.INSERT: Engine(InsertSpec(), InsertAnalysis(), InsertReport()),
 }
+# The analysis lies below the engines, so its callers hand it their part.
+ANALYSES = {name: engine.analysis for name, engine in ENGINES.items()}

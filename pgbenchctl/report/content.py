@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import with_clients
 
 MARKER = "<<<<"
@@ -61,7 +62,7 @@ def ratio_text(value: float) -> str:
 
 def _line(name: str, result: Result, value: str) -> Line:
     if not result.base:
-        return Line(name, value, verdict=FAILED if result.error else "")
+        return Line(name, value, verdict=Verdict.FAILED if result.error else "")
     return Line(
         name,
         value,

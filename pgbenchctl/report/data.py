@@ -3,17 +3,19 @@
 import csv
 import io
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from pgbenchctl.analysis.metrics import BUFFERS, HARDWARE, SAVED_ONLY
+from pgbenchctl.analysis.metrics import HARDWARE, LATE_METRICS, SAVED_METRICS
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.model.codec import encode
 
+SAVED_ONLY = [metric.name for metric in SAVED_METRICS]
 _JSON_FORMAT = 1
 _COMPARISON_KEYS = ("base", "ratio", "interval", "verdict", "p_value", "relative_metrics")
-_ONLY_WHERE_KNOWN = ("details", "statement_ms", "why", "pattern")
+_ONLY_WHERE_KNOWN = ("withheld", "details", "statement_ms", "why", "pattern")
 # After all others, which so keep their places.
-_LAST_COLUMNS = (*(name for name, *_ in BUFFERS), "why", "pattern")
+_LAST_COLUMNS = (*(metric.name for metric in LATE_METRICS), "why", "pattern")
 _COLUMNS = (
     *("kind", "test", "group", "clients", "unit", "schedule", "arm", "value", "base"),
     *("ratio", "interval_low", "interval_high", "verdict", "error"),
@@ -21,10 +23,12 @@ _COLUMNS = (
 
 
 def _as_data(report: Report) -> dict[str, Any]:
-    data = asdict(replace(report, other_pools=[]))
+    data = encode(replace(report, other_pools=[]))
+    if report.data_bytes is not None:
+        data["options"]["data_bytes"] = report.data_bytes
+    data["host"] = data["host"] or {}
     results = [each for row in data["tests"] + data["groups"] for each in row["results"]]
     for result in results + data["drain"]:
-        del result["evidence"]
         for key in _ONLY_WHERE_KNOWN:
             if not result[key]:
                 del result[key]
@@ -64,7 +68,7 @@ def render_csv(report: Report) -> str:
     output = io.StringIO()
     metrics = report.tests[0].results[0].metrics
     columns = [*_COLUMNS, *(n for n in metrics if n not in (*SAVED_ONLY, *_LAST_COLUMNS))]
-    columns += [f"relative_{name}" for name, *_ in HARDWARE.values()]
+    columns += [f"relative_{metric.name}" for metric in HARDWARE]
     columns += ["hosts"] * bool(report.other_pools or len(report.hosts) > 1)
     columns += ["paired", *SAVED_ONLY] * bool(report.inputs)
     columns += _LAST_COLUMNS

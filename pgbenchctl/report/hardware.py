@@ -7,7 +7,7 @@ from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.wording import with_clients
 
-COLUMNS = tuple(HARDWARE)
+COLUMNS = tuple(metric.label for metric in HARDWARE)
 # A label, and a cell for each column.
 Row = tuple[str, list[str]]
 
@@ -26,7 +26,7 @@ def _cost(value: float | None) -> str:
 
 
 def rows_of(test: TestRow) -> list[Row]:
-    names = [name for name, *_ in HARDWARE.values()]
+    names = [metric.name for metric in HARDWARE]
     known = [each for each in test.results if any(each.metrics.get(n) is not None for n in names)]
     rows = [(each.arm, [_cost(each.metrics.get(name)) for name in names]) for each in known]
     for each in known:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import HARDWARE
-from pgbenchctl.analysis.model import FAILED, Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.engines.insert import tables
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report import hardware, why
 from pgbenchctl.report.charts import panels
 from pgbenchctl.report.data import as_cell
@@ -29,7 +30,7 @@ def _absolute(row: TestRow, result: Result) -> str:
 
 
 def _relative(result: Result) -> str:
-    return f"{result.ratio:.2f}" if result.ratio and result.verdict != FAILED else _UNKNOWN
+    return f"{result.ratio:.2f}" if result.ratio and result.verdict != Verdict.FAILED else _UNKNOWN
 
 
 def _legend(report: Report, arms: list[int]) -> list[str]:
@@ -52,7 +53,7 @@ def _hardware(rows: list[TestRow]) -> Iterator[list[str]]:
     for row in rows:
         if found := hardware.rows_of(row):
             lines = [_line([_UNKNOWN if c == "-" else c for c in cells], n) for n, cells in found]
-            yield [_line([], row.name), "\t".join(HARDWARE), *lines]
+            yield [_line([], row.name), "\t".join(metric.label for metric in HARDWARE), *lines]
 
 
 def _insert_tables(report: Report) -> Iterator[list[str]]:

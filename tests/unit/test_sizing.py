@@ -7,7 +7,7 @@ from statistics import variance
 import pytest
 from scipy.special import stdtrit
 
-from pgbenchctl.analysis import precision, stats
+from pgbenchctl.analysis import stats
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
 from pgbenchctl.model.errors import InputError
@@ -77,7 +77,7 @@ def test_sized_runs_keep_their_coverage_and_mostly_reach_the_precision():
         spread = math.sqrt(0.02**2 / 2 * (1 + 1 / found.lengths["t", 1]))
         low, high = stats.estimate([rng.gauss(0, spread) for _ in range(found.rounds)]).interval
         covered += low <= 1 <= high
-        reached += precision.half_width((low, high)) <= 0.01
+        reached += stats.half_width((low, high)) <= 0.01
     assert covered / tries == pytest.approx(0.95, abs=0.025)
     assert reached / tries > 0.7
 

@@ -7,8 +7,8 @@ from statistics import fmean, median
 from typing import Any
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.compare import judge
 from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.verdicts import decide_verdicts
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.run import Host
 from pgbenchctl.model.warning import RunWarning
@@ -68,7 +68,7 @@ def _result(log_ratios: list[float]) -> Result:
 
 def _tests(raw: list[dict[str, Any]]) -> list[TestNoise]:
     results = [_result(list(map(fmean, each.get("log_ratios", [])))) for each in raw]
-    judge(results, _MARGIN)
+    results = decide_verdicts(results, [], _MARGIN)
     return [
         TestNoise(each["test"], each["clients"], each["error"])
         if "error" in each
@@ -89,7 +89,7 @@ def _tests(raw: list[dict[str, Any]]) -> list[TestNoise]:
 
 def _planted(raw: dict[str, Any]) -> Planted:
     result = _result(raw["log_ratios"])
-    judge([result], _MARGIN)
+    (result,) = decide_verdicts([result], [], _MARGIN)
     true_ratio = 1 / (1 + raw["surplus"])
     return Planted(raw["test"], true_ratio, result.ratio, result.interval, result.verdict)
 

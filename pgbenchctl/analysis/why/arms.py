@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis import binaries, differences
+from pgbenchctl.analysis import differences
 from pgbenchctl.analysis.model import Observation
 from pgbenchctl.model.run import Arm
 
@@ -43,7 +43,7 @@ def _server(arm: Arm, base: Arm) -> Iterator[str]:
     patches = [f"+ {name}" for name in _patches(arm, base)]
     if patches := patches + [f"no {name}" for name in _patches(base, arm)]:
         yield f"Patches: {', '.join(patches)}."
-    if arm.build and base.build and (options := binaries.option_changes(arm, base)):
+    if arm.build and base.build and (options := differences.option_changes(arm, base)):
         yield f"Build options: {options}."
 
 

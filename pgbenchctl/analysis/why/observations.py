@@ -1,7 +1,8 @@
 """Gives each result that changed its observations."""
 
-from pgbenchctl.analysis.model import FAILED, Observation, Report, Result, TestRow
+from pgbenchctl.analysis.model import Observation, Report, Result, TestRow
 from pgbenchctl.analysis.why import arms, costs, plans, statements
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import listed
 
 
@@ -54,7 +55,7 @@ def add_observations(report: Report) -> None:
         arms_differ = differ or (False if arm.settings and other.settings else None)
         for row in report.tests:
             ours, theirs = row.results[index], row.results[base]
-            if not ours.ratio or ours.verdict == FAILED:
+            if not ours.ratio or ours.verdict == Verdict.FAILED:
                 continue
             if (found := _of_the_test(report, row, index, base)) is not None:
                 ours.why = (found or [_nothing(row, ours, theirs, arms_differ)]) + of_the_arms

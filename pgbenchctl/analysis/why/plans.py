@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from pgbenchctl.analysis.model import Evidence, Observation, QueryPlan
+from pgbenchctl.analysis.model import Evidence, Observation
+from pgbenchctl.model.sample import QueryPlan
 
 _TARGET = re.compile(r" (?:using|on) .*")
 

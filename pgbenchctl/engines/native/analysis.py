@@ -1,7 +1,7 @@
-"""This is the native engine's analysis."""
+"""The native engine needs nothing of the analysis beyond the defaults."""
 
 from pgbenchctl.analysis.engine import EngineAnalysis
 
 
 class NativeAnalysis(EngineAnalysis):
-    """TRANSITIONAL: its methods are still to come."""
+    title = "the native engine"

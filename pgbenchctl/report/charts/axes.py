@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pgbenchctl.analysis.model import FAILED, Result
+from pgbenchctl.analysis.model import Result
+from pgbenchctl.model.verdict import Verdict
 
 # An outlier is this many times further from 1 than all the rest, and at least 25% from it.
 _APART = 3
@@ -65,7 +66,7 @@ def _reach(ratios: Iterable[float]) -> float:
 
 
 def is_drawn(result: Result) -> bool:
-    return bool(result.ratio) and result.verdict != FAILED
+    return bool(result.ratio) and result.verdict != Verdict.FAILED
 
 
 def for_ratios(tests: Iterable[Result], margin: float, means: Iterable[Result] = ()) -> Axis:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from pgbenchctl.analysis.model import FAILED, Report, Result
+from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts import canvas as c
 from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Chart, Style
@@ -89,8 +90,8 @@ class _Drawing:
 
     def _result(self, result: Result, y: float) -> None:
         canvas, style, x = self._canvas, _style(result), self._right + 8
-        if not result.ratio or result.verdict == FAILED:
-            failed = result.verdict == FAILED
+        if not result.ratio or result.verdict == Verdict.FAILED:
+            failed = result.verdict == Verdict.FAILED
             text, colour = ("\N{BALLOT X} failed", c.RED) if failed else ("none", c.MUTED)
             canvas.text(x, y, text, colour=colour, bold=failed)
             return

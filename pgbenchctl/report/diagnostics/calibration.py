@@ -6,7 +6,7 @@ from dataclasses import asdict
 from statistics import median
 
 from pgbenchctl.analysis.diagnostics.calibration import Calibration, TestNoise
-from pgbenchctl.analysis.precision import half_width
+from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.report.text import WIDTH, wrap
 from pgbenchctl.wording import counted, duration, listed, percent, with_clients
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import FAILED, Report, Result
+from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import panels
 from pgbenchctl.report.content import ratio_text
 from pgbenchctl.report.grids import Grid, coloured
 from pgbenchctl.wording import with_clients
 
-SIGNS = {"slower": "▼", "faster": "▲", "equivalent": "●", "inconclusive": "◆", FAILED: "✗"}
+SIGNS = {"slower": "▼", "faster": "▲", "equivalent": "●", "inconclusive": "◆", Verdict.FAILED: "✗"}
 
 
 def tallies(report: Report) -> Iterator[tuple[str, list[tuple[str, int]]]]:
@@ -19,7 +20,7 @@ def tallies(report: Report) -> Iterator[tuple[str, list[tuple[str, int]]]]:
         counts = Counter(
             each.verdict
             for each in results
-            if each.ratio or each.verdict == FAILED or not report.inputs
+            if each.ratio or each.verdict == Verdict.FAILED or not report.inputs
         )
         title = f"{report.arms[index].name} against {report.arms[base].name}"
         title += ", unpaired" * (not report.is_paired(index))
@@ -27,8 +28,8 @@ def tallies(report: Report) -> Iterator[tuple[str, list[tuple[str, int]]]]:
 
 
 def _cell(result: Result) -> str:
-    if result.verdict == FAILED:
-        return coloured(f"failed {SIGNS[FAILED]}", FAILED)
+    if result.verdict == Verdict.FAILED:
+        return coloured(f"failed {SIGNS[Verdict.FAILED]}", Verdict.FAILED)
     if not result.ratio:
         return "-"
     sign = SIGNS.get(result.verdict or "", "") if result.interval else "◇"

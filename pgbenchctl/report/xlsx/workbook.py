@@ -14,7 +14,7 @@ from pgbenchctl.report.xlsx.sheet import Sheet
 from pgbenchctl.wording import percent
 
 _PROSE = {"text_wrap": True, "valign": "top"}
-_HARDWARE = [name for name, *_ in HARDWARE.values()]
+_HARDWARE = [metric.name for metric in HARDWARE]
 
 
 def _summary(sheet: Sheet, report: Report) -> None:
@@ -47,8 +47,11 @@ def _hardware(sheet: Sheet, report: Report) -> None:
     results = [(row, each) for row in report.tests for each in row.results]
     known = (name for _, each in results for name, v in each.metrics.items() if v is not None)
     others = [name for name in dict.fromkeys(known) if name not in _HARDWARE]
-    relative = [f"{name} over base" for name in HARDWARE]
-    sheet.header(["test", "arm", "clients", *HARDWARE, *relative, *others], frozen_columns=2)
+    relative = [f"{metric.label} over base" for metric in HARDWARE]
+    sheet.header(
+        ["test", "arm", "clients", *(metric.label for metric in HARDWARE), *relative, *others],
+        frozen_columns=2,
+    )
     for row, result in results:
         figures = [result.metrics.get(name) for name in _HARDWARE]
         figures += [result.relative_metrics.get(name) for name in _HARDWARE]

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.binaries import LAYOUT_EFFECT
 from pgbenchctl.analysis.diagnostics.bisection.model import (
     Bisection,
     Commit,
@@ -23,6 +22,7 @@ from pgbenchctl.analysis.diagnostics.bisection.model import (
     Speeds,
     SweepSpeeds,
 )
+from pgbenchctl.analysis.differences import LAYOUT_EFFECT
 from pgbenchctl.model.errors import SweepError
 
 # It takes the commits' indexes, the count of rounds, and the row to follow once there is one.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.diagnostics.bisection.model import RowKey, Speeds, SweepSpeeds
 from pgbenchctl.analysis.model import Report, TestRow
-from pgbenchctl.analysis.precision import half_width
+from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _LAYOUT_CODES = {WarningCode.CODE_LAYOUT, WarningCode.MODULE_LAYOUT}

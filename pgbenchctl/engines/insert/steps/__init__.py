@@ -1,1 +1,1 @@
-"""What only the Insert Benchmark reports."""
+"""This package works out the figures that only the Insert Benchmark reports."""

@@ -1,38 +1,53 @@
-"""The colours of the published tables."""
+"""This module chooses the colours of the published tables."""
 
 import math
 
-RED, GREY, GREEN, BLUE, YELLOW = "red", "grey", "green", "blue", "yellow"
-# Nothing is red if all values are within this of the best.
+from pgbenchctl.model.codec import TextEnum
+
+# Nothing is red if the worst value is at least this share of the best.
 _CLOSE = 0.8
 
 
-def absolute(values: list[float | None], passed: list[bool]) -> list[str | None]:
-    """Of one step's rates, by arm. `passed`: its SLA, if the step has one."""
-    rounded = [None if each is None else round(each) for each in values]
-    known = [each for each in rounded if each is not None]
+class Colour(TextEnum):
+    RED = "red"
+    GREY = "grey"
+    GREEN = "green"
+    BLUE = "blue"
+    YELLOW = "yellow"
+
+
+def absolute(rates: list[float | None], passed: list[bool]) -> list[Colour | None]:
+    """Return the colour of each arm's rate in one step. `passed` says if the arm met the SLA."""
+    rounded = [None if rate is None else round(rate) for rate in rates]
+    known = [rate for rate in rounded if rate is not None]
     if not known:
-        return [None] * len(values)
-    fair = [each for each, ok in zip(rounded, passed, strict=True) if ok and each is not None]
-    low, high = min(known), max(fair or known)
+        return [None] * len(rates)
+    arms = list(zip(rounded, passed, strict=True))
+    within_sla = [rate for rate, met_sla in arms if met_sla and rate is not None]
+    low, high = min(known), max(within_sla or known)
     quarter = math.floor((high - low) / 4)
 
-    def colour(value: int, ok: bool) -> str | None:
-        if value <= low + quarter and low < _CLOSE * high:
-            return RED
-        return GREY if not ok else GREEN if value >= high - quarter else None
+    def colour(rate: int, met_sla: bool) -> Colour | None:
+        if rate <= low + quarter and low < _CLOSE * high:
+            return Colour.RED
+        if not met_sla:
+            return Colour.GREY
+        return Colour.GREEN if rate >= high - quarter else None
 
-    return [None if v is None else colour(v, ok) for v, ok in zip(rounded, passed, strict=True)]
+    return [None if rate is None else colour(rate, met_sla) for rate, met_sla in arms]
 
 
-def relative(ratio: float | None) -> str | None:
+def relative(ratio: float | None) -> Colour | None:
     shown = round(ratio or 1, 2)
-    return BLUE if shown > 1.05 else YELLOW if shown < 0.95 else None
+    if shown > 1.05:
+        return Colour.BLUE
+    return Colour.YELLOW if shown < 0.95 else None
 
 
-def slowest(seconds: float, of_all_arms: list[float]) -> str | None:
+def slowest(seconds: float, of_all_arms: list[float]) -> Colour | None:
+    """Return the colour of an arm's longest response time."""
     low, high = min(of_all_arms), max(of_all_arms)
     quarter = (high - low) / 4
     if seconds >= high - quarter and low < _CLOSE * high:
-        return RED
-    return GREEN if seconds <= low + quarter else None
+        return Colour.RED
+    return Colour.GREEN if seconds <= low + quarter else None

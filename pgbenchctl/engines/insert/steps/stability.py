@@ -1,28 +1,25 @@
-"""How steady a step's rate was from second to second."""
+"""This module measures how steady a step's rate was from second to second."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import StatisticsError, correlation, fmean, median, pstdev
-from typing import Any
 
-from pgbenchctl.engines.insert.steps.figures import (
-    Figures,
-    headline_role,
-    mean,
-    series_of,
-    slowest,
-)
-from pgbenchctl.model.sample import Sample
+from pgbenchctl.analysis.metrics import MetricValues
+from pgbenchctl.engines.insert.steps.figures import headline_role, mean, slowest
+from pgbenchctl.engines.insert.steps.model import FadeAndJump
+from pgbenchctl.model.sample import Debt, Sample
 
 FEWEST_SECONDS = 5
 _SLOW_SHARE = 0.05
 # A fade loses a quarter or more, steadily. A jump wins back a third or more, within seconds.
 _FADE, _TREND, _JUMP = 0.75, -0.7, 4 / 3
+# A fade's slope must have at least this t statistic.
 _LEAST_T = 5
 _SHORTEST_FADE, _AROUND_A_JUMP = 6, 3
-# In seconds. A slow fade shows through the noise only in means.
+# Rates are averaged over so many seconds, because a slow fade shows through noise only in means.
 _SCALES = (1, 10, 60)
-# The most that a jump can be from a sign of vacuum, which is sampled up to 5 s apart.
+# A jump this close to a sign of vacuum is near it. Those signs are sampled up to 5 s apart.
 _NEAR_SECONDS = 6
 
 
@@ -30,9 +27,9 @@ _NEAR_SECONDS = 6
 class Cycle:
     fade_from: int
     jump_at: int
-    # The rate just before the jump, over that at the fade's start.
+    # This is the rate just before the jump, over that at the start of the fade.
     depth: float
-    # To within so many seconds.
+    # The two times are right to within so many seconds.
     scale: int = 1
 
 
@@ -51,8 +48,8 @@ def _jumps(rates: list[float]) -> list[int]:
     ]
 
 
-def _fade(rates: list[float]) -> float | None:
-    """Its depth, if these rates are one. A mere stall at their end is none."""
+def _fade_depth(rates: list[float]) -> float | None:
+    """Return how far the rates fade, or None if they do not, or only stall at the end."""
     if len(rates) < _SHORTEST_FADE:
         return None
     third = len(rates) // 3
@@ -70,8 +67,8 @@ def _cycles(rates: list[float]) -> list[Cycle]:
     found, start = [], 0
     jumps = _jumps(rates)
     for at in jumps:
-        if (depth := _fade(rates[start:at])) is None:
-            # Noise has small jumps of its own, which end no fade. One that regains the level does.
+        if (depth := _fade_depth(rates[start:at])) is None:
+            # Noise has small jumps of its own. Only one that regains the level starts a new fade.
             level = median(rates[start : start + _AROUND_A_JUMP])
             start = at if median(rates[at : at + _AROUND_A_JUMP]) >= level else start
         elif median(rates[at : at + _AROUND_A_JUMP]) >= _JUMP * median(rates[start:at][-10:]):
@@ -85,61 +82,57 @@ def _binned(rates: list[float], seconds: int) -> list[float]:
 
 
 def cycles(rates: list[float]) -> list[Cycle]:
-    """Each time that the rate decays and then springs back, at the scale that shows most."""
+    """Return each time that the rate decays and springs back, at the scale that shows most."""
     by_scale = (
         [
-            Cycle(c.fade_from * size, c.jump_at * size, c.depth, size)
-            for c in _cycles(_binned(rates, size))
+            Cycle(cycle.fade_from * size, cycle.jump_at * size, cycle.depth, size)
+            for cycle in _cycles(_binned(rates, size))
         ]
         for size in _SCALES
     )
     return max(by_scale, key=len)
 
 
-def _fades_to(rates: list[float]) -> float | None:
-    """1 if it held its rate."""
-    depths = (_fade(_binned(rates, size)) for size in _SCALES)
-    return next((each for each in depths if each is not None), 1)
+def _fades_to(rates: list[float]) -> float:
+    """Return the share of its rate that a step ended with, which is 1 if it did not fade."""
+    depths = (_fade_depth(_binned(rates, size)) for size in _SCALES)
+    return next((depth for depth in depths if depth is not None), 1)
 
 
-def _steady(sample: Sample) -> list[float]:
-    series = sample.timeline
-    return list(series["per_second"][headline_role(sample)][slice(*series["steady"])])
+def _steady_rates(sample: Sample) -> list[float]:
+    """Return the rates of the seconds in which every client was at work."""
+    if not sample.timeline:
+        return []
+    first, last = sample.timeline.steady
+    return list(sample.timeline.per_second[headline_role(sample)][first:last])
 
 
-def _vacuum_seconds(debt: dict[str, list[float]]) -> list[float]:
-    ended = [False, *(after > before for before, after in pairwise(debt["autovacuums"]))]
-    marks = zip(debt["second"], debt["vacuuming"], ended, strict=True)
-    return [second for second, running, done in marks if running or done]
+def _vacuum_seconds(debt: Debt) -> list[float]:
+    """Return the seconds at which a vacuum was running, or had just ended."""
+    ended = [False, *(after > before for before, after in pairwise(debt.autovacuums))]
+    readings = zip(debt.second, debt.vacuuming, ended, strict=True)
+    return [second for second, running, done in readings if running or done]
 
 
-def patterns(samples: list[Sample]) -> list[dict[str, Any]]:
-    found = []
-    for sample, series in zip(samples, series_of(samples), strict=True):
-        first, vacuums = series["steady"][0], _vacuum_seconds(series["debt"])
-        found += [
-            {
-                "round": sample.round,
-                "fade_from_second": first + each.fade_from,
-                "jump_at_second": first + each.jump_at,
-                "depth": each.depth,
-                "near_a_vacuum": any(
-                    abs(first + each.jump_at - s) < _NEAR_SECONDS + each.scale for s in vacuums
-                ),
-            }
-            for each in cycles(_steady(sample))
-        ]
-    return found
+def fades_and_jumps(sample: Sample) -> Iterator[FadeAndJump]:
+    if not sample.timeline:
+        return
+    first, vacuums = sample.timeline.steady[0], _vacuum_seconds(sample.timeline.debt)
+    for cycle in cycles(_steady_rates(sample)):
+        jump_at = first + cycle.jump_at
+        near = any(abs(jump_at - second) < _NEAR_SECONDS + cycle.scale for second in vacuums)
+        yield FadeAndJump(sample.round, first + cycle.fade_from, jump_at, cycle.depth, near)
 
 
-def figures(samples: list[Sample], indexing: bool) -> Figures:
-    """Building indexes has no rate by the second."""
-    rounds = [] if indexing else list(map(_steady, samples))
-    rounds = [each for each in rounds if len(each) >= FEWEST_SECONDS and any(each)]
-    tails = ((sorted(each)[int(_SLOW_SHARE * len(each))], median(each)) for each in rounds)
+def figures(samples: list[Sample], indexing: bool) -> MetricValues:
+    # A step that builds indexes has no rate by the second.
+    rounds = [] if indexing else [_steady_rates(sample) for sample in samples]
+    rounds = [rates for rates in rounds if len(rates) >= FEWEST_SECONDS and any(rates)]
+    tails = ((sorted(rates)[int(_SLOW_SHARE * len(rates))], median(rates)) for rates in rounds)
+    roles = samples[0].details.histograms
     return {
-        "rate_spread": mean(pstdev(each) / fmean(each) for each in rounds),
+        "rate_spread": mean(pstdev(rates) / fmean(rates) for rates in rounds),
         "slow_tail": mean(tail and tail / middle for tail, middle in tails),
-        "fade": mean(_fades_to(each) for each in rounds if len(each) >= _SHORTEST_FADE),
-        "longest_stall_seconds": max(slowest(samples, r) for r in samples[0].details["histograms"]),
+        "fade": mean(_fades_to(rates) for rates in rounds if len(rates) >= _SHORTEST_FADE),
+        "longest_stall_seconds": max(slowest(samples, role) for role in roles),
     }

@@ -1,1 +1,0 @@
-"""Compares arms that were not measured together: saved output, and separate runs."""

@@ -1,0 +1,124 @@
+"""These checks look at how a run's tests went."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.differences import same_plans
+from pgbenchctl.analysis.engine import EngineAnalysis
+from pgbenchctl.analysis.model import Report
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.sample import DRAIN
+from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.wording import counted, listed
+
+# A backend reads a few pages of its own binary and catalogs at any time.
+_STRAY_READ_BYTES = 2**20
+
+
+def _unfinished(run: Run, draft: Report) -> Iterator[RunWarning]:
+    if draft.provisional:
+        done = f"{len(draft.rounds)} of {run.planned_rounds} rounds"
+        if len(arms := {sample.arm for sample in run.samples}) < len(run.arms):
+            done = f"{len(arms)} of {len(run.arms)} arms in their first round"
+        causes = "".join(
+            f" On {host.name}: {host.status.message.rstrip('.')}."
+            for host in run.hosts
+            if host.status.message
+        )
+        yield RunWarning(WarningCode.PROVISIONAL, f"Provisional: this is {done}.{causes}")
+    if len(draft.rounds) < stats.FEWEST_ROUNDS and draft.pairs():
+        message = f"Fewer than {stats.FEWEST_ROUNDS} rounds give no interval, and so no verdict."
+        yield RunWarning(WarningCode.FEW_ROUNDS, message)
+
+
+def _failures(draft: Report) -> Iterator[RunWarning]:
+    rows = [(row.name, row.results) for row in draft.whole_tests()]
+    by_cause: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, results in [*rows, ("the drain", draft.drain)]:
+        for result in results:
+            if result.error:
+                by_cause[result.arm, result.error].append(name)
+    for (arm, error), names in by_cause.items():
+        yield RunWarning(WarningCode.TEST_FAILED, f"{listed(names)} failed on {arm}: {error}")
+
+
+def _plans(draft: Report) -> Iterator[RunWarning]:
+    # A script's plans are reported by statement.
+    scripts = {row.group for row in draft.tests if row.statement}
+    rows = [row for row in draft.tests if row.name not in scripts]
+    for index, arm in enumerate(draft.arms):
+        flipped = [
+            row.name
+            for row in rows
+            if any(len(shapes) > 1 for shapes in row.results[index].plans.values())
+        ]
+        if flipped:
+            message = f"On {arm.name}, the plan changed between rounds in {listed(flipped)}."
+            yield RunWarning(WarningCode.PLAN_FLIPPED, message)
+    for index, base in draft.pairs():
+        changed = [r.name for r in rows if not same_plans(r.results[index], r.results[base])]
+        if changed:
+            arms = f"{draft.arms[base].name} and {draft.arms[index].name}"
+            message = f"{arms} ran different plans in {listed(changed)}."
+            yield RunWarning(WarningCode.PLANS_DIFFER, message)
+
+
+def _disk_reads(run: Run) -> Iterator[RunWarning]:
+    tests = [
+        sample.test
+        for sample in run.samples
+        if sample.test != DRAIN and sample.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES
+    ]
+    if tests and not (run.schedule and run.schedule.io_bound):
+        message = f"The data should be cached, but {listed(tests)} read from disk."
+        yield RunWarning(WarningCode.DISK_READS, message)
+
+
+def _metrics(draft: Report) -> Iterator[RunWarning]:
+    out_of_rows, client_bound, redone = [], [], []
+    for row in draft.tests:
+        for metrics in (result.metrics for result in row.results):
+            if row.name.startswith("delete") and metrics["rows_per_op"] not in (None, 1):
+                out_of_rows.append(row.name)
+            if (metrics["client_cpu_us_per_op"] or 0) > (metrics["server_cpu_us_per_op"] or 0):
+                client_bound.append(row.name)
+        errors = {r.arm: r.metrics["ignored_errors"] or 0 for r in row.results if r.value}
+        if any(errors.values()):
+            counts = ", ".join(f"{count:,.0f} on {arm}" for arm, count in errors.items())
+            redone.append(f"{row.name} ({counts})")
+    if out_of_rows:
+        yield RunWarning(
+            WarningCode.ROWS_RAN_OUT,
+            f"The tables are so small that {listed(out_of_rows)} ran out of rows. Raise --rows.",
+        )
+    if client_bound:
+        yield RunWarning(
+            WarningCode.CLIENT_BOUND,
+            f"The client used more CPU than the server in {listed(client_bound)}, so a change in "
+            "the server shows at less than half its size there.",
+        )
+    if redone:
+        message = f"Events were redone after a deadlock or conflict in {listed(redone)}."
+        yield RunWarning(WarningCode.IGNORED_ERRORS, message)
+
+
+def _capped_work(run: Run) -> Iterator[RunWarning]:
+    wanted = run.options.transactions
+    for quota in run.schedule.quotas if run.schedule else []:
+        if wanted and quota.events < wanted:
+            yield RunWarning(
+                WarningCode.WORK_CAPPED,
+                f"{quota.test} ran {counted(quota.events, 'event')} per client, not "
+                f"{wanted:,}, so that each found a row. Raise --rows for more.",
+            )
+
+
+def check(run: Run, draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
+    yield from _unfinished(run, draft)
+    yield from _failures(draft)
+    yield from _plans(draft)
+    if not engine.reports_disk_reads:
+        yield from _disk_reads(run)
+    yield from _metrics(draft)
+    yield from _capped_work(run)

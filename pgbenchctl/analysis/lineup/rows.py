@@ -1,0 +1,141 @@
+"""This module lays out series that line up as the rows of a draft report."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from pgbenchctl.analysis.lineup.matching import Lineup, differing
+from pgbenchctl.analysis.lineup.series import STATEMENT, Facts, Series
+from pgbenchctl.analysis.metrics import combined_metrics
+from pgbenchctl.analysis.model import Result, TestRow
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.warning import WarningCode
+
+
+@dataclass
+class Row:
+    """A Row is a row of the draft, with the series that it was made from."""
+
+    test: TestRow
+    lineup: Lineup
+
+    @property
+    def first(self) -> Series:
+        return next(iter(self.lineup.values()))
+
+    def has(self, *arms: int) -> bool:
+        return all(arm in self.lineup for arm in arms)
+
+
+def _facts(lineup: Lineup) -> Facts:
+    """Return all that the series say. If they differ, the first one counts."""
+    facts: Facts = {}
+    for series in reversed(lineup.values()):
+        facts |= series.identity | series.conditions
+    return facts
+
+
+def _clients(facts: Facts) -> int | None:
+    return int(facts[Fact.CLIENTS]) if Fact.CLIENTS in facts else None
+
+
+def _names(lineups: list[Lineup]) -> list[str]:
+    """Name the tests. Where two would have one name, each says what sets it apart."""
+    facts = [_facts(lineup) for lineup in lineups]
+    names = [
+        next((series.name for series in lineup.values() if series.name), own[Fact.TOOL])
+        for lineup, own in zip(lineups, facts, strict=True)
+    ]
+    namesakes: dict[tuple[str, int | None], list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        namesakes[name, _clients(facts[place])].append(place)
+    for places in namesakes.values():
+        if len(places) == 1:
+            continue
+        for number, place in enumerate(places, start=1):
+            own = facts[place]
+            keys = dict.fromkeys(
+                key for other in places for key in differing(own, facts[other])[:1]
+            )
+            marks = [
+                f"{key} {own[key]}" for key in keys if key in own and not key.startswith(STATEMENT)
+            ]
+            name = f"{names[place]} ({', '.join(marks)})"
+            names[place] = name if marks and name not in names else f"{names[place]} ({number})"
+    return names
+
+
+def _convert_scans(lineup: Lineup, clients: int | None) -> bool:
+    """If a scan's rate is that of one client, as mytools gives it, make all so and return True."""
+    if all(series.conditions.get(Fact.SCAN_RATE) != OF_ONE_CLIENT for series in lineup.values()):
+        return False
+    for series in lineup.values():
+        if clients and series.conditions.get(Fact.SCAN_RATE) == OF_ALL_CLIENTS:
+            result = series.result
+            result.value = result.value and result.value / clients
+            result.samples = [rate and rate / clients for rate in result.samples]
+            series.conditions[Fact.SCAN_RATE] = OF_ONE_CLIENT
+    return True
+
+
+def _shared_schedule(lineup: Lineup) -> Schedule | None:
+    # The condition of an interleaved test goes on to say among how many arms.
+    schedules = {s.conditions.get(Fact.SCHEDULE, "").partition(" ")[0] for s in lineup.values()}
+    return next((schedule for schedule in Schedule if schedules == {schedule}), None)
+
+
+def _distortions(lineup: Lineup) -> set[WarningCode]:
+    """Return what shaped the saved runs' rates, other than the server's speed."""
+    codes = set()
+    for series in lineup.values():
+        if series.readings and series.identity.get(Fact.RATE_LIMIT, NONE) != NONE:
+            codes.add(WarningCode.RATE_LIMITED)
+        warned = {warning.code for reading in series.readings for warning in reading.warnings}
+        codes |= warned & {WarningCode.CLIENTS_IDLE}
+    return codes
+
+
+def _results(by_arm: dict[int, Result], arms: list[str], codes: set[WarningCode]) -> list[Result]:
+    """Return a new result for every arm, with these distortions added. Some may be empty."""
+    results = []
+    for index, arm in enumerate(arms):
+        result = by_arm.get(index) or Result(arm, metrics=combined_metrics([]))
+        evidence = replace(result.evidence, distortions=result.evidence.distortions | codes)
+        results.append(replace(result, arm=arm, evidence=evidence))
+    return results
+
+
+def _statement_row(script: TestRow, lineup: Lineup, key: str, arms: list[str]) -> TestRow:
+    statements = {arm: s.statements[key] for arm, s in lineup.items() if key in s.statements}
+    label = next(iter(statements.values())).label
+    # A run that failed has no statements, and its error is theirs.
+    by_arm = {arm: series.result for arm, series in lineup.items() if series.result.error}
+    by_arm |= {arm: statement.result for arm, statement in statements.items()}
+    # A limit on the script's rate leaves the time of each statement as it is.
+    results = _results(by_arm, arms, _distortions(lineup) - {WarningCode.RATE_LIMITED})
+    name = f"{script.name} {label}"
+    return replace(
+        script, name=name, group=script.name, unit="ms", results=results, statement=label
+    )
+
+
+def rows_of(lineups: list[Lineup], arms: list[str]) -> list[Row]:
+    rows = []
+    for lineup, name in zip(lineups, _names(lineups), strict=True):
+        clients = _clients(_facts(lineup))
+        per_client = _convert_scans(lineup, clients)
+        by_arm = {arm: series.result for arm, series in lineup.items()}
+        test = TestRow(
+            name=name,
+            group="",
+            clients=clients,
+            unit=next(iter(lineup.values())).unit,
+            schedule=_shared_schedule(lineup),
+            paired=False,
+            results=_results(by_arm, arms, _distortions(lineup)),
+            per_client=per_client,
+        )
+        rows.append(Row(test, lineup))
+        for key in dict.fromkeys(key for series in lineup.values() for key in series.statements):
+            rows.append(Row(_statement_row(test, lineup, key, arms), lineup))
+    return rows

@@ -1,0 +1,203 @@
+"""A series is one arm's repeats of one test, whether they are a run's rounds or saved output."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from statistics import fmean, geometric_mean
+
+from pgbenchctl.analysis.engine import EngineAnalysis
+from pgbenchctl.analysis.metrics import combined_metrics, printed_metrics
+from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Result, TestRow
+from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.host import HostFacts
+from pgbenchctl.model.options import EngineName, RunOptions
+from pgbenchctl.model.sample import Figures
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Reading
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.units import MB
+from pgbenchctl.model.warning import WarningCode
+
+# The facts that hold a script's statements have names that start with this.
+STATEMENT = "statement"
+
+Facts = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Statement:
+    # This is the statement's position and text.
+    label: str
+    result: Result
+
+
+@dataclass
+class Series:
+    # This is the index of the arm. The results get the arm's name once they are in a row.
+    arm: int
+    unit: str
+    identity: Facts
+    conditions: Facts
+    result: Result
+    # The keys are script and order. Positions would not do, as pgbench changed its \set lines.
+    statements: dict[str, Statement] = field(default_factory=dict)
+    # The source calls the test by this name.
+    name: str | None = None
+    # A series from a run directory has no readings.
+    readings: list[Reading] = field(default_factory=list)
+
+    @property
+    def engine(self) -> EngineName:
+        # The tool's name can have a flag after it, as `pgbench --log` does.
+        return EngineName(self.identity[Fact.TOOL].split()[0])
+
+
+def _with_statements(series: Series, statements: Iterable[Statement]) -> Series:
+    seen: Counter[str] = Counter()
+    for statement in statements:
+        script, *texts = re.split(r"#\d+ ?", statement.label, maxsplit=1)
+        seen[script] += 1
+        key = f"{script}{seen[script]}"
+        series.statements[key] = statement
+        # The text is part of the identity, because two scripts may share a file name.
+        series.identity[f"{STATEMENT} {key}"] = texts[0] if texts else script
+    return series
+
+
+def _printed_result(value: float | None, figures: Figures, metrics: dict[str, float]) -> Result:
+    # A statement that took 0.000 ms never ran, or was too quick to tell.
+    value = value or None
+    rounding = figures.resolution_seconds / figures.seconds if figures.seconds else 0
+    evidence = Evidence(rounding=rounding)
+    return Result("", value, [value], metrics=combined_metrics([metrics]), evidence=evidence)
+
+
+def series_of_reading(arm: int, reading: Reading) -> Series:
+    identity, name = dict(reading.identity), reading.identity.get(Fact.TEST)
+    if reading.invalid:
+        failed = Result(
+            "",
+            error=reading.invalid,
+            failure=WarningCode.RUN_LEFT_OUT,
+            metrics=combined_metrics([]),
+        )
+        return Series(arm, reading.unit, identity, {}, failed, name=name)
+    result = _printed_result(reading.rate, reading, printed_metrics(reading))
+    series = Series(
+        arm, reading.unit, identity, dict(reading.conditions), result, {}, name, [reading]
+    )
+    statements = (
+        Statement(statement.label, _printed_result(statement.seconds, statement, {}))
+        for statement in reading.statements
+    )
+    return _with_statements(series, statements)
+
+
+def _merged_result(repeats: list[Result | None]) -> Result:
+    present = [repeat for repeat in repeats if repeat]
+    samples = [repeat.value if repeat else None for repeat in repeats]
+    return Result(
+        "",
+        value=geometric_mean(filter(None, samples)) if any(samples) else None,
+        samples=samples,
+        metrics=combined_metrics([repeat.metrics for repeat in present]),
+        evidence=Evidence(rounding=fmean(repeat.evidence.rounding for repeat in present)),
+    )
+
+
+def _merged_statement(repeats: list[Statement | None]) -> Statement:
+    label = max((repeat.label for repeat in repeats if repeat), key=len)
+    return Statement(
+        label, _merged_result([repeat.result if repeat else None for repeat in repeats])
+    )
+
+
+def merged(repeats: list[Series]) -> Series:
+    """Return one series of several that are repeats of each other."""
+    if len(repeats) == 1:
+        return repeats[0]
+    keys = dict.fromkeys(key for repeat in repeats for key in repeat.statements)
+    return replace(
+        repeats[0],
+        identity={name: value for one in repeats for name, value in one.identity.items()},
+        conditions={name: value for one in repeats for name, value in one.conditions.items()},
+        result=_merged_result([repeat.result for repeat in repeats]),
+        statements={
+            key: _merged_statement([repeat.statements.get(key) for repeat in repeats])
+            for key in keys
+        },
+        name=next((repeat.name for repeat in repeats if repeat.name), None),
+        readings=[reading for repeat in repeats for reading in repeat.readings],
+    )
+
+
+def _uncompared_result(row: TestRow, index: int) -> Result:
+    """Return an arm's own figures and evidence from its run, without any ratio or verdict."""
+    given = row.results[index]
+    rounding = STATEMENT_STEP_MS / given.value if row.statement and given.value else 0
+    return Result(
+        "",
+        value=given.value,
+        samples=given.samples,
+        error=given.error,
+        failure=given.failure if given.error else None,
+        metrics=combined_metrics([]) | given.metrics,
+        plans=given.plans,
+        statement_ms=given.statement_ms,
+        evidence=replace(given.evidence, rounding=rounding, name_in_run=row.name),
+    )
+
+
+def _known(facts: Mapping[str, object]) -> Facts:
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def _host_conditions(host: HostFacts) -> dict[str, object]:
+    return {
+        "machine": host.hostname,
+        "CPU": host.cpu,
+        Fact.CPUS: host.cpus,
+        "memory": f"{host.memory_bytes / 2**30:.0f} GB",
+        "storage": f"{host.storage.filesystem} on {host.storage.device}",
+        "kernel": host.kernel,
+        "governor": host.governor,
+        "transparent huge pages": host.transparent_huge_pages,
+    }
+
+
+def _conditions(report: Report, options: RunOptions, row: TestRow, engine: EngineAnalysis) -> Facts:
+    seconds, count = engine.seconds(options, row), options.transactions
+    interleaved = row.schedule == Schedule.INTERLEAVED
+    conditions: dict[str, object] = {
+        Fact.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
+        Fact.PROTOCOL: "prepared" if options.prepared else "simple",
+        Fact.CLIENT_VERSION: "".join(report.client.split()[1:2]),
+        Fact.SCAN_RATE: OF_ALL_CLIENTS if row.unit == "rows/s" else None,
+        Fact.SCHEDULE: f"interleaved among {len(report.arms)}" if interleaved else row.schedule,
+        "suite": options.suite,
+        "memory limit": f"{options.memory_limit // MB} MB" if options.memory_limit else NONE,
+    }
+    return _known(conditions | (_host_conditions(report.host) if report.host else {}))
+
+
+def series_of_run(
+    arm: int, report: Report, index_in_run: int, engine: EngineAnalysis
+) -> Iterable[Series]:
+    options = narrowed(report.options, RunOptions)
+    for row in report.whole_tests():
+        identity = {
+            Fact.TOOL: options.engine,
+            Fact.TEST: row.name,
+            Fact.CLIENTS: row.clients,
+            Fact.RATE_LIMIT: NONE,
+            **engine.identity(options, row),
+        }
+        conditions = _conditions(report, options, row, engine)
+        result = _uncompared_result(row, index_in_run)
+        series = Series(arm, row.unit, _known(identity), conditions, result, name=row.name)
+        statements = (
+            Statement(part.statement, _uncompared_result(part, index_in_run))
+            for part in report.tests
+            if part.statement and (part.group, part.clients) == (row.name, row.clients)
+        )
+        yield _with_statements(series, statements)

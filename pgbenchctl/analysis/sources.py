@@ -1,0 +1,70 @@
+"""This module compares any mix of run directories and other tools' saved output."""
+
+from dataclasses import replace
+
+from pgbenchctl.analysis.bases import choose_bases
+from pgbenchctl.analysis.checks.sources import check
+from pgbenchctl.analysis.compare import compare, group_rows
+from pgbenchctl.analysis.engine import Engines
+from pgbenchctl.analysis.lineup import groups
+from pgbenchctl.analysis.lineup.arms import SourceArm, arms_of
+from pgbenchctl.analysis.lineup.matching import line_up
+from pgbenchctl.analysis.lineup.rows import rows_of
+from pgbenchctl.analysis.model import CompareOptions, Report
+from pgbenchctl.analysis.pairing import PairedInRun, Pairing, Unpaired
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.saved import Fact, Source
+from pgbenchctl.wording import listed
+
+
+def _pairing(arms: list[SourceArm], index: int, base: int) -> Pairing:
+    own = arms[index]
+    if own.run and own.is_paired_with(arms[base]):
+        return PairedInRun(index, base, own.run.against(arms[base].index_in_run), own.index_in_run)
+    return Unpaired(index, base)
+
+
+def compare_sources(
+    sources: list[Source],
+    engines: Engines,
+    suites: list[groups.PublishedSuite],
+    base: str | None,
+    within: str | None,
+    margin: float,
+) -> Report:
+    arms = arms_of(sources, engines, margin)
+    usable = [series for own in arms for series in own.usable]
+    failed = [series for own in arms for series in own.failed]
+    if not usable:
+        causes = [f"{run.place}: {run.problem}" for own in arms for run in own.input.runs]
+        raise InputError("\n".join(["no run can be used", *causes[:10]]), "run the benchmark again")
+    bases = choose_bases([own.arm for own in arms], base, within)
+    paired = [own.is_paired_with(arms[bases[index]]) for index, own in enumerate(arms)]
+
+    groups.use_full_names(usable, suites, engines)
+    rows = rows_of(line_up(usable, failed), [own.arm.name for own in arms])
+    for row in rows:
+        compared = [
+            index for index in row.lineup if index != bases[index] and row.has(bases[index])
+        ]
+        row.test.paired = bool(compared) and all(paired[index] for index in compared)
+    whole_tests = [row for row in rows if not row.test.statement]
+    suite = groups.closest_suite(whole_tests, suites)
+    titles = groups.assign_groups(whole_tests, suite, engines)
+
+    tests = [row.test for row in rows]
+    clients = sorted({test.clients for test in tests}, key=lambda count: count or 0)
+    draft = Report(
+        engine=usable[0].engine,
+        options=CompareOptions(clients, base, within, margin),
+        provisional=any(own.run and own.run.against(0).provisional for own in arms),
+        margin=margin,
+        arms=[own.arm for own in arms],
+        tests=tests,
+        # Only the groups of a published suite hold tests that are alike enough for a mean.
+        groups=group_rows(tests, titles, with_mean=suite.titles),
+        client=listed(engines[one.engine].title or one.identity[Fact.TOOL] for one in usable),
+        inputs=[replace(own.input, paired=paired[index]) for index, own in enumerate(arms)],
+    )
+    pairings = [_pairing(arms, index, own) for index, own in enumerate(bases) if index != own]
+    return compare(draft, pairings, lambda _: check(draft, arms, whole_tests))
