@@ -1,11 +1,14 @@
 """Runs with chosen rates, for testing the analysis and the reports."""
 
-from pgbenchctl.analysis.compare import compare
+from pgbenchctl.analysis.runs import compare_run
+from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.codec import decode
+from pgbenchctl.model.host import HostFacts, Storage
 from pgbenchctl.model.manifest import TestInfo
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.sample import Sample
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice, ScheduleRecord
 from pgbenchctl.model.status import State, Status
 
 WOBBLE = (1.001, 0.999, 1.002, 0.998, 1.0, 1.0)
@@ -19,6 +22,28 @@ OPTIONS = {
     "prepared": True,
     "data_bytes": 270_000_000,
 }
+FACTS = HostFacts(
+    hostname="bench",
+    os="Ubuntu",
+    kernel="6.8",
+    architecture="x86_64",
+    cpu="Ryzen 7",
+    cpus=8,
+    governor=None,
+    load_average=0,
+    memory_bytes=32 * 2**30,
+    available_memory_bytes=30 * 2**30,
+    free_huge_page_bytes=0,
+    transparent_huge_pages=None,
+    storage=Storage(
+        free_bytes=2**40, mount_point="/", filesystem="xfs", device="/dev/nvme1n1", model="990 PRO"
+    ),
+    python="3.12",
+    libpq=170000,
+    psycopg="3.2",
+)
+_INTERLEAVED = ScheduleChoice(Schedule.INTERLEAVED, "the data fits in memory")
+SCHEDULE = ScheduleRecord(reads=_INTERLEAVED, writes=_INTERLEAVED, io_bound=False)
 
 
 def steady(ratio):
@@ -43,7 +68,7 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
                 "arm": each.name,
                 "test": test,
                 "clients": 1,
-                "schedule": "interleaved",
+                "schedule": Schedule.INTERLEAVED,
                 "work": 1000,
                 "seconds": 1000 / rate,
                 **extra(test, each.name, number),
@@ -65,8 +90,12 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
     )
 
 
+def report_on(run, base=None, within=None, margin=0.02):
+    return compare_run(run, ANALYSES, base, within, margin)
+
+
 def report_of(rates, base=None, within=None, margin=0.02, **options):
-    return compare(run_of(rates, **options), base, within, margin)
+    return report_on(run_of(rates, **options), base, within, margin)
 
 
 def warnings_of(report):

@@ -2,8 +2,7 @@
 
 import random
 
-from pgbenchctl.analysis.compare import compare
-from tests.synthetic import arm, run_of
+from tests.synthetic import arm, report_on, run_of
 
 GROUPS = {
     **dict.fromkeys(("hot-points", "point-query", "points-covered-pk", "random-points"), "point"),
@@ -29,7 +28,7 @@ def varied(names, versions=VERSIONS, rounds=8, within=None, **fields):
 
     arms = [arm(name, version=version) for name, version in zip(names, versions, strict=False)]
     by_test = {test: [rates(test, place) for place in range(len(names))] for test in GROUPS}
-    return compare(run_of(by_test, arms, GROUPS, extra, **fields), None, within, 0.02)
+    return report_on(run_of(by_test, arms, GROUPS, extra, **fields), within=within)
 
 
 def with_seconds(report, seconds, stall):
