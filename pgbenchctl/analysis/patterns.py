@@ -1,6 +1,7 @@
-"""Tests whose rounds fall into two clusters, or drift. One mean describes neither well."""
+"""This module finds tests whose rounds drift or fall into two clusters, which one mean hides."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean, linear_regression
@@ -10,95 +11,99 @@ from scipy.special import stdtr
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
-FEWEST_ROUNDS = 6
-# Smaller ones are not told: of a ratio, and of a rate, which the machine's own moods move.
+_FEWEST_ROUNDS = 6
+# Smaller patterns are not reported. A rate needs a larger one, because the host itself moves it.
 _SMALLEST_IN_A_RATIO, _SMALLEST_IN_A_RATE = 0.02, 0.10
-# Fewer rounds than this are outliers.
+# Less than this share of the rounds are outliers, and not a cluster.
 _SMALLEST_CLUSTER = 0.2
-CLUSTERS, DRIFT = "two-clusters", "drift"
-# Each round's place, and the log of its figure.
-_Points = list[tuple[int, float]]
+# By the index of each round, Logs holds the logarithm of its figure.
+_Logs = dict[int, float]
 
 
 @dataclass(frozen=True)
 class _Pattern:
-    code: str
+    code: WarningCode
     p_value: float
-    # The clusters' means; or the fitted line at the first and last round.
+    # These are the means of the two clusters, or the fitted line at the first and last round.
     ends: tuple[float, float]
-    counts: tuple[int, int] = (0, 0)
+    cluster_sizes: tuple[int, int] = (0, 0)
 
-    @property
-    def size(self) -> float:
-        return abs(math.log(self.ends[1] / self.ends[0]))
+    def sentence(self, subject: str) -> str:
+        first, last = (f"{end:,.0f}" if end >= 100 else f"{end:.3f}" for end in self.ends)
+        if self.code is WarningCode.DRIFT:
+            return (
+                f"The {subject} drifted from about {first} in the first round "
+                f"to {last} in the last."
+            )
+        lower, upper = self.cluster_sizes
+        return (
+            f"The {subject} falls into two clusters: "
+            f"{lower} rounds near {first} and {upper} near {last}."
+        )
 
 
-def _clusters(points: _Points) -> _Pattern | None:
-    """By the widest gap, against an even spread: a single hump leaves such gaps more rarely."""
-    logs = sorted(value for _, value in points)
-    fewest = max(2, math.ceil(_SMALLEST_CLUSTER * len(logs)))
-    cuts = range(fewest, len(logs) - fewest + 1)
-    cut = max(cuts, key=lambda place: logs[place] - logs[place - 1])
+def _clusters(by_round: _Logs) -> _Pattern | None:
+    """Split the rounds at their widest gap.
+
+    The gap is tested against an even spread, since a single hump leaves such gaps even more rarely.
+    """
+    logs = sorted(by_round.values())
     if logs[-1] == logs[0]:
         return None
+    fewest = max(2, math.ceil(_SMALLEST_CLUSTER * len(logs)))
+    cuts = range(fewest, len(logs) - fewest + 1)
+    cut = max(cuts, key=lambda index: logs[index] - logs[index - 1])
     gap = (logs[cut] - logs[cut - 1]) / (logs[-1] - logs[0])
     means = math.exp(fmean(logs[:cut])), math.exp(fmean(logs[cut:]))
     p_value = len(cuts) * (1 - gap) ** (len(logs) - 2)
-    return _Pattern(CLUSTERS, p_value, means, (cut, len(logs) - cut))
+    return _Pattern(WarningCode.TWO_CLUSTERS, p_value, means, (cut, len(logs) - cut))
 
 
-def _drift(points: _Points) -> _Pattern | None:
-    rounds, logs = zip(*points, strict=True)
+def _drift(by_round: _Logs) -> _Pattern | None:
+    """Fit a line to the rounds, and test its slope."""
+    rounds, logs = list(by_round), list(by_round.values())
     try:
         trend = correlation(rounds, logs)
     except StatisticsError:
         return None
-    freedom = len(points) - 2
+    freedom = len(logs) - 2
     t_value = abs(trend) * math.sqrt(freedom / max(1e-12, 1 - trend**2))
     slope, start = linear_regression(rounds, logs)
     ends = math.exp(start + slope * rounds[0]), math.exp(start + slope * rounds[-1])
-    return _Pattern(DRIFT, 2 * float(stdtr(freedom, -t_value)), ends)
+    return _Pattern(WarningCode.DRIFT, 2 * float(stdtr(freedom, -t_value)), ends)
 
 
-def _significant(series: list[_Points], smallest: float) -> list[_Pattern | None]:
-    """At most one for each. A step makes two clusters, though it also fits a slope."""
-    tried = [
-        (place, found)
-        for place, points in enumerate(series)
+def _patterns(series: list[_Logs], smallest: float) -> dict[int, _Pattern]:
+    """Return the pattern of each series that has one, by the index of the series."""
+    # A step fits a slope too, so clusters come last and replace a drift.
+    candidates = [
+        (index, pattern)
+        for index, logs in enumerate(series)
         for find in (_drift, _clusters)
-        if len(points) >= FEWEST_ROUNDS and (found := find(points))
+        if len(logs) >= _FEWEST_ROUNDS and (pattern := find(logs))
     ]
-    significance = stats.holm([each.p_value for _, each in tried])
-    kept = {
-        place: each
-        for (place, each), significant in zip(tried, significance, strict=True)
-        if significant and each.size >= smallest
+    significance = stats.holm([pattern.p_value for _, pattern in candidates])
+    return {
+        index: pattern
+        for (index, pattern), significant in zip(candidates, significance, strict=True)
+        if significant and abs(math.log(pattern.ends[1] / pattern.ends[0])) >= smallest
     }
-    return [kept.get(place) for place in range(len(series))]
 
 
-def _rates(result: Result) -> _Points:
-    return [(place, math.log(each)) for place, each in enumerate(result.samples) if each]
+def _log_values(result: Result) -> _Logs:
+    return {index: math.log(value) for index, value in enumerate(result.samples) if value}
 
 
-def _ratios(row: TestRow, index: int, base: int) -> _Points:
-    ours, theirs = (dict(_rates(row.results[arm])) for arm in (index, base))
+def _log_ratios(row: TestRow, index: int, base: int) -> _Logs:
+    ours, theirs = _log_values(row.results[index]), _log_values(row.results[base])
     sign = -1 if row.unit == "ms" else 1
-    return [(n, sign * (value - theirs[n])) for n, value in ours.items() if n in theirs]
+    return {turn: sign * (ours[turn] - theirs[turn]) for turn in ours if turn in theirs}
 
 
-def _sentence(what: str, found: _Pattern) -> str:
-    first, last = (f"{each:,.0f}" if each >= 100 else f"{each:.3f}" for each in found.ends)
-    if found.code == DRIFT:
-        return f"The {what} drifted from about {first} in the first round to {last} in the last."
-    few, many = found.counts
-    return f"The {what} falls into two clusters: {few} rounds near {first} and {many} near {last}."
-
-
-def _of_ratios(report: Report) -> Iterator[RunWarning]:
+def _mark_ratios(report: Report) -> Iterator[RunWarning]:
     cells = [
         (row, index, base)
         for index, base in report.pairs()
@@ -107,34 +112,38 @@ def _of_ratios(report: Report) -> Iterator[RunWarning]:
         and row.results[index].verdict != Verdict.FAILED
         and not row.is_coarse
     ]
-    series = [_ratios(*cell) for cell in cells]
-    found = _significant(series, _SMALLEST_IN_A_RATIO)
-    for (row, index, _), pattern in zip(cells, found, strict=True):
-        if pattern:
-            result = row.results[index]
-            result.pattern = _sentence("ratio", pattern)
-            yield RunWarning(pattern.code, f"{row.name} on {result.arm}: {result.pattern}")
+    series = [_log_ratios(*cell) for cell in cells]
+    for number, pattern in _patterns(series, _SMALLEST_IN_A_RATIO).items():
+        row, index, _ = cells[number]
+        result = row.results[index]
+        result.pattern = pattern.sentence("ratio")
+        yield RunWarning(pattern.code, f"{row.name} on {result.arm}: {result.pattern}")
 
 
-def _of_rates(report: Report) -> Iterator[RunWarning]:
-    """Where the ratio shows nothing. Often the whole machine moved, so one notice has them all."""
-    rows = [row for row in report.tests if not any(each.pattern for each in row.results)]
+def _mark_rates(report: Report) -> Iterator[RunWarning]:
+    """Look at the rates of the tests whose ratios show no pattern.
+
+    Often the whole host moved, so one warning names all of the tests.
+    """
+    rows = [row for row in report.tests if not any(result.pattern for result in row.results)]
     cells = [(row, result) for row in rows if not row.is_coarse for result in row.results]
-    found = _significant([_rates(result) for _, result in cells], _SMALLEST_IN_A_RATE)
-    names: dict[str, list[str]] = {}
-    for (row, result), pattern in zip(cells, found, strict=True):
-        if pattern:
-            result.pattern = _sentence("time" if row.unit == "ms" else "rate", pattern)
-            names.setdefault(pattern.code, []).append(row.name)
-    paired = report.pairs() and all(report.is_paired(index) for index, _ in report.pairs())
-    for code, own in names.items():
-        verb = "drifted over the rounds" if code == DRIFT else "fell into two clusters"
-        comfort = " No such pattern was found in their ratios." * bool(paired)
-        yield RunWarning(code, f"The rates of {listed(own)} {verb}.{comfort}")
+    series = [_log_values(result) for _, result in cells]
+    names = defaultdict(list)
+    for number, pattern in _patterns(series, _SMALLEST_IN_A_RATE).items():
+        row, result = cells[number]
+        result.pattern = pattern.sentence("time" if row.unit == "ms" else "rate")
+        names[pattern.code].append(row.name)
+    for code, tests in names.items():
+        verb = "drifted over the rounds" if code is WarningCode.DRIFT else "fell into two clusters"
+        message = f"The rates of {listed(tests)} {verb}."
+        if report.pairs() and all(report.is_paired(index) for index, _ in report.pairs()):
+            message += " No such pattern was found in their ratios."
+        yield RunWarning(code, message)
 
 
 def add_patterns(report: Report) -> None:
-    report.warnings += _of_ratios(report)
-    # Each host has a speed of its own.
+    """Give each result with a pattern its sentence, and the report its warnings."""
+    report.warnings += _mark_ratios(report)
+    # Each host has a speed of its own, so the rates of several would look like clusters.
     if len(report.hosts) < 2:
-        report.warnings += _of_rates(report)
+        report.warnings += _mark_rates(report)

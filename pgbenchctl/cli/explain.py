@@ -15,7 +15,7 @@ def run(flags: dict[str, object]) -> int:
     for change in explanation.profiles:
         stem = f"flame-{explanation.arms.index(change.arm) + 1}"
         writer.write(f"{stem}.svg", flamegraph.render(change, explanation.test))
-        writer.write(f"{stem}.folded", explain.render_folded(change))
+        writer.write(f"{stem}.folded", flamegraph.render_folded(change))
         change.flame_graph = f"{stem}.svg"
     text, json = explain.render_text(explanation), explain.render_json(explanation)
     store_and_print(writer.path / "explain", text, json, options.format)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.analysis.diagnostics.calibration import Calibration, calibration
-from pgbenchctl.analysis.diagnostics.explain.explanation import assemble
+from pgbenchctl.analysis.diagnostics.explain.explanation import explanation_of
 from pgbenchctl.analysis.diagnostics.explain.model import Explanation
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.control.comparisons import report_of_run
@@ -61,8 +61,8 @@ def explain(
         writer = run_to_the_end(ansible, experiment)
     (clients,) = experiment.options.clients
     findings = read_findings(writer.path)
-    explanation = assemble(run, report, read_run(writer.path), findings, test, clients)
-    return explanation, writer, any("error" in arm for arm in findings)
+    explanation = explanation_of(run, report, read_run(writer.path), findings, test, clients)
+    return explanation, writer, any(arm.error for arm in findings)
 
 
 def calibration_experiment(experiment: Experiment) -> Experiment:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pgbenchctl.importers.lines import without_secrets
 from pgbenchctl.importers.tool import Tool
 
-# The command is looked for in so many lines above a run.
+# The command is looked for in this many lines above a run.
 LINES_KEPT = 40
 # These arguments tell a command from a sentence that only names the program.
 _ARGUMENTS = {
@@ -19,7 +19,7 @@ _ARGUMENTS = {
 
 
 class Command:
-    """A Command is the last call of a tool in the lines above a run. It is false if none is."""
+    """A Command is the last call of a tool in the lines above a run. Without one it is false."""
 
     def __init__(self, tool: Tool, lines: Iterable[str]) -> None:
         self._above = without_secrets(" ".join(lines))

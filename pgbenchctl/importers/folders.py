@@ -12,15 +12,10 @@ from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.saved import Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.wording import printable
+from pgbenchctl.wording import listed, printable
 
 _MOST_NAMED = 4
 _WARM_UP = re.compile(r"(?<!after.)(?<!no.)(?<!no)warm.?up", re.IGNORECASE)
-
-
-def _first_few(names: list[str]) -> str:
-    text = ", ".join(names[:_MOST_NAMED])
-    return f"{text} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else text
 
 
 def _stem(path: Path) -> str:
@@ -96,14 +91,13 @@ def read_folder(folder: Path, files: list[Path]) -> tuple[list[Reading], list[Ru
             _assign_abort(path, content.abort, contents)
     logged, unused_logs = _read_logs(contents)
 
-    warnings = []
+    messages = []
     if unused_logs:
-        message = (
-            f"pgbench's summary is used, and not the logs beside it: {_first_few(unused_logs)}."
-        )
-        warnings.append(RunWarning(WarningCode.FILES_UNUSED, message))
+        names = listed(unused_logs, _MOST_NAMED)
+        messages.append(f"pgbench's summary is used, and not the logs beside it: {names}.")
     if unused:
-        warnings.append(RunWarning(WarningCode.FILES_UNUSED, f"Passed over: {_first_few(unused)}."))
+        messages.append(f"Passed over: {listed(unused, _MOST_NAMED)}.")
+    warnings = [RunWarning(WarningCode.FILES_UNUSED, message) for message in messages]
     used = [path for path, content in contents.items() if content.readings or content.is_log]
     if len({path.parent for path in used}) > 1:
         message = (

@@ -4,6 +4,7 @@ import re
 
 KB = 2**10
 MB = 2**20
+GB = 2**30
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
 _BYTES_IN = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 

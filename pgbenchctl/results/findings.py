@@ -1,25 +1,25 @@
-"""Reads what the runner found in place of rounds: for `explain`, or for `calibrate`."""
+"""This module reads what the runs of `explain` and `calibrate` find, in place of samples."""
 
 from pathlib import Path
-from typing import Any
 
-from pgbenchctl.results.files import read_if_present
-from pgbenchctl.results.host_files import HostFiles
+from pgbenchctl.model.diagnostics.calibration import NoiseRecord
+from pgbenchctl.model.diagnostics.explain import ArmFindings, findings_file
+from pgbenchctl.model.host import Conditions
+from pgbenchctl.results.files import read_if_present, read_record
+from pgbenchctl.results.host_files import HostFiles, read_conditions
 from pgbenchctl.results.reader import read_manifest
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    return read_if_present(path, dict[str, Any]) or {}
-
-
-def read_findings(path: Path) -> list[dict[str, Any]]:
-    """For each arm: `statements`, and perhaps a `profile` or an `error`."""
+def read_findings(path: Path) -> list[ArmFindings]:
+    """Return what `explain` found on each arm."""
     (host,) = HostFiles.all_of(path)
-    arms = read_manifest(path).arms
-    return [read_object(host.latest / f"drill-{arm.id}.json") for arm in arms]
+    files = (host.latest / findings_file(arm.id) for arm in read_manifest(path).arms)
+    return [read_if_present(file, ArmFindings) or ArmFindings() for file in files]
 
 
-def read_noise(path: Path) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-    """For each host, its noise and its conditions."""
-    plans = (host.latest for host in HostFiles.all_of(path))
-    return [(read_object(p / "noise.json"), read_object(p / "conditions.json")) for p in plans]
+def read_noise(path: Path) -> list[tuple[NoiseRecord, Conditions]]:
+    """Return the noise that `calibrate` found on each host, and the conditions meanwhile."""
+    return [
+        (read_record(host.latest / "noise.json", NoiseRecord), read_conditions(host.latest))
+        for host in HostFiles.all_of(path)
+    ]

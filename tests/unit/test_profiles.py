@@ -6,6 +6,7 @@ import pytest
 
 from pgbenchctl.analysis.diagnostics.explain import profiles
 from pgbenchctl.experiment.explain import chosen_test
+from pgbenchctl.model.diagnostics.explain import StackProfile
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.report.diagnostics import flamegraph
 from pgbenchctl.runner.explain import stacks
@@ -33,10 +34,17 @@ def test_stacks_are_folded_within_the_timed_part():
     }
 
 
-def profile(counts, operations=1000):
-    samples = sum(counts.values())
-    raw = {"event": "cpu-clock", "samples": samples, "stacks": counts, "frequency": 1000}
-    return profiles.profile_of(raw | {"operations": operations, "seconds": 9, "cpu_seconds": 9})
+def profile(counts, operations=1000, arm="A"):
+    recorded = StackProfile(
+        event="cpu-clock",
+        samples=sum(counts.values()),
+        stacks=counts,
+        frequency=1000,
+        operations=operations,
+        seconds=9,
+        cpu_seconds=9,
+    )
+    return profiles.profile_of(arm, recorded)
 
 
 BASE = {"main;big": 4000, "main;<patched>": 50, "main;gone": 100}
@@ -44,7 +52,7 @@ SLOWED = {"main;big": 4250, "main;<patched>": 50, "main;<patched>;clock [vdso]":
 
 
 def test_a_function_is_charged_for_the_system_and_chance_ranks_last():
-    first, second, third = profiles.change(("A", "B"), profile(BASE), profile(SLOWED)).functions
+    first, second, third = profiles.profile_change(profile(BASE), profile(SLOWED)).functions
     assert (first.name, first.mostly_in) == ("<patched>", "clock [vdso]")
     assert first.change_us == pytest.approx(200)
     assert (second.name, second.beyond_sampling) == ("gone", True)
@@ -53,12 +61,14 @@ def test_a_function_is_charged_for_the_system_and_chance_ranks_last():
 
 def test_times_are_for_each_operation_and_not_shares():
     twice = profile({stack: 2 * count for stack, count in BASE.items()}, operations=2000)
-    change = profiles.change(("A", "B"), profile(BASE), twice)
+    change = profiles.profile_change(profile(BASE), twice)
     assert [each.change_us for each in change.functions] == pytest.approx([0, 0, 0])
 
 
 def test_the_flame_graph_marks_both_ways_and_keeps_text_as_text():
-    change = profiles.change(("A", "</svg>&\x07"), profile(BASE), profile(SLOWED | {"main;big": 0}))
+    change = profiles.profile_change(
+        profile(BASE), profile(SLOWED | {"main;big": 0}, arm="</svg>&\x07")
+    )
     texts = [
         each.text or "" for each in ElementTree.fromstring(flamegraph.render(change, "t")).iter()
     ]

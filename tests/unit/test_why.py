@@ -36,7 +36,7 @@ def change(old, new):
         raw = query_plans.summary({"Plan": root}, prepared=True)
         return Evidence(plans={"q": [QueryPlan(**{**raw, "nodes": tuple(raw["nodes"])})]})
 
-    return [each.text for each in plans.between(evidence(new), evidence(old))]
+    return [each.text for each in plans.plan_changes(evidence(new), evidence(old))]
 
 
 BY_KEY = node("Index Scan", Index_Name="t_pkey")
@@ -85,8 +85,8 @@ def test_a_run_of_an_earlier_release_has_only_shapes():
     old = Evidence(plans={"q": [QueryPlan("Unique (Sort (Seq Scan))", True, False)]})
     same = QueryPlan("Unique (Sort (Seq Scan))", True, False, ("Unique", "Sort", "Seq Scan on a"))
     hashed = QueryPlan("Hashed Aggregate (Seq Scan)", True, False)
-    assert not list(plans.between(Evidence(plans={"q": [same]}), old))
-    (found,) = plans.between(Evidence(plans={"q": [hashed]}), old)
+    assert not list(plans.plan_changes(Evidence(plans={"q": [same]}), old))
+    (found,) = plans.plan_changes(Evidence(plans={"q": [hashed]}), old)
     assert found.text == "Plan: Unique > Sort -> Hashed Aggregate."
 
 
@@ -174,7 +174,7 @@ def test_what_differs_between_the_arms():
         locale={"datcollate": "C", "datlocprovider": "i", "datlocale": "en-US"},
         build={"cflags": "-O3"},
     )
-    assert [each.text for each in arms.between(new, old)] == [
+    assert [each.text for each in arms.arm_changes(new, old)] == [
         "Server: 14.1 -> 18.4.",
         "Build options: + -O3, no -O2.",
         "Settings: work_mem 4MB -> 8MB.",
@@ -192,8 +192,8 @@ def test_a_renamed_or_new_column_is_no_change_of_locale():
             {"datlocprovider": "i", "datlocale": "de"},
         )
     )
-    assert not arms.between(of_17, of_16)
-    assert not arms.between(arm("x", locale={"datcollate": "C", "datlocprovider": "c"}), of_14)
+    assert not arms.arm_changes(of_17, of_16)
+    assert not arms.arm_changes(arm("x", locale={"datcollate": "C", "datlocprovider": "c"}), of_14)
 
 
 def test_every_format_says_it_and_none_makes_a_formula():

@@ -1,168 +1,192 @@
-"""What a host can resolve. The fields of `Calibration` are the keys of its JSON."""
+"""This module works out how small a change a host can resolve, and what would help.
+
+The fields of `Calibration` are the keys of its JSON.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Any
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model import Interval, Result
 from pgbenchctl.analysis.verdicts import decide_verdicts
-from pgbenchctl.model.codec import encode
+from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.diagnostics.calibration import (
+    Effort,
+    FailedTest,
+    MeasuredNoise,
+    NoiseRecord,
+    PlantedSlowdown,
+)
+from pgbenchctl.model.host import Conditions, HostFacts, Tuning
 from pgbenchctl.model.run import Host
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice, ScheduleRecord
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _MARGIN = 0.02
+# Something that takes this share of one CPU is worth a mention.
 _NOTABLE_CPUS = 0.05
 
 
 @dataclass
 class TestNoise:
-    """The noises are standard deviations of one round's log ratio."""
-
     name: str
     clients: int
     error: str | None = None
+    # These three are standard deviations of one round's log ratio.
     noise: float | None = None
     between_rounds: float | None = None
     within_rounds: float | None = None
     ratio: float | None = None
-    interval: tuple[float, float] | None = None
-    verdict: str | None = None
-    # `rounds` and `seconds` for the precision, if no other test were measured.
-    needs: dict[str, float] | None = None
+    interval: Interval | None = None
+    verdict: Verdict | None = None
+    # The precision would take this, if no other test were measured.
+    needs: Effort | None = None
 
 
 @dataclass
 class Planted:
+    """Planted sets what was measured of a planted slowdown beside its true size."""
+
     test: str
     true_ratio: float
     ratio: float | None
-    interval: tuple[float, float] | None
-    verdict: str | None
+    interval: Interval | None
+    verdict: Verdict | None
 
 
 @dataclass
 class Calibration:
     host: str
-    facts: dict[str, Any]
-    schedules: dict[str, Any]
+    facts: HostFacts
+    # The keys are `reads` and `writes`.
+    schedules: dict[str, ScheduleChoice]
     rounds: int
     precision: float
-    # What a round takes besides its tests' own work.
+    # A round takes this long besides its tests' own work.
     overhead_seconds: float
     tests: list[TestNoise]
     planted: Planted | None
-    # For the precision in all tests.
-    needs: dict[str, float] | None
+    # The precision would take this in all tests together.
+    needs: Effort | None
     advice: list[RunWarning]
 
 
-def _result(log_ratios: list[float]) -> Result:
-    result = Result("second", base="first")
-    if found := stats.estimate(log_ratios):
-        result.ratio, result.interval, result.p_value = found.ratio, found.interval, found.p_value
-    return result
+def _judged(tests: list[list[float]]) -> list[Result]:
+    """Return what a sweep would report for tests with these log ratios in their rounds."""
+    results = []
+    for log_ratios in tests:
+        result = Result("second", base="first")
+        if estimate := stats.estimate(log_ratios):
+            result.ratio, result.interval = estimate.ratio, estimate.interval
+            result.p_value = estimate.p_value
+        results.append(result)
+    return decide_verdicts(results, [], _MARGIN)
 
 
-def _tests(raw: list[dict[str, Any]]) -> list[TestNoise]:
-    results = [_result(list(map(fmean, each.get("log_ratios", [])))) for each in raw]
-    results = decide_verdicts(results, [], _MARGIN)
-    return [
-        TestNoise(each["test"], each["clients"], each["error"])
-        if "error" in each
-        else TestNoise(
-            each["test"],
-            each["clients"],
-            noise=math.sqrt(each["between"] + each["within"]),
-            between_rounds=math.sqrt(each["between"]),
-            within_rounds=math.sqrt(each["within"]),
-            ratio=result.ratio,
-            interval=result.interval,
-            verdict=result.verdict,
-            needs=each["needs"],
-        )
-        for each, result in zip(raw, results, strict=True)
-    ]
+def _round_log_ratios(test: MeasuredNoise | FailedTest) -> list[float]:
+    return [] if isinstance(test, FailedTest) else [fmean(halves) for halves in test.log_ratios]
 
 
-def _planted(raw: dict[str, Any]) -> Planted:
-    result = _result(raw["log_ratios"])
-    (result,) = decide_verdicts([result], [], _MARGIN)
-    true_ratio = 1 / (1 + raw["surplus"])
-    return Planted(raw["test"], true_ratio, result.ratio, result.interval, result.verdict)
+def _test_noise(test: MeasuredNoise | FailedTest, result: Result) -> TestNoise:
+    if isinstance(test, FailedTest):
+        return TestNoise(test.test, test.clients, test.error)
+    return TestNoise(
+        test.test,
+        test.clients,
+        noise=math.sqrt(test.variance()),
+        between_rounds=math.sqrt(test.between),
+        within_rounds=math.sqrt(test.within),
+        ratio=result.ratio,
+        interval=result.interval,
+        verdict=result.verdict,
+        needs=test.needs,
+    )
 
 
-def _of_the_noise(tests: list[TestNoise]) -> Iterator[RunWarning]:
-    if shares := [((t.within_rounds or 0) / t.noise) ** 2 for t in tests if t.noise]:
+def _planted(slowdown: PlantedSlowdown) -> Planted:
+    (result,) = _judged([slowdown.log_ratios])
+    true_ratio = 1 / (1 + slowdown.surplus)
+    return Planted(slowdown.test, true_ratio, result.ratio, result.interval, result.verdict)
+
+
+def _noise_advice(noise: NoiseRecord) -> Iterator[RunWarning]:
+    measured = (test for test in noise.tests if isinstance(test, MeasuredNoise))
+    if shares := [test.within / test.variance() for test in measured if test.variance()]:
         share = median(shares)
         remedy = "longer tests (--seconds)" if share > 0.5 else "more rounds"
         yield RunWarning(
-            "noise-split",
+            WarningCode.NOISE_SPLIT,
             f"In the median test, {share:.0%} of the variance is within rounds, so {remedy} help "
             "most. --precision chooses both.",
         )
 
 
-def _of_the_neighbours(conditions: dict[str, Any]) -> Iterator[RunWarning]:
-    remedies = {
-        "other_cpu_seconds": ("Other programs", "Stop them."),
-        "stolen_seconds": ("The hypervisor", "Use a dedicated host, or bare metal."),
-    }
-    for name, (who, remedy) in remedies.items():
-        if (cpus := conditions.get(name, 0) / conditions.get("seconds", 1)) >= _NOTABLE_CPUS:
-            yield RunWarning("host-busy", f"{who} took {cpus:.2f} of a CPU. {remedy}")
-    if conditions.get("throttled_rounds"):
-        yield RunWarning("host-throttled", "Heat or a cgroup's limit slowed the CPU. Lift that.")
+def _disturbance_advice(conditions: Conditions) -> Iterator[RunWarning]:
+    for cpu_seconds, culprit, remedy in (
+        (conditions.other_cpu_seconds, "Other programs", "Stop them."),
+        (conditions.stolen_seconds, "The hypervisor", "Use a dedicated host, or bare metal."),
+    ):
+        if (cpus := cpu_seconds / (conditions.seconds or 1)) >= _NOTABLE_CPUS:
+            yield RunWarning(WarningCode.HOST_BUSY, f"{culprit} took {cpus:.2f} of a CPU. {remedy}")
+    if conditions.throttled_rounds:
+        message = "Heat or a cgroup's limit slowed the CPU. Lift that."
+        yield RunWarning(WarningCode.HOST_THROTTLED, message)
 
 
-def _of_the_tuning(tuning: dict[str, Any]) -> Iterator[RunWarning]:
-    """Only knobs that the host has. Their gain is not measured, since nothing is changed."""
-    pages = tuning["transparent_huge_pages"]
-    findings = [
-        (
-            tuning["governor"] not in (None, "performance"),
-            f"The governor is {tuning['governor']}, so the clock follows the load",
-            "governor: performance",
-        ),
-        (tuning["turbo"], "Turbo is on, so the clock follows the heat", "turbo: false"),
-        (tuning["smt"] == "on", "SMT is on, so a neighbour can share the core", "smt: false"),
-        (
-            tuning["huge_pages"] == "0",
+def _schedule_advice(choices: list[ScheduleChoice]) -> Iterator[RunWarning]:
+    reasons = {choice.reason for choice in choices if choice.schedule is Schedule.SERIAL}
+    for reason in sorted(reasons):
+        message = f"Tests run serially, as {reason}. That is many times noisier."
+        yield RunWarning(WarningCode.SERIAL, message)
+
+
+def _tuning_advice(tuning: Tuning) -> Iterator[RunWarning]:
+    """Advise on the settings that the host has. Nothing is changed, so no gain is measured."""
+
+    def advice(problem: str, variable: str) -> RunWarning:
+        message = f"{problem}. Try `provision` with bench_tuning_{variable}."
+        return RunWarning(WarningCode.TUNING, message)
+
+    if tuning.governor not in (None, "performance"):
+        problem = f"The governor is {tuning.governor}, so the clock follows the load"
+        yield advice(problem, "governor: performance")
+    if tuning.turbo:
+        yield advice("Turbo is on, so the clock follows the heat", "turbo: false")
+    if tuning.smt == "on":
+        yield advice("SMT is on, so a neighbour can share the core", "smt: false")
+    if tuning.huge_pages == "0":
+        yield advice(
             "No huge pages are reserved, so each start's buffers lie elsewhere in the CPU's caches",
             "huge_pages",
-        ),
-        (
-            pages == "always",
-            "Transparent huge pages are handed out by chance",
-            "transparent_huge_pages: never",
-        ),
-        (tuning["timers"], "systemd's timers can wake up in mid-run", "quiet_timers: true"),
-    ]
-    for found, text, variable in findings:
-        if found:
-            yield RunWarning("tuning", f"{text}. Try `provision` with bench_tuning_{variable}.")
+        )
+    if tuning.transparent_huge_pages == "always":
+        problem = "Transparent huge pages are handed out by chance"
+        yield advice(problem, "transparent_huge_pages: never")
+    if tuning.timers:
+        yield advice("systemd's timers can wake up in mid-run", "quiet_timers: true")
 
 
-def calibration(host: Host, noise: dict[str, Any], conditions: dict[str, Any]) -> Calibration:
-    tests = _tests(noise["tests"])
-    advice = [*_of_the_noise(tests), *_of_the_neighbours(conditions)]
-    schedules = {kind: encode(host.schedule[kind]) for kind in ("reads", "writes")}
-    reasons = {each["reason"] for each in schedules.values() if each["schedule"] == "serial"}
-    advice += [
-        RunWarning("serial", f"Tests run serially, as {reason}. That is many times noisier.")
-        for reason in sorted(reasons)
-    ]
+def calibration(host: Host, noise: NoiseRecord, conditions: Conditions) -> Calibration:
+    """Return the calibration of a host whose run has finished."""
+    facts, schedule = narrowed(host.facts, HostFacts), narrowed(host.schedule, ScheduleRecord)
+    log_ratios = [_round_log_ratios(test) for test in noise.tests]
     return Calibration(
         host=host.name,
-        facts=encode(host.facts),
-        schedules=schedules,
-        rounds=max(len(each.get("log_ratios", [])) for each in noise["tests"]),
-        precision=noise["precision"],
-        overhead_seconds=noise["overhead_seconds"],
-        tests=tests,
-        planted=noise["planted"] and _planted(noise["planted"]),
-        needs=noise["needs"],
-        advice=[*advice, *_of_the_tuning(host.facts["tuning"])],
+        facts=facts,
+        schedules={"reads": schedule.reads, "writes": schedule.writes},
+        rounds=max(map(len, log_ratios)),
+        precision=noise.precision,
+        overhead_seconds=noise.overhead_seconds,
+        tests=list(map(_test_noise, noise.tests, _judged(log_ratios))),
+        planted=_planted(noise.planted) if noise.planted else None,
+        needs=noise.needs,
+        advice=[
+            *_noise_advice(noise),
+            *_disturbance_advice(conditions),
+            *_schedule_advice([schedule.reads, schedule.writes]),
+            *_tuning_advice(facts.tuning),
+        ],
     )

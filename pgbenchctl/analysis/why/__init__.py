@@ -1,1 +1,1 @@
-"""What else changed along with a test: observations, which prove no cause."""
+"""This package observes what else changed along with a test. That proves no cause."""

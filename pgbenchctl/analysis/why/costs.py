@@ -1,77 +1,85 @@
-"""CPU, buffers, WAL and IO for each operation, where they moved by more than their noise."""
+"""This module observes the CPU, buffers, WAL and IO that moved by more than their noise."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, Result
-from pgbenchctl.analysis.why import growth
+from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result
+from pgbenchctl.analysis.why.growth import estimate_growth
 from pgbenchctl.wording import figure, signed
 
-# Stricter than a verdict's, as each test has ten of these.
+# This is stricter than for a verdict, because each test has about ten costs.
 _ALPHA = 0.01
+_CPU, _BUFFERS = ObservationKind.CPU, ObservationKind.BUFFERS
+_WAL, _IO = ObservationKind.WAL, ObservationKind.IO
+_KIND_TITLES = {_CPU: "CPU", _BUFFERS: "buffers", _WAL: "WAL", _IO: "IO"}
 
 
 @dataclass(frozen=True)
 class _Cost:
-    kind: str
+    kind: ObservationKind
     metric: str
     title: str
     unit: str
-    # The smallest change that is told: as a share, and in units for each second of the test.
-    share: float
-    per_second: float
+    # A change is reported only if it is this share of the base's cost,
+    smallest_share: float
+    # and this many units in each second of the test.
+    smallest_per_second: float
 
 
-_SERVER_CPU = _Cost("cpu", "server_cpu_us_per_op", "Server CPU", " us", stats.SMALLEST_CHANGE, 2000)
-_ALL_CPU = _Cost("cpu", "cpu_us_per_op", "CPU", " us", 0.02, 2000)
-_OTHERS = (
-    _Cost("cpu", "client_cpu_us_per_op", "Client CPU", " us", 0.05, 10_000),
-    _Cost("buffers", "buffer_hits_per_op", "Buffer hits", "", 0.02, 1000),
-    _Cost("buffers", "buffer_reads_per_op", "Reads into buffers", "", 0.05, 100),
-    _Cost("io", "temp_bytes_per_op", "Temporary files", " bytes", 0.05, 10_000),
-    _Cost("wal", "wal_bytes_per_op", "WAL", " bytes", 0.02, 20_000),
-    _Cost("wal", "full_page_images_per_op", "Full-page images", "", 0.05, 20),
-    _Cost("io", "read_kb_per_op", "Read from disk", " KiB", 0.05, 200),
-    _Cost("io", "written_kb_per_op", "Written to disk", " KiB", 0.05, 200),
+_SERVER_CPU = _Cost(_CPU, "server_cpu_us_per_op", "Server CPU", " us", stats.SMALLEST_CHANGE, 2000)
+# The whole host's CPU stands in where the server's own is unknown.
+_HOST_CPU = _Cost(_CPU, "cpu_us_per_op", "CPU", " us", 0.02, 2000)
+_OTHER_COSTS = (
+    _Cost(_CPU, "client_cpu_us_per_op", "Client CPU", " us", 0.05, 10_000),
+    _Cost(_BUFFERS, "buffer_hits_per_op", "Buffer hits", "", 0.02, 1000),
+    _Cost(_BUFFERS, "buffer_reads_per_op", "Reads into buffers", "", 0.05, 100),
+    _Cost(_IO, "temp_bytes_per_op", "Temporary files", " bytes", 0.05, 10_000),
+    _Cost(_WAL, "wal_bytes_per_op", "WAL", " bytes", 0.02, 20_000),
+    _Cost(_WAL, "full_page_images_per_op", "Full-page images", "", 0.05, 20),
+    _Cost(_IO, "read_kb_per_op", "Read from disk", " KiB", 0.05, 200),
+    _Cost(_IO, "written_kb_per_op", "Written to disk", " KiB", 0.05, 200),
 )
-_KINDS = {"cpu": "CPU", "buffers": "buffers", "wal": "WAL", "io": "IO"}
 
 
-def _known(ours: Result, theirs: Result) -> list[_Cost]:
-    def has(cost: _Cost) -> bool:
+def _known_costs(ours: Result, theirs: Result) -> list[_Cost]:
+    def is_known(cost: _Cost) -> bool:
         return None not in (ours.metrics.get(cost.metric), theirs.metrics.get(cost.metric))
 
-    return list(filter(has, (_SERVER_CPU if has(_SERVER_CPU) else _ALL_CPU, *_OTHERS)))
+    cpu = _SERVER_CPU if is_known(_SERVER_CPU) else _HOST_CPU
+    return [cost for cost in (cpu, *_OTHER_COSTS) if is_known(cost)]
 
 
-def coverage(ours: Result, theirs: Result) -> dict[str, bool]:
-    """Whether each kind of cost is known for both."""
-    known = {cost.kind for cost in _known(ours, theirs)}
-    return {title: kind in known for kind, title in _KINDS.items()}
+def recorded_costs(ours: Result, theirs: Result) -> dict[str, bool]:
+    """Return, by the title of each kind of cost, whether both results recorded it."""
+    kinds = {cost.kind for cost in _known_costs(ours, theirs)}
+    return {title: kind in kinds for kind, title in _KIND_TITLES.items()}
 
 
-def _beyond_noise(cost: _Cost, ours: Result, theirs: Result, paired: bool) -> bool | None:
-    """Nothing if there are too few rounds to tell."""
-    by_round = [each.evidence.costs.get(cost.metric, []) for each in (ours, theirs)]
-    new, old = ([each for each in side if each is not None] for side in by_round)
+def _is_beyond_noise(cost: _Cost, ours: Result, theirs: Result, paired: bool) -> bool | None:
+    """Return whether the cost surely moved, or None if there are too few rounds to tell."""
+    by_round = [result.evidence.costs.get(cost.metric, []) for result in (ours, theirs)]
+    new, old = ([value for value in side if value is not None] for side in by_round)
     if min(len(new), len(old)) < stats.FEWEST_ROUNDS:
         return None
-    found = growth.estimate(by_round[0], by_round[1], paired)
-    if found and found.p_value is not None and found.p_value < _ALPHA:
+    growth = estimate_growth(by_round[0], by_round[1], paired)
+    if growth and growth.p_value is not None and growth.p_value < _ALPHA:
         return True
+    # A cost that is 0 in some round has no ratio, but the two sides can still lie far apart.
     return min(new) > 2 * max(old) or min(old) > 2 * max(new)
 
 
-def between(ours: Result, theirs: Result, paired: bool) -> Iterator[Observation]:
+def cost_changes(ours: Result, theirs: Result, paired: bool) -> Iterator[Observation]:
     rate = max(ours.value or 0, theirs.value or 0)
-    for cost in _known(ours, theirs):
-        new, old = (each.metrics[cost.metric] or 0 for each in (ours, theirs))
-        certain = _beyond_noise(cost, ours, theirs, paired)
-        smallest = max((cost.share if certain else LARGE_CHANGE) * old, cost.per_second / rate)
-        if certain is not False and abs(new - old) >= smallest:
-            told = [signed(new / old)] if old and new else []
-            told += ["no interval"] * (certain is None)
-            text = f"{cost.title}: {figure(old)} -> {figure(new)}{cost.unit}"
-            text += " per operation" + f" ({', '.join(told)})" * bool(told)
-            yield Observation(cost.kind, f"{text}.")
+    for cost in _known_costs(ours, theirs):
+        new, old = ours.metrics[cost.metric] or 0, theirs.metrics[cost.metric] or 0
+        is_certain = _is_beyond_noise(cost, ours, theirs, paired)
+        share = cost.smallest_share if is_certain else LARGE_CHANGE
+        smallest = max(share * old, cost.smallest_per_second / rate)
+        if is_certain is False or abs(new - old) < smallest:
+            continue
+        remarks = [signed(new / old)] if old and new else []
+        if is_certain is None:
+            remarks.append("no interval")
+        text = f"{cost.title}: {figure(old)} -> {figure(new)}{cost.unit} per operation"
+        yield Observation(cost.kind, f"{text} ({', '.join(remarks)})." if remarks else f"{text}.")

@@ -1,61 +1,78 @@
-"""Gives each result that changed its observations."""
+"""This module gives its observations to each result that changed."""
 
-from pgbenchctl.analysis.model import Observation, Report, Result, TestRow
-from pgbenchctl.analysis.why import arms, costs, plans, statements
+from pgbenchctl.analysis.model import Observation, ObservationKind, Report, TestRow
+from pgbenchctl.analysis.why.arms import arm_changes
+from pgbenchctl.analysis.why.costs import cost_changes, recorded_costs
+from pgbenchctl.analysis.why.plans import plan_changes
+from pgbenchctl.analysis.why.statements import hide_each_other, moves_among_rows, moves_within_test
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import listed
 
+_OFFSET = Observation(
+    ObservationKind.OFFSET, "Gains and losses partly hide each other in the total."
+)
+_UNPAIRED = Observation(
+    ObservationKind.HOST,
+    "They were not measured together, so the host and its state may differ too.",
+)
+_MOST_LISTED = 8
 
-def _nothing(row: TestRow, ours: Result, theirs: Result, arms_differ: bool | None) -> Observation:
-    """Only of what was recorded. `arms_differ` is nothing if their settings were not."""
+
+def _nothing_else(report: Report, row: TestRow, index: int, base: int) -> Observation:
+    """Say what was seen to be the same, and what was not recorded."""
+    ours, theirs = row.results[index], row.results[base]
+    arm, base_arm = report.arms[index], report.arms[base]
     recorded = {"the plan": bool(ours.evidence.plans and theirs.evidence.plans)}
     if not row.statement:
-        recorded |= costs.coverage(ours, theirs)
-    if not arms_differ:
-        recorded |= dict.fromkeys(("settings", "build", "locale"), arms_differ is not None)
-    same, unknown = ([n for n, known in recorded.items() if known == k] for k in (True, False))
-    opening = "Apart from the arms themselves, nothing" if arms_differ else "Nothing"
-    text = f"{opening} else was seen to differ" + (f" in {listed(same, 8)}." if same else ".")
+        recorded |= recorded_costs(ours, theirs)
+    if arm_changes(arm, base_arm):
+        text = "Apart from the arms themselves, nothing else was seen to differ"
+    else:
+        text = "Nothing else was seen to differ"
+        has_settings = bool(arm.settings and base_arm.settings)
+        recorded |= dict.fromkeys(("settings", "build", "locale"), has_settings)
+    same = [name for name, is_recorded in recorded.items() if is_recorded]
+    unknown = [name for name in recorded if name not in same]
+    text += f" in {listed(same, _MOST_LISTED)}." if same else "."
     if unknown and not row.statement:
-        text += f" Not recorded: {listed(unknown, 8)}."
-    return Observation("nothing", text)
+        text += f" Not recorded: {listed(unknown, _MOST_LISTED)}."
+    return Observation(ObservationKind.NOTHING, text)
 
 
-def _of_the_test(report: Report, row: TestRow, index: int, base: int) -> list[Observation] | None:
-    """Nothing if neither the test nor anything in it changed."""
+def _test_changes(report: Report, row: TestRow, index: int, base: int) -> list[Observation]:
+    """Return what changed within the test. It is empty if neither it nor its parts changed."""
     ours, theirs = row.results[index], row.results[base]
     paired = report.is_paired(index)
-    key = row.name, row.clients
-    if own := [e for e in report.tests if e.statement and (e.group, e.clients) == key]:
-        moves = statements.of_script(own, index, base)
-        whole_ms = sum(each.results[base].value or 0 for each in own)
-    else:
-        moves = statements.timed_within(ours, theirs, paired)
-        whole_ms = sum(theirs.statement_ms.values())
-    replanned = list(plans.between(ours.evidence, theirs.evidence))
-    hidden = statements.hide_each_other(moves, whole_ms)
-    if not (ours.changed or replanned or hidden):
-        return None
-    return [
-        *replanned,
-        *(statements.told(each, ours) for each in moves),
-        *[Observation("offset", "Gains and losses partly hide each other in the total.")] * hidden,
-        *costs.between(ours, theirs, paired),
+    statement_rows = [
+        other
+        for other in report.tests
+        if other.statement and (other.group, other.clients) == (row.name, row.clients)
     ]
+    if statement_rows:
+        moves = moves_among_rows(statement_rows, index, base)
+        transaction_ms = sum(statement.results[base].value or 0 for statement in statement_rows)
+    else:
+        moves = moves_within_test(ours, theirs, paired)
+        transaction_ms = sum(theirs.statement_ms.values())
+    observations = list(plan_changes(ours.evidence, theirs.evidence))
+    is_offset = hide_each_other(moves, transaction_ms)
+    if not (ours.changed or observations or is_offset):
+        return []
+    observations += [move.observation(ours) for move in moves]
+    if is_offset:
+        observations.append(_OFFSET)
+    observations += cost_changes(ours, theirs, paired)
+    return observations or [_nothing_else(report, row, index, base)]
 
 
 def add_observations(report: Report) -> None:
     for index, base in report.pairs():
-        arm, other = report.arms[index], report.arms[base]
-        of_the_arms = arms.between(arm, other)
+        of_the_arms = arm_changes(report.arms[index], report.arms[base])
         if not report.is_paired(index):
-            text = "They were not measured together, so the host and its state may differ too."
-            of_the_arms.append(Observation("host", text))
-        differ = any(each.kind != "host" for each in of_the_arms)
-        arms_differ = differ or (False if arm.settings and other.settings else None)
+            of_the_arms.append(_UNPAIRED)
         for row in report.tests:
-            ours, theirs = row.results[index], row.results[base]
-            if not ours.ratio or ours.verdict == Verdict.FAILED:
+            result = row.results[index]
+            if not result.ratio or result.verdict == Verdict.FAILED:
                 continue
-            if (found := _of_the_test(report, row, index, base)) is not None:
-                ours.why = (found or [_nothing(row, ours, theirs, arms_differ)]) + of_the_arms
+            if of_the_test := _test_changes(report, row, index, base):
+                result.why = of_the_test + of_the_arms

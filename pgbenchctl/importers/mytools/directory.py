@@ -9,14 +9,13 @@ from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools.hardware import StepFiles, add_hardware, metrics_cells
 from pgbenchctl.importers.mytools.names import FileKind, Step, parse_file_name
 from pgbenchctl.importers.numbers import Rounded, set_rate
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import Fact, Reading
+from pgbenchctl.model.saved import OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import printable
 
 _NUMBER = re.compile(r"\d{1,18}(\.\d{1,9})?")
 _WRITES = ("delete", "insert", "read-write", "update", "write-only")
-# One connection can be expected to scan between so many rows a second.
+# One connection can be expected to scan at a rate between these, in rows a second.
 _SLOWEST_SCAN, _FASTEST_SCAN = 100_000, 30_000_000
 
 
@@ -33,10 +32,14 @@ def _scan_unit(kind: FileKind, step: Step, printed: str) -> tuple[float, str]:
     """
     value, clients = float(printed), int(step.clients or 1)
     if kind is FileKind.RATES and "." in printed:
-        return 1e6, saved.OF_ALL_CLIENTS
+        return 1e6, OF_ALL_CLIENTS
     if kind is FileKind.METRICS and value >= _SLOWEST_SCAN * clients:
-        return 1, saved.OF_ALL_CLIENTS
-    return 1000, saved.OF_ALL_CLIENTS if value * 1000 > _FASTEST_SCAN else saved.OF_ONE_CLIENT
+        return 1, OF_ALL_CLIENTS
+    return 1000, OF_ALL_CLIENTS if value * 1000 > _FASTEST_SCAN else OF_ONE_CLIENT
+
+
+def _reading(path: Path, step: Step, invalid: str | None = None) -> Reading:
+    return Reading(place=printable(path), unit=step.unit, identity=step.identity, invalid=invalid)
 
 
 def _read_summary(kind: FileKind, path: Path, step: Step) -> list[Reading]:
@@ -48,7 +51,7 @@ def _read_summary(kind: FileKind, path: Path, step: Step) -> list[Reading]:
     rates = list(filter(_NUMBER.fullmatch, words))
     readings = []
     for column, printed in enumerate(rates, start=1):
-        reading = Reading(place=printable(path), unit=step.unit, identity=step.identity)
+        reading = _reading(path, step)
         set_rate(reading, Rounded.parse(printed))
         if step.is_scan:
             factor, whose = _scan_unit(kind, step, printed)
@@ -65,14 +68,9 @@ def _read_summary(kind: FileKind, path: Path, step: Step) -> list[Reading]:
 
 
 def _read_step(kind: FileKind, path: Path, step: Step) -> list[Reading]:
-    if kind is FileKind.SYSBENCH_OUTPUT:
-        readings = read_file(path).readings
-    else:
-        readings = _read_summary(kind, path, step)
-    problem = "it is cut off before its rate"
-    return readings or [
-        Reading(place=printable(path), unit=step.unit, identity=step.identity, invalid=problem)
-    ]
+    is_output = kind is FileKind.SYSBENCH_OUTPUT
+    readings = read_file(path).readings if is_output else _read_summary(kind, path, step)
+    return readings or [_reading(path, step, invalid="it is cut off before its rate")]
 
 
 def read_mytools(path: Path, entries: list[Path]) -> tuple[list[Reading], list[RunWarning]]:

@@ -4,17 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from pgbenchctl.importers.lines import read_lines
-from pgbenchctl.importers.mytools.host_statistics import (
-    CPU_PERCENT,
-    Means,
-    iostat_means,
-    parse_number,
-    table_rows,
-    vmstat_means,
-)
+from pgbenchctl.importers.mytools import monitors
+from pgbenchctl.importers.mytools.monitors import CPU_PERCENT, Means, parse_number
 from pgbenchctl.importers.mytools.names import FileKind
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import Fact, Reading
+from pgbenchctl.model.saved import OF_ONE_CLIENT, Fact, Reading
 from pgbenchctl.model.units import KB, MB
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import printable
@@ -33,7 +26,7 @@ StepFiles = dict[FileKind, Path]
 
 def metrics_cells(path: Path) -> dict[str, str]:
     """Return the cells of sb.met.* by their headers."""
-    rows = table_rows(read_lines(path), "samp")
+    rows = monitors.table_rows(read_lines(path), "samp")
     return {header: cell for row in rows for header, cell in row.items()}
 
 
@@ -59,7 +52,7 @@ def _warm_up_rows(reading: Reading) -> int:
 
 def _add_counters(reading: Reading, means: Means) -> None:
     # The host's figures are of all clients, so where the rate is of one, they are shared out.
-    is_of_one_client = reading.conditions.get(Fact.SCAN_RATE) == saved.OF_ONE_CLIENT
+    is_of_one_client = reading.conditions.get(Fact.SCAN_RATE) == OF_ONE_CLIENT
     sharers = int(reading.identity.get(Fact.CLIENTS, 1)) if is_of_one_client else 1
     for name, mean in means.items():
         if name != CPU_PERCENT:
@@ -71,7 +64,7 @@ def _add_counters(reading: Reading, means: Means) -> None:
 def _devices(reading: Reading, files: StepFiles) -> dict[str, Means]:
     if FileKind.IOSTAT not in files:
         return {}
-    return iostat_means(read_lines(files[FileKind.IOSTAT]), _warm_up_rows(reading))
+    return monitors.iostat_means(read_lines(files[FileKind.IOSTAT]), _warm_up_rows(reading))
 
 
 def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[RunWarning]:
@@ -88,7 +81,9 @@ def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[Ru
     for (reading, files), devices in zip(steps, devices_by_step, strict=True):
         means = devices.get(busiest, {})
         if FileKind.VMSTAT in files:
-            means |= vmstat_means(read_lines(files[FileKind.VMSTAT]), _warm_up_rows(reading))
+            means |= monitors.vmstat_means(
+                read_lines(files[FileKind.VMSTAT]), _warm_up_rows(reading)
+            )
         summarised = _summarised_means(files[FileKind.METRICS]) if FileKind.METRICS in files else {}
         if summarised.keys() - means.keys():
             needed_summaries = True

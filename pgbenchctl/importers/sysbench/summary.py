@@ -9,8 +9,7 @@ from pgbenchctl.importers.mytools.names import Step, parse_file_name
 from pgbenchctl.importers.numbers import Rounded, known_numbers, known_texts, set_rate
 from pgbenchctl.importers.sysbench.splitter import SysbenchOutput
 from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model import saved
-from pgbenchctl.model.saved import NONE, Fact, Reading
+from pgbenchctl.model.saved import NONE, OF_ONE_CLIENT, Fact, Reading
 
 # A run that took less than this share of its time limit was aborted.
 _LEAST_OF_DURATION = 0.9
@@ -160,7 +159,7 @@ def _set_scan_rate(reading: Reading, report: Fields) -> None:
     latency_ms = Rounded.parse(report["avg"][0])
     reading.work = int(rows) * 1000 / latency_ms.value
     reading.resolution_seconds = latency_ms.relative_error
-    reading.conditions[Fact.SCAN_RATE] = saved.OF_ONE_CLIENT
+    reading.conditions[Fact.SCAN_RATE] = OF_ONE_CLIENT
 
 
 def sysbench_reading(place: str, file_name: str, output: SysbenchOutput) -> Reading:

@@ -1,83 +1,107 @@
-"""The output of `bisect`."""
+"""This module builds the report of `bisect`."""
 
-import json
-from dataclasses import asdict
+import textwrap
 
-from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, CommitRatio, Probe
+from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, CommitRatio, Outcome
 from pgbenchctl.analysis.diagnostics.bisection.search import NO_DIFFERENCE
-from pgbenchctl.report.text import WIDTH, wrap
+from pgbenchctl.model.codec import encode
+from pgbenchctl.report.diagnostics.output import as_json, as_text, warning_list
+from pgbenchctl.report.document import (
+    Block,
+    Bullets,
+    Column,
+    ColumnKind,
+    Heading,
+    Paragraph,
+    Row,
+    Table,
+)
 from pgbenchctl.wording import counted, percent, printable, with_clients
 
-_SHORT = 10
 _MOST_COMMITS_LISTED = 20
+_LONGEST_REASON = 210
 _WHY_A_RANGE = {
-    "gradual": "It came in more than one step",
-    "untestable": "The commits that could tell do not build or run",
-    "unclear": "The measurements do not bear out a narrower answer",
+    Outcome.GRADUAL: "It came in more than one step",
+    Outcome.UNTESTABLE: "The commits that could tell do not build or run",
+    Outcome.UNCLEAR: "The measurements do not bear out a narrower answer",
 }
+_COLUMNS = [
+    Column("commit", ColumnKind.LABEL),
+    Column("against the good end", ColumnKind.WORDS),
+    Column("rounds"),
+    Column("side", ColumnKind.WORDS),
+]
 
 
-def _figures(found: CommitRatio) -> str:
-    interval = " ({:.3f}..{:.3f})".format(*found.interval) if found.interval else ""
-    return f"{found.ratio:.3f}{interval}"
+def _short(commit_hash: str) -> str:
+    return commit_hash[:10]
 
 
-def _told(found: CommitRatio) -> str:
-    return f"{_figures(found)} times the speed of {found.base[:_SHORT]}"
+def _figures(measured: CommitRatio) -> str:
+    interval = " ({:.3f}..{:.3f})".format(*measured.interval) if measured.interval else ""
+    return f"{measured.ratio:.3f}{interval}"
 
 
-def summary(found: Bisection) -> str:
-    test, ends = with_clients(found.test, found.clients, " with "), found.ends
-    at_the_end = f"{ends.commit[:_SHORT]} has {_told(ends)}, in {counted(ends.rounds, 'round')}"
-    if not found.range:
-        if found.outcome == "no-difference":
-            return (
-                f"No commit: the ends are within {percent(NO_DIFFERENCE)}. On {test}, {at_the_end}."
-            )
+def _speed_clause(measured: CommitRatio) -> str:
+    commit, base = _short(measured.commit), _short(measured.base)
+    return f"{commit} has {_figures(measured)} times the speed of {base}"
+
+
+def summary(bisection: Bisection) -> str:
+    test, ends = with_clients(bisection.test, bisection.clients, " with "), bisection.ends
+    if not bisection.range:
+        measured = f"On {test}, {_speed_clause(ends)}, in {counted(ends.rounds, 'round')}."
+        if bisection.outcome is Outcome.NO_DIFFERENCE:
+            return f"No commit: the ends are within {percent(NO_DIFFERENCE)}. {measured}"
         return (
-            f"No commit: a difference between the ends could not be confirmed. On {test}, "
-            f"{at_the_end}. More --rounds may show a small one."
+            f"No commit: a difference between the ends could not be confirmed. {measured} "
+            "More --rounds may show a small one."
         )
-    word = "slower" if ends.ratio < 1 else "faster"
-    if found.commit and (own := found.confirmation):
-        (commit,) = found.range.commits
-        subject = printable(commit.subject)
+    direction = "slower" if ends.ratio < 1 else "faster"
+    whole_range = f"Over the whole range it is {_figures(ends)}."
+    if bisection.commit and (confirmation := bisection.confirmation):
+        (commit,) = bisection.range.commits
+        kind = "Merge" if commit.merge else "Commit"
         return (
-            f'{"Merge" if commit.merge else "Commit"} {commit.hash}, "{subject}", '
-            f"made {test} {word}: {_figures(own)} times the speed of its parent, in {own.rounds} "
-            f"fresh rounds. Over the whole range it is {_figures(ends)}."
+            f'{kind} {commit.hash}, "{printable(commit.subject)}", '
+            f"made {test} {direction}: {_figures(confirmation)} times the speed of its parent, "
+            f"in {confirmation.rounds} fresh rounds. {whole_range}"
         )
-    span = f"{found.range.good[:_SHORT]}..{found.range.bad[:_SHORT]}"
     return (
-        f"No single commit: {test} became {word} within {span}, "
-        f"{counted(len(found.range.commits), 'commit')}. {_WHY_A_RANGE[found.outcome]}. Over the "
-        f"whole range it is {_figures(ends)}."
+        f"No single commit: {test} became {direction} within "
+        f"{_short(bisection.range.good)}..{_short(bisection.range.bad)}, "
+        f"{counted(len(bisection.range.commits), 'commit')}. {_WHY_A_RANGE[bisection.outcome]}. "
+        f"{whole_range}"
     )
 
 
-def render_text(found: Bisection) -> str:
-    ends = found.ends
-    lines = wrap(f"Bisecting {ends.base[:_SHORT]}..{ends.commit[:_SHORT]} on {found.test}")
-    lines += ["=" * WIDTH, f"{'commit':<12}{'against the good end':<22}{'rounds':>6}  side"]
-    for probe in [Probe(ends.commit, "", "the last", ends), *found.probes]:
-        own = probe.against_good
-        figures = f"{_figures(own):<22}{own.rounds:>6}" if own else ""
-        lines.append(f"{probe.commit[:_SHORT]:<12}{figures:<28}  {probe.side}")
-        lines += wrap(probe.reason or "", "  ", "  ")[:3]
-    if not found.commit and (own := found.confirmation):
-        lines += [
-            "",
-            *wrap(f"In {own.rounds} fresh rounds, {own.commit[:_SHORT]} has {_told(own)}."),
-        ]
-    if not found.commit and found.range and len(found.range.commits) <= _MOST_COMMITS_LISTED:
-        listed = (f"{c.hash[:_SHORT]}  {printable(c.subject)}"[:WIDTH] for c in found.range.commits)
-        lines += ["", "The range", *listed]
-    if found.warnings:
-        notes = (line for each in found.warnings for line in wrap(each.message, "- ", "  "))
-        lines += ["", "Notes from its sweeps", *notes]
-    return "\n".join([*lines, "", *wrap(summary(found)), ""])
+def _row(commit_hash: str, measured: CommitRatio | None, side: str) -> Row:
+    figures = (_figures(measured), str(measured.rounds)) if measured else ("", "")
+    return Row(_short(commit_hash), *figures, side)
 
 
-def render_json(found: Bisection) -> str:
-    data = {"format": 1, **asdict(found), "summary": summary(found)}
-    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+def render_text(bisection: Bisection) -> str:
+    ends, probes = bisection.ends, bisection.probes
+    rows = [_row(ends.commit, ends, "the last")]
+    rows += [_row(probe.commit, probe.against_good, probe.side) for probe in probes]
+    title = f"Bisecting {_short(ends.base)}..{_short(ends.commit)} on {bisection.test}"
+    blocks: list[Block] = [Heading(title, [Table(_COLUMNS, rows)])]
+    blocks += [
+        Paragraph(
+            f"{_short(probe.commit)} was skipped: {textwrap.shorten(probe.reason, _LONGEST_REASON)}"
+        )
+        for probe in probes
+        if probe.reason
+    ]
+    if bisection.range and not bisection.commit:
+        if fresh := bisection.confirmation:
+            blocks.append(Paragraph(f"In {fresh.rounds} fresh rounds, {_speed_clause(fresh)}."))
+        if len(commits := bisection.range.commits) <= _MOST_COMMITS_LISTED:
+            subjects = [f"{_short(commit.hash)} {printable(commit.subject)}" for commit in commits]
+            blocks.append(Bullets("The range", subjects))
+    blocks += warning_list("Notes from its sweeps", bisection.warnings)
+    return as_text([*blocks, Paragraph(summary(bisection))])
+
+
+def render_json(bisection: Bisection) -> str:
+    return as_json(encode(bisection) | {"summary": summary(bisection)})

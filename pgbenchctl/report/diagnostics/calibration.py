@@ -1,82 +1,85 @@
-"""The output of `calibrate`."""
+"""This module builds the report of `calibrate`."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from statistics import median
 
-from pgbenchctl.analysis.diagnostics.calibration import Calibration, TestNoise
+from pgbenchctl.analysis.diagnostics.calibration import Calibration, Planted, TestNoise
 from pgbenchctl.analysis.stats import half_width
-from pgbenchctl.report.text import WIDTH, wrap
+from pgbenchctl.model.codec import encode
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.diagnostics.output import as_json, as_text, warning_list
+from pgbenchctl.report.document import Block, Column, ColumnKind, Heading, Paragraph, Row, Table
 from pgbenchctl.wording import counted, duration, listed, percent, with_clients
 
 
-def _row(name: str, *cells: str) -> str:
-    head = name if len(name) <= 26 else f"{name[:WIDTH]}\n{'':26}"
-    sized = zip(cells, (7, 8, 8, 9, 14), strict=False)
-    return f"{head:<26}" + "".join(cell.rjust(width) for cell, width in sized)
-
-
-def _test(test: TestNoise, several_counts: bool) -> str:
-    name = with_clients(test.name, test.clients if several_counts else None)
+def _row(test: TestNoise, shows_clients: bool) -> Row:
+    name = with_clients(test.name, test.clients if shows_clients else None)
     if not test.interval:
-        return _row(name, "failed")
-    noises = (f"{each:.2%}" for each in (test.noise, test.between_rounds, test.within_rounds))
-    needs = duration(test.needs["seconds"]) if test.needs else "out of reach"
-    return _row(name, *noises, f"±{half_width(test.interval):.2%}", needs)
+        return Row(name, "failed", "", "", "", "")
+    noises = (f"{noise:.2%}" for noise in (test.noise, test.between_rounds, test.within_rounds))
+    needs = duration(test.needs.seconds) if test.needs else "out of reach"
+    return Row(name, *noises, f"±{half_width(test.interval):.2%}", needs)
 
 
-def _findings(found: Calibration) -> Iterator[str]:
-    if intervals := [each.interval for each in found.tests if each.interval]:
-        false = [each.name for each in found.tests if each.verdict in ("slower", "faster")]
-        verdicts = f"A FALSE verdict in {listed(false)}" if false else "No false verdict"
+def _table(calibration: Calibration) -> Table:
+    goal = f"±{percent(calibration.precision)}"
+    titles = ("noise", "between", "within", "interval", f"time for {goal}")
+    shows_clients = len({test.clients for test in calibration.tests}) > 1
+    return Table(
+        [
+            Column("test", ColumnKind.LABEL, width=26, gap=1),
+            *(Column(title, gap=1) for title in titles),
+        ],
+        [_row(test, shows_clients) for test in calibration.tests],
+        note="Noise is the standard deviation of one round's ratio; its parts add as squares. The "
+        "time is for that test alone, in rounds that each cost "
+        f"{calibration.overhead_seconds:.1f} s besides.",
+    )
+
+
+def _planted_sentence(planted: Planted | None) -> str:
+    if not (planted and planted.interval):
+        return "No slowdown was planted: that needs a short read of a sysbench suite on one client."
+    low, high = planted.interval
+    coverage = "contains" if low <= planted.true_ratio <= high else "MISSES"
+    return (
+        f"A planted slowdown of {planted.test}, with a true ratio of {planted.true_ratio:.3f}, "
+        f"measured {planted.ratio:.3f}: {planted.verdict}. Its interval, {low:.3f} to "
+        f"{high:.3f}, {coverage} the truth."
+    )
+
+
+def _conclusions(calibration: Calibration) -> Iterator[str]:
+    tests = calibration.tests
+    if intervals := [test.interval for test in tests if test.interval]:
+        wrong = [test.name for test in tests if test.verdict in (Verdict.SLOWER, Verdict.FASTER)]
+        verdicts = f"A FALSE verdict in {listed(wrong)}" if wrong else "No false verdict"
         yield (
             f"Identical arms: {sum(low <= 1 <= high for low, high in intervals)} of "
             f"{counted(len(intervals), 'interval')} contain 1, where 95% should. "
             f"{verdicts}. The median interval is ±{median(map(half_width, intervals)):.2%}."
         )
-    if (planted := found.planted) and planted.interval:
-        low, high = planted.interval
-        truth = "contains" if low <= planted.true_ratio <= high else "MISSES"
+    yield _planted_sentence(calibration.planted)
+    goal = f"±{percent(calibration.precision)} in every test"
+    if needs := calibration.needs:
         yield (
-            f"A planted slowdown of {planted.test}, with a true ratio of {planted.true_ratio:.3f}, "
-            f"measured {planted.ratio:.3f}: {planted.verdict}. Its interval, {low:.3f} to "
-            f"{high:.3f}, {truth} the truth."
+            f"{goal} would take about {duration(needs.seconds)} in "
+            f"{counted(needs.rounds, 'round')}, after the load and the pilot."
         )
-    else:
-        yield "No slowdown was planted: that needs a short read of a sysbench suite on one client."
-    goal = f"±{percent(found.precision)} in every test"
-    if found.needs:
-        time, rounds = (
-            duration(found.needs["seconds"]),
-            counted(int(found.needs["rounds"]), "round"),
-        )
-        yield f"{goal} would take about {time} in {rounds}, after the load and the pilot."
     else:
         yield f"{goal} is out of this host's reach."
-    yield from (f"{each.name} failed: {each.error}" for each in found.tests if each.error)
-
-
-def _host(found: Calibration) -> list[str]:
-    several = len({each.clients for each in found.tests}) > 1
-    goal = f"±{percent(found.precision)}"
-    lines = [*wrap(f"Noise on {found.host}, from {counted(found.rounds, 'round')}"), "=" * WIDTH]
-    lines.append(_row("test", "noise", "between", "within", "interval", f"time for {goal}"))
-    lines += [_test(each, several) for each in found.tests]
-    legend = (
-        "Noise is the standard deviation of one round's ratio; its parts add as squares. The time "
-        f"is for that test alone, in rounds that each cost {found.overhead_seconds:.1f} s besides."
-    )
-    lines += ["", *wrap(legend)]
-    lines += [line for each in _findings(found) for line in ["", *wrap(each)]]
-    advice = [line for each in found.advice for line in wrap(each.message, "- ", "  ")]
-    return [*lines, "", "What would help", *advice, ""]
+    yield from (f"{test.name} failed: {test.error}" for test in tests if test.error)
 
 
 def render_text(hosts: list[Calibration]) -> str:
-    return "\n".join(line for each in hosts for line in _host(each))
+    blocks: list[Block] = []
+    for calibration in hosts:
+        title = f"Noise on {calibration.host}, from {counted(calibration.rounds, 'round')}"
+        blocks.append(Heading(title, [_table(calibration)]))
+        blocks += map(Paragraph, _conclusions(calibration))
+        blocks += warning_list("What would help", calibration.advice)
+    return as_text(blocks)
 
 
 def render_json(hosts: list[Calibration]) -> str:
-    data = {"format": 1, "hosts": list(map(asdict, hosts))}
-    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+    return as_json({"hosts": encode(hosts)})

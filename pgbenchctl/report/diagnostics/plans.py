@@ -1,21 +1,38 @@
-"""A plan of EXPLAIN ANALYZE as short lines, which read alike for every version."""
+"""This module sets two arms' plans side by side, in short lines that read alike in all versions."""
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from itertools import zip_longest
 
-from pgbenchctl.wording import counted, printable
+from pgbenchctl.analysis.diagnostics.explain.model import Executions, Statement
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
+from pgbenchctl.report.document import Verbatim
+from pgbenchctl.report.formats.text import WIDTH, wrap
+from pgbenchctl.wording import counted, printable, signed
 
+_SEPARATOR = " | "
+_COLUMN_WIDTH = (WIDTH - len(_SEPARATOR)) // 2
 _DEEPEST_INDENT = 8
+_LONGEST_SQL = 140
+_BUFFER_WORDS = {
+    "buffer_hits": "hit",
+    "buffer_reads": "read",
+    "buffers_dirtied": "dirtied",
+    "temp_blocks_written": "temp",
+}
 
 
-def _facts(node: dict[str, Any]) -> Iterator[str]:
+def _wrapped(text: str, first: str, rest: str) -> list[str]:
+    return textwrap.wrap(text, _COLUMN_WIDTH, initial_indent=first, subsequent_indent=rest)
+
+
+def _node_facts(node: ExplainOutput) -> Iterator[str]:
     loops = node.get("Actual Loops", 0)
     if not loops:
         yield "never ran"
         return
-    rows = counted(round(node["Actual Rows"]), "row")
-    yield f"{node['Actual Total Time']:.3f} ms, {rows}" + f", {loops:,} times" * (loops > 1)
+    one_loop = f"{node['Actual Total Time']:.3f} ms, {counted(round(node['Actual Rows']), 'row')}"
+    yield f"{one_loop}, {loops:,} times" if loops > 1 else one_loop
     if "Sort Method" in node:
         place = "on disk" if node["Sort Space Type"] == "Disk" else "in memory"
         yield f"{node['Sort Method']}, {node['Sort Space Used']:,} kB {place}"
@@ -26,12 +43,40 @@ def _facts(node: dict[str, Any]) -> Iterator[str]:
             yield f"{key.lower()}: {node[key]:,}"
 
 
-def lines(node: dict[str, Any], width: int, depth: int = 0) -> Iterator[str]:
-    indent = " " * min(depth, _DEEPEST_INDENT)
-    name = "> " * bool(depth) + printable(node["Name"])
-    under = indent + "    " if depth else "  "
-    yield from textwrap.wrap(name, width, initial_indent=indent, subsequent_indent=under)
-    for fact in _facts(node):
-        yield from textwrap.wrap(fact, width, initial_indent=under, subsequent_indent=under)
-    for each in node["Plans"]:
-        yield from lines(each, width, depth + 1)
+def _node_lines(node: ExplainOutput, depth: int = 0) -> Iterator[str]:
+    opening = " " * min(depth, _DEEPEST_INDENT) + "> " if depth else ""
+    indent = " " * (len(opening) + 2)
+    yield from _wrapped(printable(node["Name"]), opening, indent)
+    for fact in _node_facts(node):
+        yield from _wrapped(fact, indent, indent)
+    for child in node["Plans"]:
+        yield from _node_lines(child, depth + 1)
+
+
+def _figure_lines(executions: Executions) -> Iterator[str]:
+    repeats_ms, counts = executions.repeats_ms, executions.counts
+    times = f"{executions.execution_ms:.3f} ms ({min(repeats_ms):.3f}..{max(repeats_ms):.3f})"
+    if executions.time_ratio:
+        times += f", {signed(executions.time_ratio)}"
+    yield from _wrapped(times, "", "  ")
+    if executions.planning_ms is not None:
+        yield f"planning {executions.planning_ms:.3f} ms"
+    buffers = [f"{counts[key]:,.0f} {word}" for key, word in _BUFFER_WORDS.items() if counts[key]]
+    yield from _wrapped(f"buffers: {', '.join(buffers) or 'none'}", "", "  ")
+
+
+def side_by_side(statement: Statement, arms: list[int]) -> Verbatim:
+    """Return the statement, with the figures and plans of the arms that have these indexes."""
+    title = statement.label
+    if statement.range:
+        title += f", range {statement.range:,}"
+    # The label of a script's statement, such as `#3 SELECT 1`, has its text already.
+    if "#" not in title:
+        title += f": {textwrap.shorten(statement.sql, _LONGEST_SQL, placeholder=' ...')}"
+    results = [statement.results[arm] for arm in arms]
+    figures = [_figure_lines(result) if result else ["not run"] for result in results]
+    plans = [_node_lines(result.plan["Plan"]) if result else [] for result in results]
+    lines = wrap(title, "-- ", "   ")
+    for cells in (*zip_longest(*figures, fillvalue=""), *zip_longest(*plans, fillvalue="")):
+        lines.append(_SEPARATOR.join(cell.ljust(_COLUMN_WIDTH) for cell in cells).rstrip())
+    return Verbatim("\n".join(lines))

@@ -100,6 +100,3 @@ class Bisection:
     confirmation: CommitRatio | None = None
     # These are its sweeps' warnings that bear on the answer, with each code once.
     warnings: list[RunWarning] = field(default_factory=list)
-
-
-Measured, Row = SweepSpeeds, RowKey  # TRANSITIONAL

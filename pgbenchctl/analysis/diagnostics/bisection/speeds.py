@@ -63,6 +63,3 @@ def sweep_speeds(report: Report, is_wanted: Callable[[TestRow], bool]) -> SweepS
         fixed_layout=any(warning.code in _LAYOUT_CODES for warning in relevant_warnings(report)),
         rounding=rounding,
     )
-
-
-measured, warnings = sweep_speeds, relevant_warnings  # TRANSITIONAL

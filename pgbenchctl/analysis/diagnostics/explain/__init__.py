@@ -1,1 +1,1 @@
-"""What `explain` makes of EXPLAIN ANALYZE and profiles."""
+"""This package compares the plans and profiles that an `explain` run took on each arm."""

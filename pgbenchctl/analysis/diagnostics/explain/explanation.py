@@ -1,112 +1,140 @@
-"""Sets the arms' findings side by side, and says where they may mislead."""
+"""This module sets the arms' findings side by side, and warns where they may mislead."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from pgbenchctl.analysis.diagnostics.explain import profiles, statements
-from pgbenchctl.analysis.diagnostics.explain.model import Explanation
-from pgbenchctl.analysis.diagnostics.explain.profiles import Profile
-from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.why import arms
+from pgbenchctl.analysis.diagnostics.explain.model import Explanation, shown_pairs
+from pgbenchctl.analysis.diagnostics.explain.profiles import (
+    KERNEL_MARK,
+    UNNAMED_MARK,
+    Profile,
+    profile_change,
+    profile_of,
+)
+from pgbenchctl.analysis.diagnostics.explain.statements import compare_statements
+from pgbenchctl.analysis.model import ObservationKind, Report, Result
+from pgbenchctl.analysis.why.arms import arm_changes
+from pgbenchctl.model.diagnostics.explain import ArmFindings
 from pgbenchctl.model.run import Run
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
-Findings = list[dict[str, Any]]
 _FEWEST_SAMPLES = 500
-_MOST_UNNAMED = 0.1
+_LARGEST_UNNAMED_SHARE = 0.1
 # The presets size these by the free disk, which is never the same twice. No plan depends on them.
 _FITTED_TO_DISK = ("max_wal_size", "min_wal_size")
 
 
-def _measured(report: Report, test: str, clients: int) -> Iterator[str]:
-    row = next(each for each in report.tests if (each.name, each.clients) == (test, clients))
-    for result in (each for each in row.results if each.base):
-        ratio = f"{result.ratio:.3f}, " if result.ratio else ""
-        yield f"{result.arm} against {result.base}: {ratio}{result.verdict}"
+def _measured(result: Result) -> str:
+    ratio = f"{result.ratio:.3f}, " if result.ratio else ""
+    return f"{result.arm} against {result.base}: {ratio}{result.verdict}"
 
 
-def _unlike_the_run(run: Run, again: Run) -> Iterator[RunWarning]:
-    for old, new in zip(run.arms, again.arms, strict=True):
-        fitted = {name: value for name, value in old.settings.items() if name in _FITTED_TO_DISK}
-        changes = arms.between(replace(new, settings=new.settings | fitted), old)
-        if old.compiled and new.compiled and old.compiled["key"] == new.compiled["key"]:
-            changes = [each for each in changes if each.kind != "build"]
-        if changes:
-            told = " ".join(each.text for each in changes)
-            yield RunWarning("arm-changed", f"{old.name} is not as it was in the run. {told}")
-    if any(run.facts.get(key) != again.facts.get(key) for key in ("cpu", "cpus")):
+def _failure_warnings(test: str, findings: dict[str, ArmFindings]) -> Iterator[RunWarning]:
+    for arm, found in findings.items():
+        if found.error:
+            yield RunWarning(WarningCode.TEST_FAILED, f"{test} failed on {arm}: {found.error}")
+    if arms := [arm for arm, found in findings.items() if found.profile and found.profile.lost]:
         yield RunWarning(
-            "hosts-differ", "This host has other CPUs than the one that measured the run."
+            WarningCode.SAMPLES_LOST,
+            f"perf lost samples of {listed(arms)}, so its functions may look too cheap. "
+            "As root it has a larger buffer.",
         )
-    sums = (each.schedule.get("table_checksums", {}).values() for each in (run, again))
-    if any(old != new for old, new in zip(*sums, strict=False)):
-        yield RunWarning("data-differs", "The setup gave other rows than it did in the run.")
-    if run.options.get("engine") == "sysbench":
-        limit = ", with no memory limit" * bool(run.options.get("memory_limit"))
-        message = (
-            "The native engine sent these statements, on tables that had fewer writes than "
-            f"sysbench's{limit}."
+
+
+def _arm_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
+    for old, new in zip(run.arms, rerun.arms, strict=True):
+        fitted = {name: value for name, value in old.settings.items() if name in _FITTED_TO_DISK}
+        changes = arm_changes(replace(new, settings=new.settings | fitted), old)
+        if old.compiled and new.compiled and old.compiled.key == new.compiled.key:
+            changes = [change for change in changes if change.kind is not ObservationKind.BUILD]
+        if changes:
+            details = " ".join(change.text for change in changes)
+            message = f"{old.name} is not as it was in the run. {details}"
+            yield RunWarning(WarningCode.ARM_CHANGED, message)
+
+
+def _rerun_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
+    """Warn of a host, data, engine or schedule that makes the rerun less like the run."""
+    old, new = run.facts, rerun.facts
+    if old and new and (old.cpu, old.cpus) != (new.cpu, new.cpus):
+        message = "This host has other CPUs than the one that measured the run."
+        yield RunWarning(WarningCode.HOSTS_DIFFER, message)
+    if run.schedule and rerun.schedule:
+        checksums = run.schedule.table_checksums.values(), rerun.schedule.table_checksums.values()
+        if any(before != after for before, after in zip(*checksums, strict=False)):
+            message = "The setup gave other rows than it did in the run."
+            yield RunWarning(WarningCode.DATA_DIFFERS, message)
+    if rerun.options.engine != run.options.engine:
+        limit = ", with no memory limit" if run.options.memory_limit else ""
+        yield RunWarning(
+            WarningCode.ENGINE_DIFFERS,
+            f"The {rerun.options.engine} engine sent these statements, on tables that had fewer "
+            f"writes than {run.options.engine}'s{limit}.",
         )
-        yield RunWarning("engine-differs", message)
+    if rerun.schedule and len(rerun.arms) > 1:
+        choice = rerun.schedule.writes if rerun.tests[-1].writes else rerun.schedule.reads
+        if choice.schedule is Schedule.SERIAL:
+            yield RunWarning(
+                WarningCode.SERIAL,
+                "The arms ran one after the other, so their times may differ by the host's speed.",
+            )
 
 
-def _serial(again: Run) -> Iterator[RunWarning]:
-    kind = "writes" if again.tests[-1].writes else "reads"
-    if again.schedule[kind]["schedule"] == "serial" and len(again.arms) > 1:
-        message = "The arms ran one after the other, so their times may differ by the host's speed."
-        yield RunWarning("serial", message)
+def _profile_warnings(by_arm: dict[str, Profile | None]) -> Iterator[RunWarning]:
+    profiles = [profile for profile in by_arm.values() if profile]
+    ample = [profile.arm for profile in profiles if profile.samples >= _FEWEST_SAMPLES]
+    if scant := [arm for arm in by_arm if arm not in ample]:
+        yield RunWarning(
+            WarningCode.FEW_SAMPLES,
+            f"The profile of {listed(scant)} has under {_FEWEST_SAMPLES} samples. "
+            "A longer test would show more.",
+        )
+    stripped = [
+        profile.arm
+        for profile in profiles
+        if profile.share_of(UNNAMED_MARK) > _LARGEST_UNNAMED_SHARE
+    ]
+    if stripped:
+        yield RunWarning(
+            WarningCode.UNNAMED_FUNCTIONS,
+            f"Many functions of {listed(stripped)} have no name: a binary was stripped. "
+            "Install its debug symbols.",
+        )
+    if profiles and not any(profile.share_of(KERNEL_MARK) for profile in profiles):
+        message = "perf could not see the kernel's time. As root it can."
+        yield RunWarning(WarningCode.NO_KERNEL, message)
 
 
-def _of_profiles(by_arm: dict[str, Profile | None]) -> Iterator[RunWarning]:
-    if few := [arm for arm, each in by_arm.items() if not each or each.samples < _FEWEST_SAMPLES]:
-        message = f"The profile of {listed(few)} has under {_FEWEST_SAMPLES} samples."
-        yield RunWarning("few-samples", f"{message} A longer test would show more.")
-    known = {arm: each for arm, each in by_arm.items() if each}
-    if names := [arm for arm, each in known.items() if each.share("(unnamed in") > _MOST_UNNAMED]:
-        message = f"Many functions of {listed(names)} have no name: a binary was stripped."
-        yield RunWarning("unnamed-functions", f"{message} Install its debug symbols.")
-    if known and not any(each.share("[kernel]") for each in known.values()):
-        yield RunWarning("no-kernel", "perf could not see the kernel's time. As root it can.")
-
-
-def assemble(
-    run: Run, report: Report, again: Run, findings: Findings, test: str, clients: int
+def explanation_of(
+    run: Run, report: Report, rerun: Run, findings: list[ArmFindings], test: str, clients: int
 ) -> Explanation:
-    """`again` is the run that took the close look, and `report` that of the measuring one."""
-    names = [arm.name for arm in run.arms]
-    bases = [dict(report.pairs()).get(index, index) for index in range(len(names))]
-    drill = Explanation(
+    """Explain one test of a run and its report, from what the rerun found on each arm."""
+    row = next(row for row in report.tests if (row.name, row.clients) == (test, clients))
+    bases = {result.arm: result.base or result.arm for result in row.results}
+    by_arm = dict(zip(bases, findings, strict=True))
+    profiles = {
+        arm: profile_of(arm, found.profile) for arm, found in by_arm.items() if found.profile
+    }
+    return Explanation(
         run=run.id,
         test=test,
         clients=clients,
-        host=again.hosts[0].name,
-        arms=names,
-        bases=bases,
-        measured=list(_measured(report, test, clients)),
-        statements=statements.side_by_side(names, bases, findings),
-        profiles=[],
+        host=rerun.hosts[0].name,
+        arms=list(bases),
+        bases=list(bases.values()),
+        measured=[_measured(result) for result in row.results if result.base],
+        statements=compare_statements(by_arm, bases),
+        profiles=[
+            profile_change(old, new)
+            for base, arm in shown_pairs(list(bases), list(bases.values()))
+            if (old := profiles.get(base)) and (new := profiles.get(arm))
+        ],
+        warnings=[
+            *_failure_warnings(test, by_arm),
+            *_arm_warnings(run, rerun),
+            *_rerun_warnings(run, rerun),
+            *_profile_warnings(profiles),
+        ],
     )
-    by_arm = {
-        name: profiles.profile_of(own["profile"])
-        for name, own in zip(names, findings, strict=True)
-        if "profile" in own
-    }
-    for index, base in drill.pairs() or [(0, 0)]:
-        if (old := by_arm.get(names[base])) and (new := by_arm.get(names[index])):
-            drill.profiles.append(profiles.change((names[base], names[index]), old, new))
-    drill.warnings = [
-        RunWarning("test-failed", f"{test} failed on {name}: {own['error']}")
-        for name, own in zip(names, findings, strict=True)
-        if own.get("error")
-    ]
-    if lost := [
-        n for n, own in zip(names, findings, strict=True) if own.get("profile", {}).get("lost")
-    ]:
-        message = f"perf lost samples of {listed(lost)}, so its functions may look too cheap."
-        drill.warnings.append(
-            RunWarning("samples-lost", f"{message} As root it has a larger buffer.")
-        )
-    drill.warnings += [*_unlike_the_run(run, again), *_serial(again), *_of_profiles(by_arm)]
-    return drill

@@ -1,24 +1,28 @@
-"""A close look at one test. Its fields are the keys of the JSON of `explain`."""
+"""These types hold a close look at one test. Their fields are the keys of its JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
+from pgbenchctl.model.codec import NOT_IN_JSON
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.warning import RunWarning
+
+# By call stack, Stacks holds the microseconds for each operation.
+Stacks = dict[str, float]
 
 
 @dataclass
 class Executions:
-    """One arm's of one statement. Figures are medians over the repeats."""
+    """Executions sums up one arm's repeats of one statement. Its figures are medians."""
 
     arm: str
     execution_ms: float
     planning_ms: float | None
-    # Its time over the base's, so above 1 is slower.
+    # This is its time over the base's, so above 1 is slower.
     time_ratio: float | None
     counts: dict[str, float]
     repeats_ms: list[float]
-    # EXPLAIN's JSON, of the repeat in which the first arm had its median time.
-    plan: dict[str, Any]
+    # This is from the repeat in which the first arm had its median time.
+    plan: ExplainOutput
 
 
 @dataclass
@@ -26,37 +30,38 @@ class Statement:
     label: str
     range: int | None
     sql: str
-    # In the order of the arms. Nothing for one that did not run it.
+    # These are in the order of the arms. An arm that did not run the statement has None.
     results: list[Executions | None]
 
 
 @dataclass
 class Function:
-    """Its times are for each operation, and include the system libraries and kernel under it."""
+    """A Function's times are for each operation, with the system libraries and kernel under it."""
 
     name: str
     base_us: float
     arm_us: float
     change_us: float
-    # Whether the change is larger than the chance of sampling makes likely.
+    # This says whether the change is larger than sampling alone would be likely to make it.
     beyond_sampling: bool
-    # Where outside the server most of the change is, if it is.
+    # If most of the change is outside the server, this names the function that was called there.
     mostly_in: str | None
 
 
 @dataclass
 class ProfileChange:
+    """A ProfileChange compares two profiles. Each pair has the base's figure, then the arm's."""
+
     arm: str
     base: str
-    event: str
-    # Each of these has the base's figure and then the arm's.
+    event: str | None
     samples: tuple[int, int]
     elapsed_us: tuple[float, float]
     cpu_us: tuple[float, float]
     # Those that moved most come first.
     functions: list[Function]
-    # Microseconds for each operation by call stack, for the flame graph. Not in the JSON.
-    stacks: tuple[dict[str, float], dict[str, float]]
+    stacks: tuple[Stacks, Stacks] = field(metadata=NOT_IN_JSON)
+    # This is the name of the file that holds the graph.
     flame_graph: str | None = None
 
 
@@ -67,13 +72,16 @@ class Explanation:
     clients: int
     host: str
     arms: list[str]
-    # By arm, the place of its base.
-    bases: list[int]
-    # What the run itself found.
+    # This names each arm's base. A base is its own.
+    bases: list[str]
+    # These say what the original run found.
     measured: list[str]
     statements: list[Statement]
     profiles: list[ProfileChange]
-    warnings: list[RunWarning] = field(default_factory=list)
+    warnings: list[RunWarning]
 
-    def pairs(self) -> list[tuple[int, int]]:
-        return [(index, base) for index, base in enumerate(self.bases) if index != base]
+
+def shown_pairs(arms: list[str], bases: list[str]) -> list[tuple[str, str]]:
+    """Return each base with an arm that is compared to it. A lone arm is paired with itself."""
+    pairs = list(zip(bases, arms, strict=True))
+    return [(base, arm) for base, arm in pairs if base != arm] or pairs[:1]

@@ -1,76 +1,94 @@
-"""The difference between two arms' profiles, in time for each operation."""
+"""This module compares two arms' profiles, in time for each operation."""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
-from pgbenchctl.analysis.diagnostics.explain.model import Function, ProfileChange
+from pgbenchctl.analysis.diagnostics.explain.model import Function, ProfileChange, Stacks
+from pgbenchctl.model.diagnostics.explain import StackProfile
 
-# In standard deviations of a count. A profile has hundreds of functions that may stray.
+# The runner puts these into the names of frames.
+KERNEL_MARK, UNNAMED_MARK = "[kernel]", "(unnamed in"
+# A change must be this many standard deviations, because hundreds of functions can stray.
 _BEYOND_SAMPLING = 3.5
 _MOST_FUNCTIONS = 100
 
 
 @dataclass(frozen=True)
 class Profile:
-    event: str
+    """A Profile holds one arm's times for each operation."""
+
+    arm: str
+    event: str | None
     samples: int
     elapsed_us: float
     cpu_us: float
-    stacks: dict[str, float]
+    stacks: Stacks
 
     @property
-    def sample_us(self) -> float:
+    def us_per_sample(self) -> float:
         return self.cpu_us / self.samples
 
-    def share(self, word: str) -> float:
-        """Of the time in stacks whose innermost frame has the word."""
-        own = (us for stack, us in self.stacks.items() if word in stack.rpartition(";")[2])
-        return sum(own) / self.cpu_us
+    def share_of(self, mark: str) -> float:
+        """Return the share of the time in stacks whose innermost frame has the mark."""
+        times = (us for stack, us in self.stacks.items() if mark in stack.rpartition(";")[2])
+        return sum(times) / self.cpu_us
 
 
-def profile_of(raw: dict[str, Any]) -> Profile | None:
-    if not raw.get("samples") or not raw["operations"]:
+def profile_of(arm: str, recorded: StackProfile) -> Profile | None:
+    """Return the profile for each operation, or None if it has no samples or operations."""
+    if not recorded.samples or not recorded.operations:
         return None
-    seconds = raw["samples"] / raw["frequency"]
-    # The kernel's own total is exact, where perf was allowed to see all that it covers.
-    if raw["cpu_seconds"] and any(stack.endswith("[kernel]") for stack in raw["stacks"]):
-        seconds = raw["cpu_seconds"]
-    cpu_us, total = seconds * 1e6 / raw["operations"], sum(raw["stacks"].values())
-    stacks = {stack: cpu_us * weight / total for stack, weight in raw["stacks"].items()}
-    elapsed_us = raw["seconds"] * 1e6 / raw["operations"]
-    return Profile(raw["event"], raw["samples"], elapsed_us, cpu_us, stacks)
+    cpu_seconds = recorded.samples / recorded.frequency
+    # The kernel's own total is exact, but it fits the stacks only if perf could see the kernel.
+    if recorded.cpu_seconds and any(stack.endswith(KERNEL_MARK) for stack in recorded.stacks):
+        cpu_seconds = recorded.cpu_seconds
+    cpu_us = cpu_seconds * 1e6 / recorded.operations
+    elapsed_us = (recorded.seconds or 0) * 1e6 / recorded.operations
+    total_weight = sum(recorded.stacks.values())
+    stacks = {stack: cpu_us * weight / total_weight for stack, weight in recorded.stacks.items()}
+    return Profile(arm, recorded.event, recorded.samples, elapsed_us, cpu_us, stacks)
 
 
-def _by_function(profile: Profile) -> dict[str, dict[str | None, float]]:
-    """A function is charged for what it calls outside the server, by the first frame there."""
-    found: dict[str, dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
+def is_in_server(frame: str) -> bool:
+    # A frame of a system library or of the kernel ends with its place, as in `read [libc]`.
+    return not frame.endswith("]")
+
+
+def _times_by_function(profile: Profile) -> dict[str, dict[str | None, float]]:
+    """Return each server function's time, by the function that it called outside the server.
+
+    Its own time is under None.
+    """
+    times: dict[str, dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
     for stack, us in profile.stacks.items():
         frames = stack.split(";")
-        inside = [n for n, frame in enumerate(frames) if not frame.endswith("]")]
-        place = inside[-1] if inside else len(frames) - 1
-        found[frames[place]][next(iter(frames[place + 1 :]), None)] += us
-    return found
+        inside = [depth for depth, frame in enumerate(frames) if is_in_server(frame)]
+        function, *outside = frames[max(inside, default=-1) :]
+        times[function][outside[0] if outside else None] += us
+    return times
 
 
-def change(names: tuple[str, str], base: Profile, arm: Profile) -> ProfileChange:
-    """`names` are the base's and the arm's."""
-    before, after = _by_function(base), _by_function(arm)
+def profile_change(base: Profile, arm: Profile) -> ProfileChange:
+    before, after = _times_by_function(base), _times_by_function(arm)
     functions = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before[name], after[name]
         base_us, arm_us = sum(old.values()), sum(new.values())
-        moved = arm_us - base_us
-        noise = math.sqrt(base_us * base.sample_us + arm_us * arm.sample_us)
-        callee = max(old | new, key=lambda each: (new[each] - old[each]) * moved)
-        mostly = callee if abs(new[callee] - old[callee]) > abs(moved) / 2 else None
-        beyond = abs(moved) > _BEYOND_SAMPLING * noise
-        functions.append(Function(name, base_us, arm_us, moved, beyond, mostly))
-    functions.sort(key=lambda each: (not each.beyond_sampling, -abs(each.change_us), -each.arm_us))
+        change_us = arm_us - base_us
+        deviation_us = math.sqrt(base_us * base.us_per_sample + arm_us * arm.us_per_sample)
+        beyond_sampling = abs(change_us) > _BEYOND_SAMPLING * deviation_us
+        # This callee moved furthest in the same direction as the whole function.
+        callee = max(old | new, key=lambda callee: (new[callee] - old[callee]) * change_us)
+        mostly_in = callee if abs(new[callee] - old[callee]) > abs(change_us) / 2 else None
+        functions.append(Function(name, base_us, arm_us, change_us, beyond_sampling, mostly_in))
+    functions.sort(
+        key=lambda function: (function.beyond_sampling, abs(function.change_us), function.arm_us),
+        reverse=True,
+    )
     return ProfileChange(
-        arm=names[1],
-        base=names[0],
+        arm=arm.arm,
+        base=base.arm,
         event=arm.event,
         samples=(base.samples, arm.samples),
         elapsed_us=(base.elapsed_us, arm.elapsed_us),

@@ -1,11 +1,13 @@
-"""The arms' repeats of EXPLAIN ANALYZE. Those of one number had the same values."""
+"""This module compares the arms' repeats of EXPLAIN ANALYZE.
+
+Each arm's first repeat had the same values as the others' first, and so on.
+"""
 
 from statistics import median
-from typing import Any
 
 from pgbenchctl.analysis.diagnostics.explain.model import Executions, Statement
+from pgbenchctl.model.diagnostics.explain import ArmFindings, ExplainedStatement, ExplainOutput
 
-_Plan = dict[str, Any]
 _COUNTS = {
     "rows": "Actual Rows",
     "buffer_hits": "Shared Hit Blocks",
@@ -15,48 +17,51 @@ _COUNTS = {
 }
 
 
-def _time(plan: _Plan) -> float:
-    """auto_explain has no times but those of the nodes."""
+def _time_ms(plan: ExplainOutput) -> float:
+    # auto_explain gives only the times of the nodes.
     return float(plan.get("Execution Time", plan["Plan"].get("Actual Total Time", 0)))
 
 
 def _executions(
-    arm: str, plans: list[_Plan], of_base: list[_Plan] | None, shown: int
+    arm: str, plans: list[ExplainOutput], base_plans: list[ExplainOutput], shown_repeat: int
 ) -> Executions:
-    times = list(map(_time, plans))
-    ratios = [
-        new / _time(old) for new, old in zip(times, of_base or [], strict=False) if _time(old)
-    ]
-    planning = [each["Planning Time"] for each in plans if "Planning Time" in each]
+    times = list(map(_time_ms, plans))
+    ratios = [new / old for new, old in zip(times, map(_time_ms, base_plans), strict=False) if old]
+    planning_times = [plan["Planning Time"] for plan in plans if "Planning Time" in plan]
     return Executions(
         arm,
         execution_ms=median(times),
-        planning_ms=median(planning) if planning else None,
+        planning_ms=median(planning_times) if planning_times else None,
         time_ratio=median(ratios) if ratios else None,
         counts={
-            name: median(each["Plan"].get(key, 0) for each in plans)
+            name: median(plan["Plan"].get(key, 0) for plan in plans)
             for name, key in _COUNTS.items()
         },
         repeats_ms=times,
-        plan=plans[min(shown, len(plans) - 1)],
+        plan=plans[min(shown_repeat, len(plans) - 1)],
     )
 
 
-def side_by_side(
-    names: list[str], bases: list[int], findings: list[dict[str, Any]]
-) -> list[Statement]:
-    by_arm = [{(s["label"], s["range"]): s for s in own.get("statements", [])} for own in findings]
-    keys = list(dict.fromkeys(key for own in by_arm for key in own))
-    labels = [label for label, _ in keys]
-    found = []
-    for key in sorted(keys, key=lambda each: labels.index(each[0])):
-        repeats = [own[key]["repeats"] if key in own else None for own in by_arm]
-        first = next(own[key] for own in by_arm if key in own)
-        by_time = sorted(enumerate(first["repeats"]), key=lambda each: _time(each[1]))
-        shown = by_time[len(by_time) // 2][0]
-        results = [
-            _executions(name, plans, repeats[base] if base != n else None, shown) if plans else None
-            for n, (name, plans, base) in enumerate(zip(names, repeats, bases, strict=True))
-        ]
-        found.append(Statement(key[0], key[1], first["sql"], results))
-    return found
+def _statement(by_arm: dict[str, ExplainedStatement], bases: dict[str, str]) -> Statement:
+    first = next(iter(by_arm.values()))
+    by_time = sorted(range(len(first.repeats)), key=lambda index: _time_ms(first.repeats[index]))
+    median_repeat = by_time[len(by_time) // 2]
+    results: list[Executions | None] = []
+    for arm, base in bases.items():
+        plans = by_arm[arm].repeats if arm in by_arm else []
+        base_plans = by_arm[base].repeats if base != arm and base in by_arm else []
+        results.append(_executions(arm, plans, base_plans, median_repeat) if plans else None)
+    return Statement(first.label, first.range, first.sql, results)
+
+
+def compare_statements(findings: dict[str, ArmFindings], bases: dict[str, str]) -> list[Statement]:
+    """Return each statement with all arms' results. Both arguments are by the name of the arm."""
+    # The levels are the label, the range and the arm, so that a statement's ranges stay together.
+    explained: dict[str, dict[int | None, dict[str, ExplainedStatement]]] = {}
+    for arm, arm_findings in findings.items():
+        for statement in arm_findings.statements:
+            by_range = explained.setdefault(statement.label, {})
+            by_range.setdefault(statement.range, {})[arm] = statement
+    return [
+        _statement(by_arm, bases) for by_range in explained.values() for by_arm in by_range.values()
+    ]
