@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Final
 
-from pgbenchctl.model.codec import NOT_IN_JSON
+from pgbenchctl.model.codec import NOT_IN_JSON, TextEnum
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Arm
@@ -26,11 +26,30 @@ def shortest_to_show(share: float) -> float:
     return 2 * STATEMENT_STEP_MS / share
 
 
+class ObservationKind(TextEnum):
+    # These are about one test.
+    PLAN = "plan"
+    SPILL = "spill"
+    STATEMENT = "statement"
+    OFFSET = "offset"
+    CPU = "cpu"
+    BUFFERS = "buffers"
+    WAL = "wal"
+    IO = "io"
+    NOTHING = "nothing"
+    # These are about the two arms, and are the same in all of their tests.
+    BUILD = "build"
+    SETTINGS = "settings"
+    DEFAULTS = "defaults"
+    LOCALE = "locale"
+    HOST = "host"
+
+
 @dataclass(frozen=True)
 class Observation:
     """An Observation is something that changed along with a test. It may not be the cause."""
 
-    kind: str
+    kind: ObservationKind
     text: str
     statement: str | None = None
 

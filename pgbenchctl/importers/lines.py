@@ -13,7 +13,7 @@ from pgbenchctl.model.units import GB
 from pgbenchctl.textfile import GZIP_MAGIC, PLAIN_SPACES, detect_encoding
 from pgbenchctl.wording import printable
 
-_LARGEST_GB = 16
+LARGEST_GB = 16
 _LONGEST_LINE = 2**16
 # The encoding is detected in this much of a file's start.
 _HEAD_BYTES = 2**13
@@ -63,9 +63,9 @@ def _decoded_lines(path: Path) -> Iterator[str]:
                 if size < _LONGEST_LINE and "\0" in line:
                     raise not_text
                 size += len(line)
-                if size > _LARGEST_GB * GB:
+                if size > LARGEST_GB * GB:
                     raise InputError(
-                        f"{printable(path)} has more than {_LARGEST_GB} GB of text",
+                        f"{printable(path)} has more than {LARGEST_GB} GB of text",
                         "give pgbench's summary, or a log made with --aggregate-interval",
                     )
                 yield line

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis import binaries, differences
+from pgbenchctl.analysis import differences
 from pgbenchctl.analysis.model import Observation, ObservationKind
 from pgbenchctl.model.run import Arm
 
@@ -24,7 +24,7 @@ def _build_changes(arm: Arm, base: Arm) -> Iterator[str]:
     patches += [f"no {patch.name}" for patch in old if patch not in new]
     if patches:
         yield f"Patches: {', '.join(patches)}."
-    if arm.build and base.build and (options := binaries.option_changes(arm, base)):
+    if arm.build and base.build and (options := differences.option_changes(arm, base)):
         yield f"Build options: {options}."
 
 
