@@ -7,19 +7,12 @@ import random
 
 import pytest
 
-from pgbenchctl.analysis import patterns
-from pgbenchctl.analysis.model import Evidence, QueryPlan
-from pgbenchctl.analysis.why import arms, observations, plans
+from pgbenchctl.analysis.model import Evidence
+from pgbenchctl.analysis.why import arms, plans
+from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.report import render
 from pgbenchctl.runner.cluster import query_plans
 from tests.synthetic import arm, report_of, steady, warnings_of
-
-
-def observed(rates, extra=lambda *_: {}, **options):
-    report = report_of(rates, extra=extra, **options)
-    patterns.add_patterns(report)
-    observations.add_observations(report)
-    return report
 
 
 def told(report, kind=None, test=0):
@@ -33,8 +26,7 @@ def node(kind, *inputs, **fields):
 
 def change(old, new):
     def evidence(root):
-        raw = query_plans.summary({"Plan": root}, prepared=True)
-        return Evidence(plans={"q": [QueryPlan(**{**raw, "nodes": tuple(raw["nodes"])})]})
+        return Evidence(plans={"q": [query_plans.summary({"Plan": root}, prepared=True)]})
 
     return [each.text for each in plans.plan_changes(evidence(new), evidence(old))]
 
@@ -102,7 +94,7 @@ def statement_times(ms_on_b):
 
 def test_a_gain_in_two_sorts_does_not_hide_a_loss_in_two_scans():
     ms = {"point": 100, "range": 120, "sum": 110, "order": 85, "distinct": 85}
-    report = observed({"read-only": [steady(1), steady(1)]}, statement_times(ms))
+    report = report_of({"read-only": [steady(1), steady(1)]}, extra=statement_times(ms))
     result = report.tests[0].results[1]
     assert result.verdict == "equivalent"
     moved = {each.statement: each.text for each in result.why if each.statement}
@@ -115,7 +107,7 @@ def test_a_gain_in_two_sorts_does_not_hide_a_loss_in_two_scans():
 
 def test_a_test_that_stayed_gets_no_observations():
     ms = {"point": 100, "range": 100}
-    report = observed({"read-only": [steady(1), steady(1)]}, statement_times(ms))
+    report = report_of({"read-only": [steady(1), steady(1)]}, extra=statement_times(ms))
     assert not told(report)
     assert "What else" not in render(report, "text")
 
@@ -135,16 +127,16 @@ def with_costs(test, name, number):
 
 
 def test_only_costs_that_moved_beyond_their_noise_are_told():
-    cpu, temp = told(observed({"t": [steady(1), steady(0.8)]}, with_costs))
+    cpu, temp = told(report_of({"t": [steady(1), steady(0.8)]}, extra=with_costs))
     assert cpu.startswith("Server CPU") and "+25%" in cpu
     assert temp == "Temporary files: 0 -> 5,000 bytes per operation."
 
 
 def test_nothing_is_claimed_of_what_was_not_recorded():
     same = [arm(name, {"work_mem": "4MB"}) for name in "AB"]
-    report = observed(
+    report = report_of(
         {"t": [steady(1), steady(0.8)]},
-        lambda *_: {"counters": {"server_cpu_seconds": 0.5}},
+        extra=lambda *_: {"counters": {"server_cpu_seconds": 0.5}},
         arms=same,
     )
     assert told(report) == [
@@ -154,7 +146,7 @@ def test_nothing_is_claimed_of_what_was_not_recorded():
 
 
 def test_ten_percent_is_a_change_even_without_a_verdict():
-    report = observed({"large": [[1000], [890]], "small": [[1000], [950]]})
+    report = report_of({"large": [[1000], [890]], "small": [[1000], [950]]})
     assert [bool(row.results[1].why) for row in report.tests] == [True, False]
 
 
@@ -199,7 +191,7 @@ def test_a_renamed_or_new_column_is_no_change_of_locale():
 def test_every_format_says_it_and_none_makes_a_formula():
     differing = [arm("A", {"x": "1"}), arm("=B", {"x": "2"})]
     rates = {"=t": [steady(1), steady(0.8)]}
-    report = observed(rates, lambda t, a, n: with_costs(t, a[-1], n), arms=differing)
+    report = report_of(rates, extra=lambda t, a, n: with_costs(t, a[-1], n), arms=differing)
     for name in ("text", "markdown", "json", "csv", "published", "html"):
         text = render(report, name)
         assert "Temporary files" in text and "Settings: x 1" in text, name
@@ -221,7 +213,7 @@ def test_clusters_and_drift_are_pointed_out():
         "one outlier": [1] * 6 + [0.5] + [1] * 7,
         "plain": [0.9] * 14,
     }
-    report = observed({name: [noisy(rng, [1] * 14), noisy(rng, m)] for name, m in shapes.items()})
+    report = report_of({name: [noisy(rng, [1] * 14), noisy(rng, m)] for name, m in shapes.items()})
     split, sinking, *others = (row.results[1].pattern for row in report.tests)
     assert "6 rounds near 0.90" in split and "8 near" in split
     assert "drifted from about" in sinking
@@ -231,7 +223,7 @@ def test_clusters_and_drift_are_pointed_out():
 
 def test_a_machine_that_slows_down_is_told_apart_from_a_ratio_that_does():
     rng, sinking = random.Random(2), [1 - n / 50 for n in range(14)]
-    report = observed({name: [noisy(rng, sinking), noisy(rng, sinking)] for name in "xy"})
+    report = report_of({name: [noisy(rng, sinking), noisy(rng, sinking)] for name in "xy"})
     assert warnings_of(report)["drift"] == (
         "The rates of x and y drifted over the rounds. No such pattern was found in their ratios."
     )
@@ -240,7 +232,7 @@ def test_a_machine_that_slows_down_is_told_apart_from_a_ratio_that_does():
 def test_noise_alone_is_rarely_taken_for_a_pattern():
     rng = random.Random(3)
     reports = [
-        observed({f"t{n}": [noisy(rng, [1] * 14, 0.03) for _ in "AB"] for n in range(8)})
+        report_of({f"t{n}": [noisy(rng, [1] * 14, 0.03) for _ in "AB"] for n in range(8)})
         for _ in range(100)
     ]
     assert sum(bool({"drift", "two-clusters"} & warnings_of(r).keys()) for r in reports) <= 8
