@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.plan import PlannedArm
-from pgbenchctl.model.status import State
+from pgbenchctl.model.status import State, Status
+
+# A server or a tool quotes these words of the C library when the host runs out of disk or memory.
+_SIGNS_OF_A_SHORTAGE = ("No space left", "Killed")
 
 
 class RunError(SweepError):
@@ -16,6 +19,12 @@ class RunError(SweepError):
     arm: str | None = None
     # This is set when the host lacked disk or memory, for which no arm is to blame.
     host_at_fault = False
+
+    def record_in(self, status: Status) -> None:
+        status.state, status.message, status.hint = self.state, self.message, self.hint
+        status.failed_arm = self.arm
+        shortage = any(sign in self.message for sign in _SIGNS_OF_A_SHORTAGE)
+        status.host_at_fault = self.host_at_fault or shortage
 
 
 class DiskFullError(RunError):

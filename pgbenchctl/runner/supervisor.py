@@ -19,7 +19,7 @@ from typing import NoReturn
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.plan import Plan
-from pgbenchctl.model.status import State, Status
+from pgbenchctl.model.status import State
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
 from pgbenchctl.runner.host import processes
@@ -32,8 +32,6 @@ from pgbenchctl.runner.sweep import sweep
 _HOST_LOCK = "\0pgbenchctl-host-lock" + os.environ.get("PGBENCHCTL_TEST_HOST", "")
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 _AWAITED_SIGNALS = _STOP_SIGNALS | {signal.SIGCHLD}
-# A server or a tool quotes these words of the C library when the host runs out of disk or memory.
-_SIGNS_OF_A_SHORTAGE = ("No space left", "Killed")
 
 
 def _acquire(lock: socket.socket, journal: Journal) -> bool:
@@ -62,13 +60,6 @@ def _as_run_error(error: Exception, workspace: Workspace) -> RunError:
     return RunError(f"the runner failed: {error}")
 
 
-def _record_failure(status: Status, error: RunError) -> None:
-    status.state, status.message, status.hint = error.state, error.message, error.hint
-    status.failed_arm = error.arm
-    shortage = any(sign in error.message for sign in _SIGNS_OF_A_SHORTAGE)
-    status.host_at_fault = error.host_at_fault or shortage
-
-
 def _work(plan: Plan, workspace: Workspace, journal: Journal, driver: type[Driver]) -> NoReturn:
     exit_status = 0
     try:
@@ -84,7 +75,7 @@ def _work(plan: Plan, workspace: Workspace, journal: Journal, driver: type[Drive
             exit_status = errno.ENOSPC
         else:
             with journal.changed_status() as status:
-                _record_failure(status, error)
+                error.record_in(status)
     finally:
         os._exit(exit_status)
 
@@ -130,6 +121,6 @@ def main(directory: Path, drivers: Mapping[EngineName, type[Driver]]) -> None:
             status.ended = time.time()
             if status.state is State.RUNNING:
                 if error:
-                    _record_failure(status, error)
+                    error.record_in(status)
                 else:
                     status.state = State.CANCELLED
