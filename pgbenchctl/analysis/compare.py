@@ -7,7 +7,6 @@ from pgbenchctl.analysis.metrics import relative_hardware
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Pairing
 from pgbenchctl.analysis.patterns import add_patterns
-from pgbenchctl.analysis.summary import closing_sentence
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.analysis.why.observations import add_observations
 from pgbenchctl.model.sample import DRAIN
@@ -75,5 +74,4 @@ def compare(
     )
     add_patterns(report)
     add_observations(report)
-    report.summary = closing_sentence(report)
     return report

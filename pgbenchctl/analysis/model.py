@@ -239,7 +239,6 @@ class Report:
     # These are the seconds of the vacuum and checkpoint that end a round's writes.
     drain: list[Result] = field(default_factory=list)
     warnings: list[RunWarning] = field(default_factory=list)
-    summary: str = ""
     # This names the program that sent the queries.
     client: str
     # These hosts are pooled in this report. Each other kind of host has a report of its own.
@@ -277,3 +276,15 @@ class Report:
         names = [arm.name for arm in self.arms]
         results = enumerate(self.tests[0].results)
         return [(index, names.index(result.base)) for index, result in results if result.base]
+
+    def families(self) -> dict[int, list[int]]:
+        """Return, by the index of each base, the indexes of the arms that are compared with it."""
+        found: dict[int, list[int]] = {}
+        for index, base in self.pairs():
+            found.setdefault(base, []).append(index)
+        return found
+
+    def members(self, group: GroupRow) -> list[TestRow]:
+        return [
+            row for row in self.tests if (row.group, row.clients) == (group.name, group.clients)
+        ]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control.messages import say
+from pgbenchctl.engines.registry import REPORTS
 from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions, RunOptions
@@ -27,7 +28,7 @@ def report_options(flags: Mapping[str, object], stored: RunOptions) -> ReportOpt
 def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:
     """Render a report. The HTML page also shows the experiment files of the run directory."""
     experiment = read_experiment(run) if run and format_name == "html" else None
-    return render(report, format_name, hardware, experiment)
+    return render(report, REPORTS, format_name, hardware, experiment)
 
 
 def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
@@ -54,7 +55,7 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
     if options.format in ("csv", "published"):
         _show_warnings(report)
     if options.format == "xlsx":
-        content = render_workbook(report)
+        content = render_workbook(report, REPORTS)
     else:
         content = _render(report, options.format, options.hardware, run).encode()
     try:

@@ -14,7 +14,6 @@ from pgbenchctl.engines.pgbench.report import PgbenchReport
 from pgbenchctl.engines.pgbench.spec import PgbenchSpec
 from pgbenchctl.engines.spec import EngineSpec
 from pgbenchctl.engines.sysbench.analysis import SysbenchAnalysis
-from pgbenchctl.engines.sysbench.report import SysbenchReport
 from pgbenchctl.engines.sysbench.spec import SysbenchSpec
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.report.engine import EngineReport
@@ -29,9 +28,10 @@ class Engine:
 
 ENGINES = {
     EngineName.NATIVE: Engine(NativeSpec(), NativeAnalysis(), NativeReport()),
-    EngineName.SYSBENCH: Engine(SysbenchSpec(), SysbenchAnalysis(), SysbenchReport()),
+    EngineName.SYSBENCH: Engine(SysbenchSpec(), SysbenchAnalysis(), EngineReport()),
     EngineName.PGBENCH: Engine(PgbenchSpec(), PgbenchAnalysis(), PgbenchReport()),
     EngineName.INSERT: Engine(InsertSpec(), InsertAnalysis(), InsertReport()),
 }
-# The analysis lies below the engines, so its callers hand it their part.
+# The analysis and the report lie below the engines, so their callers hand them their parts.
 ANALYSES = {name: engine.analysis for name, engine in ENGINES.items()}
+REPORTS = {name: engine.report for name, engine in ENGINES.items()}

@@ -29,12 +29,12 @@ class Sparse:
 
 @dataclass(frozen=True, kw_only=True)
 class Echoed:
-    """An Echoed dataclass is written without the keys that were missing when it was read.
+    """An Echoed dataclass is written with the keys that it was read with, in the same order.
 
     Reports repeat such records, and must not add defaults that an older run never stated.
     """
 
-    missing_keys: frozenset[str] = field(default=frozenset(), compare=False, metadata=NOT_IN_JSON)
+    read_keys: tuple[str, ...] = field(default=(), compare=False, metadata=NOT_IN_JSON)
 
 
 class DecodeError(ValueError):
@@ -63,8 +63,8 @@ def encode(value: object) -> Any:
             encoded[key] = encode(item)
     if isinstance(value, Sparse):
         return {key: item for key, item in encoded.items() if item not in (None, {})}
-    if isinstance(value, Echoed):
-        return {key: item for key, item in encoded.items() if key not in value.missing_keys}
+    if isinstance(value, Echoed) and value.read_keys:
+        return {key: encoded[key] for key in value.read_keys if key in encoded}
     return encoded
 
 
@@ -78,7 +78,6 @@ _field_types = cache(get_type_hints)
 
 def _decode_dataclass(kind: Any, values: dict[str, object], place: str) -> object:
     decoded: dict[str, object] = {}
-    missing = set()
     for key, member in _json_fields(kind):
         inner_place = f"{place}.{key}" if place else key
         if key in values:
@@ -86,10 +85,8 @@ def _decode_dataclass(kind: Any, values: dict[str, object], place: str) -> objec
             decoded[member.name] = _decode(member_type, values[key], inner_place)
         elif member.default is MISSING and member.default_factory is MISSING:
             raise DecodeError(f"{inner_place} is missing")
-        else:
-            missing.add(key)
     if issubclass(kind, Echoed):
-        decoded["missing_keys"] = frozenset(missing)
+        decoded["read_keys"] = tuple(values)
     return kind(**decoded)
 
 

@@ -1,87 +1,123 @@
-"""JSON and CSV, for programs and spreadsheets."""
+"""This module writes a report as JSON or CSV, for programs and spreadsheets."""
 
 import csv
 import io
 import json
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from pgbenchctl.analysis.metrics import HARDWARE, LATE_METRICS, SAVED_METRICS
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.model.codec import encode
+from pgbenchctl.report.engine import Engines, engine_of
+from pgbenchctl.report.summary import closing_sentence
 
-SAVED_ONLY = [metric.name for metric in SAVED_METRICS]
 _JSON_FORMAT = 1
-_COMPARISON_KEYS = ("base", "ratio", "interval", "verdict", "p_value", "relative_metrics")
-_ONLY_WHERE_KNOWN = ("withheld", "details", "statement_ms", "why", "pattern")
-# After all others, which so keep their places.
-_LAST_COLUMNS = (*(metric.name for metric in LATE_METRICS), "why", "pattern")
-_COLUMNS = (
+# The JSON has these keys of a result only if it has a base, is of a test, or they are not empty.
+_ONLY_WITH_A_BASE = {"base", "ratio", "interval", "verdict", "p_value", "relative_metrics"}
+_ONLY_FOR_A_TEST = {"samples", "metrics", "plans", "error", "relative_metrics"}
+_ONLY_IF_NOT_EMPTY = {"withheld", "details", "statement_ms", "why", "pattern"}
+# An arm's keys keep this order, whichever of its types declares them.
+_ARM_KEYS = (
+    *("name", "server", "config", "version", "binary_sha256", "settings", "requested"),
+    *("unused_settings", "build", "locale", "huge_pages", "build_name", "compiled", "relinked"),
+)
+_FIRST_COLUMNS = (
     *("kind", "test", "group", "clients", "unit", "schedule", "arm", "value", "base"),
     *("ratio", "interval_low", "interval_high", "verdict", "error"),
 )
+# These came later. They follow all others, so that the others keep their places.
+_LAST_COLUMNS = (*(metric.name for metric in LATE_METRICS), "why", "pattern")
 
 
-def _as_data(report: Report) -> dict[str, Any]:
-    data = encode(replace(report, other_pools=[]))
-    if report.data_bytes is not None:
-        data["options"]["data_bytes"] = report.data_bytes
-    data["host"] = data["host"] or {}
-    results = [each for row in data["tests"] + data["groups"] for each in row["results"]]
-    for result in results + data["drain"]:
-        for key in _ONLY_WHERE_KNOWN:
-            if not result[key]:
-                del result[key]
-        if result["base"] is None:
-            for key in _COMPARISON_KEYS:
-                del result[key]
-    for result in (each for row in data["groups"] for each in row["results"]):
-        for key in ("samples", "metrics", "plans", "error"):
-            del result[key]
-        result.pop("relative_metrics", None)
-    return {"format": _JSON_FORMAT, **data, "other_pools": list(map(_as_data, report.other_pools))}
+def encode_options(report: Report) -> object:
+    options = encode(report.options)
+    return options if report.inputs else options | {"data_bytes": report.data_bytes}
 
 
-def render_json(report: Report) -> str:
-    return json.dumps(_as_data(report), indent=1, allow_nan=False) + "\n"
+def _encode_result(result: Result, of_group: bool = False) -> object:
+    data = encode(result)
+    left_out = {key for key in _ONLY_IF_NOT_EMPTY if not data[key]}
+    if result.base is None:
+        left_out |= _ONLY_WITH_A_BASE
+    if of_group:
+        left_out |= _ONLY_FOR_A_TEST
+    return {key: value for key, value in data.items() if key not in left_out}
+
+
+def _encode_row(row: TestRow | GroupRow) -> object:
+    results = [_encode_result(result, isinstance(row, GroupRow)) for result in row.results]
+    return encode(replace(row, results=[])) | {"results": results}
+
+
+def _encode_report(report: Report, engines: Engines) -> object:
+    data: dict[str, object] = {"format": _JSON_FORMAT}
+    for key, value in encode(replace(report, tests=[], groups=[], other_pools=[])).items():
+        data[key] = value
+        if key == "warnings":
+            data["summary"] = closing_sentence(report, engine_of(report, engines))
+    return data | {
+        "options": encode_options(report),
+        "host": encode(report.host) or {},
+        "arms": [dict.fromkeys(_ARM_KEYS) | encode(arm) for arm in report.arms],
+        "tests": [_encode_row(row) for row in report.tests],
+        "groups": [_encode_row(row) for row in report.groups],
+        "drain": [_encode_result(result) for result in report.drain],
+        "hosts": [encode(host) | {"facts": encode(host.facts) or {}} for host in report.hosts],
+        "other_pools": [_encode_report(pool, engines) for pool in report.other_pools],
+    }
+
+
+def render_json(report: Report, engines: Engines) -> str:
+    return json.dumps(_encode_report(report, engines), indent=1, allow_nan=False) + "\n"
 
 
 def as_cell(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    """Return the value for a spreadsheet, which must not take any text for a formula."""
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return f"{value:.8g}" if isinstance(value, float) else value
 
 
-def _record(row: TestRow | GroupRow, result: Result) -> dict[str, Any]:
+def _record(row: TestRow | GroupRow, result: Result) -> dict[str, object]:
     low, high = result.interval or (None, None)
-    record = {**vars(row), **vars(result), **result.metrics}
+    record: dict[str, object] = {**vars(row), **vars(result), **result.metrics}
     record |= {"interval_low": low, "interval_high": high}
-    record["why"] = " ".join(each.text for each in result.why)
+    record["why"] = " ".join(observation.text for observation in result.why)
     record |= {f"relative_{name}": value for name, value in result.relative_metrics.items()}
     if isinstance(row, GroupRow):
         return record | {"kind": "group", "group": row.name}
     return record | {"kind": "test", "test": row.name}
 
 
-def render_csv(report: Report) -> str:
-    output = io.StringIO()
+def _records(report: Report) -> Iterator[dict[str, object]]:
+    hosts = " ".join(report.measuring_hosts())
+    rows: list[TestRow | GroupRow] = [*report.tests, *report.groups]
+    for row in rows:
+        for index, result in enumerate(row.results):
+            if isinstance(row, TestRow) or result.base:
+                paired = result.base and json.dumps(report.is_paired(index))
+                yield _record(row, result) | {"hosts": hosts, "paired": paired}
+
+
+def _columns(report: Report) -> list[str]:
+    saved = [metric.name for metric in SAVED_METRICS]
+    # An engine can add metrics of its own, so the results are asked for their names.
     metrics = report.tests[0].results[0].metrics
-    columns = [*_COLUMNS, *(n for n in metrics if n not in (*SAVED_ONLY, *_LAST_COLUMNS))]
+    columns = [*_FIRST_COLUMNS, *(name for name in metrics if name not in (*saved, *_LAST_COLUMNS))]
     columns += [f"relative_{metric.name}" for metric in HARDWARE]
-    columns += ["hosts"] * bool(report.other_pools or len(report.hosts) > 1)
-    columns += ["paired", *SAVED_ONLY] * bool(report.inputs)
-    columns += _LAST_COLUMNS
-    paired = {arm.name: each.paired for arm, each in zip(report.arms, report.inputs, strict=False)}
+    if report.other_pools or len(report.hosts) > 1:
+        columns.append("hosts")
+    if report.inputs:
+        columns += ["paired", *saved]
+    return [*columns, *_LAST_COLUMNS]
+
+
+def render_csv(report: Report) -> str:
+    output, columns = io.StringIO(), _columns(report)
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(columns)
     for pool in report.pools():
-        hosts = " ".join(pool.measuring_hosts())
-        rows: list[TestRow | GroupRow] = [*pool.tests, *pool.groups]
-        for row in rows:
-            for result in row.results:
-                if isinstance(row, TestRow) or result.base:
-                    record = _record(row, result) | {"hosts": hosts}
-                    record["paired"] = result.base and json.dumps(paired.get(result.arm))
-                    writer.writerow([as_cell(record.get(column)) for column in columns])
+        for record in _records(pool):
+            writer.writerow([as_cell(record.get(column)) for column in columns])
     return output.getvalue()

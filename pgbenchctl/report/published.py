@@ -1,28 +1,35 @@
-"""The `col-1 col-2` tables of the published studies: tab-separated, with the name last."""
+"""This module writes the tables of the published studies: tab-separated, with the name last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report, Result, TestRow
-from pgbenchctl.engines.insert import tables
-from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report import hardware, why
-from pgbenchctl.report.charts import panels
+from pgbenchctl.report.charts.axes import is_drawn
 from pgbenchctl.report.data import as_cell
+from pgbenchctl.report.document import Row, Table
+from pgbenchctl.report.engine import Engines, engine_of
+from pgbenchctl.report.labels import UNKNOWN, pair_name
+from pgbenchctl.report.sections import hardware, why
 from pgbenchctl.wording import with_clients
 
-_UNKNOWN = "NA"
+# An empty line separates one run of lines from the next.
+Lines = list[str]
 
 
-def _line(cells: list[str], name: str) -> str:
-    return "\t".join([*cells, str(as_cell(" ".join(name.split())))])
+def _line(name: str, figures: Iterable[str] = ()) -> str:
+    return "\t".join([*figures, str(as_cell(" ".join(name.split())))])
+
+
+def _row(row: Row, label_count: int = 1) -> str:
+    texts = [cell.text for cell in row.cells]
+    return _line(" ".join(texts[:label_count]), texts[label_count:])
 
 
 def _absolute(row: TestRow, result: Result) -> str:
     if result.value is None or result.error:
-        return _UNKNOWN
+        return UNKNOWN
     value = result.value
     if row.unit == "rows/s":
+        # The studies give a scan in thousands of rows for each client.
         value /= 1000 * (1 if row.per_client else row.clients or 1)
     if row.statement:
         return f"{value:.3f}"
@@ -30,62 +37,56 @@ def _absolute(row: TestRow, result: Result) -> str:
 
 
 def _relative(result: Result) -> str:
-    return f"{result.ratio:.2f}" if result.ratio and result.verdict != Verdict.FAILED else _UNKNOWN
+    return f"{result.ratio:.2f}" if is_drawn(result) else UNKNOWN
 
 
-def _legend(report: Report, arms: list[int]) -> list[str]:
-    columns = [f"col-{number}" for number in range(1, len(arms) + 1)]
-    names = (f"{column} : {report.arms[n].name}" for column, n in zip(columns, arms, strict=True))
-    return [*names, "", "\t".join(columns)]
+def _legend(report: Report, arms: Iterable[int]) -> Lines:
+    names = {f"col-{number}": report.arms[arm].name for number, arm in enumerate(arms, start=1)}
+    return [*(f"{column} : {name}" for column, name in names.items()), "", "\t".join(names)]
 
 
-def _tables(report: Report, rows: list[TestRow]) -> Iterator[list[str]]:
-    lines = [_line([_absolute(row, each) for each in row.results], row.name) for row in rows]
-    yield _legend(report, list(range(len(report.arms)))) + lines
-    for base, arms in panels.families(report).items():
-        lines = [_line([_relative(row.results[n]) for n in arms], row.name) for row in rows]
+def _tables(report: Report, rows: list[TestRow]) -> Iterator[Lines]:
+    lines = [_line(row.name, (_absolute(row, result) for result in row.results)) for row in rows]
+    yield _legend(report, range(len(report.arms))) + lines
+    for base, arms in report.families().items():
+        lines = [_line(row.name, (_relative(row.results[arm]) for arm in arms)) for row in rows]
         yield [f"Relative to: {report.arms[base].name}", *_legend(report, arms), *lines]
-
-
-def _hardware(rows: list[TestRow]) -> Iterator[list[str]]:
     if any(map(hardware.rows_of, rows)):
-        yield ["Hardware per operation, with cpu/o in microseconds"]
+        yield [f"{hardware.TITLE}, with cpu/o in microseconds"]
     for row in rows:
-        if found := hardware.rows_of(row):
-            lines = [_line([_UNKNOWN if c == "-" else c for c in cells], n) for n, cells in found]
-            yield [_line([], row.name), "\t".join(metric.label for metric in HARDWARE), *lines]
+        if costs := hardware.rows_of(row, UNKNOWN):
+            yield [_line(row.name), "\t".join(hardware.LABELS), *map(_row, costs)]
 
 
-def _insert_tables(report: Report) -> Iterator[list[str]]:
-    for grid in tables.Tables(report, [arm.name for arm in report.arms], marked=False).all():
-        rows = (_line(row[grid.labels :], " ".join(row[: grid.labels])) for row in grid.rows)
-        yield [grid.title, _line(grid.header[grid.labels :], "tag"), *rows]
-
-
-def _why(report: Report) -> Iterator[list[str]]:
-    for section in why.sections(report):
-        lines = [_line([], f"{name}: {' '.join(told)}") for name, told in section.lists()]
-        yield [_line([], f"{why.TITLE}: {section.title}"), *lines, why.CAVEAT]
-
-
-def _pool(report: Report) -> Iterator[list[str]]:
-    if own := list(_insert_tables(report)):
-        yield from own
-        return
-    counts = list(dict.fromkeys(test.clients for test in report.tests))
+def _usual_tables(report: Report) -> Iterator[Lines]:
+    counts = dict.fromkeys(test.clients for test in report.tests)
     for clients in counts:
         if len(counts) > 1:
             yield [with_clients("Tests", clients)]
-        rows = [test for test in report.tests if test.clients == clients]
-        yield from _tables(report, rows)
-        yield from _hardware(rows)
+        yield from _tables(report, [test for test in report.tests if test.clients == clients])
 
 
-def render(report: Report) -> str:
-    blocks = []
+def _engine_table(title: str, table: Table) -> Lines:
+    count = table.label_count
+    header = _line("tag", (column.title for column in table.columns[count:]))
+    return [title, header, *(_row(row, count) for row in table.rows)]
+
+
+def _observations(report: Report) -> Iterator[Lines]:
+    for index, base in report.pairs():
+        findings = why.findings(report, index)
+        if lines := [_line(f"{found.title}: {' '.join(found.observations)}") for found in findings]:
+            yield [_line(f"{why.TITLE}: {pair_name(report, index, base)}"), *lines, why.CAVEAT]
+
+
+def render(report: Report, engines: Engines) -> str:
+    parts: list[Lines] = []
     for pool in report.pools():
         if report.other_pools:
-            blocks.append([f"Hosts: {' '.join(pool.measuring_hosts())}"])
-        blocks += [["PROVISIONAL"]] * pool.provisional
-        blocks += [*_pool(pool), *_why(pool)]
-    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+            parts.append([f"Hosts: {' '.join(pool.measuring_hosts())}"])
+        if pool.provisional:
+            parts.append(["PROVISIONAL"])
+        tables = engine_of(pool, engines).published_tables(pool)
+        parts += [_engine_table(*titled) for titled in tables.items()] or _usual_tables(pool)
+        parts += _observations(pool)
+    return "\n\n".join("\n".join(lines) for lines in parts) + "\n"

@@ -1,7 +1,9 @@
-"""Reports with enough in them to fill a page."""
+"""These reports have enough in them to fill a page."""
 
 import random
 
+from pgbenchctl.engines.insert.steps.model import Colours, RoundTimeline, StepResult
+from pgbenchctl.model.sample import Debt
 from tests.synthetic import arm, report_on, run_of
 
 GROUPS = {
@@ -32,21 +34,24 @@ def varied(names, versions=VERSIONS, rounds=8, within=None, **fields):
 
 
 def with_seconds(report, seconds, stall):
-    """Makes the first test a step of the Insert Benchmark, with one stall and one vacuum."""
+    """Make the first test a step of the Insert Benchmark, with one stall and one vacuum."""
     looks = range(seconds + 1)
-    series = {
-        "round": 1,
-        "steady": [0, seconds - 1],
-        "per_second": {"insert": [0 if at == stall else 1000 for at in range(seconds)]},
-        "slowest_seconds": {"insert": [1.5 if at == stall else 0.002 for at in range(seconds)]},
-        "debt": {
-            "second": list(looks),
-            "vacuuming": [stall < at <= stall + 60 for at in looks],
-            "autovacuums": [int(at > stall + 60) for at in looks],
-            "checkpointing": [0 for _ in looks],
-            "checkpoints": [0 for _ in looks],
-        },
-    }
+    zeros = [0 for _ in looks]
+    debt = Debt(
+        second=list(looks),
+        vacuuming=[stall < at <= stall + 60 for at in looks],
+        autovacuums=[int(at > stall + 60) for at in looks],
+        **dict.fromkeys(("checkpointing", "checkpoints", "wal_bytes"), zeros),
+        **dict.fromkeys(("dead_rows", "table_bytes", "index_bytes"), zeros),
+    )
+    series = RoundTimeline(
+        round=1,
+        steady=[0, seconds - 1],
+        per_second={"insert": [0 if at == stall else 1000 for at in range(seconds)]},
+        slowest_seconds={"insert": [1.5 if at == stall else 0.002 for at in range(seconds)]},
+        debt=debt,
+        first_client=[],
+    )
     for result in report.tests[0].results:
-        result.details = {"series": [series]}
+        result.details = StepResult(None, None, {}, [], [series], Colours())
     return report

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from pgbenchctl.cli import main
-from pgbenchctl.report import render
 from tests.pages.reports import VERSIONS, varied
+from tests.rendering import render, summary_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("pages")]
 
@@ -70,7 +70,7 @@ def assert_fits(page, width):
 def test_it_fits_the_screen_with_legible_charts(browser, tmp_path, arms, width):
     report = varied(VERSIONS[:arms])
     with opened(browser, written(report, tmp_path), width) as page:
-        assert page.text_content(".summary") == report.summary
+        assert page.text_content(".summary") == summary_of(report)
         assert_fits(page, width)
 
 

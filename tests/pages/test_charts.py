@@ -3,10 +3,11 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.report import render
+from pgbenchctl.engines.insert.report import seconds, timeline
+from pgbenchctl.model.status import State, Status
 from pgbenchctl.report.charts import panels, ratios, trend
-from pgbenchctl.report.html import seconds, timeline
 from tests.pages.reports import VERSIONS, varied, with_seconds
+from tests.rendering import render
 from tests.synthetic import arm, report_of, steady
 
 
@@ -15,12 +16,12 @@ def words(svg):
 
 
 def charts(report):
-    return [ratios.chart(report, panel) for panel in panels.panels(report)]
+    return [ratios.chart(report, panel, "") for panel in panels.panels(report)]
 
 
 def test_a_chart_stands_alone_and_gives_the_figure_of_its_outlier():
     chart = charts(varied(["old", "new"]))[0]
-    for text in map(words, (chart.svg, chart.narrow)):
+    for text in map(words, (chart.svg, chart.narrow_svg)):
         assert "new relative to old" in text
         assert "does not start at 0" in text
         assert re.search(r"hot-points 2\.4\d\d", text)
@@ -29,7 +30,7 @@ def test_a_chart_stands_alone_and_gives_the_figure_of_its_outlier():
 
 
 def test_a_chart_owns_up_to_failures_missing_intervals_and_an_unfinished_run():
-    text = words(charts(varied(["old", "new"], rounds=2, status={"state": "running"}))[1].svg)
+    text = words(charts(varied(["old", "new"], rounds=2, status=Status(State.RUNNING)))[1].svg)
     assert "scan ✗ failed" in text
     assert "no interval: may be noise" in text
     assert "95%" not in text
@@ -47,7 +48,7 @@ def test_each_base_has_its_own_chart():
 def test_a_trend_is_in_the_order_of_versions_and_names_what_moves_a_mean():
     versions = ["10.23", "19.0", "9.6.24", "19beta1"]
     assert list(trend.lineages(varied(versions, versions))) == [(0, [2, 0, 3, 1])]
-    (chart,) = trend.charts(varied(VERSIONS))
+    (chart,) = trend.charts(varied(VERSIONS), "")
     assert "moving a mean: hot-points" in words(chart.svg)
 
 
@@ -69,13 +70,13 @@ def test_a_stall_of_one_second_survives_binning():
 
 
 def test_a_vacuum_between_two_looks_is_marked():
-    debt = {"second": [0, 1, 2, 3, 4, 5], "on": [0, 0, 0, 1, 1, 0], "done": [0, 1, 1, 1, 1, 2]}
-    assert seconds.spans(debt, "on", "done", gap=0.25) == [[0, 1], [2, 5]]
+    times, running, finished = [0, 1, 2, 3, 4, 5], [0, 0, 0, 1, 1, 0], [0, 1, 1, 1, 1, 2]
+    assert seconds.spans(times, running, finished, gap=0.25) == [[0, 1], [2, 5]]
 
 
 def test_two_hours_make_a_small_chart_that_reaches_the_slowest_statement():
     report = with_seconds(varied(["old", "new"]), 7200, stall=3000)
-    old, new = timeline.charts(report, report.tests[0])
+    old, new = timeline.charts(report.tests[0], "")
     assert (old.name, new.name) == ("hot-points on old, 1 client", "hot-points on new, 1 client")
     assert len(new.svg) < 30_000
     assert re.search(r"maximum response time.* 1000 vacuum", words(new.svg))

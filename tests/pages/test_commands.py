@@ -8,7 +8,7 @@ import pytest
 
 from pgbenchctl.cli import main
 from pgbenchctl.control import conclusion, runs
-from pgbenchctl.report.html import page
+from pgbenchctl.report.formats import page
 
 
 @pytest.mark.parametrize("name", ["format-1", "format-1-script", "format-1-hosts"])

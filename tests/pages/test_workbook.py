@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.report import render_workbook
-from pgbenchctl.report.xlsx.sheet import plain
+from pgbenchctl.report.formats.sheet import plain
 from tests.pages.reports import varied
+from tests.rendering import render_workbook
 
 _NAMES = ["=1+1", "17.10", "https://example.invalid/", "<r><t>&</r>", "Summary!A1", "bell\x07"]
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

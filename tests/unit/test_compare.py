@@ -2,6 +2,7 @@ import pytest
 
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.errors import InputError
+from tests.rendering import summary_of
 from tests.synthetic import arm, report_of, steady, warnings_of
 
 FLAT = [1000] * 6
@@ -75,7 +76,7 @@ def test_arms_that_return_different_rows_get_no_ratio():
 def test_an_unfinished_run_is_provisional():
     report = report_of(SAME, status={"state": "cancelled", "rounds_done": 6})
     assert report.provisional
-    assert report.summary.startswith("Provisionally")
+    assert summary_of(report).startswith("Provisionally")
     assert not report_of(SAME).provisional
 
 
@@ -149,7 +150,7 @@ def test_other_differences_between_arms_are_reported():
     report = report_of({"t": [FLAT, steady(0.99)]}, arms=[first, second])
     assert set(warnings_of(report)) == {"builds-differ", "huge-pages-differ", "code-layout"}
     assert warnings_of(report)["builds-differ"].endswith(": no --with-lz4.")
-    assert "may be code layout" in report.summary
+    assert "may be code layout" in summary_of(report)
 
 
 @pytest.mark.parametrize(

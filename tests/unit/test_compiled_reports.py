@@ -6,7 +6,7 @@ import pytest
 
 from pgbenchctl.analysis.compare import compare
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.report import render
+from tests.rendering import render, summary_of
 from tests.synthetic import arm, report_of, run_of, steady, warnings_of
 
 SLIGHTLY_SLOWER = {"point-query": [steady(1), steady(0.985)]}
@@ -44,7 +44,7 @@ def compiled(name, cflags="-O2", obstacle=None, **fields):
 def test_warnings_about_builds(other, codes):
     report = report_of(SLIGHTLY_SLOWER, arms=[compiled("A"), other])
     assert set(warnings_of(report)) == codes
-    assert ("may be code layout" in report.summary) == any("layout" in code for code in codes)
+    assert ("may be code layout" in summary_of(report)) == any("layout" in code for code in codes)
 
 
 def test_a_base_for_each_build():

@@ -3,7 +3,10 @@
 import csv
 import io
 
-from pgbenchctl.report import hardware, render
+from pgbenchctl.report.document import Medium
+from pgbenchctl.report.sections import hardware
+from pgbenchctl.report.sections.context import Context
+from tests.rendering import render
 from tests.synthetic import report_of, steady
 
 RATES = {"point-query": [steady(1), steady(0.9)], "scan": [steady(1), steady(1)]}
@@ -18,15 +21,15 @@ def counters(test, arm, _):
 
 
 def test_what_is_unknown_or_has_no_base_is_no_zero():
-    (table,) = hardware.tables(report_of(RATES, extra=counters))
-    assert table.title == "Hardware per operation, 1 client"
-    assert table.sections == {
-        "point-query": [
-            ("A", ["20", "2", "0", "-", "-"]),
-            ("B", ["25", "2", "0", "-", "0.5"]),
-            ("B / A", ["1.25", "1.00", "-", "-", "-"]),
-        ]
-    }
+    context = Context(report_of(RATES, extra=counters), {}, Medium.TEXT, True, None)
+    heading, _legend = hardware.section(context).blocks
+    assert heading.text == "Hardware per operation, 1 client"
+    assert [[cell.text for cell in row.cells] for row in heading.blocks[0].rows] == [
+        ["point-query"],
+        ["A", "20", "2", "0", "-", "-"],
+        ["B", "25", "2", "0", "-", "0.5"],
+        ["B / A", "1.25", "1.00", "-", "-", "-"],
+    ]
 
 
 def test_people_get_the_tables_when_they_ask_and_programs_always():
@@ -41,7 +44,7 @@ def test_people_get_the_tables_when_they_ask_and_programs_always():
 
 
 def test_the_legend_says_what_was_counted():
-    assert hardware.legend(report_of(RATES)) == "Hardware per operation was not recorded."
-    assert "own server and client" in hardware.legend(report_of(RATES, extra=counters))
+    assert hardware.legend(report_of(RATES)).text == "Hardware per operation was not recorded."
+    assert "own server and client" in hardware.legend(report_of(RATES, extra=counters)).text
     serial = report_of(RATES, extra=lambda *key: counters(*key) | {"schedule": "serial"})
-    assert "whole host" in hardware.legend(serial)
+    assert "whole host" in hardware.legend(serial).text

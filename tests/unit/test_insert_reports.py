@@ -7,7 +7,7 @@ import pytest
 
 from pgbenchctl.analysis.compare import compare
 from pgbenchctl.engines.insert.steps import colours, stability
-from pgbenchctl.report import render
+from tests.rendering import render
 from tests.synthetic import run_of, steady, warnings_of
 
 

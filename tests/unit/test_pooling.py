@@ -9,14 +9,14 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pgbenchctl.analysis.pools import report_on
 from scipy.stats import ttest_ind
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.analysis.pools import report_on
 from pgbenchctl.control.preparation import deal
 from pgbenchctl.model.run import Host
-from pgbenchctl.report import render
+from tests.rendering import render, summary_of
 from tests.synthetic import run_of, steady, warnings_of
 
 FACTS = {
@@ -67,7 +67,7 @@ def test_twins_are_pooled_and_each_is_shown():
     for host in report.hosts:
         low, high = host.tests[0].results[1].interval
         assert low < result.interval[0] < 0.95 < result.interval[1] < high
-    assert "12 rounds on a and b" in report.summary
+    assert "12 rounds on a and b" in summary_of(report)
     assert "Host:     b, 6 rounds: Ryzen 7" in render(report, "text")
 
 
@@ -85,7 +85,7 @@ def test_other_hardware_is_reported_apart_and_still_gates(facts, reason):
     ratios = [each["tests"][0]["results"][1]["ratio"] for each in (data, *data["other_pools"])]
     assert ratios == pytest.approx([1, 0.8], rel=1e-3)
     assert reason in warnings_of(report)["hosts-not-pooled"]
-    assert "reported apart" in report.summary
+    assert "reported apart" in summary_of(report)
     assert not data["provisional"]
     assert exit_status(report, 0.95) == 1
     assert all("0.800" in render(report, name) for name in ("text", "markdown"))

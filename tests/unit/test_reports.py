@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.report import render
 from pgbenchctl.suites.sysbench import SUITES, suite
+from tests.rendering import render
 from tests.synthetic import arm, report_of, steady
 
 FLAT = [1000] * 6

@@ -10,8 +10,8 @@ import pytest
 from pgbenchctl.analysis.model import Evidence
 from pgbenchctl.analysis.why import arms, plans
 from pgbenchctl.model.sample import QueryPlan
-from pgbenchctl.report import render
 from pgbenchctl.runner.cluster import query_plans
+from tests.rendering import render
 from tests.synthetic import arm, report_of, steady, warnings_of
 
 

@@ -1,7 +1,7 @@
-"""This is the native engine's report."""
+"""This is what the native engine adds to a report."""
 
 from pgbenchctl.report.engine import EngineReport
 
 
 class NativeReport(EngineReport):
-    """TRANSITIONAL: its methods are still to come."""
+    has_client_program = False

@@ -1,4 +1,4 @@
-"""The ranges and ticks of charts."""
+"""This module chooses the ranges and ticks of charts."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ class Axis:
         return self.low <= value <= self.high
 
     def share(self, value: float) -> float:
-        """How far along it a value is; beyond an end, that end."""
+        """Return how far along the axis a value is. One beyond an end counts as that end."""
         value = min(max(value, self.low), self.high)
         if self.logarithmic:
             return math.log(value / self.low) / math.log(self.high / self.low)
@@ -37,7 +37,7 @@ class Axis:
                 if len(found) <= most:
                     return found
             every = math.ceil(len(found) / most)
-            return [each for each in found if round(math.log10(each)) % every == 0]
+            return [tick for tick in found if round(math.log10(tick)) % every == 0]
         step = round_step((self.high - self.low) / most)
         first, last = math.ceil(self.low / step), math.floor(self.high / step)
         return [float(f"{number * step:.12g}") for number in range(first, last + 1)]
@@ -45,19 +45,19 @@ class Axis:
 
 def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
-    return next(each * power for each in (1, 2, 5, 10, 20) if each * power >= least)
+    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= least)
 
 
 def around(values: Sequence[float], least_share: float = 0.04) -> Axis:
-    """Of positive values. It is never so narrow that a trifle fills it."""
+    """Return an axis for positive values, wide enough that a tiny difference does not fill it."""
     low, high = min(values), max(values)
     spare = max((high - low) * 0.08, (high * least_share - (high - low)) / 2)
     return Axis(max(low - spare, low / 2), high + spare)
 
 
 def _reach(ratios: Iterable[float]) -> float:
-    """The distance from 1, as a logarithm, beyond which a ratio is an outlier."""
-    distances = sorted(abs(math.log(each)) for each in ratios)
+    """Return the distance from 1, as a logarithm, beyond which a ratio is an outlier."""
+    distances = sorted(abs(math.log(ratio)) for ratio in ratios)
     for kept in range(max(1, len(distances) - max(1, len(distances) // 3)), len(distances)):
         limit = max(_APART * distances[kept - 1], _NEAREST_OUTLIER)
         if distances[kept] > limit:
@@ -70,15 +70,17 @@ def is_drawn(result: Result) -> bool:
 
 
 def for_ratios(tests: Iterable[Result], margin: float, means: Iterable[Result] = ()) -> Axis:
-    """It holds 1, the margin, and all but the outliers. A mean follows its outlier, and so has no
-    say in what is one."""
+    """Return an axis that holds 1, the margin, and all results but the outliers.
+
+    An outlier pulls its group's mean along, so the means do not help to decide what is one.
+    """
     drawn = list(filter(is_drawn, tests))
-    reach = _reach(each.ratio or 1 for each in drawn)
+    reach = _reach(result.ratio or 1 for result in drawn)
     drawn += filter(is_drawn, means)
-    kept = [each for each in drawn if abs(math.log(each.ratio or 1)) <= reach]
-    values = [1 - 1.5 * margin, 1 + 1.5 * margin, *(each.ratio or 1 for each in kept)]
-    intervals = [each.interval for each in kept if each.interval and each.interval[0] > 0]
+    kept = [result for result in drawn if abs(math.log(result.ratio or 1)) <= reach]
+    values = [1 - 1.5 * margin, 1 + 1.5 * margin, *(result.ratio or 1 for result in kept)]
+    intervals = [result.interval for result in kept if result.interval and result.interval[0] > 0]
     reach = _reach(max(high, 1 / low) for low, high in intervals)
-    values += [end for each in intervals for end in each if abs(math.log(end)) <= reach]
+    values += [end for ends in intervals for end in ends if abs(math.log(end)) <= reach]
     spare = (max(values) / min(values)) ** _PADDING
     return Axis(min(values) / spare, max(values) * spare, logarithmic=True)

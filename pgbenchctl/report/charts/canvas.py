@@ -1,18 +1,18 @@
-"""Draws SVG. All styling is in attributes, so that a chart looks the same outside the page."""
+"""A canvas draws SVG. All styling is in attributes, so a chart looks the same off the page."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from markupsafe import Markup, escape
+from markupsafe import escape
 
 INK, MUTED, GRID, BAND = "#1b2430", "#566170", "#dde2e8", "#e9f1e9"
 BLUE, RED, GREEN, GREY = "#0065a3", "#c24a00", "#00795a", "#6b7480"
 WIDE, NARROW, EDGE = 860, 336, 10
-# Of a character of 12-pixel text, in the widest of the usual fonts.
+# This is the width of a character of 12-pixel text, in the widest of the usual fonts.
 CHARACTER = 6.9
 _FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
-# Paths from a mark's centre.
+# Each path starts from the mark's centre.
 SHAPES = {
     "circle": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z",
     "square": "m-3.5-3.5h7v7h-7z",
@@ -30,7 +30,8 @@ _OTHERS = {
     "bottom": "m0 0l-6-8h3.5v-8h5v8h3.5z",
     "bar": "m-6-3h12v6h-12z",
 }
-# After Okabe and Ito, darkened for white. One fewer than the shapes, so that pairs do not repeat.
+# These are Okabe and Ito's colours, darkened for a white background. There is one fewer than there
+# are shapes, so that the same colour and shape do not soon come together again.
 _COLOURS = ("#333b45", BLUE, RED, GREEN, "#b05a8c", "#b07c00", "#3b9bd1")
 Point = tuple[float, float]
 
@@ -38,19 +39,10 @@ Point = tuple[float, float]
 @dataclass(frozen=True)
 class Style:
     colour: str
-    # A mark, or else a line with these dashes.
+    # A style without a shape is that of a line, which has these dashes.
     shape: str | None = None
     hollow: bool = False
     dashes: str = "none"
-
-
-@dataclass(frozen=True)
-class Chart:
-    """`narrow` is for phones, if `svg` is too wide for them."""
-
-    name: str
-    svg: Markup
-    narrow: Markup | None = None
 
 
 def style_of(number: int) -> Style:
@@ -58,13 +50,13 @@ def style_of(number: int) -> Style:
 
 
 def shortened(text: str, most: int) -> str:
-    """Names often differ only at their ends."""
+    """Cut out the middle of a long name, because names often differ only at their ends."""
     tail = most // 3
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
 
 
 def wrapped(text: str, room: float, size: float = 12, most_lines: int | None = None) -> list[str]:
-    """Into lines of `room` pixels. Capitals, as in SQL, are wider."""
+    """Wrap the text into lines of `room` pixels. Capitals, as in SQL, count as wider."""
 
     def width(line: str) -> float:
         return size * sum(0.7 if c.isupper() or c in "#=+%mw" else 0.53 for c in line)
@@ -83,7 +75,7 @@ def path_of(points: Iterable[Point]) -> str:
 
 
 class Canvas:
-    """`y` is where the next thing goes."""
+    """A Canvas is filled from the top. `y` is where the next thing goes."""
 
     def __init__(self, width: int, title: str, subtitle: str = "") -> None:
         self.width = width
@@ -104,9 +96,12 @@ class Canvas:
         bold: bool = False,
         size: int = 12,
     ) -> None:
-        """`y` is its middle."""
-        extra = f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="700"' * bold
-        extra += f' font-size="{size}"' * (size != 12)
+        """Draw one line of text, with its middle at the height `y`."""
+        extra = "" if anchor == "start" else f' text-anchor="{anchor}"'
+        if bold:
+            extra += ' font-weight="700"'
+        if size != 12:
+            extra += f' font-size="{size}"'
         self._parts.append(
             f'<text x="{x:.1f}" y="{y + size * 0.35:.1f}" fill="{colour}"{extra}>'
             f"{escape(text)}</text>"
@@ -118,7 +113,7 @@ class Canvas:
             self.y += size * 1.35
 
     def stroke(self, path: str, colour: str, width: float = 1, dashes: str = "none") -> None:
-        dashed = f' stroke-dasharray="{dashes}"' * (dashes != "none")
+        dashed = "" if dashes == "none" else f' stroke-dasharray="{dashes}"'
         self._parts.append(
             f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"{dashed}/>'
         )
@@ -156,11 +151,12 @@ class Canvas:
                 self.stroke(path_of([(x, middle), (x + 20, middle)]), style.colour, 2, style.dashes)
             self.text(x + indent, middle, label)
             x += width + 8
-        self.y += 20 * bool(entries)
+        if entries:
+            self.y += 20
 
-    def finished(self) -> Markup:
+    def finished(self) -> str:
         size = f'width="{self.width}" height="{self.y + EDGE:.0f}"'
-        return Markup(
+        return (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
             f'viewBox="0 0 {self.width} {self.y + EDGE:.0f}" font-family="{_FONT}" font-size="12" '
             f'role="img" aria-label="{escape(self._title)}"><rect {size} fill="#fff"/>'

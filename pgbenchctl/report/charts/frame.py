@@ -1,9 +1,9 @@
-"""A plot area with a vertical axis."""
+"""A frame is a plot area with a vertical axis."""
 
 from pgbenchctl.report.charts.axes import Axis
 from pgbenchctl.report.charts.canvas import EDGE, INK, MUTED, Canvas
 
-_LABELS = 50
+_LABEL_WIDTH = 50
 
 
 def tick_text(value: float) -> str:
@@ -16,7 +16,7 @@ def tick_text(value: float) -> str:
 class Frame:
     def __init__(self, canvas: Canvas, axis: Axis, height: int, ticks: int = 5) -> None:
         self._canvas, self._axis = canvas, axis
-        self.left, self.right = EDGE + _LABELS, canvas.width - EDGE
+        self.left, self.right = EDGE + _LABEL_WIDTH, canvas.width - EDGE
         self.top = canvas.y + 6
         self.bottom = canvas.y = self.top + height
         for tick in axis.ticks(ticks):

@@ -1,18 +1,18 @@
-"""What each chart of ratios shows, for the page and the workbook alike."""
+"""A panel is what one chart of ratios shows, on the page and in the workbook alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes
+from pgbenchctl.report.labels import GROUP_MEAN
 from pgbenchctl.wording import with_clients
-
-MEAN = "group mean"
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One group, at one client count, against one base."""
+    """A Panel holds one group, at one number of clients, against one base."""
 
     title: str
     base: int
@@ -22,39 +22,36 @@ class Panel:
     axis: axes.Axis
 
     def outliers(self) -> list[str]:
-        """The tests that lie beyond the axis on some arm."""
+        """Return the tests that lie beyond the axis on some arm."""
         return [
             name
             for name, results in self.rows()[: len(self.tests)]
-            if any(axes.is_drawn(each) and not self.axis.holds(each.ratio or 1) for each in results)
+            if any(map(self.is_cut_off, results))
         ]
+
+    def is_cut_off(self, result: Result) -> bool:
+        return axes.is_drawn(result) and not self.axis.holds(result.ratio or 1)
 
     def rows(self) -> list[tuple[str, list[Result]]]:
         found = [(row.statement or row.name, row.results) for row in self.tests]
-        found += [(MEAN, self.mean.results)] if self.mean else []
+        found += [(GROUP_MEAN, self.mean.results)] if self.mean else []
         return [(name, [results[arm] for arm in self.arms]) for name, results in found]
 
 
-def members(report: Report, group: GroupRow) -> list[TestRow]:
-    return [row for row in report.tests if (row.group, row.clients) == (group.name, group.clients)]
-
-
-def families(report: Report) -> dict[int, list[int]]:
-    """By base, the arms that are compared with it."""
-    found: dict[int, list[int]] = {}
-    for index, base in report.pairs():
-        found.setdefault(base, []).append(index)
-    return found
-
-
 def panels(report: Report) -> Iterator[Panel]:
-    for base, arms in families(report).items():
+    for base, arms in report.families().items():
         for group in report.groups:
-            tests = members(report, group)
+            tests = report.members(group)
             results = [row.results[arm] for row in tests for arm in arms]
-            if not any(each.ratio or each.verdict == "failed" for each in results):
+            if not any(result.ratio or result.verdict == Verdict.FAILED for result in results):
                 continue
             mean = group if group.results and len(tests) > 1 else None
             means = [mean.results[arm] for arm in arms] if mean else []
             axis = axes.for_ratios(results, report.margin, means)
             yield Panel(with_clients(group.title, group.clients), base, arms, tests, mean, axis)
+
+
+def subtitle(report: Report, arms: list[int], base: int) -> str:
+    subject = report.arms[arms[0]].name if len(arms) == 1 else "each arm"
+    unpaired = "" if all(map(report.is_paired, arms)) else " (unpaired)"
+    return f"Speed of {subject} relative to {report.arms[base].name}{unpaired}. Above 1 is faster."

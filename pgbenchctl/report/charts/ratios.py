@@ -1,39 +1,40 @@
-"""The chart of a group: a line for each test and arm, with its ratio and interval."""
+"""This module draws the chart of a group, with each test's ratio and interval for each arm."""
 
+import math
 from dataclasses import replace
 
 from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Chart, Style
-from pgbenchctl.report.charts.captions import against, provenance
-from pgbenchctl.report.charts.panels import Panel
-from pgbenchctl.report.content import ratio_text
+from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Style
+from pgbenchctl.report.charts.panels import Panel, subtitle
+from pgbenchctl.report.document import Chart, ColumnChart, Series
+from pgbenchctl.report.labels import chart_title, pair_title, ratio_text
 from pgbenchctl.wording import listed, percent
 
 _VERDICTS = {
-    "slower": Style(c.RED, "down"),
-    "faster": Style(c.BLUE, "up"),
-    "equivalent": Style(c.GREEN, "circle"),
-    "inconclusive": Style(c.GREY, "diamond"),
+    Verdict.SLOWER: Style(c.RED, "down"),
+    Verdict.FASTER: Style(c.BLUE, "up"),
+    Verdict.EQUIVALENT: Style(c.GREEN, "circle"),
+    Verdict.INCONCLUSIVE: Style(c.GREY, "diamond"),
 }
 _LONGEST_NAME = 36
 
 
 def _style(result: Result) -> Style:
-    style = _VERDICTS.get(result.verdict or "", _VERDICTS["inconclusive"])
+    style = _VERDICTS[result.verdict or Verdict.INCONCLUSIVE]
     return replace(style, hollow=not result.interval)
 
 
 def _looks_decided(result: Result) -> bool:
     low, high = result.interval or (1, 1)
-    return result.verdict == "inconclusive" and not low <= 1 <= high
+    return result.verdict == Verdict.INCONCLUSIVE and not low <= 1 <= high
 
 
 def _short_tags(report: Report, panel: Panel) -> list[str]:
     versions = [report.arms[arm].version or "" for arm in (panel.base, *panel.arms)]
-    if len(set(versions)) == len(versions) and all(0 < len(each) <= 8 for each in versions):
+    if len(set(versions)) == len(versions) and all(0 < len(version) <= 8 for version in versions):
         return versions[1:]
     return [f"arm {arm + 1}" for arm in panel.arms]
 
@@ -42,15 +43,14 @@ class _Drawing:
     def __init__(self, report: Report, panel: Panel, width: int) -> None:
         self._report, self._panel, self._axis = report, panel, panel.axis
         self._rows, self._wide = panel.rows(), width > c.NARROW
-        title = "PROVISIONAL: " * report.provisional + panel.title[:1].upper() + panel.title[1:]
-        subtitle = f"Speed of {against(report, panel.arms, panel.base)}. Above 1 is faster."
-        self._canvas = Canvas(width, title, subtitle)
+        title = chart_title(report, panel.title[:1].upper() + panel.title[1:])
+        self._canvas = Canvas(width, title, subtitle(report, panel.arms, panel.base))
         names = [report.arms[arm].name for arm in panel.arms]
         several = len(names) > 1
         self._tagged = several and max(map(len, names)) > (24 if self._wide else 8)
         self._tags = _short_tags(report, panel) if self._tagged else names if several else [""]
         longest = min(max(len(name) for name, _ in self._rows), _LONGEST_NAME)
-        columns = (longest + 2) * self._wide + max(map(len, self._tags)) + several
+        columns = (longest + 2 if self._wide else 0) + max(map(len, self._tags)) + int(several)
         self._left = EDGE + 4 + columns * CHARACTER
         # On a phone, the mark alone tells the verdict.
         self._right = width - EDGE - (128 if self._wide else 56)
@@ -89,13 +89,13 @@ class _Drawing:
         self._canvas.stroke(path, colour, 1.6)
 
     def _result(self, result: Result, y: float) -> None:
-        canvas, style, x = self._canvas, _style(result), self._right + 8
+        canvas, x = self._canvas, self._right + 8
         if not result.ratio or result.verdict == Verdict.FAILED:
             failed = result.verdict == Verdict.FAILED
             text, colour = ("\N{BALLOT X} failed", c.RED) if failed else ("none", c.MUTED)
             canvas.text(x, y, text, colour=colour, bold=failed)
             return
-        outside = not self._axis.holds(result.ratio)
+        style, outside = _style(result), self._panel.is_cut_off(result)
         if result.interval:
             low, high = result.interval
             if low < self._axis.high and high > self._axis.low:
@@ -103,7 +103,7 @@ class _Drawing:
         if outside:
             style = replace(style, shape="right" if result.ratio > 1 else "left")
         canvas.marks([(self._x(result.ratio), y)], style)
-        changed = result.verdict in ("slower", "faster")
+        changed = result.verdict in (Verdict.SLOWER, Verdict.FASTER)
         canvas.text(x, y, ratio_text(result.ratio), bold=changed or (outside and self._wide))
         if self._wide:
             verdict = (result.verdict or "") if result.interval else "no interval"
@@ -117,14 +117,15 @@ class _Drawing:
         )
         room = (_LONGEST_NAME + 1) * CHARACTER if self._wide else canvas.width - 2 * EDGE
         lines = c.wrapped(name, room, most_lines=2)
-        pad = 3 * (self._step < 20)
+        pad = 3 if self._step < 20 else 0
         for number, line in enumerate(lines):
             canvas.text(EDGE, canvas.y + pad + self._step / 2 + 14 * number, line, bold=is_mean)
         text_height = self._step + 14 * (len(lines) - 1)
-        top = canvas.y + text_height * (not self._wide)
-        height = max(len(results) * self._step, text_height * self._wide)
+        # On a phone, the name stands above its results and not beside them.
+        top = canvas.y if self._wide else canvas.y + text_height
+        height = max(len(results) * self._step, text_height if self._wide else 0)
         canvas.y = top + height + 2 * pad
-        self._backdrop(top + pad * (not self._wide), canvas.y)
+        self._backdrop(top if self._wide else top + pad, canvas.y)
         for number, (tag, result) in enumerate(zip(self._tags, results, strict=True)):
             y = top + pad + (number + 0.5) * self._step
             if tag:
@@ -133,12 +134,14 @@ class _Drawing:
 
     def _key(self) -> None:
         canvas, report = self._canvas, self._report
-        drawn = [each for _, results in self._rows for each in results if axes.is_drawn(each)]
-        seen = {each.verdict for each in drawn if each.interval}
-        entries = [(style, name) for name, style in _VERDICTS.items() if name in seen]
-        if not all(each.interval for each in drawn):
+        drawn = [result for _, results in self._rows for result in results if axes.is_drawn(result)]
+        seen = {result.verdict for result in drawn if result.interval}
+        entries: list[tuple[Style, str]] = [
+            (style, name) for name, style in _VERDICTS.items() if name in seen
+        ]
+        if not all(result.interval for result in drawn):
             entries.append((Style(c.GREY, "diamond", hollow=True), "no interval: may be noise"))
-        if not all(self._axis.holds(each.ratio or 1) for each in drawn):
+        if any(map(self._panel.is_cut_off, drawn)):
             entries.append((Style(c.GREY, "right"), "beyond the axis: see its figure"))
         canvas.legend(entries)
         if self._tagged:
@@ -151,22 +154,59 @@ class _Drawing:
                 "Verdicts allow for the number of tests and for the warnings, so an interval can "
                 "exclude 1 and be inconclusive."
             )
+        bars = " Bars are 95% intervals." if seen else ""
         canvas.paragraph(
             "The axis is logarithmic and does not start at 0. The base is at 1, in a band of "
-            f"±{percent(report.margin)}.{' Bars are 95% intervals.' * bool(seen)}"
+            f"±{percent(report.margin)}.{bars}"
         )
-        canvas.paragraph(provenance(report))
 
-    def draw(self) -> Canvas:
+    def draw(self, caption: str) -> str:
         self._ticks()
         for number, (name, results) in enumerate(self._rows):
             self._row(name, results, number == len(self._panel.tests))
         self._ticks()
         self._canvas.y += 4
         self._key()
-        return self._canvas
+        self._canvas.paragraph(caption)
+        return self._canvas.finished()
 
 
-def chart(report: Report, panel: Panel) -> Chart:
-    wide, narrow = (_Drawing(report, panel, w).draw().finished() for w in (c.WIDE, c.NARROW))
-    return Chart(panel.title, wide, narrow)
+def _native_title(report: Report, panel: Panel) -> str:
+    """Return a title that also says all that a spreadsheet's chart cannot show."""
+    cells = [(name[:40], result) for name, results in panel.rows() for result in results]
+    cut_off: dict[str, list[str]] = {}
+    for name, result in cells:
+        if panel.is_cut_off(result):
+            cut_off.setdefault(name, []).append(ratio_text(result.ratio))
+    parts = [f"{panel.title}: speed relative to {report.arms[panel.base].name}."]
+    parts += [f"Cut off: {name} at {', '.join(ratios)}." for name, ratios in cut_off.items()]
+    if failed := dict.fromkeys(name for name, result in cells if result.verdict == Verdict.FAILED):
+        parts.append(f"Failed: {', '.join(failed)}.")
+    if any(axes.is_drawn(result) and not result.interval for _, result in cells):
+        parts.append("A column with no error bar has no interval, and may be noise.")
+    return chart_title(report, " ".join(parts))
+
+
+def _native(report: Report, panel: Panel) -> ColumnChart:
+    series = []
+    for number, arm in enumerate(panel.arms):
+        results = [results[number] for _, results in panel.rows()]
+        ratios = [result.ratio if axes.is_drawn(result) else None for result in results]
+        name = pair_title(report, arm, panel.base, "/")
+        series.append(Series(name, ratios, [result.interval for result in results]))
+    step = axes.round_step((panel.axis.high - panel.axis.low) / 8)
+    low = math.floor(panel.axis.low / step) * step or panel.axis.low
+    return ColumnChart(
+        title=_native_title(report, panel),
+        categories=[name for name, _ in panel.rows()],
+        series=series,
+        axis_title="above 1 is faster; the axis does not start at 0",
+        low=round(low, 9) or low,
+        high=round(math.ceil(panel.axis.high / step) * step, 9),
+        step=step,
+    )
+
+
+def chart(report: Report, panel: Panel, caption: str) -> Chart:
+    wide, narrow = (_Drawing(report, panel, width).draw(caption) for width in (c.WIDE, c.NARROW))
+    return Chart(panel.title, wide, narrow, _native(report, panel))

@@ -1,4 +1,4 @@
-"""Small charts of a test's rounds."""
+"""This module draws small charts of a test's rounds."""
 
 import math
 from collections.abc import Iterator
@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import Canvas, Chart
+from pgbenchctl.report.charts.canvas import Canvas
 from pgbenchctl.report.charts.frame import Frame
+from pgbenchctl.report.document import Chart
+from pgbenchctl.report.labels import chart_title
 from pgbenchctl.wording import with_clients
 
-# By arm.
+# By the index of the arm, these are the values of its rounds.
 _Values = dict[int, list[float | None]]
 
 
 def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: bool) -> Chart:
     name = with_clients(c.shortened(row.name, 70), row.clients)
-    canvas = Canvas(c.NARROW, "PROVISIONAL: " * report.provisional + name, what)
-    known = [each for own in values.values() for each in own if each]
-    frame = Frame(canvas, axes.around(known + [1] * relative), 120)
+    canvas = Canvas(c.NARROW, chart_title(report, name), what)
+    known = [value for own in values.values() for value in own if value]
+    frame = Frame(canvas, axes.around([*known, 1] if relative else known), 120)
     if relative:
         frame.mark_base()
     count = max(map(len, values.values()))
@@ -38,7 +40,7 @@ def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: b
 
 
 def _ratios(row: TestRow, ours: Result) -> list[float | None]:
-    theirs = next(each for each in row.results if each.arm == ours.base)
+    theirs = next(result for result in row.results if result.arm == ours.base)
     # A statement's samples are times.
     power = -1 if row.unit == "ms" else 1
     if len(ours.samples) != len(theirs.samples):
@@ -48,13 +50,15 @@ def _ratios(row: TestRow, ours: Result) -> list[float | None]:
 
 
 def charts(report: Report, row: TestRow) -> Iterator[Chart]:
-    values = {arm: each.samples for arm, each in enumerate(row.results) if any(each.samples)}
+    values = {arm: result.samples for arm, result in enumerate(row.results) if any(result.samples)}
     if max(map(len, values.values()), default=0) < 2:
         return
     by = "round" if row.paired else "run; the runs are not paired"
     yield _chart(report, row, f"{row.unit} by {by}", values, relative=False)
     if row.paired:
-        ratios = {arm: _ratios(row, each) for arm, each in enumerate(row.results) if each.base}
+        ratios = {
+            arm: _ratios(row, result) for arm, result in enumerate(row.results) if result.base
+        }
         if ratios := {arm: own for arm, own in ratios.items() if any(own)}:
             bases = {row.results[arm].base for arm in ratios}
             what = f"speed relative to {bases.pop() if len(bases) == 1 else 'its base'}, by round"

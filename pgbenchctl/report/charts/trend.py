@@ -1,18 +1,16 @@
-"""The groups' means across versions."""
+"""This module draws the groups' means across versions."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from markupsafe import Markup
-
 from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.report.charts import axes, panels
 from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import Canvas, Chart
-from pgbenchctl.report.charts.captions import against, provenance
+from pgbenchctl.report.charts.canvas import Canvas
 from pgbenchctl.report.charts.frame import Frame
-from pgbenchctl.report.content import ratio_text
+from pgbenchctl.report.document import Chart
+from pgbenchctl.report.labels import chart_title, ratio_text
 from pgbenchctl.wording import listed, with_clients
 
 _TITLE = "Across versions"
@@ -21,14 +19,14 @@ _Series = list[tuple[str, list[Result]]]
 
 
 def _order(version: str) -> tuple[list[int], bool, str]:
-    """19devel and 19beta1 come before 19.0."""
+    """Return a key for sorting, by which 19devel and 19beta1 come before 19.0."""
     numbers, rest = re.split(r"(?=[^\d.]|$)", version, maxsplit=1)
-    return [int(each) for each in numbers.split(".") if each], rest != "devel", rest
+    return [int(part) for part in numbers.split(".") if part], rest != "devel", rest
 
 
 def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
-    """A base, and arms in the order of their versions. No line joins two arms of one version."""
-    for base, others in panels.families(report).items():
+    """Yield a base, and arms in the order of their versions. No two of them have one version."""
+    for base, others in report.families().items():
         arms = {n: report.arms[n] for n in (base, *others) if report.arms[n].version}
         alike: dict[object, list[int]] = {}
         repeated = len({arm.version for arm in arms.values()}) < len(arms)
@@ -42,8 +40,8 @@ def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
 
 def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:
     found: _Series = []
-    for group in (each for each in report.groups if each.clients == clients):
-        tests = [(t.name, t.results) for t in panels.members(report, group) if not t.statement]
+    for group in (group for group in report.groups if group.clients == clients):
+        tests = [(t.name, t.results) for t in report.members(group) if not t.statement]
         found += [(group.title, group.results)] if group.results and len(tests) > 1 else tests
     own = [(name, [results[arm] for arm in arms]) for name, results in found]
     return [(name, results) for name, results in own if any(map(axes.is_drawn, results))]
@@ -80,20 +78,21 @@ def _notes(report: Report, clients: int | None, base: int, results: list[Result]
     if outliers := [name for panel in means for name in panel.outliers()]:
         yield f"Far from the rest, and moving a mean: {listed(outliers)}."
     yield "The axis is logarithmic and does not start at 0."
-    if any(each.interval for each in results):
+    if any(result.interval for result in results):
         yield "Bars are 95% intervals."
-    if any(axes.is_drawn(each) and not each.interval for each in results):
+    if any(axes.is_drawn(result) and not result.interval for result in results):
         yield "Hollow marks have no interval, and may be noise."
     if not all(map(axes.is_drawn, results)):
         yield "A mark is missing where a test failed or has no result."
 
 
-def _draw(report: Report, clients: int | None, base: int, arms: list[int], width: int) -> Markup:
+def _draw(
+    report: Report, clients: int | None, base: int, arms: list[int], width: int, caption: str
+) -> str:
     title, series = with_clients(_TITLE, clients), _series(report, clients, arms)
     compared = [arm for arm in arms if arm != base]
-    subtitle = f"Speed of {against(report, compared, base)}. Above 1 is faster."
-    canvas = Canvas(width, "PROVISIONAL: " * report.provisional + title, subtitle)
-    results = [each for _, own in series for each in own if each.base]
+    canvas = Canvas(width, chart_title(report, title), panels.subtitle(report, compared, base))
+    results = [result for _, own in series for result in own if result.base]
     axis = axes.for_ratios(results, report.margin)
     frame = Frame(canvas, axis, 260 if width > c.NARROW else 200, 7)
     frame.mark_base()
@@ -106,20 +105,23 @@ def _draw(report: Report, clients: int | None, base: int, arms: list[int], width
         canvas.text(x, y, label, "middle", bold=arms[number] == base)
     canvas.y += 14 + 14 * tiers
     for number, (_, own) in enumerate(series):
-        # Side by side, so that one interval does not hide another.
+        # The lines are set side by side, so that one interval does not hide another.
         shift = (number - (len(series) - 1) / 2) * min(6, slot / 2 / len(series))
         _plot(canvas, frame, axis, [x + shift for x in xs], own, number)
     canvas.legend([(c.style_of(n + 1), name) for n, (name, _) in enumerate(series)])
     canvas.paragraph(" ".join(_notes(report, clients, base, results)))
     if (names := [report.arms[arm].name for arm in arms]) != labels:
         canvas.paragraph(f"Arms: {'; '.join(names)}.")
-    canvas.paragraph(provenance(report))
+    canvas.paragraph(caption)
     return canvas.finished()
 
 
-def charts(report: Report) -> Iterator[Chart]:
+def charts(report: Report, caption: str) -> Iterator[Chart]:
     for base, arms in lineages(report):
         for clients in dict.fromkeys(group.clients for group in report.groups):
             if _series(report, clients, arms):
-                drawn = (_draw(report, clients, base, arms, w) for w in (c.WIDE, c.NARROW))
-                yield Chart(with_clients(_TITLE, clients), *drawn)
+                wide, narrow = (
+                    _draw(report, clients, base, arms, width, caption)
+                    for width in (c.WIDE, c.NARROW)
+                )
+                yield Chart(with_clients(_TITLE, clients), wide, narrow)

@@ -2,18 +2,10 @@
 
 import math
 
-from pgbenchctl.model.codec import TextEnum
+from pgbenchctl.report.document import Colour
 
 # Nothing is red if the worst value is at least this share of the best.
 _CLOSE = 0.8
-
-
-class Colour(TextEnum):
-    RED = "red"
-    GREY = "grey"
-    GREEN = "green"
-    BLUE = "blue"
-    YELLOW = "yellow"
 
 
 def absolute(rates: list[float | None], passed: list[bool]) -> list[Colour | None]:

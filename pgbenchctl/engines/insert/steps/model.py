@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pgbenchctl.engines.insert.steps.colours import Colour
 from pgbenchctl.model.sample import Debt
+from pgbenchctl.report.document import Colour
 
 
 @dataclass(frozen=True)

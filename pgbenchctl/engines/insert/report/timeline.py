@@ -1,16 +1,16 @@
-"""The charts of a step of the Insert Benchmark: one for each arm, all on the same axes."""
+"""This module draws a step second by second, in a chart for each arm on the same axes."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
-from pgbenchctl.analysis.model import Report, TestRow
-from pgbenchctl.report import prose
+from pgbenchctl.analysis.model import TestRow
+from pgbenchctl.engines.insert.report import seconds
+from pgbenchctl.engines.insert.steps.model import RoundTimeline, StepResult
 from pgbenchctl.report.charts import canvas as c
 from pgbenchctl.report.charts.axes import Axis
-from pgbenchctl.report.charts.canvas import Canvas, Chart, Style
+from pgbenchctl.report.charts.canvas import Canvas, Style
 from pgbenchctl.report.charts.frame import Frame
-from pgbenchctl.report.html import seconds
+from pgbenchctl.report.document import Chart
 from pgbenchctl.wording import with_clients
 
 FEWEST_SECONDS = 2
@@ -20,32 +20,27 @@ _ROLES = {
     "insert": ("inserts", Style(c.INK, dashes="5 2")),
     "delete": ("deletes", Style(c.RED, dashes="1.5 2")),
 }
-_UPKEEP = (
-    ("vacuum", "vacuuming", "autovacuums", "#b07c00"),
-    ("checkpt", "checkpointing", "checkpoints", c.GREEN),
-)
-_Round = dict[str, Any]
 
 
-def _length(series: _Round) -> int:
-    return max(map(len, series["per_second"].values()))
+def _length(series: RoundTimeline) -> int:
+    return max(map(len, series.per_second.values()))
 
 
 class _Step:
-    """Its rounds stand side by side, so that none hides a stall in another."""
+    """A Step draws its rounds side by side, so that none hides a stall in another."""
 
-    def __init__(self, by_arm: list[list[_Round]]) -> None:
-        every = [each for own in by_arm for each in own]
-        self._numbers = sorted({each["round"] for each in every})
+    def __init__(self, by_arm: list[list[RoundTimeline]]) -> None:
+        every = [series for own in by_arm for series in own]
+        self._numbers = sorted({series.round for series in every})
         self._seconds = max(map(_length, every))
         self._size = math.ceil(self._seconds / max(1, _BINS // len(self._numbers)))
-        self._roles = [role for role in _ROLES if any(role in s["per_second"] for s in every)]
+        self._roles = [role for role in _ROLES if any(role in s.per_second for s in every)]
         self._rates = {
-            role: Axis(0, 1.05 * max(1, *(max(s["per_second"].get(role, [0])) for s in every)))
+            role: Axis(0, 1.05 * max(1, *(max(s.per_second.get(role, [0])) for s in every)))
             for role in self._roles
             if role != "delete"
         }
-        times = [own for each in every for own in each["slowest_seconds"].values()]
+        times = [own for series in every for own in series.slowest_seconds.values()]
         low = min(min(filter(None, own), default=1) for own in times)
         self._slowest = Axis(low * 700, max(low, *map(max, times)) * 1500, logarithmic=True)
 
@@ -53,9 +48,9 @@ class _Step:
         style = _ROLES[role][1]
         return Style(style.colour) if role == self._roles[0] else style
 
-    def _x(self, frame: Frame, series: _Round, second: float) -> float:
+    def _x(self, frame: Frame, series: RoundTimeline, second: float) -> float:
         room = 0.96 if len(self._numbers) > 1 else 1
-        share = self._numbers.index(series["round"]) + room * min(1, second / self._seconds)
+        share = self._numbers.index(series.round) + room * min(1, second / self._seconds)
         return frame.x(share / len(self._numbers))
 
     def _frame(self, canvas: Canvas, title: str, axis: Axis, height: int) -> Frame:
@@ -68,44 +63,48 @@ class _Step:
         canvas.y += 4
         return frame
 
-    def _rate(self, canvas: Canvas, role: str, rounds: list[_Round]) -> None:
+    def _rate(self, canvas: Canvas, role: str, rounds: list[RoundTimeline]) -> None:
         headline = role == self._roles[0]
-        title = f"{'background ' * (not headline)}{_ROLES[role][0]} per second"
+        title = f"{'' if headline else 'background '}{_ROLES[role][0]} per second"
         frame = self._frame(canvas, title, self._rates[role], 84 if headline else 40)
         colour = _ROLES[role][1].colour
         for series in rounds:
             # The seconds at either end are only partly worked, and would look like stalls.
-            first, last = series["steady"]
-            bins = seconds.binned(series["per_second"].get(role, []), first, last, self._size)
+            first, last = series.steady
+            bins = seconds.binned(series.per_second.get(role, []), first, last, self._size)
             edges = [(self._x(frame, series, at), b) for b in bins for at in (b.start, b.end)]
             if edges and self._size > 1:
-                outline = [(x, frame.y(each.high)) for x, each in edges]
-                outline += [(x, frame.y(each.low)) for x, each in reversed(edges)]
+                outline = [(x, frame.y(part.high)) for x, part in edges]
+                outline += [(x, frame.y(part.low)) for x, part in reversed(edges)]
                 canvas.fill(c.path_of(outline), colour, 0.35)
             if edges:
                 canvas.stroke(c.path_of((x, frame.y(b.mean)) for x, b in edges), colour, 1.3)
 
-    def _response(self, canvas: Canvas, rounds: list[_Round]) -> Frame:
+    def _response(self, canvas: Canvas, rounds: list[RoundTimeline]) -> Frame:
         frame = self._frame(canvas, "maximum response time, ms (log)", self._slowest, 84)
         for series in rounds:
-            for role, times in series["slowest_seconds"].items():
+            for role, times in series.slowest_seconds.items():
                 path, pen = "", "M"
-                for each in seconds.binned(times, 0, len(times), self._size):
-                    if each.high:
-                        start, end = (self._x(frame, series, at) for at in (each.start, each.end))
-                        path += f"{pen}{start:.1f} {frame.y(each.high * 1000):.1f}H{end:.1f}"
-                    pen = "L" if each.high else "M"
+                for part in seconds.binned(times, 0, len(times), self._size):
+                    if part.high:
+                        start, end = (self._x(frame, series, at) for at in (part.start, part.end))
+                        path += f"{pen}{start:.1f} {frame.y(part.high * 1000):.1f}H{end:.1f}"
+                    pen = "L" if part.high else "M"
                 style = self._style(role)
                 canvas.stroke(path, style.colour, 1.2, style.dashes)
         return frame
 
-    def _upkeep(self, canvas: Canvas, frame: Frame, rounds: list[_Round]) -> None:
-        for label, running, finished, colour in _UPKEEP:
+    def _maintenance(self, canvas: Canvas, frame: Frame, rounds: list[RoundTimeline]) -> None:
+        debts = [series.debt for series in rounds]
+        vacuums = [(debt.second, debt.vacuuming, debt.autovacuums) for debt in debts]
+        checkpoints = [(debt.second, debt.checkpointing, debt.checkpoints) for debt in debts]
+        bars = (("vacuum", vacuums, "#b07c00"), ("checkpt", checkpoints, c.GREEN))
+        for label, readings, colour in bars:
             top = canvas.y + 4
             canvas.text(frame.left - 4, top + 5, label, "end", c.MUTED)
             canvas.box((frame.left, top), (frame.right, top + 10), c.GRID, 0.4)
-            for series in rounds:
-                for span in seconds.spans(series["debt"], running, finished, self._size / 4):
+            for series, own in zip(rounds, readings, strict=True):
+                for span in seconds.spans(*own, self._size / 4):
                     start, end = (self._x(frame, series, at) for at in span)
                     canvas.box((start, top), (max(end, start + 1.5), top + 10), colour)
             canvas.y += 15
@@ -116,16 +115,16 @@ class _Step:
             for tick in Axis(0, self._seconds).ticks(min(5, self._seconds)):
                 canvas.text(frame.x(tick / self._seconds) - 2, y, f"{tick:g}", "middle", c.MUTED)
         for place in range(0, count if count > 1 else 0, math.ceil(count / 10)):
-            label = "round " * (count < 5) + str(self._numbers[place])
+            label = ("round " if count < 5 else "") + str(self._numbers[place])
             canvas.text(frame.x((place + 0.5) / count), y, label, "middle", c.MUTED)
         canvas.y += 22
 
-    def draw(self, title: str, subtitle: str, rounds: list[_Round]) -> Chart:
+    def draw(self, title: str, subtitle: str, rounds: list[RoundTimeline]) -> Chart:
         canvas = Canvas(c.NARROW, title, subtitle)
         for role in self._rates:
             self._rate(canvas, role, rounds)
         frame = self._response(canvas, rounds)
-        self._upkeep(canvas, frame, rounds)
+        self._maintenance(canvas, frame, rounds)
         self._time_axis(canvas, frame)
         canvas.legend([(self._style(role), _ROLES[role][0]) for role in self._roles])
         note = f"Each round spans {self._seconds} s." if len(self._numbers) > 1 else "In seconds."
@@ -136,16 +135,17 @@ class _Step:
         return Chart(title, canvas.finished())
 
 
-def charts(report: Report, row: TestRow) -> Iterator[Chart]:
+def charts(row: TestRow, subtitle: str) -> Iterator[Chart]:
     by_arm = {
-        each.arm: rounds
-        for each in row.results
-        if (rounds := [s for s in each.details.get("series", []) if s.get("per_second")])
+        result.arm: rounds
+        for result in row.results
+        if isinstance(result.details, StepResult)
+        and (rounds := [series for series in result.details.series if series.per_second])
     }
-    steady = (s["steady"][1] - s["steady"][0] for own in by_arm.values() for s in own)
+    steady = (s.steady[1] - s.steady[0] for own in by_arm.values() for s in own)
     # An index counts its rows only when it is done.
     if row.unit != "indexed rows/s" and max(steady, default=0) >= FEWEST_SECONDS:
         step = _Step(list(by_arm.values()))
         for arm, rounds in by_arm.items():
             title = with_clients(f"{row.name} on {arm}", row.clients)
-            yield step.draw(title, prose.heading(report), rounds)
+            yield step.draw(title, subtitle, rounds)

@@ -1,8 +1,7 @@
-"""A step of the Insert Benchmark by the second, reduced to what a chart has room for."""
+"""This module reduces the seconds of a step to what a chart has room for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -15,19 +14,22 @@ class Bin:
 
 
 def binned(values: Sequence[float], first: int, last: int, size: int) -> list[Bin]:
-    """With each bin's extremes, so that a stall of one second survives."""
+    """Return bins that keep their extremes, so that a stall of one second survives."""
     last = min(last, len(values))
     parts = ((at, values[at : min(at + size, last)]) for at in range(max(first, 0), last, size))
     return [Bin(at, at + len(p), min(p), sum(p) / len(p), max(p)) for at, p in parts]
 
 
-def spans(debt: dict[str, Any], running: str, finished: str, gap: float) -> list[list[float]]:
-    """When a vacuum or checkpoint was seen at work, or came and went between two looks. Spans
-    less than `gap` apart are one."""
+def spans(
+    times: list[float], running: list[int], counts: list[int], gap: float
+) -> list[list[float]]:
+    """Return when a vacuum or checkpoint was seen at work, or came and went between two looks.
+
+    Spans that are no more than `gap` apart are joined.
+    """
     found: list[list[float]] = []
-    times, counts = debt["second"], debt[finished]
     for look in range(1, len(times)):
-        if debt[running][look] or counts[look] > counts[look - 1]:
+        if running[look] or counts[look] > counts[look - 1]:
             if found and times[look - 1] - found[-1][1] <= gap:
                 found[-1][1] = times[look]
             else:

@@ -1,0 +1,47 @@
+"""This module renders documents as one page that works offline."""
+
+import base64
+import hashlib
+import re
+from importlib import resources
+
+import jinja2
+
+from pgbenchctl import __version__
+from pgbenchctl.report.document import Document
+
+# XML forbids these characters, so a chart that held one could not be saved.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _asset(name: str) -> str:
+    return (resources.files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def render(documents: list[Document], title: str) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["class_name"] = lambda block: type(block).__name__
+    style, script = _asset("page.css"), _asset("page.js")
+    page = environment.get_template("page.html").render(
+        documents=documents,
+        title=title,
+        release=__version__,
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
+    )
+    # As ASCII, it is the same page whatever the encoding of standard output.
+    return _FORBIDDEN.sub("\ufffd", page).encode("ascii", "xmlcharrefreplace").decode()

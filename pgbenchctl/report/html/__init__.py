@@ -1,1 +1,0 @@
-"""One page that works offline, with its charts as inline SVG."""

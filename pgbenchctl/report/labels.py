@@ -1,0 +1,69 @@
+"""These functions write the names and figures that several sections and charts share."""
+
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.document import Cell
+from pgbenchctl.wording import with_clients
+
+UNKNOWN = "NA"
+GROUP_MEAN = "group mean"
+SIGNS = {
+    Verdict.SLOWER: "▼",
+    Verdict.FASTER: "▲",
+    Verdict.EQUIVALENT: "●",
+    Verdict.INCONCLUSIVE: "◆",
+    Verdict.FAILED: "✗",
+}
+
+
+def pair_name(report: Report, index: int, base: int, joint: str = "against") -> str:
+    return f"{report.arms[index].name} {joint} {report.arms[base].name}"
+
+
+def pair_title(report: Report, index: int, base: int, joint: str = "against") -> str:
+    """Return the name of the pair, which also says if its arms were not measured together."""
+    name = pair_name(report, index, base, joint)
+    return name if report.is_paired(index) else f"{name}, unpaired"
+
+
+def row_name(report: Report, row: TestRow) -> str:
+    """Return the test's name, with its number of clients if the report has several."""
+    return with_clients(row.name, row.clients) if len(report.options.clients) > 1 else row.name
+
+
+def chart_title(report: Report, title: str) -> str:
+    return f"PROVISIONAL: {title}" if report.provisional else title
+
+
+def unit_text(row: TestRow) -> str:
+    return f"{row.unit} per client" if row.per_client else row.unit
+
+
+def rate_text(value: float | None) -> str:
+    if value is None:
+        return "-"
+    if value >= 1e6:
+        return f"{value / 1e6:.4g}M"
+    if value >= 1000:
+        return f"{value:.0f}"
+    return f"{value:.4g}" if value >= 0.1 else f"{value:.{3 if value >= 0.001 else 2}g}"
+
+
+def ratio_text(value: float | None) -> str:
+    """Return the ratio in five characters, from 0.001 to 99999."""
+    if not value:
+        return "-"
+    return f"{value:.3f}"[:5].rstrip(".") if value < 1e5 else f"{value:.0e}"
+
+
+def interval_text(result: Result) -> str:
+    return "..".join(map(ratio_text, result.interval)) if result.interval else "-"
+
+
+def figure_cell(value: float | None, digits: int = 3) -> Cell:
+    """Return the value with that many significant digits, or all those of its whole part."""
+    if value is None:
+        return Cell(UNKNOWN)
+    if value >= 10 ** (digits - 1):
+        return Cell(f"{value:.0f}", value)
+    return Cell(f"{value:.{digits}g}" if value >= 0.001 or not value else f"{value:.1g}", value)

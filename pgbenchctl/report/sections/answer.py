@@ -1,0 +1,93 @@
+"""The answer opens the page and the workbook. In text and Markdown, it comes at the end."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.model import LARGE_CHANGE, Report
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.document import Block, Bullets, Cell, Medium, Paragraph, Section, Tone
+from pgbenchctl.report.labels import SIGNS, pair_title
+from pgbenchctl.report.sections import hardware, setup
+from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.summary import closing_sentence
+from pgbenchctl.wording import listed
+
+_MOST_STATEMENTS_NAMED = 5
+_PROVISIONAL = "Provisional. The run is unfinished, and these figures may change."
+
+
+def headline(report: Report) -> str:
+    pairs = report.pairs()
+    if len(pairs) == 1:
+        return pair_title(report, *pairs[0])
+    return f"{len(report.arms)} arms compared" if pairs else f"{report.arms[0].name} alone"
+
+
+def _tallies(report: Report) -> Iterator[Paragraph]:
+    """For each pair, yield how many tests got each verdict."""
+    for index, base in report.pairs():
+        results = (row.results[index] for row in report.tests)
+        counts = Counter(
+            result.verdict
+            for result in results
+            if result.ratio or result.verdict == Verdict.FAILED or not report.inputs
+        )
+        badges = [
+            Cell(f"{sign} {counts[verdict]} {verdict}", colour=verdict)
+            for verdict, sign in SIGNS.items()
+            if counts[verdict]
+        ]
+        title = pair_title(report, index, base) if len(report.pairs()) > 1 else ""
+        yield Paragraph(title, badges=badges)
+
+
+def _changed_statements(report: Report, index: int, base: int) -> list[str]:
+    """Describe the statements without an interval in which most time was won or lost."""
+    changes = []
+    for row in report.tests:
+        ours, theirs = row.results[index], row.results[base]
+        if row.statement and ours.ratio and not ours.interval and ours.value and theirs.value:
+            share = ours.value / theirs.value - 1
+            text = f"{row.statement} took {abs(share):.0%} {'longer' if share > 0 else 'less time'}"
+            if abs(share) >= LARGE_CHANGE:
+                changes.append((abs(ours.value - theirs.value), text))
+    return [text for _, text in sorted(changes, reverse=True)[:_MOST_STATEMENTS_NAMED]]
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    """Yield the findings that have no place in a table."""
+    for index, base in report.pairs():
+        if report.inputs and (changes := _changed_statements(report, index, base)):
+            yield (
+                f"The largest changes in time on {report.arms[index].name}, with no interval to "
+                f"tell them from noise: {listed(changes)}."
+            )
+    if times := [f"{drain.value:.2f} s on {drain.arm}" for drain in report.drain if drain.value]:
+        yield f"The vacuum and checkpoint after a round's writes took {', '.join(times)}."
+
+
+def _conclusion(context: Context) -> Paragraph:
+    return Paragraph(closing_sentence(context.report, context.engine), Tone.SUMMARY)
+
+
+def opening(context: Context) -> Section:
+    report, on_page = context.report, context.medium is Medium.PAGE
+    blocks: list[Block] = list(_tallies(report)) if on_page else []
+    if warnings := [warning.message for warning in report.warnings]:
+        blocks.append(Bullets("Before you quote this", warnings, Tone.WARNING))
+    # With many arms the sentence is long, and would push the warnings out of sight.
+    blocks.insert(len(blocks) if len(report.pairs()) > 2 else 0, _conclusion(context))
+    if report.provisional:
+        blocks.insert(0, Paragraph(_PROVISIONAL, Tone.ERROR))
+    blocks += [Paragraph(remark, Tone.NOTE) for remark in _remarks(report)]
+    if not on_page:
+        # The page has these beside its tables, where a sheet has no room for them.
+        blocks += [setup.facts(context), setup.legend(context), hardware.legend(report)]
+    return Section("Summary", blocks)
+
+
+def closing(context: Context) -> Section:
+    report = context.report
+    notes = [*_remarks(report), *(warning.message for warning in report.warnings)]
+    blocks = [Bullets("Notes", notes)] if notes else []
+    return Section("Summary", [*blocks, _conclusion(context)])

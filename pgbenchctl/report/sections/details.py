@@ -1,0 +1,124 @@
+"""This section holds all that is known about each test."""
+
+from collections.abc import Iterator
+
+from pgbenchctl.analysis import metrics
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.charts import rounds
+from pgbenchctl.report.document import (
+    Block,
+    Cell,
+    Charts,
+    Colour,
+    Facts,
+    Fold,
+    Heading,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+    Tone,
+    columns,
+)
+from pgbenchctl.report.labels import (
+    SIGNS,
+    figure_cell,
+    interval_text,
+    rate_text,
+    ratio_text,
+    row_name,
+    unit_text,
+)
+from pgbenchctl.report.sections import hardware
+from pgbenchctl.report.sections.context import Context
+
+
+def _badges(row: TestRow) -> Iterator[Cell]:
+    for verdict in (Verdict.SLOWER, Verdict.FASTER, Verdict.FAILED):
+        if found := [result for result in row.results if result.verdict == verdict]:
+            text = f"{SIGNS[verdict]} {verdict}"
+            if len(row.results) > 2:
+                text += f" on {len(found)}"
+            elif verdict != Verdict.FAILED:
+                text += f", {ratio_text(found[0].ratio)}"
+            yield Cell(text, colour=verdict)
+    if any(result.pattern for result in row.results):
+        yield Cell("uneven rounds", colour=Colour.YELLOW)
+
+
+def _speed(row: TestRow) -> Table:
+    is_compared = any(result.base for result in row.results)
+
+    def comparison(result: Result) -> list[Cell | str]:
+        if result.base:
+            verdict = Cell(result.verdict or "", colour=result.verdict)
+            return [ratio_text(result.ratio), interval_text(result), verdict]
+        return ["base", "", "failed" if result.error else ""] if is_compared else []
+
+    titles = ["ratio", "interval", "verdict"] if is_compared else []
+    rows = [Row(result.arm, rate_text(result.value), *comparison(result)) for result in row.results]
+    return Table(columns(["arm"], [unit_text(row), *titles]), rows)
+
+
+def _metrics(row: TestRow, table: metrics.Table) -> Table:
+    known = [
+        metric
+        for metric in metrics.metrics_in(table)
+        if any(result.metrics.get(metric.name) is not None for result in row.results)
+    ]
+    rows = [
+        Row(result.arm, *(figure_cell(result.metrics.get(metric.name), 4) for metric in known))
+        for result in row.results
+    ]
+    return Table(columns(["arm"], (metric.label for metric in known)), rows if known else [])
+
+
+def _statements(row: TestRow) -> Table:
+    rows = [
+        Row(name, *(figure_cell(result.statement_ms.get(name), 4) for result in row.results))
+        for name in dict.fromkeys(name for result in row.results for name in result.statement_ms)
+    ]
+    return Table(columns(["statement"], (result.arm for result in row.results)), rows)
+
+
+def _plans(row: TestRow) -> Iterator[tuple[str, str]]:
+    """Yield each statement, with a line for each set of arms that had the same plans for it."""
+    for statement in dict.fromkeys(name for result in row.results for name in result.plans):
+        arms_by_plans: dict[str, list[str]] = {}
+        for result in row.results:
+            if shapes := result.plans.get(statement):
+                arms_by_plans.setdefault(" or ".join(shapes), []).append(result.arm)
+        lines = (
+            f"{'every arm' if len(arms) == len(row.results) else ', '.join(arms)}: {plans}"
+            for plans, arms in arms_by_plans.items()
+        )
+        yield statement, "\n".join(lines)
+
+
+def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
+    for result in row.results:
+        if result.error:
+            yield Paragraph(f"{result.arm} failed: {result.error}", Tone.ERROR)
+        if result.pattern:
+            yield Paragraph(f"{result.arm}: {result.pattern}", Tone.WARNING)
+    yield Charts(list(rounds.charts(report, row)))
+    tables = {
+        "Result": _speed(row),
+        "Latency, in ms": _metrics(row, metrics.Table.LATENCY),
+        "Time per statement, in ms for each event": _statements(row),
+        hardware.TITLE: Table(columns(["arm"], hardware.LABELS), hardware.rows_of(row)),
+        "Work per operation": _metrics(row, metrics.Table.SERVER),
+    }
+    yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
+    if plans := list(_plans(row)):
+        yield Heading("Plans", [Facts(plans)])
+
+
+def section(context: Context) -> Section:
+    report = context.report
+    tests = [
+        Heading(row_name(report, row), list(_blocks(report, row)), Fold.CLOSED, list(_badges(row)))
+        for row in report.tests
+    ]
+    return Section("Each test", [*tests, hardware.legend(report)])

@@ -1,0 +1,195 @@
+"""This section has the setup, and each pair's rates, ratios, intervals and verdicts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.document import (
+    Cell,
+    Column,
+    ColumnKind,
+    Fold,
+    Heading,
+    Medium,
+    Row,
+    RowKind,
+    Section,
+    Table,
+    columns,
+)
+from pgbenchctl.report.formats.text import WIDTH
+from pgbenchctl.report.labels import (
+    GROUP_MEAN,
+    SIGNS,
+    interval_text,
+    pair_title,
+    rate_text,
+    ratio_text,
+)
+from pgbenchctl.report.sections import setup
+from pgbenchctl.report.sections.context import Context
+from pgbenchctl.wording import with_clients
+
+# In plain text, longer names such as those of sysbench42 leave no room for the base's rate.
+_NAME_WIDTH = 25
+# Names longer than this leave too little room even then, and stand above their figures.
+_LONGEST_NAME = 34
+
+
+def _value_text(row: TestRow, arm: int) -> str:
+    value = row.results[arm].value
+    if row.statement and value is not None:
+        # pgbench prints no more than three decimals.
+        return f"{value:.3f}"[:7].rstrip(".") if value < 1e7 else f"{value:.0f}"
+    return rate_text(value)
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """A Pair makes the tables of one arm against its base. An arm alone is its own base."""
+
+    context: Context
+    index: int
+    base: int
+
+    @property
+    def _is_compared(self) -> bool:
+        return self.index != self.base
+
+    def _row(self, name: str, value: str, result: Result, kind: RowKind = RowKind.PLAIN) -> Row:
+        if self.context.medium is Medium.TEXT and len(name) > WIDTH:
+            name = name[: WIDTH - 3] + "..."
+        verdict = result.verdict
+        if not self._is_compared:
+            verdict = Verdict.FAILED if result.error else None
+        cell = Cell(verdict or "", colour=verdict)
+        if verdict and self.context.medium is Medium.PAGE:
+            cell = replace(cell, text=f"{SIGNS[verdict]} {verdict}")
+        if not self._is_compared:
+            return Row(name, value, cell)
+        cell = replace(cell, marker=setup.MARKER if result.is_large else "")
+        return Row(name, value, ratio_text(result.ratio), interval_text(result), cell, kind=kind)
+
+    def _table(self, rows: list[Row], by_host: bool = False) -> Table:
+        names = (row.cells[0].text for row in rows if row.kind is RowKind.PLAIN)
+        width = max([_NAME_WIDTH, *map(len, names)])
+        # Scripts and their statements have names of any length, and always keep their rates.
+        of_scripts = any(row.unit == "transactions/s" for row in self.context.report.tests)
+        if by_host or of_scripts or width > _LONGEST_NAME:
+            width = _NAME_WIDTH
+        name = Column("host" if by_host else "test", ColumnKind.LABEL, width=width, gap=1)
+        if self._is_compared:
+            others = [
+                Column("" if by_host else "base", width=7, optional=True),
+                Column("ratio", width=5, gap=1),
+                Column("interval", width=12),
+                Column("" if by_host else "verdict", ColumnKind.WORDS, width=17),
+            ]
+        else:
+            others = [Column("rate", width=7), Column("", ColumnKind.WORDS)]
+        header = [name, *others]
+        if self.context.medium is Medium.MARKDOWN:
+            header = [replace(column, title=column.title.capitalize()) for column in header]
+        return Table(header, rows)
+
+    def by_test(self, tests: list[TestRow], clients: int | None) -> Table:
+        report, rows = self.context.report, []
+        for group in report.groups:
+            members = [row for row in tests if (row.group, row.clients) == (group.name, clients)]
+            if group.clients != clients or not members:
+                continue
+            title = group.title
+            if members[0].statement:
+                title += ", in ms"
+            elif group.results:
+                title += f" [{group.name}]"
+            rows.append(Row(title, kind=RowKind.GROUP))
+            for row in members:
+                value = _value_text(row, self.base)
+                rows.append(self._row(row.statement or row.name, value, row.results[self.index]))
+            if self._is_compared and len(members) > 1 and group.results:
+                rows.append(self._row(GROUP_MEAN, "", group.results[self.index], RowKind.TOTAL))
+        return self._table(rows)
+
+    def by_host(self, clients: int | None) -> Table:
+        """Return each host's group means. An arm alone has none, and gets its rates."""
+        groups: dict[str, list[Row]] = {}
+        for host in self.context.report.hosts:
+            for row in host.groups if self._is_compared else host.tests:
+                if row.clients == clients:
+                    own = row.results[self.index]
+                    title = f"{row.name}, {GROUP_MEAN}" if self._is_compared else row.name
+                    value = "" if self._is_compared else rate_text(own.value)
+                    result = Result(own.arm, ratio=own.ratio, interval=own.interval)
+                    rows = groups.setdefault(title, [Row(title, kind=RowKind.GROUP)])
+                    rows.append(self._row(host.name, value, result))
+        return self._table([row for rows in groups.values() for row in rows], by_host=True)
+
+
+def _ran_on(row: TestRow, *arms: int) -> bool:
+    return all(row.results[arm].value or row.results[arm].error for arm in arms)
+
+
+def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]]:
+    """Yield each pair's title, arms and common tests, and then each arm's unmatched tests."""
+    pairs = report.pairs()
+    for index, base in pairs:
+        common = [row for row in report.tests if not report.inputs or _ran_on(row, index, base)]
+        yield pair_title(report, index, base), index, base, common
+    if not report.inputs:
+        if not pairs:
+            yield report.arms[0].name, 0, 0, report.tests
+        return
+    for index, arm in enumerate(report.arms):
+        unmatched = [
+            row
+            for row in report.tests
+            if _ran_on(row, index)
+            and not any(_ran_on(row, *pair) for pair in pairs if index in pair)
+        ]
+        yield f"{arm.name} alone" if pairs else arm.name, index, index, unmatched
+
+
+def _tables(context: Context, fold: Fold) -> Iterator[Heading]:
+    report = context.report
+    for title, index, base, tests in _comparisons(report):
+        pair = _Pair(context, index, base)
+        for clients in report.options.clients:
+            if (table := pair.by_test(tests, clients)).rows:
+                yield Heading(with_clients(title, clients), [table], fold)
+            if len(report.hosts) > 1:
+                yield Heading(f"{title}, by host", [pair.by_host(clients)], fold)
+
+
+def _matrix_cell(result: Result) -> Cell:
+    if result.verdict == Verdict.FAILED:
+        return Cell(f"failed {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
+    if not result.ratio:
+        return Cell("-")
+    sign = SIGNS[result.verdict] if result.verdict and result.interval else "◇"
+    return Cell(f"{ratio_text(result.ratio)} {sign}", colour=result.verdict)
+
+
+def _matrices(report: Report) -> Iterator[Heading]:
+    """Yield a table of all arms at once, for each base that has several."""
+    note = ", ".join(f"{sign}\xa0{verdict}" for verdict, sign in SIGNS.items()) + ", ◇ no interval."
+    for base, arms in report.families().items():
+        if len(arms) == 1:
+            continue
+        for clients in report.options.clients:
+            rows = [
+                Row(row.name, *(_matrix_cell(row.results[arm]) for arm in arms))
+                for group in report.groups
+                if group.clients == clients
+                for row in report.members(group)
+            ]
+            table = Table(columns(["test"], (report.arms[arm].name for arm in arms)), rows, note)
+            yield Heading(with_clients(f"Relative to {report.arms[base].name}", clients), [table])
+
+
+def section(context: Context) -> Section:
+    # Only the page is wide enough for all arms at once.
+    matrices = list(_matrices(context.report)) if context.medium is Medium.PAGE else []
+    tables = _tables(context, Fold.CLOSED if matrices else Fold.OPEN)
+    return Section("Figures", [setup.facts(context), *matrices, *tables, setup.legend(context)])

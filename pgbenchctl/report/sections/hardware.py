@@ -1,0 +1,74 @@
+"""This section shows how much of the hardware each operation used."""
+
+from pgbenchctl.analysis.metrics import HARDWARE
+from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.report.document import (
+    Block,
+    Column,
+    ColumnKind,
+    Heading,
+    Paragraph,
+    Row,
+    RowKind,
+    Section,
+    Table,
+    Tone,
+)
+from pgbenchctl.report.sections.context import Context
+from pgbenchctl.wording import with_clients
+
+TITLE = "Hardware per operation"
+LABELS = [metric.label for metric in HARDWARE]
+
+
+def _cost_text(value: float) -> str:
+    return f"{value:.0f}" if 1000 <= value < 1e8 else f"{value:.{4 if value >= 1 else 3}g}"
+
+
+def rows_of(test: TestRow, unknown: str = "-") -> list[Row]:
+    """Return a row for each arm that has figures, and then one for each ratio to a base."""
+    absolute, relative = [], []
+    for result in test.results:
+        costs = [result.metrics.get(metric.name) for metric in HARDWARE]
+        ratios = [result.relative_metrics.get(metric.name) for metric in HARDWARE]
+        if any(cost is not None for cost in costs):
+            texts = (unknown if cost is None else _cost_text(cost) for cost in costs)
+            absolute.append(Row(result.arm, *texts))
+        if any(ratio is not None for ratio in ratios):
+            texts = (unknown if ratio is None else f"{ratio:.2f}" for ratio in ratios)
+            relative.append(Row(f"{result.arm} / {result.base}", *texts))
+    return absolute + relative
+
+
+def legend(report: Report) -> Paragraph:
+    if not any(map(rows_of, report.tests)):
+        return Paragraph(f"{TITLE} was not recorded.", Tone.NOTE)
+    text = (
+        "For each operation, cpu/o is microseconds of CPU, cs/o context switches, r/o reads of "
+        "the data directory's device, and rKB/o and wKB/o the KiB read and written. A ratio above "
+        "1 costs more; it has no interval."
+    )
+    schedules = {test.schedule for test in report.tests}
+    if Schedule.INTERLEAVED in schedules:
+        text += " Interleaved tests count the arm's own server and client."
+    if schedules - {Schedule.INTERLEAVED}:
+        text += " Tests that ran alone count the whole host."
+    return Paragraph(text, Tone.NOTE)
+
+
+def section(context: Context) -> Section | None:
+    if not context.with_hardware:
+        return None
+    by_clients: dict[int | None, list[Row]] = {}
+    for test in context.report.tests:
+        if rows := rows_of(test):
+            group = Row(test.name, kind=RowKind.GROUP)
+            by_clients.setdefault(test.clients, []).extend([group, *rows])
+    header = [Column("test and arm", ColumnKind.LABEL, width=27, gap=1)]
+    header += [Column(label, width=8, gap=1) for label in LABELS]
+    tables: list[Block] = [
+        Heading(with_clients(TITLE, clients), [Table(header, rows)])
+        for clients, rows in by_clients.items()
+    ]
+    return Section("Hardware", [*tables, legend(context.report)])

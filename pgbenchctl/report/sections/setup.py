@@ -1,0 +1,110 @@
+"""This module states what was measured, and how to read the figures."""
+
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.model import LARGE_CHANGE, Report
+from pgbenchctl.model.host import HostFacts
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.schedule import Schedule, ScheduleChoice
+from pgbenchctl.report.document import Facts, Medium, Paragraph, Tone
+from pgbenchctl.report.sections.context import Context
+from pgbenchctl.wording import counted, percent
+
+MARKER = "<<<<"
+_SCHEDULES = {
+    Schedule.INTERLEAVED: (
+        "interleaved, as {}. That measures foreground cost: autovacuum and checkpoints were paused"
+    ),
+    Schedule.SERIAL: "serially, with nothing overridden, as {}",
+}
+
+
+def _server(arm: Arm) -> str:
+    text = f"PostgreSQL {arm.version}"
+    if not (compiled := arm.compiled):
+        return text
+    if compiled.source.commit:
+        text += f" at {compiled.source.commit[:10]}"
+    if compiled.source.uncommitted_changes:
+        text += " with uncommitted changes"
+    text += "".join(f" + {patch.name} ({patch.sha256[:8]})" for patch in compiled.patches)
+    text += f", {compiled.cflags or 'default flags'}"
+    return f"{text}, relinked each round" if arm.relinked else text
+
+
+def _machine(facts: HostFacts) -> str:
+    return (
+        f"{facts.cpu or facts.architecture}, {counted(facts.cpus, 'CPU')}, "
+        f"{facts.memory_bytes / 2**30:.0f} GB, {facts.storage.filesystem} on "
+        f"{facts.storage.device}, {facts.os or facts.kernel}"
+    )
+
+
+def _facts_of_sources(report: Report) -> Iterator[tuple[str, str]]:
+    for number, (arm, source) in enumerate(zip(report.arms, report.inputs, strict=True), start=1):
+        parts = [
+            arm.version and _server(arm),
+            arm.config and f"config {arm.config}",
+            source.description,
+            f"on {_machine(source.host)}" if source.host else None,
+        ]
+        yield f"Arm {number}", f"{arm.name}: {', '.join(filter(None, parts))}"
+
+
+def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
+    report = context.report
+    if [host.name for host in report.hosts] not in ([], ["localhost"]):
+        for host in report.hosts:
+            machine = f": {_machine(host.facts)}" if host.facts else ""
+            yield "Host", f"{host.name}, {counted(len(host.rounds), 'round')}{machine}"
+    elif report.host:
+        yield "Host", _machine(report.host)
+    for number, arm in enumerate(report.arms, start=1):
+        yield f"Arm {number}", f"{arm.name}: {_server(arm)}, config {arm.config}"
+    for compiler in dict.fromkeys(arm.compiled.compiler for arm in report.arms if arm.compiled):
+        yield "Compiler", compiler
+    if context.engine.has_client_program:
+        yield "Client", report.client
+    kinds: dict[ScheduleChoice, list[str]] = {}
+    for kind, choice in report.schedules.items():
+        kinds.setdefault(choice, []).append(kind)
+    for choice, names in kinds.items():
+        how = _SCHEDULES[choice.schedule].format(choice.reason)
+        yield "Schedule", f"{' and '.join(names)} ran {how}."
+
+
+def facts(context: Context) -> Facts:
+    """Return the facts about the hosts, the arms and the schedule."""
+    report = context.report
+    return Facts(list(_facts_of_sources(report) if report.inputs else _facts_of_run(context)))
+
+
+def _units(context: Context) -> str:
+    tests = context.report.tests
+    units = {test.unit for test in tests}
+    # Arms from several sources have no one engine, so every engine is asked.
+    for engine in context.engines.values():
+        for unit, text in engine.unit_legends.items():
+            if unit in units:
+                return text
+    parts = [" or ".join(unit for unit in ("queries/s", "transactions/s") if unit in units)]
+    if "rows/s" in units:
+        per_client = any(test.per_client for test in tests)
+        parts.append("rows/s per client for scan" if per_client else "rows/s for scan")
+    return ", ".join(filter(None, parts))
+
+
+def legend(context: Context) -> Paragraph:
+    report = context.report
+    if not report.pairs():
+        return Paragraph(f"Rates are {_units(context)}.", Tone.NOTE)
+    if context.medium is Medium.WORKBOOK:
+        cells = "an empty cell is unknown"
+    else:
+        cells = f"{MARKER} marks {percent(LARGE_CHANGE)} or more"
+    text = (
+        f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
+        f"{percent(report.margin)}; {cells}. The base's rate is in {_units(context)}. Slower and "
+        "faster are corrected for the number of tests, so an interval can exclude 1 without them."
+    )
+    return Paragraph(text, Tone.NOTE)

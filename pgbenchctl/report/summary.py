@@ -1,0 +1,153 @@
+"""This module writes a report's title and closing sentence. Both must hold when quoted alone."""
+
+import textwrap
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
+from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.units import MB
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.model.warning import WarningCode
+from pgbenchctl.report.engine import EngineReport
+from pgbenchctl.report.labels import pair_name
+from pgbenchctl.wording import counted, listed, percent, with_clients
+
+_LONGEST_NAME = 60
+# These warnings must go with a result wherever it is quoted, so each has a brief form.
+_BRIEF = {
+    WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",
+    WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
+    WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",
+    WarningCode.HOSTS_DISAGREE: "the hosts disagreed on some tests",
+    WarningCode.HOSTS_NOT_POOLED: "hosts of another kind are reported apart",
+    WarningCode.SEQUENCE_BROKEN: "steps after a failure on one arm get no verdict",
+    WarningCode.TOO_SHORT: "the run was too short for a vacuum or a checkpoint",
+    WarningCode.SLA_FAILED: "the background insert rate was not always kept",
+    WarningCode.DATA_DIFFERS: "the arms had different rows",
+    WarningCode.ASSERTIONS: "assertions were on",
+    WarningCode.UNOPTIMISED: "a build was not optimised",
+    WarningCode.PREBUILT_AGAINST_COMPILED: "a prebuilt server was set against a compiled one",
+}
+# These must too, if the arms are from several sources.
+_BRIEF_ACROSS_SOURCES = {
+    WarningCode.UNPAIRED: "arms that were not measured together may differ in more than was meant",
+    WarningCode.HOSTS_DIFFER: "the hosts differ",
+    WarningCode.CONDITIONS_DIFFER: "the conditions differ",
+    WarningCode.TEST_ASSUMED: "some runs do not say which test they are",
+    WarningCode.TEST_UNMATCHED: "some tests have no match",
+    WarningCode.RUN_LEFT_OUT: "runs that failed were left out",
+    WarningCode.CLIENTS_IDLE: "some clients may have aborted",
+    WarningCode.FOLDERS_POOLED: "several folders were taken as one arm",
+}
+
+
+def _warns_of(report: Report, code: WarningCode) -> bool:
+    return any(warning.code == code for warning in report.warnings)
+
+
+def _brief_warnings(report: Report) -> list[str]:
+    known = _BRIEF | _BRIEF_ACROSS_SOURCES if report.inputs else _BRIEF
+    return [text for code, text in known.items() if _warns_of(report, code)]
+
+
+def _variants(options: RunOptions, engine: EngineReport) -> Iterator[str]:
+    yield from engine.variants(options)
+    if options.memory_limit:
+        yield f"memory limited to {options.memory_limit / MB:,.0f} MB"
+
+
+def title(report: Report, engine: EngineReport) -> str:
+    options = report.options
+    if isinstance(options, RunOptions):
+        rounds = counted(len(report.rounds), "round")
+        details = [*engine.size(options), rounds, *_variants(options, engine)]
+        text = f"{engine.suite_name(report, options)}: {', '.join(details)}"
+    else:
+        text = f"Saved results of {report.client}"
+    return f"PROVISIONAL {text}" if report.provisional else text
+
+
+def caption(report: Report, engine: EngineReport) -> str:
+    """Return the words that let a chart stand alone in a post."""
+    text = title(report, engine)
+    if report.other_pools or len(report.hosts) > 1:
+        text += f", on {', '.join(report.measuring_hosts())}"
+    warnings = _brief_warnings(report)
+    if _warns_of(report, WarningCode.CODE_LAYOUT):
+        warnings.append(f"up to about {percent(LAYOUT_EFFECT)} of a change may be code layout")
+    return f"{text}. Note: {'; '.join(warnings)}." if warnings else f"{text}."
+
+
+def _example(report: Report, row: TestRow, index: int) -> str:
+    result, name = row.results[index], row.name
+    low, high = result.interval or (0, 0)
+    if row.statement:
+        name = textwrap.shorten(name, _LONGEST_NAME, placeholder="...")
+    if len(report.options.clients) > 1:
+        name = with_clients(name, row.clients, " with ")
+    kind = "95% interval" if report.is_paired(index) else "unpaired 95% interval"
+    return f"{name}, {result.ratio:.3f} times the speed, {kind} {low:.3f} to {high:.3f}"
+
+
+def _clause(report: Report, index: int, base: int) -> str:
+    """Return how many tests of one pair got each verdict, with the largest changes."""
+    rows = sorted(report.tests, key=lambda row: row.results[index].ratio or 0)
+    if report.inputs:
+        rows = [
+            row
+            for row in rows
+            if (row.results[index].value and row.results[base].value)
+            or row.results[index].verdict == Verdict.FAILED
+        ]
+        if not rows:
+            return pair_name(report, index, base, "has no test in common with")
+    phrases = {
+        Verdict.EQUIVALENT: f"within {percent(report.margin)}",
+        Verdict.FAILED: "not comparable, after a failure,",
+    }
+    parts: list[str] = []
+    for verdict in Verdict:
+        if found := [row for row in rows if row.results[index].verdict == verdict]:
+            part = f"{phrases.get(verdict, verdict)} in {len(found)}"
+            if not parts:
+                part += f" of {counted(len(rows), 'test')}"
+            if verdict in (Verdict.SLOWER, Verdict.FASTER):
+                most = "most: " if len(found) > 1 else ""
+                largest = found[0] if verdict == Verdict.SLOWER else found[-1]
+                part += f" ({most}{_example(report, largest, index)})"
+            parts.append(part)
+    return f"{pair_name(report, index, base)} is {listed(parts)}"
+
+
+def _setting(report: Report, engine: EngineReport) -> str:
+    options = report.options
+    if not isinstance(options, RunOptions):
+        return f"saved results of {report.client}"
+    *fewer, most = options.clients
+    details = [
+        *([counted(options.rows * options.tables, "row")] if options.rows else []),
+        *_variants(options, engine),
+        listed([*map(str, fewer), counted(most, "client")]),
+        counted(len(report.rounds), "round"),
+    ]
+    if len(report.hosts) > 1 or _warns_of(report, WarningCode.HOSTS_NOT_POOLED):
+        details[-1] += f" on {listed(report.measuring_hosts())}"
+    return f"{engine.suite_name(report, options)} ({', '.join(details)})"
+
+
+def closing_sentence(report: Report, engine: EngineReport) -> str:
+    setting = _setting(report, engine)
+    opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
+    if not report.pairs():
+        return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
+    clauses = [_clause(report, index, base) for index, base in report.pairs()]
+    if any(
+        row.results[index].verdict in (Verdict.SLOWER, Verdict.FASTER)
+        and abs((row.results[index].ratio or 1) - 1) <= LAYOUT_EFFECT
+        for index, base in report.pairs()
+        if layout_may_matter(report.arms[index], report.arms[base])
+        for row in report.tests
+    ):
+        clauses.append(f"changes of up to about {percent(LAYOUT_EFFECT)} may be code layout")
+    return f"{opening}, {'; '.join([*clauses, *_brief_warnings(report)])}."

@@ -1,1 +1,0 @@
-"""A workbook with real numbers and native charts."""
