@@ -1,5 +1,5 @@
 /*
- * Plants a slowdown of known size, an error or a crash. For tests and benchmarks only.
+ * This module plants a slowdown of known size, an error or a crash in tests and benchmarks.
  */
 #include "postgres.h"
 
@@ -47,7 +47,7 @@ planted_start(QueryDesc *query, int flags)
 	standard_ExecutorStart(query, flags);
 }
 
-/* Spins for a share of the whole round trip, so the size holds whatever the machine's speed. */
+/* Spin for a share of the whole round trip, so the size holds whatever the machine's speed. */
 static void
 planted_end(QueryDesc *query)
 {

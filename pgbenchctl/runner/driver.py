@@ -58,7 +58,7 @@ class Session(ABC):
 
 
 class SlicingSession(Session):
-    """A SlicingSession shares its work out between servers, and never in a fixed order."""
+    """A SlicingSession serves several servers, and goes through them in a random order."""
 
     def __init__(self, servers: list[Server], order: random.Random, cached: bool) -> None:
         self._servers = servers

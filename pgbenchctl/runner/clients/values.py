@@ -59,8 +59,8 @@ def source(parameter: Parameter, rng: random.Random, rows: int) -> Source:
     if kind == "uniform":
         return lambda: [b"%d" % (unit() * rows + 1) for _ in times]
     if kind == "digits":
-        layout = b"-".join([b"%011d"] * size)
-        return lambda: [layout % tuple([unit() * 1e11 for _ in times])]
+        template = b"-".join([b"%011d"] * size)
+        return lambda: [template % tuple([unit() * 1e11 for _ in times])]
     if kind == "fixed":
         fixed = [b"%d" % (parameter.first + n) for n in times]
         return lambda: fixed

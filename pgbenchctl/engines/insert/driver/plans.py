@@ -1,4 +1,4 @@
-"""This module runs a step's statements under EXPLAIN ANALYZE, on the first table that it left."""
+"""This module runs a step's statements under EXPLAIN ANALYZE, on the first client's table."""
 
 from pgbenchctl.engines.insert.driver.job import Job, Shared
 from pgbenchctl.engines.insert.driver.querier import Querier
@@ -11,7 +11,7 @@ from pgbenchctl.runner.driver import Analyzer
 
 
 class StepAnalyzer(Analyzer):
-    """The writes are rolled back."""
+    """Each event is rolled back, so all events find the same rows."""
 
     def __init__(self, server: Server, dataset: InsertData, step: InsertStep, seed: str) -> None:
         self._job = job = Job(server.conninfo, dataset, step, 1, seed, 0, 0, Shared())

@@ -34,12 +34,12 @@ class Querier:
         if query.column != "id":
             value = drawn_like(query.column, self._job.dataset, self._rng)
             return lambda: start + value() + b")"
-        layout, unit = start + b", ".join([b"%d"] * query.count) + b")", self._rng.random
+        template, unit = start + b", ".join([b"%d"] * query.count) + b")", self._rng.random
 
         def points() -> bytes:
             tail = self._job.shared.tail
             width = self._head - tail
-            return layout % tuple([tail + unit() * width for _ in range(query.count)])
+            return template % tuple([tail + unit() * width for _ in range(query.count)])
 
         return points
 

@@ -14,7 +14,7 @@ _DATA_LENGTHS = range(10, 21)
 _LETTERS_PER_ROW = 8
 
 
-def _layout(length: int, real_prices: bool) -> bytes:
+def _row_format(length: int, real_prices: bool) -> bytes:
     """Return the format of a row whose `data` has this length, of which the end is random."""
     drawn = int(0.375 * length)
     data = b"a" * (length - drawn) + b"%%.%db" % drawn
@@ -35,7 +35,7 @@ class Batches:
         self._rng = random.Random(f"{seed}/{table}")
         self._head = dataset.insert.format(n=table).encode()
         self._real_prices = dataset.real_prices
-        self._layouts = [_layout(length, self._real_prices) for length in _DATA_LENGTHS]
+        self._formats = [_row_format(length, self._real_prices) for length in _DATA_LENGTHS]
         self._first_second = _FIRST_SECOND + step.first_second
         self._pace = step.pace
         self._made = 0
@@ -45,7 +45,7 @@ class Batches:
         second = time.gmtime(self._first_second + self._made // self._pace)
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", second).encode()
         self._made += count
-        unit, layouts, lengths = self._rng.random, self._layouts, len(self._layouts)
+        unit, formats, lengths = self._rng.random, self._formats, len(self._formats)
         registers, customers, products, prices = _LIMITS.values()
         letters = base64.b64encode(self._rng.randbytes(count * _LETTERS_PER_ROW * 3 // 4))
         rows = []
@@ -55,5 +55,5 @@ class Batches:
                 price = (customer + price) / 100
             data = letters[first : first + _LETTERS_PER_ROW]
             values = stamp, unit() * registers, customer, unit() * products, price, data
-            rows.append(layouts[int(unit() * lengths)] % values)
+            rows.append(formats[int(unit() * lengths)] % values)
         return self._head + b",".join(rows)

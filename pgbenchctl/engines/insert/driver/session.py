@@ -27,7 +27,7 @@ _CONTENT = """
 
 
 class InsertDriver(Driver):
-    """It prepares no snapshot, because the load is the benchmark's first step."""
+    """This driver prepares no snapshot, because the load is the benchmark's first step."""
 
     survives_a_full_disk = True
 

@@ -184,7 +184,7 @@ class Client:
         return tallies
 
     def plans(self, arm: str) -> dict[str, FoundPlan]:
-        """Return each statement's plan. All arms and rounds get the same values, to be fair."""
+        """Return each statement's plan. The values never change, so that plans can be compared."""
         job = self._job
         queries = EventMaker(job.test, job.dataset, job.prepared, "explain").make_for_explain()
         return {label: explain(self._connections[arm], query) for label, query in queries.items()}

@@ -20,8 +20,11 @@ class Time:
 
 
 def time_of_one_client(pgbench: Pgbench, rows: dict[Place, Row], first_to_last_gate: float) -> Time:
-    """Take out the gates between, which pgbench has timed with the start and end of the shells."""
-    gates = {gate: pgbench.passed[gate] for gate in pgbench.layout.timed_gates}
+    """Return the time from the first gate to the last, without the waits at the gates between.
+
+    pgbench has timed those waits, together with the start and end of their shells.
+    """
+    gates = {gate: pgbench.passed[gate] for gate in pgbench.wrapper.timed_gates}
     waited = math.fsum(rows[gate].seconds * count for gate, count in gates.items())
     seconds = first_to_last_gate - waited - sum(pgbench.paused.values())
     return Time(seconds, _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(gates.values()))
@@ -34,10 +37,10 @@ def time_of_several_clients(in_turns: float, in_gates: float) -> Time:
 
 
 def _statements(pgbench: Pgbench, rows: dict[Place, Row]) -> dict[str, Measurement]:
-    layout = pgbench.layout
-    executions = {place: pgbench.passed[gate] for gate, place in layout.inner_gates.items()}
+    wrapper = pgbench.wrapper
+    executions = {place: pgbench.passed[gate] for gate, place in wrapper.inner_gates.items()}
     statements = {}
-    for place, label in layout.measured.items():
+    for place, label in wrapper.measured.items():
         if not label:
             continue
         # The command after the statement reads the clock, and may be charged part of its time.
@@ -57,8 +60,8 @@ def _statements(pgbench: Pgbench, rows: dict[Place, Row]) -> dict[str, Measureme
 
 
 def measurement(pgbench: Pgbench, rows: dict[Place, Row], tries: int, time: Time) -> Measurement:
-    failures = sum(rows[place].failures for place in pgbench.layout.measured)
-    retries = sum(rows[place].retries for place in pgbench.layout.measured)
+    failures = sum(rows[place].failures for place in pgbench.wrapper.measured)
+    retries = sum(rows[place].retries for place in pgbench.wrapper.measured)
     # A retry starts the script again, so a turn counts tries and not transactions.
     succeeded = tries - failures - retries
     return Measurement(

@@ -1,7 +1,7 @@
 """This module wraps a script so that its clients run in turns, and wait for the runner between.
 
 At a gate the client waits in a shell command. That is a command of its own, so no statement's
-latency includes the wait. The wrapper holds the script twice, because pgbench keeps latencies by
+latency includes the wait. The wrapper holds each script twice, because pgbench keeps latencies by
 command and the warm-up must stay out of them.
 """
 
@@ -60,8 +60,8 @@ class Cuts:
 
 
 @dataclass
-class Layout:
-    """A Layout builds the wrapped scripts of one pgbench, and remembers what is where in them."""
+class Wrapper:
+    """A Wrapper builds the scripts that one pgbench runs, and remembers what is where in them."""
 
     directory: Path
     turns: list[Turns]

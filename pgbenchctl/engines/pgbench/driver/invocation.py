@@ -36,15 +36,3 @@ class Invocation:
     def mentions(self, word: str) -> bool:
         commands = (command for script in self.scripts for command in script.commands)
         return any(word in command.text.lower() for command in commands)
-
-
-def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:
-    """Return settings that lift the idle timeout, and perhaps those of running transactions too.
-
-    The runner makes a session wait for the other arms, and the script must not fail for that.
-    """
-    names = ["idle_session_timeout"]
-    if running_too:
-        names += ["idle_in_transaction_session_timeout", "statement_timeout", "transaction_timeout"]
-    known = server.query("SELECT name FROM pg_settings WHERE name LIKE '%timeout'")
-    return {name: "0" for name in names if [name] in known}

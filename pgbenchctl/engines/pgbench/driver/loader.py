@@ -8,8 +8,7 @@ from contextlib import closing, suppress
 
 from pgbenchctl.engines.pgbench.driver import warmup
 from pgbenchctl.engines.pgbench.driver.inputs import Inputs
-from pgbenchctl.engines.pgbench.driver.invocation import without_timeouts
-from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.engines.pgbench.driver.tools import Tools, without_timeouts
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.suite.scripts import Input, ScriptSuite
 from pgbenchctl.runner.cluster.server import Server
@@ -21,7 +20,7 @@ _REWRITTEN_IN_DUMPS = {
     b"SET transaction_timeout = 0;\n": b"\n",
     b"CREATE SCHEMA public;\n": b"CREATE SCHEMA IF NOT EXISTS public;\n",
 }
-_ROWS_IN_A_CHECKSUM = 1000
+_CHECKSUM = "SELECT sum(hashtext(ROW(t.*)::text)) FROM (SELECT * FROM ONLY {} LIMIT 1000) AS t"
 # This finds settings that would override the arms' configs.
 _OVERRIDES = """
     SELECT name FROM pg_file_settings WHERE sourcefile LIKE '%/postgresql.auto.conf'
@@ -31,16 +30,19 @@ _OVERRIDES = """
 
 def _for_any_version(lines: Iterator[bytes], tools: Tools) -> Iterator[bytes]:
     """Rewrite the lines of a dump that an older server or psql would refuse."""
-    # Dumps from August 2025 on have these two commands, which an older psql lacks.
-    knows_them = "\\restrict" in tools.run("psql", "--help=commands")[1]
-    unknown = () if knows_them else (b"\\restrict ", b"\\unrestrict ")
+    # Dumps from August 2025 on start with \restrict and end with \unrestrict.
+    old_psql = "\\restrict" not in tools.run("psql", "--help=commands")[1]
     before_data = True
     for line in lines:
-        if before_data:
-            before_data = not line.startswith((b"COPY ", b"INSERT "))
-            yield b"\n" if line.startswith(unknown) else _REWRITTEN_IN_DUMPS.get(line, line)
+        if old_psql and line.startswith(b"\\unrestrict "):
+            yield b"\n"
+        elif not before_data:
+            yield line
+        elif old_psql and line.startswith(b"\\restrict "):
+            yield b"\n"
         else:
-            yield b"\n" if line.startswith(unknown[1:]) else line
+            before_data = not line.startswith((b"COPY ", b"INSERT "))
+            yield _REWRITTEN_IN_DUMPS.get(line, line)
 
 
 def _run_setup(
@@ -104,10 +106,4 @@ def load(
 def checksums(server: Server) -> dict[str, str]:
     """Hash each table's first rows, where a clock, a uuid or another version's random() shows."""
     server.query("SET synchronize_seqscans = off")
-    return {
-        table: server.query(
-            "SELECT sum(hashtext(ROW(t.*)::text)) "
-            f"FROM (SELECT * FROM ONLY {table} LIMIT {_ROWS_IN_A_CHECKSUM}) AS t"
-        )[0][0]
-        for table in warmup.tables(server)
-    }
+    return {table: server.query(_CHECKSUM.format(table))[0][0] for table in warmup.tables(server)}

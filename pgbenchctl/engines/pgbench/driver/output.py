@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.gates import Layout, Place
+from pgbenchctl.engines.pgbench.driver.gates import Place, Wrapper
 from pgbenchctl.runner.errors import RunError
 
 # pgbench prints milliseconds with three decimals.
@@ -27,7 +27,7 @@ class Row:
     retries: int = 0
 
 
-def rows(output: str, layout: Layout) -> dict[Place, Row]:
+def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
     found = {}
     for script, header in enumerate(_HEADER.finditer(output)):
         counts = ("failures" in header[1]) + ("retries" in header[1])
@@ -36,7 +36,7 @@ def rows(output: str, layout: Layout) -> dict[Place, Row]:
         while row := pattern.match(output, offset):
             found[script, number] = Row(float(row[1]) / 1000, *map(int, row.groups()[1:]))
             offset, number = row.end(), number + 1
-    expected = {(s, n) for s, commands in enumerate(layout.scripts) for n in range(len(commands))}
+    expected = {(s, n) for s, commands in enumerate(wrapper.scripts) for n in range(len(commands))}
     if found.keys() != expected:
         raise RunError(
             f"pgbench reported {len(found)} commands, and we gave it {len(expected)}: "
@@ -45,7 +45,7 @@ def rows(output: str, layout: Layout) -> dict[Place, Row]:
     return found
 
 
-def failure(output: str, layout: Layout) -> str:
+def failure(output: str, wrapper: Wrapper) -> str:
     """Return why pgbench failed, in terms of the user's script and not of the wrapped one."""
     aborted = ABORTED.search(output)
     if not aborted:
@@ -54,7 +54,7 @@ def failure(output: str, layout: Layout) -> str:
     causes = re.findall(r"^(?:pgbench: error:|FATAL:) +(.*)", output[: aborted.start()], re.M)
     for pattern in _PLACES:
         if found := re.search(pattern, aborted[1]):
-            name = layout.names.get((int(found["script"]), int(found["command"])), "the warm-up")
+            name = wrapper.names.get((int(found["script"]), int(found["command"])), "the warm-up")
             why = " ".join((causes[-1] if causes else found["why"]).split())
             return f"a client aborted in {name}: {why}"
     return re.sub(r"^client \d+", "a client", aborted[1])

@@ -4,7 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript, without_timeouts
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
+from pgbenchctl.engines.pgbench.driver.tools import without_timeouts
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.query_plans import FoundPlan

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 
 from pgbenchctl.engines.pgbench.driver import gates, output
-from pgbenchctl.engines.pgbench.driver.gates import Layout, Place
+from pgbenchctl.engines.pgbench.driver.gates import Place, Wrapper
 from pgbenchctl.engines.pgbench.driver.tools import Tools
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
@@ -23,20 +23,20 @@ class Pgbench:
     def __init__(
         self,
         tools: Tools,
-        layout: Layout,
+        wrapper: Wrapper,
         weights: list[int],
         clients: int,
         arguments: list[str],
         settings: dict[str, str],
     ) -> None:
-        self.layout = layout
+        self.wrapper = wrapper
         self._clients = clients
-        workspace, name = tools.workspace, layout.directory.name
-        layout.directory.mkdir(mode=0o700)
-        workspace.own(layout.directory)
+        workspace, name = tools.workspace, wrapper.directory.name
+        wrapper.directory.mkdir(mode=0o700)
+        workspace.own(wrapper.directory)
         # Each client is released through a pipe of its own. The last pipe is for their arrivals.
         self._pipes = []
-        for pipe in (layout.directory / str(n) for n in (*range(clients), gates.ARRIVALS)):
+        for pipe in (wrapper.directory / str(n) for n in (*range(clients), gates.ARRIVALS)):
             os.mkfifo(pipe)
             workspace.own(pipe)
             # It is opened at both ends, so that neither side ever blocks in open().
@@ -45,7 +45,7 @@ class Pgbench:
         self._arrivals.register(self._pipes[-1], select.POLLIN)
         # Each client has a thread, since a gate holds up its whole thread.
         options = ["-n", "-r", _NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
-        for number, commands in enumerate(layout.scripts):
+        for number, commands in enumerate(wrapper.scripts):
             file = tools.write(f"{name}-{number}.sql", "\n".join(commands) + "\n")
             options.append(f"--file={file}@{weights[number]}")
         options += [f"--define={variable}={value}" for variable, value in gates.VARIABLES.items()]
@@ -76,7 +76,7 @@ class Pgbench:
         ended = self._process.poll() is not None
         printed = self._new_output()
         if ended or output.ABORTED.search(printed):
-            raise RunError(output.failure(printed, self.layout))
+            raise RunError(output.failure(printed, self.wrapper))
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait until all clients are at a gate. Return False if the seconds pass first."""
@@ -94,11 +94,11 @@ class Pgbench:
 
     @property
     def between_transactions(self) -> bool:
-        return bool(self._waiting) and self._waiting[0] not in self.layout.inner_gates
+        return bool(self._waiting) and self._waiting[0] not in self.wrapper.inner_gates
 
     @property
     def at_meeting_gate(self) -> bool:
-        return self._waiting.get(0) in self.layout.meeting_gates
+        return self._waiting.get(0) in self.wrapper.meeting_gates
 
     @property
     def at_gate(self) -> bool:
@@ -107,7 +107,7 @@ class Pgbench:
     def release(self) -> float:
         """Let all clients pass their gates, and return the time of that."""
         self.passed.update(self._waiting.values())
-        self._long_statement = self.layout.inner_gates.get(self._waiting[0])
+        self._long_statement = self.wrapper.inner_gates.get(self._waiting[0])
         self._waiting = {}
         released = time.monotonic()
         for pipe in self._pipes[:-1]:
@@ -162,8 +162,8 @@ class Pgbench:
         self._log_read = 0
         printed = self._new_output()
         if self._process.returncode:
-            raise RunError(output.failure(printed, self.layout))
-        return output.rows(printed, self.layout)
+            raise RunError(output.failure(printed, self.wrapper))
+        return output.rows(printed, self.wrapper)
 
     def close(self) -> None:
         if self._long_statement:
@@ -171,7 +171,7 @@ class Pgbench:
         self._process.kill()
         self._process.wait()
         # In this order, a gate's shell finds either no pipe or a closed one, and ends.
-        shutil.rmtree(self.layout.directory)
+        shutil.rmtree(self.wrapper.directory)
         for pipe in self._pipes:
             os.close(pipe)
         self._log.close()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from pgbenchctl.model.plan import Plan
+from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
 
@@ -76,3 +77,15 @@ class Tools:
         path.write_text(text, encoding="utf-8")
         self.workspace.own(path)
         return path
+
+
+def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:
+    """Return settings that lift the idle timeout, and perhaps those of running transactions too.
+
+    The runner makes a session wait for the other arms, and the script must not fail for that.
+    """
+    names = ["idle_session_timeout"]
+    if running_too:
+        names += ["idle_in_transaction_session_timeout", "statement_timeout", "transaction_timeout"]
+    known = server.query("SELECT name FROM pg_settings WHERE name LIKE '%timeout'")
+    return {name: "0" for name in names if [name] in known}

@@ -5,9 +5,10 @@ import time
 from contextlib import ExitStack, nullcontext
 
 from pgbenchctl.engines.pgbench.driver import figures, gates, warmup
-from pgbenchctl.engines.pgbench.driver.gates import Cuts, Layout, Turns
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation, without_timeouts
+from pgbenchctl.engines.pgbench.driver.gates import Cuts, Turns, Wrapper
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation
 from pgbenchctl.engines.pgbench.driver.process import Pgbench
+from pgbenchctl.engines.pgbench.driver.tools import without_timeouts
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.server import Server
@@ -77,12 +78,12 @@ class Trial:
             gates.TOUCH: warmup.page_reads(server) if cached else [],
             gates.FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
         }
-        layout = Layout(job.tools.workspace.sockets / f"gates-{arm}", self._turns)
+        wrapper = Wrapper(job.tools.workspace.sockets / f"gates-{arm}", self._turns)
         for script in job.scripts:
-            layout.add_script(script.commands, script.prefix, upkeep, self._cuts)
+            wrapper.add_script(script.commands, script.prefix, upkeep, self._cuts)
         self._running[arm] = pgbench = Pgbench(
             job.tools,
-            layout,
+            wrapper,
             [script.weight for script in job.scripts],
             self._clients,
             job.arguments(server, seed),

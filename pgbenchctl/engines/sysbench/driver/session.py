@@ -28,7 +28,7 @@ def _seed_option(stream: str) -> str:
 
 
 class SysbenchDriver(Driver):
-    """It prepares no snapshot. Each round loads, since the protocol counts on what that caches."""
+    """This driver loads in each round, since the protocol counts on what the load leaves cached."""
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
         super().__init__(plan, workspace, journal)

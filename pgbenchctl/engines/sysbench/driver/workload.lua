@@ -56,8 +56,8 @@ local function placeholders(parameters, latest)
    for _, parameter in ipairs(parameters) do
       local kind, size = parameter.kind, parameter.size
       if kind == "digits" then
-         local layout = ("###########-"):rep(size):sub(1, -2)
-         add(function() return sysbench.rand.string(layout) end, #layout)
+         local template = ("###########-"):rep(size):sub(1, -2)
+         add(function() return sysbench.rand.string(template) end, #template)
       elseif kind == "span" then
          add(function() return uniform(1, ROWS) end)
          local place = #found
@@ -85,7 +85,7 @@ end
 -- Return a function that gives the text with new values in it.
 local function as_text(sql, places, latest)
    local count = 0
-   local layout = sql:gsub("%%", "%%%%"):gsub("%?", function()
+   local template = sql:gsub("%%", "%%%%"):gsub("%?", function()
       count = count + 1
       return places[count].length and "'%s'" or "%d"
    end)
@@ -93,7 +93,7 @@ local function as_text(sql, places, latest)
       for index = 1, count do
          latest[index] = places[index].draw()
       end
-      return layout:format(unpack(latest, 1, count))
+      return template:format(unpack(latest, 1, count))
    end
 end
 
