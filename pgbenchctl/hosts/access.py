@@ -1,6 +1,5 @@
 """This module says which hosts a command may touch, and how it logs in, in Ansible's options."""
 
-import codecs
 import getpass
 import os
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import StoredAccess
-from pgbenchctl.textfile import decode_text
+from pgbenchctl.textfile import Encoding, decode_text, detect_encoding
 
 # Each key is also a flag of Ansible's.
 _FILE_KEYS = ("inventory", "private_key", "become_password_file", "vault_password_file")
@@ -58,7 +57,7 @@ def _merged_values(key: str, given: list[str], stored: list[str]) -> list[str]:
 def _without_byte_order_mark(inventory: Path, scratch: Path) -> str:
     """Return the path of the inventory, or of a copy if it has a mark that Ansible cannot read."""
     raw = inventory.read_bytes() if inventory.is_file() else b""
-    if not raw.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if detect_encoding(raw) not in (Encoding.UTF_8_WITH_BOM, Encoding.UTF_16_WITH_BOM):
         return str(inventory)
     # The copy needs group_vars and its other neighbours beside it.
     directory = Path(tempfile.mkdtemp(dir=scratch))

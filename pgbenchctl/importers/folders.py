@@ -12,10 +12,15 @@ from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.saved import Fact, Reading
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.wording import listed, printable
+from pgbenchctl.wording import printable
 
 _MOST_NAMED = 4
 _WARM_UP = re.compile(r"(?<!after.)(?<!no.)(?<!no)warm.?up", re.IGNORECASE)
+
+
+def _first_few(names: list[str]) -> str:
+    text = ", ".join(names[:_MOST_NAMED])
+    return f"{text} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else text
 
 
 def _stem(path: Path) -> str:
@@ -93,10 +98,10 @@ def read_folder(folder: Path, files: list[Path]) -> tuple[list[Reading], list[Ru
 
     messages = []
     if unused_logs:
-        names = listed(unused_logs, _MOST_NAMED)
+        names = _first_few(unused_logs)
         messages.append(f"pgbench's summary is used, and not the logs beside it: {names}.")
     if unused:
-        messages.append(f"Passed over: {listed(unused, _MOST_NAMED)}.")
+        messages.append(f"Passed over: {_first_few(unused)}.")
     warnings = [RunWarning(WarningCode.FILES_UNUSED, message) for message in messages]
     used = [path for path, content in contents.items() if content.readings or content.is_log]
     if len({path.parent for path in used}) > 1:
