@@ -29,6 +29,9 @@ class Finding(RunWarning):
     withholds: Sequence[Withholding]
 
 
+_Objection = tuple[WarningCode, Withholding]
+
+
 def never_equivalent(report: Report, index: int) -> list[Withholding]:
     """Return what keeps an arm from being called equivalent in any test or group."""
     others = (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE)
@@ -51,21 +54,20 @@ def _earned(result: Result, significant: bool, margin: float) -> Verdict:
     return verdict if result.verdict in (None, verdict) else Verdict.INCONCLUSIVE
 
 
-def _decided(
-    result: Result, earned: Verdict, objections: list[tuple[WarningCode, Withholding]]
-) -> Result:
-    verdict, codes = earned, list(result.withheld)
-    interval, p_value = result.interval, result.p_value
-    for code, withholding in objections:
-        interval = interval and (withholding.wider_interval or interval)
-        if earned in withholding.unless:
-            continue
-        verdict = Verdict.INCONCLUSIVE
-        codes.append(code)
-        if not withholding.keeps_interval:
-            interval = p_value = None
-    withheld = tuple(dict.fromkeys(codes))
-    return replace(result, interval=interval, p_value=p_value, verdict=verdict, withheld=withheld)
+def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> Result:
+    for _, withholding in objections:
+        if withholding.wider_interval:
+            result = replace(result, interval=withholding.wider_interval)
+    if result.failure:
+        # The rounds that happened to succeed are no fair sample.
+        return replace(result, verdict=Verdict.FAILED, withheld=(result.failure,))
+    upheld = [(code, own) for code, own in objections if earned not in own.unless]
+    if not upheld:
+        return replace(result, verdict=earned)
+    if not all(withholding.keeps_interval for _, withholding in upheld):
+        result = replace(result, interval=None, p_value=None)
+    codes = dict.fromkeys([*result.withheld, *(code for code, _ in upheld)])
+    return replace(result, verdict=Verdict.INCONCLUSIVE, withheld=tuple(codes))
 
 
 def decide_verdicts(
@@ -76,23 +78,18 @@ def decide_verdicts(
     The results are one family, within which `slower` and `faster` are corrected for the number
     of tests. A base gets no verdict.
     """
-    objections: dict[Result, list[tuple[WarningCode, Withholding]]] = defaultdict(list)
+    objections: dict[Result, list[_Objection]] = defaultdict(list)
     for finding in warnings:
         if isinstance(finding, Finding):
             for withholding in finding.withholds:
                 objections[withholding.result].append((finding.code, withholding))
-    p_values = [None if result.failure else result.p_value for result in results]
-    decided = []
-    for result, significant in zip(results, stats.holm(p_values), strict=True):
-        if not result.base:
-            decided.append(result)
-        elif result.failure:
-            # The rounds that happened to succeed are no fair sample.
-            decided.append(replace(result, verdict=Verdict.FAILED, withheld=(result.failure,)))
-        else:
-            earned = _earned(result, significant, margin)
-            decided.append(_decided(result, earned, objections[result]))
-    return decided
+    significance = stats.holm([None if result.failure else result.p_value for result in results])
+    return [
+        _decided(result, _earned(result, significant, margin), objections[result])
+        if result.base
+        else result
+        for result, significant in zip(results, significance, strict=True)
+    ]
 
 
 def decided_results(report: Report, warnings: Sequence[RunWarning]) -> dict[Result, Result]:
