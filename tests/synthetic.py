@@ -1,12 +1,14 @@
 """Runs with chosen rates, for testing the analysis and the reports."""
 
+from dataclasses import replace
+
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.codec import decode
-from pgbenchctl.model.host import HostFacts, Storage
+from pgbenchctl.model.host import Conditions, HostFacts, Storage
 from pgbenchctl.model.manifest import TestInfo
 from pgbenchctl.model.options import RunOptions
-from pgbenchctl.model.run import Arm, Run
+from pgbenchctl.model.run import Arm, Host, Run, Start
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice, ScheduleRecord
 from pgbenchctl.model.status import State, Status
@@ -88,6 +90,22 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
         samples=samples,
         **{"status": Status(State.DONE), **fields},
     )
+
+
+def run_on_two_hosts(rates, facts=None, conditions=None, names="ab"):
+    """Each host has half of the rounds. `facts` and `conditions` are the second one's."""
+    half = len(next(iter(rates.values()))[0]) // 2
+    run = run_of(rates, extra=lambda test, arm, number: {"host": names[number > half]})
+    rounds = list(range(1, 2 * half + 1))
+    starts = (
+        Start(FACTS, Conditions()),
+        Start(replace(FACTS, **facts or {}), Conditions(**conditions or {})),
+    )
+    hosts = [
+        Host(name, share, run.arms, start.facts, SCHEDULE, run.status, [start])
+        for name, share, start in zip(names, (rounds[:half], rounds[half:]), starts, strict=True)
+    ]
+    return replace(run, hosts=hosts)
 
 
 def report_on(run, base=None, within=None, margin=0.02):

@@ -70,6 +70,8 @@ class Evidence:
     rounding: float = 0.0
     # If the arms are from several sources, the row has this name in the arm's own run.
     name_in_run: str | None = None
+    # That run's own report withheld the arm's verdict for these warnings.
+    withheld_in_run: tuple[WarningCode, ...] = ()
     # In a sequence, these earlier steps failed on the arm. Each is given with its round.
     earlier_failures: set[tuple[int, str]] = field(default_factory=set)
     # These warnings say that something other than the server's speed shaped the value.

@@ -2,6 +2,8 @@ import pytest
 
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.sample import QueryPlan
+from pgbenchctl.model.status import State, Status
 from tests.rendering import summary_of
 from tests.synthetic import arm, report_of, steady, warnings_of
 
@@ -74,7 +76,7 @@ def test_arms_that_return_different_rows_get_no_ratio():
 
 
 def test_an_unfinished_run_is_provisional():
-    report = report_of(SAME, status={"state": "cancelled", "rounds_done": 6})
+    report = report_of(SAME, status=Status(State.CANCELLED, rounds_done=6))
     assert report.provisional
     assert summary_of(report).startswith("Provisionally")
     assert not report_of(SAME).provisional
@@ -100,6 +102,7 @@ def test_a_setting_that_was_never_exercised_is_not_equivalent(name, values, exer
     wal = {"wal_bytes": 10 * 2**20, "temp_bytes": 0}
     idle = report_of(SAME, arms=arms, extra=lambda *_: {"counters": wal})
     assert verdicts(idle) == ["inconclusive"] * 2
+    assert idle.tests[0].results[1].withheld == ("not-exercised",)
     assert name in warnings_of(idle)["not-exercised"]
     assert advice in warnings_of(idle)["not-exercised"]
     busy = report_of(SAME, arms=arms, extra=lambda *_: {"counters": wal | exercised_by})
@@ -156,14 +159,14 @@ def test_other_differences_between_arms_are_reported():
 @pytest.mark.parametrize(
     ("code", "odd"),
     [
-        ("plan-flipped", {"plans": {"point": {"shape": "Seq Scan", "generic": True}}}),
-        ("plan-flipped", {"plans": {"point": {"shape": "Index Scan", "generic": False}}}),
+        ("plan-flipped", {"plans": {"point": QueryPlan("Seq Scan", generic=True)}}),
+        ("plan-flipped", {"plans": {"point": QueryPlan("Index Scan", generic=False)}}),
         ("disk-reads", {"counters": {"disk_read_bytes": 2**24}}),
         ("client-bound", {"counters": {"client_cpu_seconds": 2, "server_cpu_seconds": 1}}),
     ],
 )
-def test_cautions(code, odd):
-    usual = {"plans": {"point": {"shape": "Index Scan", "generic": True}}}
+def test_warnings_about_single_tests(code, odd):
+    usual = {"plans": {"point": QueryPlan("Index Scan", generic=True)}}
     assert not report_of(SAME, extra=lambda *_: usual).warnings
     report = report_of(SAME, extra=lambda test, name, number: odd if number == 3 else usual)
     assert "point-query" in warnings_of(report)[code]
@@ -177,3 +180,12 @@ def test_fail_below(rates, status):
     report = report_of({"t": [FLAT, rates]})
     assert exit_status(report, 0.95) == status
     assert exit_status(report, None) == 0
+
+
+@pytest.mark.parametrize("name", ["retries", "failed_transactions", "ignored_errors"])
+def test_a_count_that_was_not_recorded_is_unknown_and_not_zero(name):
+    def count(counters):
+        report = report_of({"t": [FLAT]}, extra=lambda *_: {"counters": counters})
+        return report.tests[0].results[0].metrics[name]
+
+    assert (count({}), count({name: 0}), count({name: 2})) == (None, 0, 12)

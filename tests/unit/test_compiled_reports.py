@@ -4,19 +4,21 @@ from dataclasses import replace
 
 import pytest
 
-from pgbenchctl.analysis.compare import compare
 from pgbenchctl.analysis.gate import exit_status
+from pgbenchctl.model.options import EngineName
+from pgbenchctl.model.server import AppliedPatch, Compiled, Source
 from tests.rendering import render, summary_of
-from tests.synthetic import arm, report_of, run_of, steady, warnings_of
+from tests.synthetic import SCHEDULE, arm, report_of, report_on, run_of, steady, warnings_of
 
 SLIGHTLY_SLOWER = {"point-query": [steady(1), steady(0.985)]}
 
 
 def compiled(name, cflags="-O2", obstacle=None, **fields):
-    source = {"commit": "c0ffee" * 7, "uncommitted_changes": False}
+    source = Source("git", "postgres.git", "master", "c0ffee" * 7, False, None, "tree")
     record = {"source": source, "patches": [], "compiler": "gcc 12", "cflags": cflags}
     record |= {"ldflags": "", "configure": [], "not_relinked_because": obstacle}
     record |= {"key": name, "modules": "", **fields.pop("record", {})}
+    record = Compiled(**record, cached=False, seconds=60, incremental=False)
     build = {"cflags": f"-Wall -g {cflags}"}
     return arm(
         name, compiled=record, relinked=not obstacle, build=build, binary_sha256=name, **fields
@@ -30,7 +32,10 @@ def compiled(name, cflags="-O2", obstacle=None, **fields):
         (compiled("B", "-O2 -fno-plt"), {"builds-differ"}),
         (compiled("B", "-O2 -O0"), {"builds-differ", "unoptimised"}),
         (compiled("B", "-DX"), {"builds-differ", "unoptimised"}),
-        (compiled("B", record={"key": "A", "patches": [{}]}), {"same-build"}),
+        (
+            compiled("B", record={"key": "A", "patches": [AppliedPatch("docs.patch", "00")]}),
+            {"same-build"},
+        ),
         (compiled("B", record={"modules": "other"}), set()),
         (
             compiled("B", record={"modules": "other"}, settings={"shared_preload_libraries": "x"}),
@@ -65,8 +70,13 @@ def script_report(latencies, broken=lambda sample: False):
         for label, ms in latencies.items()
         if not s.invalid
     ]
-    run = replace(run, samples=whole + statements, schedule={"client": "pgbench 18.4"})
-    return compare(run, None, None, 0.02)
+    run = replace(
+        run,
+        samples=whole + statements,
+        options=replace(run.options, engine=EngineName.PGBENCH, suite="script"),
+        schedule=replace(SCHEDULE, client="pgbench 18.4"),
+    )
+    return report_on(run)
 
 
 def test_rounding_alone_never_gives_a_verdict():

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from pgbenchctl.analysis.compare import compare
 from pgbenchctl.engines.insert.steps import colours, stability
+from pgbenchctl.model.options import EngineName
+from pgbenchctl.model.sample import Debt, StepDetails, Timeline
+from pgbenchctl.model.schedule import Schedule
 from tests.rendering import render
-from tests.synthetic import run_of, steady, warnings_of
+from tests.synthetic import FACTS, report_on, run_of, steady, warnings_of
 
 
 def sawtooth(rng, noise, teeth=4, length=30):
@@ -24,27 +26,27 @@ def report_with(rates, background=(1000, 1000), per_second=tuple(range(100, 0, -
         debt = dict.fromkeys(("table_bytes", "index_bytes", "wal_bytes", "checkpoints"), flat)
         debt |= {"vacuuming": flat, "checkpointing": flat, "autovacuums": [0, 1], "second": [0, 30]}
         return {
-            "schedule": "serial",
+            "schedule": Schedule.SERIAL,
             "counters": {"insert_operations": 500, "backend_read_bytes": 1, **counters},
-            "details": {
-                "histograms": {"query": [10**6, 1, *[0] * 8]},
-                "background_rate": background[arm == "B"],
-                "target_rate": 1000,
-            },
-            "series": {
-                "per_second": {"query": list(per_second)},
-                "slowest_seconds": {"query": [0.25] * seconds},
-                "first_client": list(per_second),
-                "steady": [0, seconds],
-                "debt": debt | {"dead_rows": [200_000 * (arm == "B"), 0]},
-            },
+            "details": StepDetails(
+                histograms={"query": [10**6, 1, *[0] * 8]},
+                background_rate=background[arm == "B"],
+                target_rate=1000,
+            ),
+            "timeline": Timeline(
+                per_second={"query": list(per_second)},
+                slowest_seconds={"query": [0.25] * seconds},
+                first_client=list(per_second),
+                steady=[0, seconds],
+                debt=Debt(**debt, dead_rows=[200_000 * (arm == "B"), 0]),
+            ),
         }
 
-    run = run_of({"q1000.1": rates}, extra=extra, facts={"cpus": 4})
-    options = {"engine": "insert", "suite": "insert2023", "churn_rows": 100, "seconds": 1}
-    report = compare(replace(run, options=run.options | options), None, None, 0.02)
-    report.host = {}
-    return report
+    run = run_of({"q1000.1": rates}, extra=extra, facts=replace(FACTS, cpus=4))
+    options = replace(
+        run.options, engine=EngineName.INSERT, suite="insert2023", churn_rows=100, seconds=1
+    )
+    return report_on(replace(run, options=options))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,7 @@ def test_the_published_metrics():
         2,
         0.25,
     ]
-    assert result.details["io"] == "IO-bound"
+    assert result.details.io == "IO-bound"
     assert "nonzero" in render(report, "text")
     assert "q1000.1 with 200,000 dead rows against 0" in warnings_of(report)["debt-differs"]
     short = report_with([[1000] * 6] * 2, per_second=[5] * 9)
@@ -102,6 +104,8 @@ def test_the_published_metrics():
 def test_an_arm_that_falls_behind_cannot_win(ratio, background, verdict):
     report = report_with([[1000] * 6, steady(ratio)], background)
     assert report.tests[0].results[1].verdict == report.groups[0].results[1].verdict == verdict
+    withheld = ("sla-failed",) if verdict == "inconclusive" else ()
+    assert report.tests[0].results[1].withheld == withheld
     assert ("sla-failed" in warnings_of(report)) == (min(background) < 950)
     assert (f"{min(background):.1f}!" in render(report, "text")) == (min(background) < 950)
 
@@ -124,7 +128,7 @@ def test_a_slow_fade_is_found_under_the_published_noise():
 
 def test_reads_for_autovacuum_do_not_make_a_step_io_bound():
     report = report_with([[1000] * 6] * 2, device_read_seconds=0.9, device_read_bytes=1000)
-    assert report.tests[0].results[0].details["io"] == "cached"
+    assert report.tests[0].results[0].details.io == "cached"
 
 
 def test_noise_and_stalls_are_seldom_taken_for_it():

@@ -9,47 +9,29 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pgbenchctl.analysis.pools import report_on
 from scipy.stats import ttest_ind
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.control.preparation import deal
-from pgbenchctl.model.run import Host
+from pgbenchctl.model.host import Conditions, Tuning
+from pgbenchctl.model.run import Host, Start
+from pgbenchctl.model.status import State, Status
 from tests.rendering import render, summary_of
-from tests.synthetic import run_of, steady, warnings_of
-
-FACTS = {
-    "architecture": "x86_64",
-    "cpu": "Ryzen 7",
-    "cpus": 8,
-    "memory_bytes": 32 * 2**30,
-    "kernel": "6.8",
-    "os": "Ubuntu",
-    "storage": {"filesystem": "xfs", "device": "/dev/nvme1n1", "model": "990 PRO"},
-}
-
-
-def on_two(rates, facts=None, conditions=None, names="ab"):
-    """The first half of the rounds is the first host's. `facts` are the second's own."""
-    half = len(next(iter(rates.values()))[0]) // 2
-    run = run_of(rates, extra=lambda test, arm, number: {"host": names[number > half]})
-    hosts = [
-        Host(name, rounds, run.arms, own, {}, run.status, [{"facts": own, "conditions": state}])
-        for name, rounds, own, state in zip(
-            names,
-            deal(2 * half, 2),
-            (FACTS, FACTS | (facts or {})),
-            ({}, conditions or {}),
-            strict=True,
-        )
-    ]
-    return replace(run, hosts=hosts)
+from tests.synthetic import (
+    FACTS,
+    SCHEDULE,
+    report_on,
+    run_of,
+    run_on_two_hosts,
+    steady,
+    warnings_of,
+)
 
 
 def pooled(first, second, **options):
-    run = on_two({"t": [[1000] * 12, steady(first) + steady(second)]}, **options)
-    return report_on(run, None, None, 0.02)
+    run = run_on_two_hosts({"t": [[1000] * 12, steady(first) + steady(second)]}, **options)
+    return report_on(run)
 
 
 @given(st.integers(1, 500), st.integers(1, 40))
@@ -60,7 +42,7 @@ def test_every_round_is_dealt_once_and_evenly(rounds, hosts):
 
 
 def test_twins_are_pooled_and_each_is_shown():
-    twin = {"memory_bytes": 31.9 * 2**30, "storage": FACTS["storage"] | {"device": "/dev/nvme0n1"}}
+    twin = {"memory_bytes": 31.9 * 2**30, "storage": replace(FACTS.storage, device="/dev/nvme0n1")}
     report = pooled(0.95, 0.95, facts=twin)
     result = report.tests[0].results[1]
     assert (len(report.rounds), result.verdict, report.warnings) == (12, "slower", [])
@@ -76,7 +58,7 @@ def test_twins_are_pooled_and_each_is_shown():
     [
         ({"cpu": "Xeon"}, "CPU"),
         ({"memory_bytes": 16 * 2**30}, "memory"),
-        ({"storage": FACTS["storage"] | {"filesystem": "ext4"}}, "storage"),
+        ({"storage": replace(FACTS.storage, filesystem="ext4")}, "storage"),
     ],
 )
 def test_other_hardware_is_reported_apart_and_still_gates(facts, reason):
@@ -103,6 +85,7 @@ def test_where_hosts_disagree_only_what_holds_on_all_is_said(first, second, verd
     report = pooled(first, second)
     result = report.tests[0].results[1]
     assert result.verdict == report.groups[0].results[1].verdict == verdict
+    assert result.withheld == (("hosts-disagree",) if verdict == "inconclusive" else ())
     assert result.interval[0] < first < second < result.interval[1]
     assert "hosts-disagree" in warnings_of(report)
 
@@ -111,10 +94,10 @@ def on_many(rates, hosts, keep=lambda sample: True):
     shares = deal(len(next(iter(rates.values()))[0]), hosts)
     names = {number: f"h{index}" for index, share in enumerate(shares) for number in share}
     run = run_of(rates, extra=lambda test, arm, number: {"host": names[number]})
-    starts = [{"facts": FACTS, "conditions": {}}]
-    found = [Host(names[s[0]], s, run.arms, FACTS, {}, run.status, starts) for s in shares]
+    starts = [Start(FACTS, Conditions())]
+    found = [Host(names[s[0]], s, run.arms, FACTS, SCHEDULE, run.status, starts) for s in shares]
     run = replace(run, hosts=found, samples=list(filter(keep, run.samples)))
-    return report_on(run, None, None, 0.02)
+    return report_on(run)
 
 
 @pytest.mark.parametrize("hosts", [5, 7])
@@ -144,12 +127,12 @@ def test_two_hosts_are_compared_by_welchs_test(seed):
 
 
 def test_a_host_that_was_lost_before_any_round_is_named():
-    run = on_two({"t": [[1000] * 12, steady(0.9) * 2]})
-    status = {"state": "unreachable", "message": "the connection was lost"}
-    lost = replace(run.hosts[0], facts={}, starts=[], status=status)
+    run = run_on_two_hosts({"t": [[1000] * 12, steady(0.9) * 2]})
+    status = Status(State.UNREACHABLE, message="the connection was lost")
+    lost = replace(run.hosts[0], facts=None, starts=[], status=status)
     samples = [each for each in run.samples if each.host == "b"]
     run = replace(run, hosts=[lost, run.hosts[1]], samples=samples, status=status)
-    report = report_on(run, None, None, 0.02)
+    report = report_on(run)
     assert warnings_of(report)["provisional"].endswith(
         "6 of 12 rounds. On a: the connection was lost."
     )
@@ -159,7 +142,7 @@ def test_a_host_that_was_lost_before_any_round_is_named():
 def test_the_state_of_a_host_is_warned_of():
     conditions = {"seconds": 10, "other_cpu_seconds": 8, "busy_rounds": [7, 8]}
     conditions |= {"thermal_throttlings": 3, "throttled_rounds": [9]}
-    facts = {"kernel": "6.9", "tuning": {"lost": ["/proc/sys/vm/swappiness"]}}
+    facts = {"kernel": "6.9", "tuning": Tuning(lost=["/proc/sys/vm/swappiness"])}
     said = warnings_of(pooled(1, 1, facts=facts, conditions=conditions))
     assert "b was busy with other work in 2 rounds" in said["host-busy"]
     assert "by heat in 1 round" in said["host-throttled"]

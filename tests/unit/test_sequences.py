@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from pgbenchctl.analysis.compare import compare
 from pgbenchctl.analysis.gate import exit_status
-from tests.synthetic import run_of, steady, warnings_of
+from pgbenchctl.model.options import EngineName
+from tests.synthetic import report_on, run_of, steady, warnings_of
 
 RATES = {name: [[1000] * 6, steady(0.9)] for name in ("update-one", "update-zipf", "scan")}
 
@@ -12,7 +12,7 @@ RATES = {name: [[1000] * 6, steady(0.9)] for name in ("update-one", "update-zipf
 def report_with(changes):
     """By test and arm, what is different in round 2."""
     run = run_of(RATES, extra=lambda test, arm, n: changes.get((test, arm), {}) if n == 2 else {})
-    return compare(replace(run, options=run.options | {"engine": "sysbench"}), None, None, 0.02)
+    return report_on(replace(run, options=replace(run.options, engine=EngineName.SYSBENCH)))
 
 
 def verdicts(rows):
@@ -24,6 +24,8 @@ def test_steps_after_a_failure_on_one_arm_keep_their_ratio_but_no_verdict():
     assert verdicts(report.tests) == ["slower", "failed", "inconclusive"]
     assert verdicts(report.groups) == ["failed", "inconclusive"]
     assert report.tests[2].results[1].ratio < 1
+    withheld = [row.results[1].withheld for row in report.tests]
+    assert withheld == [(), ("test-failed",), ("sequence-broken",)]
     assert "update-zipf failed on only one of A and B" in warnings_of(report)["sequence-broken"]
 
 

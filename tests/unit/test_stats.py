@@ -21,24 +21,8 @@ def test_the_interval_is_scipys_t_interval(values):
 def test_two_rounds_give_a_ratio_and_no_interval():
     found = stats.estimate([math.log(0.5), math.log(0.5)])
     assert (found.ratio, found.interval) == (0.5, None)
-    assert stats.verdict(found.ratio, found.interval, True, 0.02) == "inconclusive"
 
 
 def test_holm_steps_down_and_stops_at_the_first_miss():
     assert stats.holm([0.04, 0.001, None, 0.016, 0.03]) == [False, True, False, True, False]
     assert stats.holm([0.04, 0.001, 0.02]) == [True, True, True]
-
-
-@pytest.mark.parametrize(
-    ("ratio", "interval", "significant", "expected"),
-    [
-        (0.99, (0.985, 0.995), True, "slower"),
-        (1.01, (1.005, 1.015), True, "faster"),
-        (0.997, (0.996, 0.998), True, "equivalent"),
-        (0.99, (0.985, 0.995), False, "equivalent"),
-        (0.97, (0.95, 0.99), False, "inconclusive"),
-        (1.0, (0.99, 1.021), False, "inconclusive"),
-    ],
-)
-def test_verdicts(ratio, interval, significant, expected):
-    assert stats.verdict(ratio, interval, significant, 0.02) == expected

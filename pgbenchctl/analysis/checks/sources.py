@@ -193,6 +193,18 @@ def _precision(draft: Report, pairs: list[tuple[int, int]]) -> Iterator[RunWarni
         )
 
 
+def _where_hosts_disagreed(draft: Report, arm: int) -> list[Withholding]:
+    """An arm's rounds are no repeats if its hosts disagreed, whatever it is compared with."""
+    return [
+        Withholding(result)
+        for index, base in draft.pairs()
+        if arm in (index, base) and not draft.is_paired(index)
+        for row in draft.tests
+        if WarningCode.HOSTS_DISAGREE in row.results[arm].evidence.withheld_in_run
+        for result in draft.result_and_mean(row, index)
+    ]
+
+
 def _warnings_of_runs(draft: Report, arms: list[SourceArm]) -> Iterator[RunWarning]:
     """Repeat what each run's own report warns of."""
     bases = {index: index for index in range(len(arms))} | dict(draft.pairs())
@@ -208,6 +220,8 @@ def _warnings_of_runs(draft: Report, arms: list[SourceArm]) -> Iterator[RunWarni
                 message += " Only `report` shows those."
             if warning.code == WarningCode.NOT_EXERCISED and draft.is_paired(index):
                 yield Finding(warning.code, message, never_equivalent(draft, index))
+            elif warning.code == WarningCode.HOSTS_DISAGREE:
+                yield Finding(warning.code, message, _where_hosts_disagreed(draft, index))
             else:
                 yield RunWarning(warning.code, message)
 

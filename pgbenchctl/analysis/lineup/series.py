@@ -144,7 +144,9 @@ def _uncompared_result(row: TestRow, index: int) -> Result:
         metrics=combined_metrics([]) | given.metrics,
         plans=given.plans,
         statement_ms=given.statement_ms,
-        evidence=replace(given.evidence, rounding=rounding, name_in_run=row.name),
+        evidence=replace(
+            given.evidence, rounding=rounding, name_in_run=row.name, withheld_in_run=given.withheld
+        ),
     )
 
 
