@@ -39,6 +39,15 @@ A ratio above 1 is faster; intervals are 95%; equivalent is within 2%;
 faster are corrected for the number of tests, so an interval can exclude
 1 without them.
 
+What else changed: B against A
+========================================================================
+-- point-query: 0.900 (0.899..0.901), slower; hot-points: 1.050
+   (1.048..1.052), faster
+   - Nothing else was seen to differ. Not recorded: the plan, CPU,
+     buffers, WAL, IO, settings, build and locale.
+
+These are observations. They show where to look, and prove no cause.
+
 On sysbench32 (1,000,000 rows, 1 client, 6 rounds), B against A is
 slower in 1 of 3 tests (point-query, 0.900 times the speed, 95% interval
 0.899 to 0.901), faster in 1 (hot-points, 1.050 times the speed, 95%
