@@ -1,4 +1,4 @@
-"""Small pieces of English that the warnings and the closing sentence share."""
+"""These functions write the small pieces of English that messages and reports share."""
 
 import math
 from collections.abc import Iterable
@@ -16,11 +16,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def with_clients(text: str, clients: int | None, joint: str = ", ") -> str:
-    """Saved output may not say how many there were."""
+    """Add the number of clients to the text, unless saved output left it unknown."""
     return f"{text}{joint}{counted(clients, 'client')}" if clients else text
 
 
 def listed(items: Iterable[str], most: int = _MOST_LISTED) -> str:
+    """Return the distinct items as "a, b and c". A long list ends with how many more there are."""
     unique = list(dict.fromkeys(items))
     if len(unique) > most + 1:
         unique[most:] = [f"{len(unique) - most} more"]
@@ -31,14 +32,19 @@ def percent(share: float) -> str:
     return f"{round(share * 100, 4):g}%"
 
 
+def with_interval(ratio: float, interval: tuple[float, float] | None) -> str:
+    return f"{ratio:.3f} ({interval[0]:.3f}..{interval[1]:.3f})" if interval else f"{ratio:.3f}"
+
+
 def signed(ratio: float) -> str:
+    """Return the ratio as a change, such as +4.5%, or as a multiple if it is large."""
     if ratio >= 3:
         return f"{figure(ratio)} times"
     return f"{ratio - 1:+.{1 if abs(ratio - 1) < 0.1 else 0}%}"
 
 
 def figure(value: float) -> str:
-    """Three significant digits, and no exponent."""
+    """Return the value with three significant digits, and no exponent."""
     digits = max(0, 2 - math.floor(math.log10(value))) if value else 0
     return f"{value:,.{digits}f}"
 

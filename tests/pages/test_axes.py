@@ -8,8 +8,8 @@ from pgbenchctl.report.charts import axes
 
 def results(*ratios, width=None):
     return [
-        Result("B", base="A", ratio=each, interval=width and (each / width, each * width))
-        for each in ratios
+        Result("B", base="A", ratio=ratio, interval=width and (ratio / width, ratio * width))
+        for ratio in ratios
     ]
 
 

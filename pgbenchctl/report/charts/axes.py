@@ -65,8 +65,13 @@ def _reach(ratios: Iterable[float]) -> float:
     return math.inf
 
 
+def drawn_ratio(result: Result) -> float | None:
+    """Return the ratio, unless a failure makes it meaningless."""
+    return None if result.verdict == Verdict.FAILED else result.ratio
+
+
 def is_drawn(result: Result) -> bool:
-    return bool(result.ratio) and result.verdict != Verdict.FAILED
+    return bool(drawn_ratio(result))
 
 
 def for_ratios(tests: Iterable[Result], margin: float, means: Iterable[Result] = ()) -> Axis:

@@ -28,11 +28,13 @@ def _style(result: Result) -> Style:
 
 
 def _looks_decided(result: Result) -> bool:
+    """Tell if the result is inconclusive although its interval excludes 1."""
     low, high = result.interval or (1, 1)
     return result.verdict == Verdict.INCONCLUSIVE and not low <= 1 <= high
 
 
 def _short_tags(report: Report, panel: Panel) -> list[str]:
+    """Return names for arms whose own are too long: their versions, or else their numbers."""
     versions = [report.arms[arm].version or "" for arm in (panel.base, *panel.arms)]
     if len(set(versions)) == len(versions) and all(0 < len(version) <= 8 for version in versions):
         return versions[1:]
@@ -48,7 +50,9 @@ class _Drawing:
         names = [report.arms[arm].name for arm in panel.arms]
         several = len(names) > 1
         self._tagged = several and max(map(len, names)) > (24 if self._wide else 8)
-        self._tags = _short_tags(report, panel) if self._tagged else names if several else [""]
+        self._tags = names if several else [""]
+        if self._tagged:
+            self._tags = _short_tags(report, panel)
         longest = min(max(len(name) for name, _ in self._rows), _LONGEST_NAME)
         columns = (longest + 2 if self._wide else 0) + max(map(len, self._tags)) + int(several)
         self._left = EDGE + 4 + columns * CHARACTER
@@ -191,7 +195,7 @@ def _native(report: Report, panel: Panel) -> ColumnChart:
     series = []
     for number, arm in enumerate(panel.arms):
         results = [results[number] for _, results in panel.rows()]
-        ratios = [result.ratio if axes.is_drawn(result) else None for result in results]
+        ratios = list(map(axes.drawn_ratio, results))
         name = pair_title(report, arm, panel.base, "/")
         series.append(Series(name, ratios, [result.interval for result in results]))
     step = axes.round_step((panel.axis.high - panel.axis.low) / 8)

@@ -41,17 +41,22 @@ def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
 def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:
     found: _Series = []
     for group in (group for group in report.groups if group.clients == clients):
-        tests = [(t.name, t.results) for t in report.members(group) if not t.statement]
+        tests = [(row.name, row.results) for row in report.members(group) if not row.statement]
         found += [(group.title, group.results)] if group.results and len(tests) > 1 else tests
     own = [(name, [results[arm] for arm in arms]) for name, results in found]
     return [(name, results) for name, results in own if any(map(axes.is_drawn, results))]
 
 
 def _plot(
-    canvas: Canvas, frame: Frame, axis: axes.Axis, xs: list[float], results: list[Result], n: int
+    canvas: Canvas,
+    frame: Frame,
+    axis: axes.Axis,
+    xs: list[float],
+    results: list[Result],
+    number: int,
 ) -> None:
-    style = c.style_of(n + 1)
-    ratios = [1 if not r.base else r.ratio if axes.is_drawn(r) else None for r in results]
+    style = c.style_of(number + 1)
+    ratios = [axes.drawn_ratio(result) if result.base else 1 for result in results]
     path, pen = "", "M"
     for x, ratio in zip(xs, ratios, strict=True):
         path += f"{pen}{x:.1f} {frame.y(ratio):.1f}" if ratio else ""
@@ -72,8 +77,12 @@ def _plot(
 
 
 def _notes(report: Report, clients: int | None, base: int, results: list[Result]) -> Iterator[str]:
-    own = [p for p in panels.panels(report) if (p.base, p.tests[0].clients) == (base, clients)]
-    if means := [panel for panel in own if panel.mean and not panel.tests[0].statement]:
+    means = [
+        panel
+        for panel in panels.panels(report)
+        if panel.base == base and panel.mean and panel.mean.clients == clients
+    ]
+    if means:
         yield "A group's line is the geometric mean of its tests."
     if outliers := [name for panel in means for name in panel.outliers()]:
         yield f"Far from the rest, and moving a mean: {listed(outliers)}."

@@ -16,7 +16,7 @@ from pgbenchctl.report.document import (
     Row,
     Table,
 )
-from pgbenchctl.wording import counted, percent, printable, with_clients
+from pgbenchctl.wording import counted, percent, printable, with_clients, with_interval
 
 _MOST_COMMITS_LISTED = 20
 _LONGEST_REASON = 210
@@ -38,8 +38,7 @@ def _short(commit_hash: str) -> str:
 
 
 def _figures(measured: CommitRatio) -> str:
-    interval = " ({:.3f}..{:.3f})".format(*measured.interval) if measured.interval else ""
-    return f"{measured.ratio:.3f}{interval}"
+    return with_interval(measured.ratio, measured.interval)
 
 
 def _speed_clause(measured: CommitRatio) -> str:

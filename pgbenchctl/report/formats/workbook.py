@@ -173,7 +173,7 @@ def _add_sheet(book: Workbook, name: str, blocks: list[Block]) -> None:
             case Verbatim():
                 add_text("", block.text)
             case Bullets():
-                sheet.add_row([block.title], bold=True)
+                add_text("", block.title, Tone.SUMMARY)
                 for item in block.items:
                     add_text("", item, block.tone)
             case Facts():

@@ -57,18 +57,17 @@ class _Pair:
     def _is_compared(self) -> bool:
         return self.index != self.base
 
+    def _verdict(self, verdict: Verdict | None, marker: str = "") -> Cell:
+        on_page = self.context.medium is Medium.PAGE
+        text = f"{SIGNS[verdict]} {verdict}" if verdict and on_page else verdict
+        return Cell(text or "", colour=verdict, marker=marker)
+
     def _row(self, name: str, value: str, result: Result, kind: RowKind = RowKind.PLAIN) -> Row:
         if self.context.medium is Medium.TEXT and len(name) > WIDTH:
             name = name[: WIDTH - 3] + "..."
-        verdict = result.verdict
         if not self._is_compared:
-            verdict = Verdict.FAILED if result.error else None
-        cell = Cell(verdict or "", colour=verdict)
-        if verdict and self.context.medium is Medium.PAGE:
-            cell = replace(cell, text=f"{SIGNS[verdict]} {verdict}")
-        if not self._is_compared:
-            return Row(name, value, cell)
-        cell = replace(cell, marker=setup.MARKER if result.is_large else "")
+            return Row(name, value, self._verdict(Verdict.FAILED if result.error else None))
+        cell = self._verdict(result.verdict, setup.MARKER if result.is_large else "")
         return Row(name, value, ratio_text(result.ratio), interval_text(result), cell, kind=kind)
 
     def _table(self, rows: list[Row], by_host: bool = False) -> Table:

@@ -2,7 +2,7 @@
 
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import GroupRow, Report, Result
-from pgbenchctl.report.charts.axes import is_drawn
+from pgbenchctl.report.charts.axes import drawn_ratio
 from pgbenchctl.report.document import (
     Cell,
     Column,
@@ -35,7 +35,7 @@ def _ratios(report: Report, name: str, group: GroupRow, results: list[Result]) -
     cells = [Cell(name), Cell(group.name), Cell(number=group.clients)]
     for index, _ in report.pairs():
         result = results[index]
-        ratio = result.ratio if is_drawn(result) else None
+        ratio = drawn_ratio(result)
         low, high = result.interval if ratio and result.interval else (None, None)
         cells += [Cell(number=value) for value in (ratio, low, high)]
         cells.append(Cell(result.verdict or "", colour=result.verdict))

@@ -17,6 +17,7 @@ from pgbenchctl.report.document import (
 )
 from pgbenchctl.report.labels import pair_name, row_name
 from pgbenchctl.report.sections.context import Context
+from pgbenchctl.wording import with_interval
 
 TITLE = "What else changed"
 CAVEAT = "These are observations. They show where to look, and prove no cause."
@@ -42,8 +43,8 @@ class Finding:
 
 def _outcome(report: Report, row: TestRow, index: int) -> str:
     result = row.results[index]
-    interval = " ({:.3f}..{:.3f})".format(*result.interval) if result.interval else ""
-    return f"{row_name(report, row)}: {result.ratio:.3f}{interval}, {result.verdict}"
+    ratio = with_interval(result.ratio or 0, result.interval)
+    return f"{row_name(report, row)}: {ratio}, {result.verdict}"
 
 
 def findings(report: Report, index: int) -> Iterator[Finding]:
@@ -65,7 +66,8 @@ def _blocks(context: Context, index: int) -> Iterator[Block]:
     for finding in findings(context.report, index):
         yield Bullets(finding.title, finding.observations)
         if context.medium is Medium.PAGE and context.report.run:
-            for name in dict.fromkeys(t.group if t.statement else t.name for t in finding.tests):
+            names = (row.group if row.statement else row.name for row in finding.tests)
+            for name in dict.fromkeys(names):
                 yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", Tone.NOTE)
 
 

@@ -16,8 +16,11 @@ class Bin:
 def binned(values: Sequence[float], first: int, last: int, size: int) -> list[Bin]:
     """Return bins that keep their extremes, so that a stall of one second survives."""
     last = min(last, len(values))
-    parts = ((at, values[at : min(at + size, last)]) for at in range(max(first, 0), last, size))
-    return [Bin(at, at + len(p), min(p), sum(p) / len(p), max(p)) for at, p in parts]
+    bins = []
+    for start in range(max(first, 0), last, size):
+        part = values[start : min(start + size, last)]
+        bins.append(Bin(start, start + len(part), min(part), sum(part) / len(part), max(part)))
+    return bins
 
 
 def spans(
