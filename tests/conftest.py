@@ -38,7 +38,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Make the shared directory, unless the user or the process that started this one has."""
+    """Make the shared directory, unless this is one of xdist's workers and inherits it."""
     if sharing.VARIABLE not in os.environ:
         directory = tempfile.TemporaryDirectory(prefix="pgbenchctl-shared-")
         config.add_cleanup(directory.cleanup)

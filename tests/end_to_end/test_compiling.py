@@ -16,7 +16,7 @@ import pytest
 from benchmarks import source
 from benchmarks.compiled import BTREE_EXAMPLE
 from benchmarks.history import History
-from benchmarks.support import FEW_BUFFERS, LEAN, SMALLEST
+from benchmarks.support import LEAN, SMALLEST
 from tests.end_to_end.commands import (
     codes,
     direct,
@@ -26,24 +26,33 @@ from tests.end_to_end.commands import (
     sweep,
     wait_for_line,
 )
+from tests.miniature import needs_build_tools, pack, write_tree
 from tests.molecule import run_scenario
 from tests.processes import eventually, processes_in
 from tests.pruned import prune
+from tests.sharing import made_once
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("compiling")]
 # It compiles in half the time, and shows the warning.
 CFLAGS = "-O0 -g0"
 FLAGS = f"--cflags={CFLAGS}"
+# With this patch the server is installed, and then the build waits to be interrupted.
+STALLED_INSTALL = """\
+--- /dev/null
++++ b/contrib/pg_prewarm/GNUmakefile
+@@ -0,0 +1,3 @@
++all:
++install:
++\ttouch $(DESTDIR)/stalled && tail -f $(DESTDIR)/stalled
+"""
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    return source.tarball(tmp_path_factory.mktemp("source"))
+def tarball():
+    def fetch(directory):
+        prune(source.tarball(directory), directory / "postgresql.tar")
 
-
-@pytest.fixture(scope="module")
-def tarball(release, tmp_path_factory):
-    return prune(release, tmp_path_factory.mktemp("pruned") / "postgresql.tar")
+    return made_once("source", fetch) / "postgresql.tar"
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +69,8 @@ def series(tarball, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(tarball, series, tmp_path_factory):
-    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=2000", "--rounds=5"]
-    words += ["--set=fsync=off", FEW_BUFFERS]
+    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=1000", "--rounds=5"]
+    words += ["--set=fsync=off", *LEAN]
     return sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
 
 
@@ -191,10 +200,10 @@ def test_a_patch_that_does_not_apply_or_compile(run, tarball, series, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-def test_a_release_with_no_package_would_be_compiled(release, tmp_path):
+@needs_build_tools
+def test_a_release_with_no_package_would_be_compiled(tmp_path):
     file = tmp_path / "v17.99/postgresql-17.99.tar.bz2"
-    file.parent.mkdir()
-    shutil.copy(release, file)
+    pack(write_tree(tmp_path / "tree", "17.99"), file)
     Path(f"{file}.sha256").write_text(hashlib.sha256(file.read_bytes()).hexdigest())
     said = direct("sweep", "18.4", "17.99", "--dry-run", "--mirror", tmp_path.as_uri()).stdout
     assert "build def (to compile)" in said.partition("17.99: ")[2]
@@ -209,22 +218,23 @@ def test_the_molecule_scenario_of_pg_build(run, tarball, cache):
 @pytest.fixture
 def builds_put_back(run, cache):
     """Keep a copy of the builds, so that tests which come later need not compile them again."""
-    names = ("builds", "trees", "sources")
     with tempfile.TemporaryDirectory(dir=cache.parent) as saved:
-        subprocess.run(["cp", "--archive", "--reflink=auto", *names, saved], cwd=cache, check=True)
+        subprocess.run(["cp", "--archive", "--reflink=auto", cache / "builds", saved], check=True)
         yield
-        for name in names:
-            shutil.rmtree(cache / name, ignore_errors=True)
-            Path(saved, name).rename(cache / name)
+        shutil.rmtree(cache / "builds")
+        Path(saved, "builds").rename(cache / "builds")
 
 
 @pytest.mark.usefixtures("builds_put_back")
 def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(tarball, cache, tmp_path):
     before = sorted(cache.glob("builds/*/bin"))
-    patch = source.dead_code_patch(tarball, 3, tmp_path)
+    patch = tmp_path / "stalled.patch"
+    patch.write_text(STALLED_INSTALL)
     words = ["sweep", tarball, FLAGS, "--patch", patch, *SMALLEST, "--out", tmp_path / "run"]
     with in_background(*words) as process:
-        assert eventually(lambda: list(cache.glob("builds/pgbenchctl-scratch/install/*")), 300)
+        assert eventually(
+            lambda: (cache / "builds/pgbenchctl-scratch/install/stalled").exists(), 300
+        )
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
     assert eventually(lambda: not processes_in(cache))

@@ -10,8 +10,7 @@ import pytest
 from benchmarks.servers import open_workspace, running_server
 from pgbenchctl.engines.native.driver.client import Assignment, Client
 from pgbenchctl.engines.sysbench.driver.process import Sysbench
-from pgbenchctl.runner.plan import Plan
-from tests.experiments import experiment
+from tests.experiments import experiment, plan_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sysbench")]
 ROWS, EVENTS = 1000, 4
@@ -22,11 +21,10 @@ LOGGED = re.compile(
 
 @pytest.fixture
 def bench(prefix, request):
-    raw = experiment("18.4", "--engine=sysbench", f"--rows={ROWS}", *request.param).plan()
-    plan = Plan("", None, 0, arms=[], suite=raw["suite"], **raw["options"])
+    plan = plan_of(experiment("18.4", "--engine=sysbench", f"--rows={ROWS}", *request.param))
     conf = "log_statement = all\nlog_line_prefix = ''\nfsync = off"
     with open_workspace() as workspace:
-        program = Sysbench(plan, workspace)
+        program = Sysbench(plan.suite, plan.options, workspace)
         with running_server(workspace, prefix, conf, program.port) as server:
 
             def sysbench(step, events):
@@ -76,23 +74,23 @@ def form_of(statements):
     ids=" ".join,
 )
 def test_every_test_sends_the_same_statements_in_the_same_order(bench):
-    dataset, tables = bench.plan.suite["dataset"], Counter()
+    dataset, tables = bench.plan.suite.dataset, Counter()
     client = Client(0, {"arm": bench.server.conninfo})
     for test in bench.plan.tests:
-        client.assign(Assignment(test, dataset, bench.plan.prepared, "seed", 1, "rows", 0))
+        client.assign(Assignment(test, dataset, bench.plan.options.prepared, "seed", 1, "rows", 0))
         client.prepare("arm")
         client.generate(EVENTS, False)
         ours = logged(bench, client.run, "arm", (0, EVENTS))
-        theirs = logged(bench, bench.sysbench, test["name"], EVENTS)
+        theirs = logged(bench, bench.sysbench, test.name, EVENTS)
         client.take_tallies()
-        per_event = sum(each["repeat"] for each in test["statements"]) + 2 * test["transaction"]
-        assert len(theirs) == EVENTS * per_event, test["name"]
-        assert form_of(theirs) == form_of(ours), test["name"]
-        if test["family"] == "hot-points":
+        per_event = sum(statement.repeat for statement in test.statements) + 2 * test.transaction
+        assert len(theirs) == EVENTS * per_event, test.name
+        assert form_of(theirs) == form_of(ours), test.name
+        if test.family == "hot-points":
             assert theirs[0][3] == ours[0][3]
         tables.update(table for each in theirs for table in each[2])
     client.close()
-    assert len(tables) == dataset["tables"]
+    assert len(tables) == dataset.tables
 
 
 @pytest.mark.parametrize("bench", [()], indirect=True)

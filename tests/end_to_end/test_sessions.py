@@ -4,7 +4,6 @@ import pytest
 
 from benchmarks.insert import first_load
 from benchmarks.servers import open_workspace, running_server
-from pgbenchctl.engines.insert.driver.job import Job, Shared
 from pgbenchctl.engines.insert.driver.rows import Batches
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.host import processes
@@ -31,14 +30,13 @@ def test_our_insert_session_takes_no_more_page_faults_than_a_fresh_one(server):
     dataset, step = first_load(20_000)
 
     def faults(session):
-        server.query("; ".join(dataset["create"]).format(n=1))
+        server.query("; ".join(dataset.create).format(n=1))
         batches = Batches(dataset, step, 1, "seed")
         for _ in range(200):
-            sql.checked(session.exec_(batches.make(step["batch"])))
+            sql.checked(session.exec_(batches.make(step.batch)))
         minor_faults = int(processes._stat(session.backend_pid)[7])
         session.finish()
         server.query("DROP TABLE pi1")
         return minor_faults
 
-    job = Job(server.conninfo, dataset, step, 1, "seed", 0, 0, Shared())
-    assert faults(job.connect()) < 1.5 * faults(sql.connect(server.conninfo))
+    assert faults(sql.connect_client(server.conninfo)) < 1.5 * faults(sql.connect(server.conninfo))

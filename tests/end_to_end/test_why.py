@@ -25,7 +25,8 @@ def run(tmp_path_factory):
         }.items()
     ]
     tests = ["*covered*", "point-query", "read-only_range=10*", "update-index"]
-    (directory / "e.yml").write_text(json.dumps({"arms": arms, "tests": tests}))
+    # With some seeds, `explain` draws a range at the table's end, which is too short to spill.
+    (directory / "e.yml").write_text(json.dumps({"arms": arms, "tests": tests, "seed": 1}))
     return sweep(directory, f"--file={directory}/e.yml", "--profile=smoke", "--rows=30000", *LEAN)
 
 

@@ -1,9 +1,9 @@
-"""Makes the thousands of short-lived Pythons that the tests start cheaper.
+"""This makes the thousands of short-lived Pythons that the tests start cheaper.
 
 They run the same code. What each would parse anew is kept, by the hash of its text.
 """
 # Importing pathlib would slow each start.
-# ruff: noqa: PTH105, PTH123
+# ruff: noqa: PTH
 
 import gc
 import marshal
@@ -40,7 +40,7 @@ def compile_source(path, source, *rest, original=zipimport._compile_source):
 
 
 def keep_ansibles_tables():
-    """Its settings and its redirects of plugins are large YAML files."""
+    """Parse Ansible's settings and its redirects of plugins only once. They are large files."""
     import yaml
 
     def load(stream, Loader, original=yaml.load):
@@ -53,8 +53,24 @@ def keep_ansibles_tables():
     yaml.load = load
 
 
+def keep_ansibles_modules(shared):
+    """Let playbooks share the modules that Ansible packs. It keeps them for one playbook only."""
+    import tempfile
+
+    def mkdtemp(suffix=None, prefix=None, dir=None, original=tempfile.mkdtemp):
+        directory = original(suffix, prefix, dir)
+        if isinstance(prefix, str) and prefix.startswith("ansible-local-"):
+            os.makedirs(f"{shared}/modules", mode=0o700, exist_ok=True)
+            os.symlink(f"{shared}/modules", f"{directory}/ansiballz_cache")
+        return directory
+
+    tempfile.mkdtemp = mkdtemp
+
+
 # Imports make many objects and little garbage.
 gc.set_threshold(200_000)
 zipimport._compile_source = compile_source
 if any("bin/ansible" in word or "ansible-playbook" in word for word in sys.orig_argv[:4]):
     keep_ansibles_tables()
+    if "PGBENCHCTL_TEST_SHARED" in os.environ:
+        keep_ansibles_modules(os.environ["PGBENCHCTL_TEST_SHARED"])
