@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-CHECKOUT = Path(__file__).parents[1]
+from tests.paths import CHECKOUT
 
 
 def run_scenario(name, **environment):

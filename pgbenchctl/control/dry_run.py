@@ -1,6 +1,5 @@
 """A dry run shows the runner's own estimates, from settings that no server has read yet."""
 
-
 from pgbenchctl.control.interrupts import deferred_interrupts
 from pgbenchctl.control.preparation import prepare
 from pgbenchctl.experiment.arms import Arm

@@ -6,14 +6,14 @@ The archive has such a run of each engine, as that release wrote it, without log
 import json
 import shutil
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from tests.end_to_end.commands import TINY, codes, direct, samples_of, sweep
+from tests.paths import DATA
 
 pytestmark = pytest.mark.slow
-ARCHIVE = Path(__file__).parents[1] / "data/format-1-interrupted.tar.gz"
+ARCHIVE = DATA / "format-1-interrupted.tar.gz"
 FIRST_PLAN, SECOND_PLAN = "hosts/localhost/plan-001", "hosts/localhost/plan-002"
 
 

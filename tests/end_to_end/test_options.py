@@ -3,16 +3,16 @@ import os
 import pty
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from benchmarks.support import FEW_BUFFERS, PGBENCHCTL, SMALLEST
 from tests import published
 from tests.end_to_end.commands import TINY, codes, direct, pgbenchctl, samples_of, sweep
+from tests.paths import DATA
 
 pytestmark = pytest.mark.slow
-PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
+PRODUCTION = DATA / "production.conf"
 
 
 def test_sysbench42_unprepared_on_several_tables_without_a_key(tmp_path):

@@ -39,7 +39,7 @@ def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path):
 
 @pytest.fixture
 def steady_python(oldest_python, tmp_path):
-    """Return a Python for the runner on which 2% can be measured in seconds, even on a busy host."""
+    """Return a Python with which the runner measures 2% in seconds, even on a busy host."""
     program = tmp_path / "steady-python"
     program.write_text(f"#!{oldest_python}{STEADY_CLOCK}")
     program.chmod(0o755)

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import threading
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -23,11 +22,12 @@ from tests.end_to_end.commands import (
     sweep,
     wait_for_line,
 )
+from tests.paths import EXAMPLES
 from tests.processes import alive, postmasters
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sysbench")]
 ENGINE = ("--engine=sysbench", *TINY, "--seconds=0.02")
-EXAMPLES = Path(__file__).parents[2] / "examples/published"
+PUBLISHED = EXAMPLES / "published"
 
 
 def raw(run, turn="round-0001-arm-01"):
@@ -35,7 +35,7 @@ def raw(run, turn="round-0001-arm-01"):
 
 
 def test_a_published_study_runs_small_in_order_on_one_server_start(tmp_path):
-    words = ("-f", EXAMPLES / "17-18-19.yml", "17.10", "18.4", *TINY, "--seconds=0.02")
+    words = ("-f", PUBLISHED / "17-18-19.yml", "17.10", "18.4", *TINY, "--seconds=0.02")
     run = sweep(tmp_path, *map(str, words), "--set=log_checkpoints=on")
     assert run.report["client"].startswith("sysbench 1.")
     assert len(run.report["tests"]) == 32

@@ -1,9 +1,9 @@
 import shutil
 import tarfile
-from pathlib import Path
 
 import pytest
 
+from tests.paths import DATA
 from tests.system import install
 
 _QUIET = (
@@ -36,7 +36,7 @@ def libreoffice():
 @pytest.fixture
 def stored_run(tmp_path):
     def unpack(name="format-1"):
-        with tarfile.open(Path(__file__).parents[1] / "data" / f"{name}.tar.gz") as archive:
+        with tarfile.open(DATA / f"{name}.tar.gz") as archive:
             archive.extractall(tmp_path / name, filter="data")
         return tmp_path / name / "run"
 

@@ -3,7 +3,7 @@
 They run the same code. What each would parse anew is kept, by the hash of its text.
 """
 # Importing pathlib would slow each start.
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH105, PTH123, PTH211
 
 import gc
 import marshal

@@ -1,16 +1,15 @@
 """Results that others have published give the figures that they published."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from pgbenchctl.cli import main
 from pgbenchctl.importers.files import read_file
+from tests.paths import SAMPLES
 from tests.saved_output import compared
 
 # They are not ours to ship.
-SAMPLES = Path(__file__).parents[3] / "shared/samples"
 STUDY = SAMPLES / "mytools/pg12-17-18"
 NAMES = {
     "tps": "transactions_per_second",

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -12,8 +11,8 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.cgroups import MemoryLimit
 from tests.experiments import experiment, plan_of, stored_and_read
+from tests.paths import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 ROW = re.compile(r"\('([\d: -]+)',(\d+),(\d+),(\d+),([\d.]+),'(a+[A-Za-z0-9+/]*)'\)")
 
 

@@ -1,14 +1,13 @@
 """The published protocol as a plan, and the options that choose it."""
 
-from pathlib import Path
-
 import pytest
 
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.suite.base import SequenceSuite
 from tests.experiments import experiment, plan_of, stored_and_read
+from tests.paths import EXAMPLES
 
-EXAMPLES = sorted((Path(__file__).parents[2] / "examples/published").glob("1*.yml"))
+PUBLISHED = sorted((EXAMPLES / "published").glob("1*.yml"))
 
 
 def steps_of(*words):
@@ -66,7 +65,7 @@ def test_chosen_tests_keep_what_comes_before_them():
     assert names[-4:] == ["update-one/100", "M6", "scan.warm/100", "scan/100"]
 
 
-@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
+@pytest.mark.parametrize("file", PUBLISHED, ids=lambda file: file.name)
 def test_each_example_has_its_published_size_and_can_run_small(file):
     real = experiment(file=file)
     assert real.suite == experiment("18", "--profile=published", "--suite", real.suite.name).suite
@@ -90,8 +89,8 @@ def test_each_example_has_its_published_size_and_can_run_small(file):
     ],
 )
 def test_an_example_as_people_save_it_reads_like_a_clean_one(tmp_path, save):
-    (tmp_path / "saved.yml").write_bytes(save(EXAMPLES[0].read_text()))
-    clean, saved = (experiment("--seed=1", file=f) for f in (EXAMPLES[0], tmp_path / "saved.yml"))
+    (tmp_path / "saved.yml").write_bytes(save(PUBLISHED[0].read_text()))
+    clean, saved = (experiment("--seed=1", file=f) for f in (PUBLISHED[0], tmp_path / "saved.yml"))
     assert plan_of(saved) == plan_of(clean)
 
 

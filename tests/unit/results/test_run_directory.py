@@ -2,16 +2,16 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from pgbenchctl.cli import main
+from tests.paths import DATA
 
 
 @pytest.fixture
 def run(tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1.tar.gz", tmp_path)
+    shutil.unpack_archive(DATA / "format-1.tar.gz", tmp_path)
     return tmp_path / "run"
 
 
@@ -55,7 +55,7 @@ def test_a_missing_file_is_named(run, capsys):
 
 
 def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):
-    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1-script.tar.gz", tmp_path)
+    shutil.unpack_archive(DATA / "format-1-script.tar.gz", tmp_path)
     written = json.loads((tmp_path / "run/report.json").read_text())
     assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
     now = json.loads(capsys.readouterr().out)
@@ -67,7 +67,7 @@ def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):
 
 
 def test_a_resumed_run_on_two_hosts_opens(tmp_path, capsys):
-    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1-hosts.tar.gz", tmp_path)
+    shutil.unpack_archive(DATA / "format-1-hosts.tar.gz", tmp_path)
     written = json.loads((tmp_path / "run/report.json").read_text())
     assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
     now = json.loads(capsys.readouterr().out)
@@ -80,7 +80,7 @@ def test_a_resumed_run_on_two_hosts_opens(tmp_path, capsys):
 
 @pytest.mark.parametrize(("kind", "tests"), [("sysbench", 2), ("insert", 10), ("budget", 2)])
 def test_a_run_of_another_engine_suite_or_sizing_opens(tmp_path, capsys, kind, tests):
-    shutil.unpack_archive(Path(__file__).parents[1] / f"data/format-1-{kind}.tar.gz", tmp_path)
+    shutil.unpack_archive(DATA / f"format-1-{kind}.tar.gz", tmp_path)
     written = json.loads((tmp_path / "run/report.json").read_text())
     assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
     now = json.loads(capsys.readouterr().out)

@@ -15,6 +15,7 @@ from scipy.stats import ttest_ind
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.cli import main
+from tests.paths import DATA
 from tests.saved_output import STATEMENTS, by_name, compared, pgbench, sysbench, write
 
 BASE, SLOW = (1000, 1004, 997, 1001), (900, 903, 898)
@@ -37,7 +38,7 @@ def compare(tmp_path, capsys):
 
 @pytest.fixture
 def run(tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "data/format-1.tar.gz", tmp_path)
+    shutil.unpack_archive(DATA / "format-1.tar.gz", tmp_path)
     return Path("run")
 
 

@@ -3,13 +3,13 @@
 import fcntl
 import json
 import tarfile
-from pathlib import Path
 
 import pytest
 
 from pgbenchctl.hosts.channel import Channel, LostError
 from pgbenchctl.hosts.playbooks import RunPlace
 from pgbenchctl.results.host_files import HostFiles
+from tests.paths import DATA
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_storage_that_is_not_mounted_is_not_taken_for_a_run_that_is_gone(files, 
         fetch(files, tmp_path / "absent/plan-001", mount_point=str(tmp_path))
     assert not files.contact.ended
     # The same for a work directory on a disk of the user's own.
-    with tarfile.open(Path(__file__).parents[1] / "data/format-1.tar.gz") as archive:
+    with tarfile.open(DATA / "format-1.tar.gz") as archive:
         facts = json.load(archive.extractfile("run/hosts/localhost/plan-001/facts.json"))
     facts["storage"]["mount_point"] = str(tmp_path)
     (files.latest / "facts.json").write_text(json.dumps(facts))

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from statistics import variance
 
 import pytest
@@ -13,8 +14,9 @@ from pgbenchctl.experiment.resolve import resolve
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Host
 from pgbenchctl.model.schedule import Noise
+from pgbenchctl.model.status import State, Status
 from pgbenchctl.runner.sizing import allocation
-from tests.synthetic import report_of
+from tests.synthetic import FACTS, SCHEDULE, report_on, run_of, warnings_of
 
 NOISES = {
     ("quiet", 1): Noise(0.004**2, 0.004**2, 0.15),
@@ -83,14 +85,18 @@ def test_sized_runs_keep_their_coverage_and_mostly_reach_the_precision():
 
 
 def test_a_missed_precision_and_an_exceeded_budget_are_told():
-    report = report_of({"wide": [[1000] * 4, [960, 1040, 980, 1020]], "narrow": [[1000] * 4] * 2})
-    report.options |= {"precision": 0.01, "budget": 60}
-    host = Host("h", [1, 2, 3, 4], [], status={"started": 100, "ended": 190})
-    exceeded, missed = precision.of(report, [host])
-    assert "took 1 min 30 s, over its budget of 1 min" in exceeded.message
-    assert "did not reach ±1% in 1 of 2 tests: wide." in missed.message
-    report.options |= {"precision": 0.1, "budget": 100}
-    assert not list(precision.of(report, [host]))
+    run = run_of({"wide": [[1000] * 4, [960, 1040, 980, 1020]], "narrow": [[1000] * 4] * 2})
+    status = Status(State.DONE, started=100, ended=190)
+    host = Host("localhost", [1, 2, 3, 4], run.arms, FACTS, SCHEDULE, status, [])
+
+    def warnings(**limits):
+        options = replace(run.options, **limits)
+        return warnings_of(report_on(replace(run, options=options, hosts=[host])))
+
+    told = warnings(precision=0.01, budget=60)
+    assert "took 1 min 30 s, over its budget of 1 min" in told["budget-exceeded"]
+    assert "did not reach ±1% in 1 of 2 tests: wide." in told["precision-missed"]
+    assert not {"budget-exceeded", "precision-missed"} & warnings(precision=0.1, budget=100).keys()
 
 
 def resolved(**flags):

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,10 +8,9 @@ from pgbenchctl.experiment.configs import load_config
 from pgbenchctl.experiment.isolation import initdb_arguments, outward_kind
 from pgbenchctl.experiment.pgconf import quote, read_conf, unquote
 from pgbenchctl.model.errors import InputError
+from tests.paths import DATA, SAMPLES
 
-PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
-# Published configs, which are not ours to ship.
-SAMPLES = Path(__file__).parents[3] / "shared/samples"
+PRODUCTION = DATA / "production.conf"
 KEPT = {
     "shared_buffers": "64MB",
     "work_mem": "8MB",

@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
@@ -12,8 +11,9 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.declaration import Section, count, declared, option
 from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
+from tests.paths import DATA
 
-PRODUCTION = Path(__file__).parents[1] / "data/production.conf"
+PRODUCTION = DATA / "production.conf"
 
 
 def settings(arm):
