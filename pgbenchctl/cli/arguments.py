@@ -4,10 +4,11 @@ import argparse
 from typing import NoReturn
 
 from pgbenchctl import __version__
-from pgbenchctl.cli.flags import add_host_flags, add_options
+from pgbenchctl.cli.flags import add_options
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options import ExplainOptions, ReportOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
+from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
 
 _COMMANDS = {
     "sweep": "measure servers, builds, patches and configs against each other",
@@ -41,7 +42,6 @@ examples:
 
 exit status: 0 done, 1 and 4 see --fail-below, 2 input refused,
 3 something failed while running, 130 interrupted"""
-_AS_THE_SWEEP = "as the sweep had them, unless given"
 # The values of these flags begin with a dash, so argparse would take them for flags themselves.
 _TAKING_FLAGS = ("--initdb-args", "--cflags", "--ldflags", "--configure-args")
 
@@ -74,18 +74,20 @@ def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
     parser.add_argument("-f", "--file", help="an experiment file; flags override it")
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
     if command == "sweep":
-        add_options(parser, SweepOptions)
+        add_options(parser, SweepOptions, LoginOptions, FollowOptions)
     else:
-        add_options(parser, SweepOptions, ("vary", "precision", "budget", *declared(ReportOptions)))
+        left_out = ("vary", "precision", "budget", *declared(ReportOptions))
+        add_options(parser, SweepOptions, LoginOptions, without=left_out)
         report = parser.add_argument_group("report")
         report.add_argument("--format", metavar="NAME", help="text (default) or json")
-    add_host_flags(parser, follows=command == "sweep")
     return parser
 
 
 def _run_parser(command: str, usage: str = "RUN") -> _Parser:
     parser = _parser(command, f"{usage} [options]")
-    parser.add_argument("run", metavar="RUN", help="a run directory")
+    parser.add_argument(
+        "run", metavar="RUN", help="a run directory, whose own options hold unless others are given"
+    )
     return parser
 
 
@@ -124,15 +126,19 @@ def _command_parser(command: str) -> _Parser:
             parser = _run_parser(command, "RUN TEST")
             about = "one of its tests, as the report names it"
             parser.add_argument("test", metavar="TEST", help=about)
-            add_options(parser, ExplainOptions)
-            add_host_flags(parser, _AS_THE_SWEEP)
-        case "status" | "resume" | "cancel":
+            add_options(parser, ExplainOptions, LoginOptions)
+        case "status":
             parser = _run_parser(command)
-            if command == "status":
-                about = "also print the report so far"
-                parser.add_argument("--report", action="store_true", help=about)
-            add_options(parser, ReportOptions)
-            add_host_flags(parser, _AS_THE_SWEEP, follows=command == "resume")
+            parser.add_argument(
+                "--report", action="store_true", help="also print the report so far"
+            )
+            add_options(parser, ReportOptions, LoginOptions)
+        case "resume":
+            parser = _run_parser(command)
+            add_options(parser, ReportOptions, LoginOptions, FollowOptions)
+        case "cancel":
+            parser = _run_parser(command)
+            add_options(parser, ReportOptions, LoginOptions)
         case "provision":
             parser = _parser(command, "-i INVENTORY [options]")
             about = "only show what would change"
@@ -140,7 +146,7 @@ def _command_parser(command: str) -> _Parser:
             parser.add_argument(
                 "--restore", action="store_true", help="put the earlier tuning back"
             )
-            add_host_flags(parser)
+            add_options(parser, LoginOptions)
         case "clean":
             parser = _parser(command, "[ENTRY ...] [--dry-run]")
             about = (
@@ -148,7 +154,7 @@ def _command_parser(command: str) -> _Parser:
             )
             parser.add_argument("entries", nargs="*", metavar="ENTRY", help=about)
             parser.add_argument("--dry-run", action="store_true", help="only list")
-            add_host_flags(parser)
+            add_options(parser, LoginOptions)
         case _:
             raise InputError(f"unknown command {command}", suggest(command, _COMMANDS))
     return parser

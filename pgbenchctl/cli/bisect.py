@@ -10,8 +10,10 @@ from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.experiment.bisection import commits_between, on_commits
 from pgbenchctl.experiment.servers import parse_server
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles, BisectionState
 from pgbenchctl.wording import counted
@@ -19,7 +21,7 @@ from pgbenchctl.wording import counted
 
 def _search(files: BisectionFiles, access: Access, flags: dict[str, object]) -> int:
     request = requests.request_of(files.state.flags)
-    found = bisection.search(files, request, access, requests.follow_options(flags))
+    found = bisection.search(files, request, access, parse_flags(FollowOptions, flags))
     format_name = str(flags.get("format", request.options.format)).lower()
     store_and_print(files.path / "report", render_text(found), render_json(found), format_name)
     say(f"Its sweeps: {files.path}")
@@ -30,7 +32,7 @@ def resume(path: Path, flags: dict[str, object]) -> int:
     if flags.get("detach") or flags.get("format", "text") not in ("text", "json"):
         raise InputError("a bisection cannot be detached, and has only text and json")
     files = BisectionFiles(path)
-    access = Access.from_flags(flags, files.state.access)
+    access = Access.of(parse_flags(LoginOptions, flags), files.state.access)
     try:
         # The relative paths among the stored flags start from there.
         os.chdir(files.state.directory)

@@ -1,16 +1,19 @@
 """`pgbenchctl cancel` stops a run, and reports what it has finished."""
 
+from pgbenchctl.cli import requests
 from pgbenchctl.control import runs
 from pgbenchctl.control.messages import command, say, show_error
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import SweepError
+from pgbenchctl.model.options.hosts import LoginOptions
 
 
 def run(flags: dict[str, object]) -> int:
-    writer, options = runs.open_run(flags)
+    writer, options = requests.open_run(flags)
     if runs.is_over(writer):
         say("The run has finished, so there is nothing to cancel.")
         return 0
-    errors = runs.cancel(writer, runs.access_to(writer, flags), options)
+    errors = runs.cancel(writer, parse_flags(LoginOptions, flags), options)
     for error in errors.values():
         show_error(error)
     if errors:

@@ -1,10 +1,12 @@
 """`pgbenchctl clean` lists and frees the cache of servers and builds."""
 
 from pgbenchctl.control.messages import show_error
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.playbooks import Cache, CleanVariables
 from pgbenchctl.model.codec import decode
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.units import size_text
 
 
@@ -25,7 +27,7 @@ def _print_cache(cache: Cache, title: str, dry_run: bool) -> None:
 
 
 def run(flags: dict[str, object]) -> int:
-    access, dry_run = Access.from_flags(flags), bool(flags.get("dry_run"))
+    access, dry_run = Access.of(parse_flags(LoginOptions, flags)), bool(flags.get("dry_run"))
     entries = decode(list[str], flags.get("entries", []))
     with Ansible(access) as ansible:
         outcome = ansible.play("clean_cache", CleanVariables(access.cache_dir, entries, dry_run))

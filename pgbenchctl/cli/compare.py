@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from pgbenchctl.cli import requests
 from pgbenchctl.cli.report import deliver, output_options
 from pgbenchctl.control.comparisons import report_of_run, report_of_sources
-from pgbenchctl.control.reports import report_options
 from pgbenchctl.importers.paths import read_paths
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError
@@ -26,6 +26,6 @@ def run(flags: dict[str, object]) -> int:
         stored = sources[0].run
         # The source's path is meant for printing, and may have lost odd characters.
         directory = next(filter(Path.is_dir, [Path(sources[0].path), paths[0]]))
-        options = report_options(flags, stored.options)
+        options = requests.report_options(flags, stored.options)
         return deliver(report_of_run(stored, options), options, output, directory)
     return deliver(report_of_sources(sources, options), options, output, None)

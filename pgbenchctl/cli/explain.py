@@ -1,17 +1,21 @@
 """`pgbenchctl explain` looks closely at one test of a run."""
 
+from pathlib import Path
+
 from pgbenchctl.control import diagnostics
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.options import ExplainOptions
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.report.diagnostics import explain, flamegraph
 
 
 def run(flags: dict[str, object]) -> int:
-    options = parse_flags(ExplainOptions, flags)
-    explanation, writer, failed = diagnostics.explain(flags, options)
+    options, login = parse_flags(ExplainOptions, flags), parse_flags(LoginOptions, flags)
+    path, test = Path(str(flags["run"])), str(flags["test"])
+    explanation, writer, failed = diagnostics.explain(path, test, options, login)
     for change in explanation.profiles:
         stem = f"flame-{explanation.arms.index(change.arm) + 1}"
         writer.write(f"{stem}.svg", flamegraph.render(change, explanation.test))

@@ -3,9 +3,11 @@
 from pgbenchctl.control.interrupts import INTERRUPTED, deferred_interrupts
 from pgbenchctl.control.messages import announce, say, show_error
 from pgbenchctl.control.progress import Display
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.wording import counted
 
 
@@ -19,7 +21,7 @@ def run(flags: dict[str, object]) -> int:
     check = bool(flags.get("check"))
     playbook = "restore" if flags.get("restore") else "provision"
     with (
-        Ansible(Access.from_flags(flags)) as ansible,
+        Ansible(Access.of(parse_flags(LoginOptions, flags))) as ansible,
         deferred_interrupts(remote=True) as interrupts,
         Display() as display,
     ):

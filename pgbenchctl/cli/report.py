@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.cli import requests
 from pgbenchctl.control import reports
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.experiment.validation import parse_flags
@@ -38,5 +39,5 @@ def run(flags: dict[str, object]) -> int:
     output_options(flags)
     path = Path(str(flags["run"]))
     stored = finished_run(path)
-    options = reports.report_options(flags, stored.options)
+    options = requests.report_options(flags, stored.options)
     return deliver(report_of_run(stored, options), options, flags.get("output"), path)

@@ -1,38 +1,25 @@
-"""This module reads the flags that several commands share: for the experiment and its hosts."""
+"""This module turns the flags that several commands share into checked options."""
 
-import math
 from pathlib import Path
 
-from pgbenchctl.control.follow import FollowOptions
+from pgbenchctl.control.comparisons import check_base
 from pgbenchctl.control.messages import announce
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
-from pgbenchctl.hosts.access import KEYS, Access
+from pgbenchctl.experiment.validation import parse_flags, refuse_file_format
+from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import ReportOptions, RunOptions, SweepOptions
+from pgbenchctl.model.options.declaration import declared
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.options.request import Request
-from pgbenchctl.results.writer import check_unused
-
-# An experiment file can give these three of Ansible's options too.
-_LOGIN_KEYS = set(KEYS) - {"inventory", "limit", "user"}
-_COMMAND_KEYS = {"dry_run", "detach", "wait_for_host"}
-
-
-def follow_options(flags: dict[str, object]) -> FollowOptions:
-    detach = bool(flags.get("detach"))
-    if "wait_for_host" not in flags:
-        return FollowOptions(detach)
-    text = str(flags["wait_for_host"])
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if math.isnan(seconds) or seconds < 0:
-        raise InputError(f"--wait-for-host: cannot use {text!r}", "give seconds, such as 3600")
-    return FollowOptions(detach, seconds)
+from pgbenchctl.results.reader import read_manifest, read_run
+from pgbenchctl.results.writer import RunWriter, check_unused
 
 
 def experiment_flags(flags: dict[str, object]) -> dict[str, object]:
-    return {key: value for key, value in flags.items() if key not in _LOGIN_KEYS | _COMMAND_KEYS}
+    keys = {"file", *declared(SweepOptions)}
+    return {key: value for key, value in flags.items() if key in keys}
 
 
 def request_of(flags: dict[str, object]) -> Request:
@@ -43,13 +30,31 @@ def request_of(flags: dict[str, object]) -> Request:
 
 def access_for(experiment: Experiment, flags: dict[str, object]) -> Access:
     """Return the access to the hosts. This is the last check, so it also shows the warnings."""
-    options = experiment.options
-    hosts = {"inventory": experiment.inventories, "limit": options.limit, "user": options.user}
-    access = Access.from_flags({**flags, **hosts})
+    options, inventories = experiment.options, list(map(str, experiment.inventories))
+    # An experiment file can give these three of Ansible's options too.
+    hosts = {"inventory": inventories, "limit": options.limit, "user": options.user}
+    access = Access.of(parse_flags(LoginOptions, {**flags, **hosts}))
     if experiment.out:
         check_unused(experiment.out)
     announce(warning.message for warning in experiment.warnings)
     return access
+
+
+def report_options(flags: dict[str, object], stored: RunOptions) -> ReportOptions:
+    """Return the options for a run's report. The sweep's choices hold unless they are given."""
+    earlier = {"base": stored.base, "within": stored.within, "margin": stored.margin}
+    return parse_flags(ReportOptions, {**earlier, **flags})
+
+
+def open_run(flags: dict[str, object]) -> tuple[RunWriter, ReportOptions]:
+    """Return the run that `status`, `cancel` or `resume` was given, and its report's options."""
+    path = Path(str(flags["run"]))
+    # The whole run is read, so that any damage is found before a host is touched.
+    options = report_options(flags, read_run(path).options)
+    refuse_file_format(options)
+    manifest = read_manifest(path)
+    check_base(manifest.arms, options)
+    return RunWriter(path, manifest), options
 
 
 def refuse_sweep_options(request: Request, command: str, *more_keys: str) -> None:

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.analysis.gate import UNCERTAIN, exit_status
+from pgbenchctl.cli import requests
 from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.messages import command, say
 from pgbenchctl.control.reports import print_report
+from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.options import ReportOptions
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.status import State
 from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.reader import read_run
@@ -63,11 +66,11 @@ def _print_report_so_far(path: Path, options: ReportOptions) -> int:
 
 
 def run(flags: dict[str, object]) -> int:
-    writer, options = runs.open_run(flags)
+    writer, options = requests.open_run(flags)
     with_report = flags.get("report") or options.fail_below
     if not with_report and options.format not in ("text", "json"):
         raise InputError(f"--format: a status has no {options.format}", "add --report")
-    errors = runs.refresh(writer, flags, options)
+    errors = runs.refresh(writer, parse_flags(LoginOptions, flags), options)
 
     hosts = [_progress_of(host) for host in writer.hosts]
     state = min((host.state for host in hosts), key=list(State).index)

@@ -4,10 +4,12 @@ from pgbenchctl.cli import requests
 from pgbenchctl.control import dry_run, launch
 from pgbenchctl.control.comparisons import check_base
 from pgbenchctl.experiment.resolve import resolve
+from pgbenchctl.experiment.validation import parse_flags
+from pgbenchctl.model.options.hosts import FollowOptions
 
 
 def run(flags: dict[str, object]) -> int:
-    follow_options = requests.follow_options(flags)
+    follow_options = parse_flags(FollowOptions, flags)
     experiment = resolve(requests.request_of(flags))
     check_base(experiment.arm_labels, experiment.options)
     access = requests.access_for(experiment, flags)

@@ -10,7 +10,6 @@ from pgbenchctl.analysis.model import TestRow
 from pgbenchctl.control import follow
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.conclusion import HostFailure, write_reports
-from pgbenchctl.control.follow import FollowOptions
 from pgbenchctl.control.launch import run_to_the_end
 from pgbenchctl.control.messages import command, say
 from pgbenchctl.experiment.bisection import NAME_LENGTH, asked_tests, on_commits
@@ -19,6 +18,7 @@ from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.events import BuildError
 from pgbenchctl.hosts.fleet import Fleet
 from pgbenchctl.model.errors import SweepError
+from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.bisections import STATE_FILE, BisectionFiles, Step

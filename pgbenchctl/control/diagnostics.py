@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,18 +19,19 @@ from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import StoredAccess
 from pgbenchctl.model.options import ExplainOptions
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.results.findings import read_findings, read_noise
 from pgbenchctl.results.reader import finished_run, read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
 
 
-def _explain_access(flags: Mapping[str, object], stored: StoredAccess | None, host: str) -> Access:
+def _explain_access(login: LoginOptions, stored: StoredAccess | None, host: str) -> Access:
     """Return the access to this one of the run's hosts, unless the flags choose others."""
-    if stored and "inventory" in flags:
+    if stored and login.inventory:
         stored.options.pop("limit", None)
     elif stored and stored.options.get("inventory"):
         stored.options["limit"] = [host]
-    return Access.from_flags(flags, stored)
+    return Access.of(login, stored)
 
 
 def _explain_directory(run: Path, test: str, given: str | None) -> Path:
@@ -46,14 +46,13 @@ def _explain_directory(run: Path, test: str, given: str | None) -> Path:
 
 
 def explain(
-    flags: Mapping[str, object], options: ExplainOptions
+    path: Path, given_test: str, options: ExplainOptions, login: LoginOptions
 ) -> tuple[Explanation, RunWriter, bool]:
     """Run one test of a run again. Return the explanation, its run, and whether an arm failed."""
-    path = Path(str(flags["run"]))
     run, manifest = finished_run(path), read_manifest(path)
-    test = chosen_test([info.name for info in run.tests], str(flags["test"]))
+    test = chosen_test([info.name for info in run.tests], given_test)
     report = report_of_run(run, replace(run.options, base=options.base or run.options.base))
-    access = _explain_access(flags, manifest.access, run.samples[0].host)
+    access = _explain_access(login, manifest.access, run.samples[0].host)
     longest = max((sample.seconds or 0 for sample in run.samples if sample.test == test), default=0)
     experiment = explain_experiment(path, manifest, test, options, access.inventory, longest)
     experiment = replace(experiment, out=_explain_directory(path, test, options.out))

@@ -2,26 +2,18 @@
 
 import time
 from contextlib import closing
-from dataclasses import dataclass
 
 from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts.ansible import CancelledError
 from pgbenchctl.hosts.fleet import Fleet, HostErrors
+from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.model.status import State, Status
 from pgbenchctl.results.host_files import HostFiles
 
 _DEFAULT_PATIENCE_SECONDS = 600
 _ALIVE = (State.RUNNING, State.WAITING)
-
-
-@dataclass(frozen=True)
-class FollowOptions:
-    # The command returns as soon as the run is under way.
-    detach: bool = False
-    # A lost host is tried for so many seconds. None means that the user did not say.
-    wait_for_host: float | None = None
 
 
 def remaining_seconds(status: Status) -> float | None:

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 
 from pgbenchctl.control import conclusion, follow
-from pgbenchctl.control.follow import FollowOptions
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
 from pgbenchctl.control.messages import command, say, show_error
 from pgbenchctl.control.preparation import prepare
@@ -17,6 +16,7 @@ from pgbenchctl.hosts.fleet import Fleet, HostErrors
 from pgbenchctl.hosts.inputs import stored_input
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.manifest import Timings
+from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.writer import RunWriter

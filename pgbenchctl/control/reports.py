@@ -1,28 +1,21 @@
 """This module prints a report, or writes it to a file."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control.messages import say
 from pgbenchctl.engines.registry import REPORTS
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.options import ReportOptions, RunOptions
+from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.report import render, render_workbook
 from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.writer import RunWriter
 
 _PAGE = "report.html"
-
-
-def report_options(flags: Mapping[str, object], stored: RunOptions) -> ReportOptions:
-    """Return the options for a run's report. The sweep's choices hold unless they are given."""
-    earlier = {"base": stored.base, "within": stored.within, "margin": stored.margin}
-    return parse_flags(ReportOptions, {**earlier, **flags})
 
 
 def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:

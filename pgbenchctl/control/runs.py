@@ -2,40 +2,24 @@
 
 import math
 import time
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from pgbenchctl.control import conclusion, follow
-from pgbenchctl.control.comparisons import check_base
-from pgbenchctl.control.follow import FollowOptions
 from pgbenchctl.control.interrupts import deferred_interrupts
 from pgbenchctl.control.messages import command, say
 from pgbenchctl.control.progress import Display
-from pgbenchctl.control.reports import report_options
-from pgbenchctl.experiment.validation import refuse_file_format
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.fleet import Fleet, HostErrors
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions
+from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
 from pgbenchctl.model.status import State
 from pgbenchctl.results.host_files import HostFiles
-from pgbenchctl.results.reader import read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter
 
 _SECONDS_BETWEEN_STOPS = 10
-
-
-def open_run(flags: Mapping[str, object]) -> tuple[RunWriter, ReportOptions]:
-    path = Path(str(flags["run"]))
-    # The whole run is read, so that any damage is found before a host is touched.
-    options = report_options(flags, read_run(path).options)
-    refuse_file_format(options)
-    manifest = read_manifest(path)
-    check_base(manifest.arms, options)
-    return RunWriter(path, manifest), options
 
 
 def is_over(writer: RunWriter) -> bool:
@@ -43,15 +27,15 @@ def is_over(writer: RunWriter) -> bool:
     return bool(writer.hosts) and writer.is_done and not writer.is_on_a_host
 
 
-def access_to(writer: RunWriter, flags: Mapping[str, object]) -> Access:
+def _access_to(writer: RunWriter, login: LoginOptions) -> Access:
     if not writer.manifest.access:
         raise InputError(
             f"{writer.path} is from a release whose runs could not be taken up again",
             f"{command('report', writer.path)} reports it, and its experiment.yml repeats it",
         )
-    if flags.get("limit"):
+    if login.limit:
         raise InputError("--limit: the run's hosts were chosen by its sweep", "leave it out")
-    return Access.from_flags(flags, writer.manifest.access)
+    return Access.of(login, writer.manifest.access)
 
 
 def _require_hosts(writer: RunWriter) -> None:
@@ -70,13 +54,13 @@ def _await_claim(writer: RunWriter, seconds: float = math.inf) -> None:
         time.sleep(0.2)
 
 
-def refresh(writer: RunWriter, flags: Mapping[str, object], options: ReportOptions) -> HostErrors:
+def refresh(writer: RunWriter, login: LoginOptions, options: ReportOptions) -> HostErrors:
     """Fetch what the hosts have measured so far, and update the reports in the run directory."""
     _require_hosts(writer)
     # If another command follows the run, it is fetching already.
     if not writer.claim() or not writer.is_on_a_host:
         return {}
-    with Ansible(access_to(writer, flags)) as ansible:
+    with Ansible(_access_to(writer, login)) as ansible:
         fleet = Fleet(ansible, writer)
         fleet.fetch()
         follow.clear(fleet, [host for host in fleet.hosts if host.status.state is State.DONE])
@@ -84,8 +68,9 @@ def refresh(writer: RunWriter, flags: Mapping[str, object], options: ReportOptio
     return fleet.errors
 
 
-def cancel(writer: RunWriter, access: Access, options: ReportOptions) -> HostErrors:
+def cancel(writer: RunWriter, login: LoginOptions, options: ReportOptions) -> HostErrors:
     """Stop the run, and report what it finished. Return the errors of hosts where it may go on."""
+    access = _access_to(writer, login)
     _require_hosts(writer)
     with Ansible(access) as ansible:
         fleet = Fleet(ansible, writer)
@@ -121,9 +106,10 @@ def _plan_restarts(
 
 
 def resume(
-    writer: RunWriter, access: Access, options: ReportOptions, follow_options: FollowOptions
+    writer: RunWriter, login: LoginOptions, options: ReportOptions, follow_options: FollowOptions
 ) -> int:
     """Follow the run, restart it on hosts where it stopped, and return the exit status."""
+    access = _access_to(writer, login)
     _await_claim(writer)
     _require_hosts(writer)
     errors: HostErrors = {}

@@ -4,16 +4,15 @@ import getpass
 import os
 import sys
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import StoredAccess
+from pgbenchctl.model.options.declaration import flag_of
+from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.textfile import Encoding, decode_text, detect_encoding
 
-# Each key is also a flag of Ansible's.
 _FILE_KEYS = ("inventory", "private_key", "become_password_file", "vault_password_file")
 _VALUE_KEYS = (*_FILE_KEYS, "limit", "user", "vault_id", "extra_vars")
 # These flags ask for a password, and Ansible then shows this prompt.
@@ -22,16 +21,11 @@ _PROMPTS = {
     "ask_become_pass": "BECOME password",
     "ask_vault_pass": "Vault password",
 }
-KEYS = (*_VALUE_KEYS, *_PROMPTS, "verbose")
 _ALLOWED_WITHOUT_INVENTORY = ("extra_vars", "verbose")
 
 
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
-
-
-def _as_list(value: object) -> list[str]:
-    return list(map(str, value)) if isinstance(value, list) else [str(value)]
+def _as_list(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
 
 
 def _readable_path(key: str, text: str) -> str:
@@ -39,7 +33,9 @@ def _readable_path(key: str, text: str) -> str:
     path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111
     if not os.access(path, os.R_OK):
         hint = "give a file with a group pgbench_hosts; docs/hosts.md has an example"
-        raise InputError(f"{_flag(key)}: cannot read {text}", hint if key == "inventory" else None)
+        raise InputError(
+            f"{flag_of(key)}: cannot read {text}", hint if key == "inventory" else None
+        )
     return str(path)
 
 
@@ -79,15 +75,10 @@ class Access:
     directory: Path = field(default_factory=Path.cwd)
 
     @classmethod
-    def from_flags(
-        cls, flags: Mapping[str, object], stored: StoredAccess | None = None
-    ) -> "Access":
+    def of(cls, login: LoginOptions, stored: StoredAccess | None = None) -> "Access":
         """Return the access that the flags give, on top of what an earlier command stored."""
-        given = {key: flags[key] for key in KEYS if flags.get(key)}
-        access = cls(
-            prompts=[key for key in _PROMPTS if key in given],
-            verbosity=narrowed(given.get("verbose", 0), int),
-        )
+        given = {key: value for key, value in vars(login).items() if value}
+        access = cls(prompts=[key for key in _PROMPTS if key in given], verbosity=login.verbose)
         if stored and "inventory" not in given and Path(stored.directory).is_dir():
             access.directory = Path(stored.directory)
         for key in _VALUE_KEYS:
@@ -96,7 +87,7 @@ class Access:
                 access.options[key] = values
         if not access.inventory:
             if useless := [key for key in given if key not in _ALLOWED_WITHOUT_INVENTORY]:
-                raise InputError(f"{_flag(useless[0])} needs an inventory", "add -i INVENTORY")
+                raise InputError(f"{flag_of(useless[0])} needs an inventory", "add -i INVENTORY")
             if sys.platform != "linux":
                 raise InputError(
                     "this machine cannot be the bench host, which must run Linux",
@@ -118,20 +109,22 @@ class Access:
         """Return what the run directory keeps. It leaves out -e's values, which may be secret."""
         files = [text for text in self.options.get("extra_vars", []) if text.startswith("@")]
         options = self.options | {"extra_vars": files}
-        return StoredAccess(str(self.directory), {key: v for key, v in options.items() if v})
+        return StoredAccess(
+            str(self.directory), {key: values for key, values in options.items() if values}
+        )
 
     def arguments(self, scratch: Path) -> list[str]:
         """Return ansible-playbook's arguments, except --limit, which not every playbook takes."""
         inventory = [_without_byte_order_mark(Path(path), scratch) for path in self.inventory]
         words = [
-            f"{_flag(key)}={value}"
+            f"{flag_of(key)}={value}"
             for key, values in (self.options | {"inventory": inventory}).items()
             if key != "limit"
             for value in values
         ]
         if self.verbosity:
             words.append("-" + "v" * self.verbosity)
-        return [*words, *map(_flag, self.prompts)]
+        return [*words, *map(flag_of, self.prompts)]
 
     def ask_passwords(self) -> dict[str, str]:
         """Ask once for each password, and return them by a pattern for Ansible's prompt."""

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from pgbenchctl.cli import main
-from pgbenchctl.control import conclusion, runs
+from pgbenchctl.cli import main, requests
+from pgbenchctl.control import conclusion
 from pgbenchctl.report.formats import page
 
 
@@ -65,7 +65,7 @@ def test_refusals(stored_run, capsys, words, hint):
 
 def test_a_run_ends_with_its_page(stored_run, capsys):
     run = stored_run("format-1-hosts")
-    assert conclusion.conclude(*runs.open_run({"run": str(run)}), {}) == 0
+    assert conclusion.conclude(*requests.open_run({"run": str(run)}), {}) == 0
     last = capsys.readouterr().err.splitlines()[-2:]
     assert last == [f"Report with charts: {run}/report.html", f"Run directory: {run}"]
     assert "<svg" in (run / "report.html").read_text()
@@ -75,7 +75,7 @@ def test_a_fault_in_the_page_loses_nothing_else(stored_run, capsys, monkeypatch)
     run = stored_run("format-1-hosts")
     (run / "report.html").write_text("of fewer rounds")
     monkeypatch.setattr(page, "render", lambda *_: 1 / 0)
-    assert conclusion.conclude(*runs.open_run({"run": str(run)}), {}) == 0
+    assert conclusion.conclude(*requests.open_run({"run": str(run)}), {}) == 0
     printed = capsys.readouterr()
     assert printed.out == (run / "report.txt").read_text()
     assert "report.html was not written" in printed.err

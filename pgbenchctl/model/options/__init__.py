@@ -359,7 +359,7 @@ class SweepOptions(ReportOptions, RunOptions):
     work_dir: str | None = option(
         None, _DIRECTORY, Section.PLACES, "where clusters live; it decides which disk is measured"
     )
-    # These three have Ansible's flags, which other commands take too.
+    # LoginOptions declares the flags of these three, which other commands take too.
     inventory: list[str] = option([])
     limit: str | None = option(None)
     user: str | None = option(None)

@@ -23,6 +23,7 @@ class Section(TextEnum):
     PLACES = "places"
     REPORT = "report"
     EXPLAIN = "explain"
+    HOSTS = "hosts, as in Ansible"
 
 
 class Syntax(Enum):
@@ -43,7 +44,7 @@ class Syntax(Enum):
 class Value:
     """A Value says how an option's value is written, and what its limits are."""
 
-    # This stands for the value in --help.
+    # This stands for the value in --help. A number without one is how often its flag is given.
     placeholder: str = ""
     syntax: Syntax | None = None
     # `least` and `most` are allowed themselves, but `above` and `below` are not.
@@ -78,6 +79,8 @@ class Option:
     only: Only | None
     # Each of these flags cancels this key in an experiment file, which would otherwise outrank it.
     yields_to: tuple[str, ...]
+    # This is the short form of the flag, such as the i of -i.
+    letter: str
 
 
 def option(
@@ -88,9 +91,10 @@ def option(
     *,
     only: Only | None = None,
     yields_to: tuple[str, ...] = (),
+    letter: str = "",
 ) -> T:
     """Return the dataclass field that declares an option."""
-    declaration = Option(value or Value(), section, help, only, yields_to)
+    declaration = Option(value or Value(), section, help, only, yields_to, letter)
     return field(default_factory=lambda: copy(default), metadata={"option": declaration})
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
+from pgbenchctl.model.options.hosts import LoginOptions
 
 pytestmark = pytest.mark.slow
 
@@ -19,7 +20,7 @@ def test_a_host_that_has_left_the_group_gets_an_error(tmp_path, hosts, reached):
         "pgbench_hosts": {"hosts": {"one": {}, "two": {}, "one:two": {}}},
     }
     (tmp_path / "hosts.json").write_text(json.dumps(inventory))
-    with Ansible(Access.from_flags({"inventory": tmp_path / "hosts.json"})) as ansible:
+    with Ansible(Access.of(LoginOptions(inventory=[f"{tmp_path}/hosts.json"]))) as ansible:
         outcome = ansible.play(None, hosts=hosts)
     assert list(outcome.finished) == reached
     messages = {host: error.message for host, error in outcome.errors.items()}
