@@ -33,9 +33,6 @@ def detect_encoding(content: bytes) -> Encoding | None:
     # Most commands read no text file, and need not wait for this import.
     import chardet
 
-    # chardet needs five characters to recognise UTF-16 without a byte order mark.
-    if len(content) < 10:
-        content *= 5
     name = chardet.detect(
         content.translate(_CONTROLS_AS_SPACES),
         include_encodings=_ENCODING_BY_NAME,

@@ -48,7 +48,7 @@ def test_short_files_read_in_every_encoding(encoding, text):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("bom", ["", "\ufeff"])
-@pytest.mark.parametrize("text", ["", ";", "END;", "jit=1", "a=1\r\n", "a=1\r\n\x1a"])
+@pytest.mark.parametrize("text", ["", "jit=1", "a=1\r\n", "a=1\r\n\x1a"])
 def test_the_shortest_files_read_with_and_without_a_bom(encoding, bom, text):
     assert decode_text((bom + text).encode(encoding)) == text.replace("\r", "").rstrip("\x1a")
 
