@@ -3,13 +3,11 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from pgbenchctl.analysis.metrics import relative_hardware
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Pairing
-from pgbenchctl.analysis.patterns import add_patterns
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.analysis.why.observations import add_observations
-from pgbenchctl.model.sample import DRAIN
+from pgbenchctl.analysis.why.patterns import add_patterns
 from pgbenchctl.model.warning import RunWarning
 
 
@@ -31,24 +29,6 @@ def group_rows(
     return groups
 
 
-def _add_estimates(draft: Report, pairing: Pairing) -> None:
-    index, base_name = pairing.index, draft.arms[pairing.base].name
-    drain = [TestRow(DRAIN, "", None, "s", None, True, draft.drain)] if draft.drain else []
-    for row in draft.tests + drain:
-        result, base = row.results[index], row.results[pairing.base]
-        result.base = base_name
-        result.relative_metrics = relative_hardware(result.metrics, base.metrics)
-        result.failure = result.failure or base.failure
-        row.results[index] = pairing.estimate_test(row)
-    for group in draft.groups:
-        if group.results:
-            members = list(filter(group.includes, draft.tests))
-            failures = (row.results[index].failure for row in members)
-            group.results[index].base = base_name
-            group.results[index].failure = next(filter(None, failures), None)
-            group.results[index] = pairing.estimate_mean(group, members)
-
-
 def compare(
     draft: Report, pairings: Sequence[Pairing], check: Callable[[Report], list[RunWarning]]
 ) -> Report:
@@ -58,7 +38,7 @@ def compare(
     its estimates.
     """
     for pairing in pairings:
-        _add_estimates(draft, pairing)
+        pairing.add_estimates(draft)
     warnings = check(draft)
     decided = decided_results(draft, warnings)
 

@@ -24,8 +24,6 @@ class Source(Enum):
     # The rounds' values of a counter, or of a latency, are combined.
     COUNTER = auto()
     LATENCY = auto()
-    # Another tool printed it among its rates.
-    PRINTED_RATE = auto()
 
 
 class Table(Enum):
@@ -40,7 +38,7 @@ class Table(Enum):
 @dataclass(frozen=True)
 class Metric:
     name: str
-    source: Source
+    source: Source = Source.COUNTER
     # This is the metric's key in a sample's `counters` or `latency_ms`.
     key: str = ""
     table: Table | None = None
@@ -55,12 +53,15 @@ class Metric:
         """Return the metric's value in one round, or in one saved run."""
         if self.source is Source.LATENCY:
             return figures.latency_ms.get(self.key)
-        if self.source is Source.PRINTED_RATE:
-            return figures.printed_rates.get(self.name) if isinstance(figures, Reading) else None
         count = figures.counters.get(self.key)
         if self.source is Source.COUNTER or count is None:
             return count
         return count * self.factor / figures.work if figures.work else None
+
+    def by_round(self, samples: Mapping[int, Sample]) -> dict[int, float]:
+        """Return the metric's value in each round that succeeded and recorded it."""
+        values = {turn: self.value_in(sample) for turn, sample in samples.items() if sample.rate}
+        return {turn: value for turn, value in values.items() if value is not None}
 
 
 def _cost(
@@ -108,8 +109,8 @@ LATE_METRICS = (
 # Only other tools' saved output has these.
 SAVED_METRICS = (
     _latency("avg", combine=fmean),
-    Metric("transactions_per_second", Source.PRINTED_RATE),
-    Metric("queries_per_second", Source.PRINTED_RATE),
+    Metric("transactions_per_second"),
+    Metric("queries_per_second"),
     _total("transactions"),
     _total("log_intervals"),
 )
@@ -145,9 +146,11 @@ def metrics_of(samples: list[Sample]) -> MetricValues:
 
 
 def printed_metrics(reading: Reading) -> dict[str, float]:
-    """Return the metrics that another tool printed for one run."""
-    values = {metric.name: metric.value_in(reading) for metric in METRICS}
-    return {name: value for name, value in values.items() if value is not None}
+    """Return the known metrics of one saved run, in the order in which they were read."""
+    by_counter = {metric.key: metric for metric in HARDWARE}
+    costs = (by_counter[counter] for counter in reading.counters)
+    values = reading.printed | {cost.name: cost.value_in(reading) for cost in costs}
+    return {name: float(value) for name, value in values.items() if value is not None}
 
 
 def combined_metrics(repeats: Sequence[Mapping[str, float | None]]) -> MetricValues:

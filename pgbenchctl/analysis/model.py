@@ -1,8 +1,10 @@
 """These types hold a comparison. Their fields are the keys of the report's JSON."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Final
 
+from pgbenchctl.analysis.stats import Estimate
 from pgbenchctl.model.codec import NOT_IN_JSON, TextEnum
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
@@ -60,9 +62,8 @@ class Evidence:
 
     # These are by the number of the round. Other tools' saved output has none.
     samples: dict[int, Sample] = field(default_factory=dict)
-    # The lists of figures in these two line up with the report's rounds.
-    costs: dict[str, list[float | None]] = field(default_factory=dict)
-    statement_ms: dict[str, list[float | None]] = field(default_factory=dict)
+    # By statement and then by round, this is its mean time in one event.
+    statement_ms: dict[str, dict[int, float]] = field(default_factory=dict)
     plans: dict[str, list[QueryPlan]] = field(default_factory=dict)
     # These statements were seen to write temporary files. It is None if that was not tried.
     spilling: set[str] | None = None
@@ -72,6 +73,8 @@ class Evidence:
     name_in_run: str | None = None
     # That run's own report withheld the arm's verdict for these warnings.
     withheld_in_run: tuple[WarningCode, ...] = ()
+    # If the arm and its base are from one of those runs, this is that run's own result.
+    judged_in_run: "Result | None" = None
     # In a sequence, these earlier steps failed on the arm. Each is given with its round.
     earlier_failures: set[tuple[int, str]] = field(default_factory=set)
     # These warnings say that something other than the server's speed shaped the value.
@@ -88,7 +91,7 @@ class Result:
     base: str | None = None
     ratio: float | None = None
     interval: Interval | None = None
-    # Only `decide_verdicts` sets these two. The codes are of the warnings that took a verdict away.
+    # Only `verdicts.py` sets these two. The codes are of the warnings that took a verdict away.
     verdict: Final[Verdict | None] = None
     withheld: Final[tuple[WarningCode, ...]] = ()
     p_value: float | None = None
@@ -109,6 +112,11 @@ class Result:
     # This warning says that the arm or its base failed, so that the two cannot be compared.
     failure: WarningCode | None = field(default=None, metadata=NOT_IN_JSON)
     evidence: Evidence = field(default_factory=Evidence, metadata=NOT_IN_JSON)
+
+    def set_estimate(self, estimate: Estimate | None) -> None:
+        if estimate:
+            self.ratio, self.interval = estimate.ratio, estimate.interval
+            self.p_value = estimate.p_value
 
     @property
     def is_large(self) -> bool:
@@ -136,6 +144,12 @@ class TestRow:
     # A scan's rate can be that of one client, as mytools gives it, and not that of all.
     per_client: bool = False
 
+    def log_speeds(self, index: int) -> dict[int, float]:
+        """Return the log of each of an arm's samples by its place, such that more is faster."""
+        sign = -1 if self.unit == "ms" else 1
+        samples = enumerate(self.results[index].samples)
+        return {place: sign * math.log(value) for place, value in samples if value}
+
     @property
     def distortions(self) -> set[WarningCode]:
         return {code for result in self.results for code in result.evidence.distortions}
@@ -160,30 +174,15 @@ class GroupRow:
 
 
 @dataclass
-class HostResult:
-    """A HostResult is one host's part in a result. Only the pooled result has a verdict."""
-
-    arm: str
-    value: float | None
-    ratio: float | None
-    interval: Interval | None
-
-
-@dataclass
-class HostRow:
-    name: str
-    clients: int | None
-    results: list[HostResult]
-
-
-@dataclass
 class HostReport:
+    """A HostReport is one host's part in a report. Only the pooled results' verdicts count."""
+
     name: str
     state: State | None
     facts: HostFacts | None
     rounds: list[int] = field(default_factory=list)
-    tests: list[HostRow] = field(default_factory=list)
-    groups: list[HostRow] = field(default_factory=list)
+    tests: list[TestRow] = field(default_factory=list, metadata=NOT_IN_JSON)
+    groups: list[GroupRow] = field(default_factory=list, metadata=NOT_IN_JSON)
 
 
 @dataclass
@@ -255,14 +254,20 @@ class Report:
     def measuring_hosts(self) -> list[str]:
         return [host.name for host in self.hosts if host.rounds]
 
+    def rows(self) -> list[TestRow | GroupRow]:
+        return [*self.tests, *self.groups]
+
     def results(self) -> list[Result]:
         """Return the results of all tests and group means."""
-        rows: list[TestRow | GroupRow] = [*self.tests, *self.groups]
-        return [result for row in rows for result in row.results]
+        return [result for row in self.rows() for result in row.results]
 
     def whole_tests(self) -> list[TestRow]:
         """Return the tests, without the rows of a script's statements."""
         return [row for row in self.tests if not row.statement]
+
+    def statements_of(self, script: TestRow) -> dict[str, TestRow]:
+        """Return the rows of a script's statements, by their labels."""
+        return {row.statement: row for row in self.members(script) if row.statement}
 
     def result_and_mean(self, row: TestRow, index: int) -> list[Result]:
         """Return an arm's result in that row, and the group mean that includes it, if any."""
@@ -286,7 +291,8 @@ class Report:
             found.setdefault(base, []).append(index)
         return found
 
-    def members(self, group: GroupRow) -> list[TestRow]:
+    def members(self, group: GroupRow | TestRow) -> list[TestRow]:
+        """Return the tests of a group, or the statements of a script."""
         return [
             row for row in self.tests if (row.group, row.clients) == (group.name, group.clients)
         ]

@@ -1,25 +1,51 @@
-"""A pairing estimates how one arm compares with its base, by how the two were measured."""
+"""This module chooses each arm's base, and estimates how the arm compares with it."""
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
 from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.metrics import relative_hardware
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
-from pgbenchctl.model.sample import Sample
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import ArmLabel
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.warning import WarningCode
 
 # A ratio is not given if rounding can have moved it by more than this, and can explain it.
 _TOO_COARSE = 0.05
 
 
-def _with_estimate(result: Result, estimate: stats.Estimate | None) -> Result:
-    if not estimate:
-        return result
-    return replace(
-        result, ratio=estimate.ratio, interval=estimate.interval, p_value=estimate.p_value
-    )
+def _index_of(base: str | None, names: list[str]) -> int:
+    if not base:
+        return 0
+    if base in names:
+        return names.index(base)
+    if base.isdecimal() and 1 <= int(base) <= len(names):
+        return int(base) - 1
+    numbered = ", ".join(f"{name!r} ({number})" for number, name in enumerate(names, start=1))
+    raise InputError(f"--base: no arm is named {base}", f"give a name or number: {numbered}")
+
+
+def choose_bases(arms: Sequence[Arm | ArmLabel], base: str | None, within: str | None) -> list[int]:
+    """Return the index of each arm's base. A base is its own."""
+    labels = [arm.build_name if within == "build" else arm.config for arm in arms]
+    if within and None in labels:
+        name = arms[labels.index(None)].name
+        raise InputError(f"--within {within}: {name} does not say its {within}", "use --base")
+    first = _index_of(base, [arm.name for arm in arms])
+    if not within or (within == "build" and len(set(labels)) == 1):
+        return [first] * len(arms)
+    if len(set(labels)) == len(labels):
+        message = f"--within {within}: no two arms have the same {within}"
+        raise InputError(message, "leave out --within")
+    alike = [[index for index, other in enumerate(labels) if other == label] for label in labels]
+    # Among arms that are alike, the base stands where the chosen base does among its own.
+    place = alike[first].index(first)
+    return [members[place if place < len(members) else 0] for members in alike]
 
 
 def _log_rounding(shares: list[float]) -> float:
@@ -29,17 +55,40 @@ def _log_rounding(shares: list[float]) -> float:
 
 @dataclass(frozen=True)
 class Pairing(ABC):
+    """A Pairing estimates one arm's ratios, by how it and its base were measured."""
+
     # These are the indexes of the arm and of its base among the report's arms.
     index: int
     base: int
 
-    @abstractmethod
-    def estimate_test(self, row: TestRow) -> Result:
-        """Return the arm's result in that row, with its ratio and interval."""
+    def add_estimates(self, draft: Report) -> None:
+        """Give each of the arm's results its base, its ratio and its interval."""
+        base_name = draft.arms[self.base].name
+        drain = [TestRow(DRAIN, "", None, "s", None, True, draft.drain)] if draft.drain else []
+        for row in draft.tests + drain:
+            result, base = row.results[self.index], row.results[self.base]
+            result.base = base_name
+            result.relative_metrics = relative_hardware(result.metrics, base.metrics)
+            result.failure = result.failure or base.failure
+            self.estimate_test(result, row)
+        for group in draft.groups:
+            if group.results:
+                result, members = (
+                    group.results[self.index],
+                    list(filter(group.includes, draft.tests)),
+                )
+                failures = (row.results[self.index].failure for row in members)
+                result.base = base_name
+                result.failure = next(filter(None, failures), None)
+                self.estimate_mean(result, group, members)
 
     @abstractmethod
-    def estimate_mean(self, group: GroupRow, members: list[TestRow]) -> Result:
-        """Return the arm's result in that group, with its ratio and interval.
+    def estimate_test(self, result: Result, row: TestRow) -> None:
+        """Give the arm's result in that row its ratio and interval."""
+
+    @abstractmethod
+    def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
+        """Give the arm's result in that group its ratio and interval.
 
         The tests of one round are correlated, so their mean is formed within each round.
         """
@@ -63,39 +112,32 @@ class Paired(Pairing):
             for number, (ours, theirs) in self._rounds(row).items()
         }
 
-    def estimate_test(self, row: TestRow) -> Result:
-        result, rounds = row.results[self.index], self._rounds(row)
+    def estimate_test(self, result: Result, row: TestRow) -> None:
+        rounds = self._rounds(row)
         for number, (ours, theirs) in rounds.items():
             rows, base_rows = ours.counters.get("rows"), theirs.counters.get("rows")
             if ours.clients == 1 and rows != base_rows:
                 # The arms did different work, so a ratio would mean nothing.
                 error = f"it returned {rows} rows in round {number}, and {theirs.arm} {base_rows}"
-                return replace(result, error=result.error or error, failure=WarningCode.TEST_FAILED)
+                result.error, result.failure = result.error or error, WarningCode.TEST_FAILED
+                return
         samples = [sample for pair in rounds.values() for sample in pair]
         shares = [sample.resolution_seconds / (sample.seconds or 1) for sample in samples]
         rounding = _log_rounding(shares) / max(1, len(rounds))
-        log_ratios = list(self._log_ratios(row).values())
-        return _with_estimate(result, stats.estimate(log_ratios, rounding))
+        result.set_estimate(stats.estimate(list(self._log_ratios(row).values()), rounding))
 
-    def estimate_mean(self, group: GroupRow, members: list[TestRow]) -> Result:
-        result = group.results[self.index]
-        if result.failure:
-            return result
+    def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
         by_test = [self._log_ratios(row) for row in members]
         rounds = [number for number in by_test[0] if all(number in test for test in by_test)]
         means = [fmean(test[number] for test in by_test) for number in rounds]
-        return _with_estimate(result, stats.estimate(means))
+        if not result.failure:
+            result.set_estimate(stats.estimate(means))
 
 
-def _log_speeds(row: TestRow, arm: int) -> list[float]:
-    """Return the logs of an arm's repeats, with the sign that makes more mean faster."""
-    sign = -1 if row.unit == "ms" else 1
-    return [sign * math.log(value) for value in row.results[arm].samples if value]
-
-
-def _without_distorted_interval(row: TestRow, result: Result) -> Result:
+def _drop_distorted_interval(result: Result, row: TestRow) -> None:
     """Drop the interval where repeats may well agree on a figure that is not the server's speed."""
-    return replace(result, interval=None, p_value=None) if row.distortions else result
+    if row.distortions:
+        result.interval = result.p_value = None
 
 
 class Unpaired(Pairing):
@@ -105,68 +147,60 @@ class Unpaired(Pairing):
         arms = self.index, self.base
         return _log_rounding([row.results[arm].evidence.rounding for arm in arms])
 
-    def estimate_test(self, row: TestRow) -> Result:
-        result, rounding = row.results[self.index], self._rounding(row)
-        ours, theirs = _log_speeds(row, self.index), _log_speeds(row, self.base)
+    def estimate_test(self, result: Result, row: TestRow) -> None:
+        ours, theirs = (list(row.log_speeds(arm).values()) for arm in (self.index, self.base))
+        rounding = self._rounding(row)
         estimate = stats.unpaired_estimate(ours, theirs, rounding)
         if result.failure or not estimate:
-            return result
-        if rounding >= _TOO_COARSE and abs(math.log(estimate.ratio)) <= rounding:
-            return result
-        return _without_distorted_interval(row, _with_estimate(result, estimate))
+            return
+        if rounding < _TOO_COARSE or abs(math.log(estimate.ratio)) > rounding:
+            result.set_estimate(estimate)
+            _drop_distorted_interval(result, row)
 
-    def estimate_mean(self, group: GroupRow, members: list[TestRow]) -> Result:
-        result = group.results[self.index]
+    def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
         # The mean is over the tests that both arms have.
         shared = [row for row in members if row.results[self.index].ratio]
         if result.failure or not shared:
-            return result
-        sides = [[_log_speeds(row, arm) for row in shared] for arm in (self.index, self.base)]
+            return
+        sides = [
+            [row.log_speeds(arm).values() for row in shared] for arm in (self.index, self.base)
+        ]
         if any(len({len(repeats) for repeats in side}) > 1 for side in sides):
             # An arm's tests have unequal numbers of repeats, which therefore do not line up.
-            ratio = geometric_mean(row.results[self.index].ratio or 1 for row in shared)
-            return replace(result, ratio=ratio)
+            result.ratio = geometric_mean(row.results[self.index].ratio or 1 for row in shared)
+            return
         ours, theirs = ([fmean(logs) for logs in zip(*side, strict=True)] for side in sides)
         rounding = fmean(map(self._rounding, shared))
-        return _with_estimate(result, stats.unpaired_estimate(ours, theirs, rounding))
-
-
-def _as_in_run(result: Result, in_run: Result) -> Result:
-    return replace(
-        in_run,
-        arm=result.arm,
-        base=result.base,
-        value=result.value,
-        samples=result.samples,
-        metrics=result.metrics,
-        details=None,
-        why=[],
-        pattern=None,
-        evidence=result.evidence,
-    )
+        result.set_estimate(stats.unpaired_estimate(ours, theirs, rounding))
 
 
 @dataclass(frozen=True)
 class PairedInRun(Unpaired):
     """These arms are from one run among several sources, and that run has compared them already.
 
-    Its results stand, with all that it withheld. A row that it lacks is estimated as unpaired.
+    Its estimates stand, with all that it withheld. A row that it lacks is estimated as unpaired.
     """
 
     # This is the run's own report against the same base, and the arm's index there.
     report: Report
     index_in_run: int
 
-    def estimate_test(self, row: TestRow) -> Result:
-        result = row.results[self.index]
+    def _adopt(self, result: Result, row_in_run: TestRow | GroupRow) -> None:
+        own = result.evidence.judged_in_run = row_in_run.results[self.index_in_run]
+        result.ratio, result.interval, result.p_value = own.ratio, own.interval, own.p_value
+        result.error, result.failure = own.error, own.failure
+
+    def estimate_test(self, result: Result, row: TestRow) -> None:
         for own in self.report.tests:
             if (own.name, own.clients) == (result.evidence.name_in_run, row.clients):
-                result = _as_in_run(result, own.results[self.index_in_run])
-                return _without_distorted_interval(row, result)
-        return super().estimate_test(row)
+                self._adopt(result, own)
+                _drop_distorted_interval(result, row)
+                return
+        super().estimate_test(result, row)
 
-    def estimate_mean(self, group: GroupRow, members: list[TestRow]) -> Result:
+    def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
         for own in self.report.groups:
             if own.results and (own.name, own.clients) == (group.name, group.clients):
-                return _as_in_run(group.results[self.index], own.results[self.index_in_run])
-        return super().estimate_mean(group, members)
+                self._adopt(result, own)
+                return
+        super().estimate_mean(result, group, members)

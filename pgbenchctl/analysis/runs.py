@@ -1,19 +1,139 @@
 """This module compares the arms of one run. Hosts of one kind are pooled, and each is shown."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from dataclasses import replace
+from statistics import fmean, geometric_mean
 
-from pgbenchctl.analysis.bases import choose_bases
 from pgbenchctl.analysis.checks import builds, hosts, measurement, precision, settings, unexercised
-from pgbenchctl.analysis.compare import compare
+from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.differences import host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
-from pgbenchctl.analysis.model import GroupRow, HostReport, HostResult, HostRow, Report, TestRow
-from pgbenchctl.analysis.pairing import Paired
-from pgbenchctl.analysis.rounds import draft_of, with_finished_rounds
+from pgbenchctl.analysis.metrics import metrics_of
+from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, TestRow
+from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.model.run import Host, Run
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.sample import DRAIN, Sample
+from pgbenchctl.model.status import State
+from pgbenchctl.model.warning import RunWarning, WarningCode
+
+
+def _with_finished_rounds(run: Run) -> Run:
+    """Return the run without the samples of its unfinished rounds.
+
+    If no round is finished, the first is kept as far as it got, as a serial arm can take hours.
+    """
+    sizes = Counter(s.round for s in run.samples if s.test != DRAIN and not s.statement)
+    whole = len(run.tests) * len(run.options.clients) * len(run.arms)
+    rounds = {number for number, size in sizes.items() if size >= whole} or sorted(sizes)[:1]
+    return replace(run, samples=[sample for sample in run.samples if sample.round in rounds])
+
+
+def _plan_shapes(samples: list[Sample]) -> dict[str, list[str]]:
+    shapes: dict[str, list[str]] = {}
+    for sample in samples:
+        for statement, plan in sample.plans.items():
+            # Planning each execution anew can cost more than another shape would.
+            shape = f"{plan.shape}, {'generic' if plan.generic else 'custom'}"
+            if shape not in shapes.setdefault(statement, []):
+                shapes[statement].append(shape)
+    return shapes
+
+
+def _evidence(samples: dict[int, Sample]) -> Evidence:
+    evidence = Evidence(samples)
+    for number, sample in sorted(samples.items()):
+        if not sample.rate:
+            continue
+        if events := sample.counters.get("events"):
+            for label, seconds in sample.statement_seconds.items():
+                evidence.statement_ms.setdefault(label, {})[number] = seconds * 1000 / events
+        for label, plan in sample.plans.items():
+            if plan.spills is not None:
+                evidence.spilling = evidence.spilling or set()
+                if plan.spills:
+                    evidence.spilling.add(label)
+            if plan not in evidence.plans.setdefault(label, []):
+                evidence.plans[label].append(plan)
+    return evidence
+
+
+def _result(arm: str, row_samples: list[Sample], rounds: list[int]) -> Result:
+    by_round = {sample.round: sample for sample in row_samples if sample.arm == arm}
+    samples, evidence = list(by_round.values()), _evidence(by_round)
+    rates = [by_round[number].rate if number in by_round else None for number in rounds]
+    error = next((sample.invalid for sample in samples if sample.invalid), None)
+    return Result(
+        arm,
+        value=geometric_mean(filter(None, rates)) if any(rates) else None,
+        samples=rates,
+        error=error,
+        failure=WarningCode.TEST_FAILED if error else None,
+        metrics=metrics_of(samples),
+        plans=_plan_shapes(samples),
+        statement_ms={label: fmean(ms.values()) for label, ms in evidence.statement_ms.items()},
+        evidence=evidence,
+    )
+
+
+def _as_times(results: list[Result], per_second: float = 1) -> list[Result]:
+    """Turn rates into times. A drain or a statement is one unit of work, so they are inverses."""
+    for result in results:
+        result.value = per_second / result.value if result.value else None
+        result.samples = [per_second / rate if rate else None for rate in result.samples]
+    return results
+
+
+def _draft(run: Run, margin: float) -> Report:
+    rounds = sorted({sample.round for sample in run.samples})
+    schedules = {sample.test: sample.schedule for sample in run.samples}
+    # By test and client count, and then by statement. The test as a whole has no statement.
+    samples: dict[tuple[str, int | None], dict[str | None, list[Sample]]] = defaultdict(dict)
+    for sample in run.samples:
+        samples[sample.test, sample.clients].setdefault(sample.statement, []).append(sample)
+
+    def results(row_samples: list[Sample]) -> list[Result]:
+        return [_result(arm.name, row_samples, rounds) for arm in run.arms]
+
+    tests = []
+    for clients in run.options.clients:
+        statement_rows = []
+        for test in run.tests:
+            by_statement = samples[test.name, clients]
+            whole, schedule = by_statement.get(None, []), schedules.get(test.name)
+            row = TestRow(test.name, test.group, clients, test.unit, schedule, True, results(whole))
+            tests.append(row)
+            # A round that failed has no statements, and its error is theirs.
+            failed = [sample for sample in whole if sample.invalid]
+            for label in filter(None, by_statement):
+                name = f"{test.name} {label}" if label.startswith("#") else label
+                times = _as_times(results(by_statement[label] + failed), per_second=1000)
+                statement_rows.append(
+                    TestRow(name, test.name, clients, "ms", schedule, True, times, label)
+                )
+        tests += statement_rows
+
+    choices = {}
+    if run.schedule and not all(test.writes for test in run.tests):
+        choices["reads"] = run.schedule.reads
+    if run.schedule and any(test.writes for test in run.tests):
+        choices["writes"] = run.schedule.writes
+    return Report(
+        run=run.id,
+        engine=run.options.engine,
+        options=run.options,
+        data_bytes=run.data_bytes,
+        host=run.facts,
+        schedules=choices,
+        rounds=rounds,
+        provisional=run.status.state != State.DONE or len(rounds) < run.planned_rounds,
+        margin=margin,
+        client=run.schedule.client if run.schedule else run.options.engine,
+        arms=run.arms,
+        tests=tests,
+        groups=group_rows(tests, run.groups, with_mean=run.groups),
+        drain=_as_times(results(samples[DRAIN, None].get(None, []))) if DRAIN in schedules else [],
+    )
 
 
 def _pools(all_hosts: list[Host]) -> list[list[Host]]:
@@ -45,23 +165,11 @@ def _part(run: Run, pool: list[Host]) -> Run:
     )
 
 
-def _host_rows(rows: Sequence[TestRow | GroupRow]) -> list[HostRow]:
-    return [
-        HostRow(
-            row.name,
-            row.clients,
-            [HostResult(own.arm, own.value, own.ratio, own.interval) for own in row.results],
-        )
-        for row in rows
-        if row.results
-    ]
-
-
 def _host_report(host: Host, alone: Report | None) -> HostReport:
     report = HostReport(host.name, host.status.state, host.facts)
     if alone:
-        report.rounds = alone.rounds
-        report.tests, report.groups = _host_rows(alone.tests), _host_rows(alone.groups)
+        report.rounds, report.tests = alone.rounds, alone.tests
+        report.groups = [group for group in alone.groups if group.results]
     return report
 
 
@@ -95,8 +203,8 @@ def compare_run(
     pairings = [Paired(index, own) for index, own in enumerate(bases) if index != own]
 
     def report_on(pool: list[Host], other_pools: list[list[Host]]) -> Report:
-        part = with_finished_rounds(_part(run, pool))
-        draft = draft_of(part, margin)
+        part = _with_finished_rounds(_part(run, pool))
+        draft = _draft(part, margin)
         if len(pool) > 1:
             for host in pool:
                 measured = set(host.rounds) & set(draft.rounds)

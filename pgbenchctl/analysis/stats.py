@@ -51,6 +51,16 @@ def unpaired_estimate(
     return _by_t(mean, math.sqrt(total), freedom, rounding)
 
 
+def growth(ours: dict[int, float], theirs: dict[int, float], paired: bool) -> Estimate | None:
+    """Return the ratio of our figures to theirs, or None if one is 0. Both are by round."""
+    if 0 in ours.values() or 0 in theirs.values():
+        return None
+    if paired:
+        return estimate([math.log(ours[turn] / theirs[turn]) for turn in ours if turn in theirs])
+    logs, base_logs = ([math.log(value) for value in side.values()] for side in (ours, theirs))
+    return unpaired_estimate(logs, base_logs)
+
+
 def _by_t(mean: float, error: float, freedom: float, rounding: float) -> Estimate:
     half = float(stdtrit(freedom, 1 - ALPHA / 2)) * error + rounding
     certain = max(0.0, abs(mean) - rounding)

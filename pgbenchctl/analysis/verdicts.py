@@ -51,10 +51,12 @@ def _earned(result: Result, significant: bool, margin: float) -> Verdict:
     else:
         verdict = Verdict.INCONCLUSIVE
     # A result that its own run has judged, among other tests, must earn the same verdict here.
-    return verdict if result.verdict in (None, verdict) else Verdict.INCONCLUSIVE
+    in_run = result.evidence.judged_in_run
+    return Verdict.INCONCLUSIVE if in_run and in_run.verdict != verdict else verdict
 
 
 def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> Result:
+    """Return a copy of the result with its verdict. No other function sets one."""
     for _, withholding in objections:
         if withholding.wider_interval:
             result = replace(result, interval=withholding.wider_interval)
@@ -62,12 +64,12 @@ def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> R
         # The rounds that happened to succeed are no fair sample.
         return replace(result, verdict=Verdict.FAILED, withheld=(result.failure,))
     upheld = [(code, own) for code, own in objections if earned not in own.unless]
-    if not upheld:
-        return replace(result, verdict=earned)
     if not all(withholding.keeps_interval for _, withholding in upheld):
         result = replace(result, interval=None, p_value=None)
-    codes = dict.fromkeys([*result.withheld, *(code for code, _ in upheld)])
-    return replace(result, verdict=Verdict.INCONCLUSIVE, withheld=tuple(codes))
+    in_run = result.evidence.judged_in_run
+    codes = dict.fromkeys([*(in_run.withheld if in_run else ()), *(code for code, _ in upheld)])
+    verdict = Verdict.INCONCLUSIVE if upheld else earned
+    return replace(result, verdict=verdict, withheld=tuple(codes))
 
 
 def decide_verdicts(

@@ -1,10 +1,10 @@
 """This module turns a run, or the sources of `compare`, into a report."""
 
-from pgbenchctl.analysis.bases import choose_bases
-from pgbenchctl.analysis.lineup.groups import PublishedSuite
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.analysis.runs import compare_run
-from pgbenchctl.analysis.sources import compare_sources
+from pgbenchctl.analysis.sources.comparison import compare_sources
+from pgbenchctl.analysis.sources.groups import PublishedSuite
 from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.manifest import ArmLabel
 from pgbenchctl.model.options import ReportOptions, RunOptions

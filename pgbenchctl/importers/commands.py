@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from pgbenchctl.importers.lines import without_secrets
-from pgbenchctl.importers.tool import Tool
+from pgbenchctl.model.saved import Tool
 
 # The command is looked for in this many lines above a run.
 LINES_KEPT = 40

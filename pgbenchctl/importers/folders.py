@@ -8,9 +8,8 @@ from pgbenchctl.importers.files import FileContent, read_file
 from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.pgbench.log import first_thread_path, log_readings
 from pgbenchctl.importers.sysbench.summary import stock_script_in
-from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model.errors import InputError
-from pgbenchctl.model.saved import Fact, Reading
+from pgbenchctl.model.saved import Fact, Reading, Tool
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import printable
 

@@ -9,6 +9,8 @@ from itertools import chain
 COUNT = r"(\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?![\d,]|\.\d)"
 DECIMAL = r"(\d{1,18}(?:\.\d{1,18})?)(?![\d,]|\.\d)"
 _LINES_OF_A_FIELD = 4
+# A run that took less than this share of the time that it was given was aborted.
+LEAST_OF_DURATION = 0.9
 
 
 class Fields(dict[str, tuple[str, ...]]):
@@ -21,7 +23,11 @@ class Fields(dict[str, tuple[str, ...]]):
 
     def decimal(self, name: str) -> float:
         """Return the field's number, or 0 if it is missing."""
-        return float(self.text(name) or 0)
+        return self.number(name) or 0
+
+    def number(self, name: str, group: int = 0) -> float | None:
+        text = self.text(name, group)
+        return float(text) if text else None
 
     def count(self, name: str, group: int = 0) -> int | None:
         text = self.text(name, group)

@@ -12,10 +12,9 @@ from pgbenchctl.importers.folders import read_folder
 from pgbenchctl.importers.mytools.directory import read_mytools
 from pgbenchctl.importers.mytools.names import parse_directory_name, parse_file_name
 from pgbenchctl.importers.pgbench.log import first_thread_path
-from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.saved import Fact, SavedArm, Source, StoredRun, distinct
+from pgbenchctl.model.saved import Fact, SavedArm, Source, StoredRun, Tool, distinct
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.reader import finished_run
 from pgbenchctl.wording import printable

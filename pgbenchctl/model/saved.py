@@ -1,12 +1,21 @@
 """These types hold what `compare` is given: other tools' saved output, and run directories."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import TextEnum
 from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.warning import RunWarning
+
+
+class Tool(TextEnum):
+    """A Tool is what wrote a saved result. Its value appears in reports."""
+
+    PGBENCH = "pgbench"
+    PGBENCH_LOG = "pgbench --log"
+    SYSBENCH = "sysbench"
 
 
 class Fact(TextEnum):
@@ -47,37 +56,63 @@ NONE = "none"
 OF_ONE_CLIENT, OF_ALL_CLIENTS = "per client", "of all clients"
 
 
-@dataclass(kw_only=True)
-class StatementReading(Figures):
-    """A StatementReading is a row of pgbench's statement latencies.
+Facts = dict[str, str]
 
-    It stands for a thousand executions, so its seconds are the printed milliseconds.
-    """
+
+def known_facts(values: Mapping[str, object]) -> Facts:
+    """Return the values as text, without those that are empty or None."""
+    return {name: str(value) for name, value in values.items() if value}
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """Rounded is a number that was printed with few digits."""
+
+    value: float
+    # Rounding can have moved the value by this much at most.
+    resolution: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Rounded":
+        return cls(float(text), 0.5 / 10 ** len(text.partition(".")[2]))
+
+    @property
+    def relative_error(self) -> float:
+        return self.resolution / self.value if self.value else 0.0
+
+
+@dataclass
+class StatementReading:
+    """A StatementReading is a row of pgbench's statement latencies."""
 
     # This is the position and the text. The position is `#3`, or `mine.sql #3` among scripts.
     label: str
+    ms: Rounded
 
 
 @dataclass(kw_only=True)
 class Reading(Figures):
     """A Reading is one run of another tool, with the same figures as a sample.
 
-    Tools print rates, so the work and the hardware's counters are those of one second. Counts of
-    transactions and errors are of the whole run. What the output does not say is absent.
+    Tools print rates, so the work and the hardware's counters are those of one second.
     """
 
     # This names the file, and the run within it if there are several.
     place: str
     unit: str
     # Runs that differ in their identity are different tests.
-    identity: dict[str, str]
+    identity: Facts
     # Runs that differ in their conditions are not repeats, but two arms may differ in them.
-    conditions: dict[str, str] = field(default_factory=dict)
+    conditions: Facts = field(default_factory=dict)
     seconds: float | None = 1
-    # These are `transactions_per_second` and `queries_per_second`, whatever the unit.
-    printed_rates: dict[str, float] = field(default_factory=dict)
+    # By the name of the metric, these are the rates, counts and latencies of the whole run.
+    printed: dict[str, float | None] = field(default_factory=dict)
     statements: list[StatementReading] = field(default_factory=list)
     warnings: list[RunWarning] = field(default_factory=list)
+
+    def set_rate(self, rate: Rounded | None) -> None:
+        if rate:
+            self.work, self.resolution_seconds = rate.value, rate.relative_error
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pgbenchctl.analysis.metrics import HARDWARE, LATE_METRICS, SAVED_METRICS
-from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model import GroupRow, HostReport, Report, Result, TestRow
 from pgbenchctl.model.codec import encode
 from pgbenchctl.report.engine import Engines, engine_of
 from pgbenchctl.report.summary import closing_sentence
@@ -17,6 +17,7 @@ _JSON_FORMAT = 1
 _ONLY_WITH_A_BASE = {"base", "ratio", "interval", "verdict", "p_value", "relative_metrics"}
 _ONLY_FOR_A_TEST = {"samples", "metrics", "plans", "error", "relative_metrics"}
 _ONLY_IF_NOT_EMPTY = {"withheld", "details", "statement_ms", "why", "pattern"}
+_OF_ONE_HOST = ("arm", "value", "ratio", "interval")
 # An arm's keys keep this order, whichever of its types declares them.
 _ARM_KEYS = (
     *("name", "server", "config", "version", "binary_sha256", "settings", "requested"),
@@ -50,6 +51,19 @@ def _encode_row(row: TestRow | GroupRow) -> object:
     return encode(replace(row, results=[])) | {"results": results}
 
 
+def _encode_host_row(row: TestRow | GroupRow) -> object:
+    results = [{key: getattr(result, key) for key in _OF_ONE_HOST} for result in row.results]
+    return {"name": row.name, "clients": row.clients, "results": results}
+
+
+def _encode_host(host: HostReport) -> object:
+    return encode(host) | {
+        "facts": encode(host.facts) or {},
+        "tests": [_encode_host_row(row) for row in host.tests],
+        "groups": [_encode_host_row(row) for row in host.groups],
+    }
+
+
 def _encode_report(report: Report, engines: Engines) -> object:
     data: dict[str, object] = {"format": _JSON_FORMAT}
     for key, value in encode(replace(report, tests=[], groups=[], other_pools=[])).items():
@@ -63,7 +77,7 @@ def _encode_report(report: Report, engines: Engines) -> object:
         "tests": [_encode_row(row) for row in report.tests],
         "groups": [_encode_row(row) for row in report.groups],
         "drain": [_encode_result(result) for result in report.drain],
-        "hosts": [encode(host) | {"facts": encode(host.facts) or {}} for host in report.hosts],
+        "hosts": [_encode_host(host) for host in report.hosts],
         "other_pools": [_encode_report(pool, engines) for pool in report.other_pools],
     }
 
@@ -92,8 +106,7 @@ def _record(row: TestRow | GroupRow, result: Result) -> dict[str, object]:
 
 def _records(report: Report) -> Iterator[dict[str, object]]:
     hosts = " ".join(report.measuring_hosts())
-    rows: list[TestRow | GroupRow] = [*report.tests, *report.groups]
-    for row in rows:
+    for row in report.rows():
         for index, result in enumerate(row.results):
             if isinstance(row, TestRow) or result.base:
                 paired = result.base and json.dumps(report.is_paired(index))

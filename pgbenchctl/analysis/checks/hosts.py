@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.differences import host_differences
-from pgbenchctl.analysis.model import GroupRow, HostRow, Interval, Report, Result, TestRow
+from pgbenchctl.analysis.model import GroupRow, Interval, Report, Result, TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Host, Run
@@ -19,11 +19,18 @@ _NOTABLE_STOLEN_CPUS = 0.05
 _HostInterval = tuple[Interval, int]
 
 
-def _host_intervals(
-    pooled: Interval | None, rows: list[tuple[HostRow, int]], index: int
-) -> list[_HostInterval]:
-    """Return each host's interval for one arm. Each row comes with its host's count of rounds."""
-    results = [(row.results[index], rounds) for row, rounds in rows]
+def _results_by_host(draft: Report, row: TestRow | GroupRow, arm: int) -> list[tuple[Result, int]]:
+    """Return each host's own result for an arm in that row, with the host's count of rounds."""
+    return [
+        (own.results[arm], len(host.rounds))
+        for host in draft.hosts
+        for own in (host.groups if isinstance(row, GroupRow) else host.tests)
+        if (own.name, own.clients) == (row.name, row.clients)
+    ]
+
+
+def _intervals(pooled: Interval | None, results: list[tuple[Result, int]]) -> list[_HostInterval]:
+    """Return each host's interval. A host with too few rounds borrows the spread of all."""
     measured = [(own.ratio, own.interval, rounds) for own, rounds in results if own.ratio]
     if not pooled or len(measured) < 2:
         return []
@@ -32,17 +39,6 @@ def _host_intervals(
         (interval, rounds) if interval else fallback
         for (_, interval, rounds), fallback in zip(measured, borrowed, strict=False)
     ]
-
-
-def _rows_by_host(draft: Report, row: TestRow | GroupRow) -> tuple[str, list[tuple[HostRow, int]]]:
-    is_group = isinstance(row, GroupRow)
-    rows = [
-        (own, len(host.rounds))
-        for host in draft.hosts
-        for own in (host.groups if is_group else host.tests)
-        if (own.name, own.clients) == (row.name, row.clients)
-    ]
-    return f"{row.name} (group mean)" if is_group else row.name, rows
 
 
 def _widened(result: Result, intervals: list[_HostInterval], margin: float) -> Withholding:
@@ -62,11 +58,10 @@ def _widened(result: Result, intervals: list[_HostInterval], margin: float) -> W
 def _disagreements(draft: Report, decided: Mapping[Result, Result]) -> Iterator[Finding]:
     """Find where hosts disagree. There, their mean is true of none of them."""
     candidates = []
-    rows: list[TestRow | GroupRow] = [*draft.tests, *draft.groups]
-    for row in rows:
-        name, host_rows = _rows_by_host(draft, row)
+    for row in draft.rows():
+        name = f"{row.name} (group mean)" if isinstance(row, GroupRow) else row.name
         for index, result in enumerate(row.results):
-            intervals = _host_intervals(decided[result].interval, host_rows, index)
+            intervals = _intervals(decided[result].interval, _results_by_host(draft, row, index))
             for pair in itertools.combinations(intervals, 2):
                 candidates.append((name, result, intervals, pair))
     significance = stats.holm([stats.p_of_difference(*pair) for *_, pair in candidates])

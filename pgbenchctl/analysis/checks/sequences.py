@@ -22,8 +22,8 @@ def check(draft: Report) -> Iterator[Finding]:
             if unequal and ours.samples and theirs.samples:
                 causes |= unequal
                 results += draft.result_and_mean(row, index)
-        # Among several sources, a result can come with a verdict from its run, which has warned.
-        if any(result.verdict is None for result in results):
+        # Among several sources, a run that judged a result itself has given this warning too.
+        if not all(result.evidence.judged_in_run for result in results):
             yield Finding(
                 WarningCode.SEQUENCE_BROKEN,
                 f"{listed(step for _, step in sorted(causes))} failed on only one of "

@@ -76,13 +76,9 @@ class Calibration:
 
 def _judged(tests: list[list[float]]) -> list[Result]:
     """Return what a sweep would report for tests with these log ratios in their rounds."""
-    results = []
-    for log_ratios in tests:
-        result = Result("second", base="first")
-        if estimate := stats.estimate(log_ratios):
-            result.ratio, result.interval = estimate.ratio, estimate.interval
-            result.p_value = estimate.p_value
-        results.append(result)
+    results = [Result("second", base="first") for _ in tests]
+    for result, log_ratios in zip(results, tests, strict=True):
+        result.set_estimate(stats.estimate(log_ratios))
     return decide_verdicts(results, [], _MARGIN)
 
 

@@ -1,1 +1,4 @@
-"""This package observes what else changed along with a test. That proves no cause."""
+"""This package observes what else changed along with a test, and how its rounds varied.
+
+An observation proves no cause, and has no effect on a verdict.
+"""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.metrics import METRICS
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result
-from pgbenchctl.analysis.why.growth import estimate_growth
 from pgbenchctl.wording import figure, signed
 
 # This is stricter than for a verdict, because each test has about ten costs.
@@ -58,11 +58,12 @@ def recorded_costs(ours: Result, theirs: Result) -> dict[str, bool]:
 
 def _is_beyond_noise(cost: _Cost, ours: Result, theirs: Result, paired: bool) -> bool | None:
     """Return whether the cost surely moved, or None if there are too few rounds to tell."""
-    by_round = [result.evidence.costs.get(cost.metric, []) for result in (ours, theirs)]
-    new, old = ([value for value in side if value is not None] for side in by_round)
+    metric = next(metric for metric in METRICS if metric.name == cost.metric)
+    by_round = [metric.by_round(result.evidence.samples) for result in (ours, theirs)]
+    new, old = (side.values() for side in by_round)
     if min(len(new), len(old)) < stats.FEWEST_ROUNDS:
         return None
-    growth = estimate_growth(by_round[0], by_round[1], paired)
+    growth = stats.growth(by_round[0], by_round[1], paired)
     if growth and growth.p_value is not None and growth.p_value < _ALPHA:
         return True
     # A cost that is 0 in some round has no ratio, but the two sides can still lie far apart.

@@ -43,12 +43,7 @@ def _test_changes(report: Report, row: TestRow, index: int, base: int) -> list[O
     """Return what changed within the test. It is empty if neither it nor its parts changed."""
     ours, theirs = row.results[index], row.results[base]
     paired = report.is_paired(index)
-    statement_rows = [
-        other
-        for other in report.tests
-        if other.statement and (other.group, other.clients) == (row.name, row.clients)
-    ]
-    if statement_rows:
+    if statement_rows := list(report.statements_of(row).values()):
         moves = moves_among_rows(statement_rows, index, base)
         transaction_ms = sum(statement.results[base].value or 0 for statement in statement_rows)
     else:

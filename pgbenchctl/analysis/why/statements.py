@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result, TestRow
-from pgbenchctl.analysis.why.growth import estimate_growth
 from pgbenchctl.analysis.why.plans import has_sort
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import figure, signed
@@ -59,7 +58,7 @@ def moves_within_test(ours: Result, theirs: Result, paired: bool) -> list[Move]:
     growths = {
         label: growth
         for label in new
-        if label in old and (growth := estimate_growth(new[label], old[label], paired))
+        if label in old and (growth := stats.growth(new[label], old[label], paired))
     }
     significance = stats.holm([growth.p_value for growth in growths.values()])
     moves = []

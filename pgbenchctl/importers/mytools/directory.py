@@ -8,8 +8,13 @@ from pgbenchctl.importers.files import read_file
 from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools.hardware import StepFiles, add_hardware, metrics_cells
 from pgbenchctl.importers.mytools.names import FileKind, Step, parse_file_name
-from pgbenchctl.importers.numbers import Rounded, set_rate
-from pgbenchctl.model.saved import OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Reading
+from pgbenchctl.model.saved import (
+    OF_ALL_CLIENTS,
+    OF_ONE_CLIENT,
+    Fact,
+    Reading,
+    Rounded,
+)
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import printable
 
@@ -52,7 +57,7 @@ def _read_summary(kind: FileKind, path: Path, step: Step) -> list[Reading]:
     readings = []
     for column, printed in enumerate(rates, start=1):
         reading = _reading(path, step)
-        set_rate(reading, Rounded.parse(printed))
+        reading.set_rate(Rounded.parse(printed))
         if step.is_scan:
             factor, whose = _scan_unit(kind, step, printed)
             reading.work = float(printed) * factor

@@ -3,7 +3,6 @@
 from collections import Counter
 from pathlib import Path
 
-from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools import monitors
 from pgbenchctl.importers.mytools.monitors import CPU_PERCENT, Means, parse_number
 from pgbenchctl.importers.mytools.names import FileKind
@@ -26,7 +25,7 @@ StepFiles = dict[FileKind, Path]
 
 def metrics_cells(path: Path) -> dict[str, str]:
     """Return the cells of sb.met.* by their headers."""
-    rows = monitors.table_rows(read_lines(path), "samp")
+    rows = monitors.table_rows(path, "samp")
     return {header: cell for row in rows for header, cell in row.items()}
 
 
@@ -54,17 +53,17 @@ def _add_counters(reading: Reading, means: Means) -> None:
     # The host's figures are of all clients, so where the rate is of one, they are shared out.
     is_of_one_client = reading.conditions.get(Fact.SCAN_RATE) == OF_ONE_CLIENT
     sharers = int(reading.identity.get(Fact.CLIENTS, 1)) if is_of_one_client else 1
-    for name, mean in means.items():
-        if name != CPU_PERCENT:
-            reading.counters[name] = mean / sharers
-        elif cpus := reading.conditions.get(Fact.CPUS):
-            reading.counters["cpu_seconds"] = mean * int(cpus) / 100 / sharers
+    for name in _METRICS_COLUMNS:
+        if name in means and name != CPU_PERCENT:
+            reading.counters[name] = means[name] / sharers
+    if CPU_PERCENT in means and (cpus := reading.conditions.get(Fact.CPUS)):
+        reading.counters["cpu_seconds"] = means[CPU_PERCENT] * int(cpus) / 100 / sharers
 
 
 def _devices(reading: Reading, files: StepFiles) -> dict[str, Means]:
     if FileKind.IOSTAT not in files:
         return {}
-    return monitors.iostat_means(read_lines(files[FileKind.IOSTAT]), _warm_up_rows(reading))
+    return monitors.iostat_means(files[FileKind.IOSTAT], _warm_up_rows(reading))
 
 
 def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[RunWarning]:
@@ -81,9 +80,7 @@ def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[Ru
     for (reading, files), devices in zip(steps, devices_by_step, strict=True):
         means = devices.get(busiest, {})
         if FileKind.VMSTAT in files:
-            means |= monitors.vmstat_means(
-                read_lines(files[FileKind.VMSTAT]), _warm_up_rows(reading)
-            )
+            means |= monitors.vmstat_means(files[FileKind.VMSTAT], _warm_up_rows(reading))
         summarised = _summarised_means(files[FileKind.METRICS]) if FileKind.METRICS in files else {}
         if summarised.keys() - means.keys():
             needed_summaries = True

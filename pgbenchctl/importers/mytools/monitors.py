@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
+from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.model.units import KB, MB
 
 CPU_PERCENT = "cpu_percent"
@@ -20,10 +22,10 @@ _NUMBER = re.compile(r"\d{1,18}([.,]\d{1,9})?")
 Means = dict[str, float]
 
 
-def table_rows(lines: Iterable[str], *headers: str) -> Iterator[dict[str, str]]:
+def table_rows(path: Path, *headers: str) -> Iterator[dict[str, str]]:
     """Yield the rows under a line that has one of the headers, but no banners or cut lines."""
     names: list[str] = []
-    for line in lines:
+    for line in read_lines(path):
         cells = line.lower().split()
         if any(header in cells for header in headers):
             names = cells
@@ -40,10 +42,10 @@ def _means(figures: dict[str, list[float]]) -> Means:
     return {name: sum(values) / len(values) for name, values in figures.items()}
 
 
-def vmstat_means(lines: Iterable[str], warm_up_rows: int) -> Means:
+def vmstat_means(path: Path, warm_up_rows: int) -> Means:
     """Return the use of the CPUs, and the context switches."""
     figures = defaultdict(list)
-    for index, row in enumerate(table_rows(lines, "swpd")):
+    for index, row in enumerate(table_rows(path, "swpd")):
         user, system = parse_number(row.get("us")), parse_number(row.get("sy"))
         # One more row is left out, because the first is the mean since boot.
         if index > warm_up_rows and user is not None and system is not None:
@@ -53,11 +55,11 @@ def vmstat_means(lines: Iterable[str], warm_up_rows: int) -> Means:
     return _means(figures)
 
 
-def iostat_means(lines: Iterable[str], warm_up_rows: int) -> dict[str, Means]:
+def iostat_means(path: Path, warm_up_rows: int) -> dict[str, Means]:
     """Return the reads, and the bytes read and written, of each device."""
     rows_seen: Counter[str] = Counter()
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for row in table_rows(lines, "device", "device:"):
+    for row in table_rows(path, "device", "device:"):
         device = row.get("device") or row["device:"]
         # A row of the CPU's table can have as many cells, and starts with a number.
         if parse_number(device) is not None:

@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from pgbenchctl.importers.numbers import known_texts
-from pgbenchctl.importers.tool import Tool
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.saved import Fact
+from pgbenchctl.model.saved import Fact, Tool, known_facts
 from pgbenchctl.wording import printable
 
 _DIRECTORY = re.compile(r"x\.pg(9\d|\d\d)(\d*)([^_.]*)_([^.]+)\.(.+)\.pk[01]", re.IGNORECASE)
@@ -46,7 +44,7 @@ class Step:
 
     @property
     def identity(self) -> dict[str, str]:
-        return known_texts(
+        return known_facts(
             {
                 Fact.TOOL: Tool.SYSBENCH,
                 Fact.TEST: self.name,

@@ -1,14 +1,14 @@
-"""This module reads pgbench's --log. A whole log is one run: its lines are no repeats."""
+"""This module reads pgbench's --log, which has a line for each transaction or interval.
+
+The lines of a log add up to one run, and are not taken for repeats.
+"""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.importers.numbers import known_numbers
-from pgbenchctl.importers.pgbench.aggregate_log import INTERVAL, AggregateLog
-from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model.saved import NONE, Fact, Reading
+from pgbenchctl.model.saved import NONE, Fact, Reading, Tool, known_facts
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _TRANSACTION = re.compile(
@@ -16,6 +16,8 @@ _TRANSACTION = re.compile(
     r"\s+\d{1,3}\s+(\d{10})\s+(\d{1,6})((?:\s+-?\d{1,18}){0,2})$",
     re.IGNORECASE,
 )
+# The groups are the interval's start, its transactions, their total latency, and the other columns.
+_INTERVAL = re.compile(r"(?:^|\s)(\d{10})\s+(\d{1,18})\s+(\d{1,30})((?:\s+-?\d{1,40}){3,12})$")
 _NEARLY_ALL = 0.9
 # A client is gone when it has been silent for this many times its usual pace.
 _SILENT_TURNS = 100
@@ -39,8 +41,19 @@ def is_log(first_lines: list[str]) -> bool:
     """Return whether about half of the lines or more are a log's, and none is a summary's."""
     if any("tps =" in line for line in first_lines):
         return False
-    rows = [line for line in first_lines if _TRANSACTION.search(line) or INTERVAL.search(line)]
+    rows = [line for line in first_lines if _TRANSACTION.search(line) or _INTERVAL.search(line)]
     return bool(rows) and 2 * len(rows) >= len(first_lines) - 2
+
+
+def _reading(place: str, succeeded: int, latency_us: int, is_rate_limited: bool) -> Reading:
+    """Return what either kind of log says of a run, apart from its rate."""
+    identity = known_facts(
+        {Fact.TOOL: Tool.PGBENCH_LOG, Fact.RATE_LIMIT: "set" if is_rate_limited else NONE}
+    )
+    reading = Reading(place=place, unit="transactions/s", identity=identity, warnings=[_LOG_ONLY])
+    reading.printed["transactions"] = succeeded
+    reading.printed["latency_avg_ms"] = latency_us / succeeded / 1000 if succeeded else None
+    return reading
 
 
 @dataclass(slots=True)
@@ -102,26 +115,16 @@ def _client_gone(clients: dict[str, _Client], start_us: int, end_us: int) -> str
     return None
 
 
-def _reading(place: str, run: _Run) -> Reading:
+def _detailed_reading(place: str, run: _Run) -> Reading:
     clients = run.clients.values()
     start_us = min(client.start_us for client in clients)
     end_us = max(client.end_us for client in clients)
     succeeded = sum(client.succeeded for client in clients)
     latency_us = sum(client.latency_us for client in clients)
-    identity: dict[str, str] = {
-        Fact.TOOL: Tool.PGBENCH_LOG,
-        Fact.CLIENTS: str(len(clients)),
-        Fact.RATE_LIMIT: "set" if run.is_rate_limited else NONE,
-    }
-    failed = sum(client.failed for client in clients)
-    reading = Reading(
-        place=place,
-        unit="transactions/s",
-        identity=identity,
-        counters=known_numbers(transactions=succeeded, failed_transactions=failed),
-        latency_ms={"avg": latency_us / succeeded / 1000} if succeeded else {},
-        invalid=_client_gone(run.clients, start_us, end_us),
-    )
+    reading = _reading(place, succeeded, latency_us, run.is_rate_limited)
+    reading.identity[Fact.CLIENTS] = str(len(clients))
+    reading.printed["failed_transactions"] = sum(client.failed for client in clients)
+    reading.invalid = _client_gone(run.clients, start_us, end_us)
     # Equal counts, or one client's round count, are a sign of -t. Then the time is only a result.
     counts = [client.transactions for client in clients]
     if len(set(counts)) == 1 and (len(counts) > 1 or counts[0] % 10 == 0 or counts[0] < 10):
@@ -134,9 +137,80 @@ def _reading(place: str, run: _Run) -> Reading:
     return reading
 
 
+@dataclass
+class _Thread:
+    first_start: int
+    last_start: int
+    # The run began somewhere within the first interval, so its transactions give no rate.
+    first_transactions: int
+    intervals: int = 0
+    transactions: int = 0
+    latency_us: int = 0
+    is_rate_limited: bool = False
+
+    @property
+    def seconds(self) -> int:
+        return self.last_start - self.first_start
+
+    @property
+    def rate(self) -> float:
+        return (self.transactions - self.first_transactions) / self.seconds
+
+    def goes_on_at(self, start: int) -> bool:
+        """Return whether the next interval starts then. pgbench logs empty intervals too."""
+        step = start - self.last_start
+        return step > 0 and step * (self.intervals - 1) == self.seconds
+
+
+def _aggregate_reading(place: str, threads: list[_Thread]) -> Reading:
+    transactions = sum(thread.transactions for thread in threads)
+    latency_us = sum(thread.latency_us for thread in threads)
+    is_rate_limited = any(thread.is_rate_limited for thread in threads)
+    reading = _reading(place, transactions, latency_us, is_rate_limited)
+    intervals = [thread.intervals for thread in threads]
+    reading.printed["log_intervals"] = max(intervals)
+    if all(thread.seconds for thread in threads):
+        reading.work = sum(thread.rate for thread in threads)
+        reading.conditions[Fact.DURATION] = f"{max(thread.seconds for thread in threads)} s"
+        reading.conditions["threads"] = str(len(threads))
+    if min(intervals) < max(intervals) - 1:
+        reading.invalid = "a thread aborted, or its file is cut off: it ends before the others"
+    return reading
+
+
+class _AggregateLog:
+    """An _AggregateLog adds up the intervals of each thread, of any number of runs."""
+
+    def __init__(self) -> None:
+        self._threads: list[_Thread] = []
+
+    def add(self, row: re.Match[str]) -> None:
+        start, transactions, latency_us = int(row[1]), int(row[2]), int(row[3])
+        if not (self._threads and self._threads[-1].goes_on_at(start)):
+            self._threads.append(_Thread(start, start, transactions))
+        thread = self._threads[-1]
+        thread.last_start = start
+        thread.intervals += 1
+        thread.transactions += transactions
+        thread.latency_us += latency_us
+        # These four columns describe the lag behind a rate limit.
+        if any(map(int, row[4].split()[3:7])):
+            thread.is_rate_limited = True
+
+    def readings(self, place: str) -> list[Reading]:
+        """Return a reading for each run. Threads that began within a second are of one run."""
+        runs: list[list[_Thread]] = []
+        for thread in sorted(self._threads, key=lambda thread: thread.first_start):
+            if runs and thread.first_start - runs[-1][0].first_start <= 1:
+                runs[-1].append(thread)
+            else:
+                runs.append([thread])
+        return [_aggregate_reading(place, threads) for threads in runs]
+
+
 def log_readings(place: str, files: Iterable[Iterable[str]]) -> list[Reading]:
     """Return the runs in a log, given the lines of each thread's file."""
-    runs, aggregate_log, is_cut_off = [_Run()], AggregateLog(), False
+    runs, aggregate_log, is_cut_off = [_Run()], _AggregateLog(), False
     for lines in files:
         line, row = "", None
         for line in lines:
@@ -144,16 +218,16 @@ def log_readings(place: str, files: Iterable[Iterable[str]]) -> list[Reading]:
                 if not runs[-1].add(row):
                     runs.append(_Run())
                     runs[-1].add(row)
-            elif row := INTERVAL.search(line):
+            elif row := _INTERVAL.search(line):
                 aggregate_log.add(row)
         # The file's last line has only numbers, but too few of them for a row.
         if not row and line.replace(" ", "").isdecimal():
             is_cut_off = True
-    readings = [_reading(place, run) for run in runs if run.clients] + aggregate_log.readings(place)
+    readings = [_detailed_reading(place, run) for run in runs if run.clients]
+    readings += aggregate_log.readings(place)
     for reading in readings:
-        reading.warnings.append(_LOG_ONLY)
         if reading.work:
-            reading.printed_rates["transactions_per_second"] = reading.work
+            reading.printed["transactions_per_second"] = reading.work
         elif not reading.invalid:
             reading.invalid = "it has too few transactions to give a rate"
     if is_cut_off and readings:

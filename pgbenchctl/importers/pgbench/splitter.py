@@ -8,7 +8,7 @@ from pgbenchctl.importers.commands import LINES_KEPT, Command
 from pgbenchctl.importers.labels import COUNT, DECIMAL, Fields, Labels
 from pgbenchctl.importers.lines import quotable
 from pgbenchctl.importers.pgbench.statements import StatementTable
-from pgbenchctl.importers.tool import Tool
+from pgbenchctl.model.saved import Tool
 
 _VERSION = r"(\d[\w.]{0,20})"
 _SCRIPT = r"(<builtin[^>]*>|[^\n]+)"

@@ -1,15 +1,11 @@
 """This module says what one pgbench run measured, and whether it can be trusted."""
 
-from pgbenchctl.importers.labels import Fields
+from pgbenchctl.importers.labels import LEAST_OF_DURATION, Fields
 from pgbenchctl.importers.lines import quotable
-from pgbenchctl.importers.numbers import Rounded, known_numbers, known_texts, set_rate
 from pgbenchctl.importers.pgbench.splitter import PgbenchOutput, script_name
-from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model.saved import NONE, Fact, Reading
+from pgbenchctl.model.saved import NONE, Fact, Reading, Rounded, Tool, known_facts
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
-# A run that took less than this share of its duration was aborted.
-_LEAST_OF_DURATION = 0.9
 _LEAST_SHARE_OF_BUSY_CLIENTS = 0.8
 # Under a rate limit a run ends with its last arrival, which can be this many mean gaps early.
 _LONGEST_GAP_IN_ARRIVALS = 10
@@ -35,7 +31,7 @@ def _stopped_early(fields: Fields, tps: Rounded | None) -> str | None:
     if "lag" in fields:
         allowance += _LONGEST_GAP_IN_ARRIVALS / overall_tps
     duration = fields.count("duration")
-    if duration and seconds + allowance < _LEAST_OF_DURATION * duration:
+    if duration and seconds + allowance < LEAST_OF_DURATION * duration:
         return (
             f"it was aborted: {done:,} transactions at {tps.value:.6g} tps took {seconds:.3g} s, "
             f"not its duration of {duration} s"
@@ -96,23 +92,22 @@ def _conditions(output: PgbenchOutput) -> dict[str, str]:
     if "latency_limit" in fields:
         latency_limit = f"{fields.text('latency_limit')} ms"
     variables = quotable(" ".join(sorted(command.values("-D", "--define")))) or NONE
-    return known_texts(
-        {
-            Fact.DURATION: fields.count_text("duration", " s")
-            or fields.count_text("per_client", " transactions"),
-            Fact.PROTOCOL: (fields.text("protocol") or "").lower(),
-            "threads": fields.count_text("threads"),
-            "tries": fields.count_text("tries"),
-            "partitions": partitions,
-            "latency limit": latency_limit,
-            Fact.PACE: f"{fields.decimal('tps'):.0f} tps" if "lag" in fields else None,
-            "variables": variables if command else None,
-            Fact.SCRIPT_PATH: quotable(script) if "/" in script or "\\" in script else None,
-            Fact.SERVER: fields.text("banner", 1) or client_version,
-            Fact.CLIENT_VERSION: client_version,
-            Fact.HOST: command.option("-h", "--host") or command.libpq_host(),
-        }
-    )
+    conditions = {
+        Fact.DURATION: fields.count_text("duration", " s")
+        or fields.count_text("per_client", " transactions"),
+        Fact.PROTOCOL: (fields.text("protocol") or "").lower(),
+        "threads": fields.count_text("threads"),
+        "tries": fields.count_text("tries"),
+        "partitions": partitions,
+        "latency limit": latency_limit,
+        Fact.PACE: f"{fields.decimal('tps'):.0f} tps" if "lag" in fields else None,
+        "variables": variables if command else None,
+        Fact.SCRIPT_PATH: quotable(script) if "/" in script or "\\" in script else None,
+        Fact.SERVER: fields.text("banner", 1) or client_version,
+        Fact.CLIENT_VERSION: client_version,
+        Fact.HOST: command.option("-h", "--host") or command.libpq_host(),
+    }
+    return known_facts(conditions)
 
 
 def _reconnects(output: PgbenchOutput) -> bool:
@@ -146,18 +141,18 @@ def pgbench_reading(place: str, output: PgbenchOutput) -> Reading:
     reading = Reading(
         place=place,
         unit="transactions/s",
-        identity=known_texts(identity),
+        identity=known_facts(identity),
         conditions=_conditions(output),
-        printed_rates=known_numbers(transactions_per_second=printed_tps),
-        latency_ms=known_numbers(avg=fields.text("latency")),
-        counters=known_numbers(
-            transactions=fields.count("processed"),
-            failed_transactions=fields.count("failed"),
-            retries=fields.count("retries"),
-        ),
+        printed={
+            "transactions_per_second": tps.value if tps else None,
+            "latency_avg_ms": fields.number("latency"),
+            "transactions": fields.count("processed"),
+            "failed_transactions": fields.count("failed"),
+            "retries": fields.count("retries"),
+        },
         statements=[statement for table in output.tables for statement in table.statements()],
         invalid=problem,
         warnings=[] if problem else _idle_clients(place, fields),
     )
-    set_rate(reading, tps)
+    reading.set_rate(tps)
     return reading

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.importers.commands import LINES_KEPT, Command
 from pgbenchctl.importers.labels import COUNT, DECIMAL, Fields, Labels
-from pgbenchctl.importers.tool import Tool
+from pgbenchctl.model.saved import Tool
 
 _RATE = rf"{COUNT} \( {DECIMAL} per"
 _LABELS = Labels(
@@ -61,8 +61,7 @@ class SysbenchOutput:
 
     @property
     def seconds(self) -> float | None:
-        printed = self.report.text("seconds") or self.report.text("elapsed")
-        return float(printed) if printed else None
+        return self.report.number("seconds" if "seconds" in self.report else "elapsed")
 
 
 class SysbenchSplitter:

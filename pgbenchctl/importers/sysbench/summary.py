@@ -3,16 +3,12 @@
 import re
 
 from pgbenchctl.importers.commands import Command
-from pgbenchctl.importers.labels import Fields
+from pgbenchctl.importers.labels import LEAST_OF_DURATION, Fields
 from pgbenchctl.importers.lines import quotable
 from pgbenchctl.importers.mytools.names import Step, parse_file_name
-from pgbenchctl.importers.numbers import Rounded, known_numbers, known_texts, set_rate
 from pgbenchctl.importers.sysbench.splitter import SysbenchOutput
-from pgbenchctl.importers.tool import Tool
-from pgbenchctl.model.saved import NONE, OF_ONE_CLIENT, Fact, Reading
+from pgbenchctl.model.saved import NONE, OF_ONE_CLIENT, Fact, Reading, Rounded, Tool, known_facts
 
-# A run that took less than this share of its time limit was aborted.
-_LEAST_OF_DURATION = 0.9
 # An event that is redone sends some statements twice, so more errors than this distort the mix.
 _MOST_ERRORS_PER_EVENT = 0.01
 _STOCK_SCRIPTS = re.compile(
@@ -74,9 +70,14 @@ def _problem(output: SysbenchOutput, rate: Rounded | None) -> str | None:
     limit = _time_limit(output.command)
     # 0.4 and 0.5 also stop after 10,000 requests, and 1.1 restarts its clock at a checkpoint.
     must_last_until_limit = "queries" in output.report and not output.has_checkpoints
-    if limit and must_last_until_limit and seconds < _LEAST_OF_DURATION * limit:
+    if limit and must_last_until_limit and seconds < LEAST_OF_DURATION * limit:
         return f"it was aborted after {seconds:.3g} s of {limit} s"
     return None
+
+
+def _ignored_errors(report: Fields) -> int | None:
+    # Old versions count only deadlocks.
+    return report.count("errors" if "errors" in report else "deadlocks")
 
 
 def _mix(report: Fields) -> str | None:
@@ -85,7 +86,7 @@ def _mix(report: Fields) -> str | None:
     Writes are not counted apart, because one that finds no row is listed under `other`.
     """
     events, reads, total = map(report.count, ("transactions", "reads", "total"))
-    errors = report.count("errors") or report.count("deadlocks") or 0
+    errors = _ignored_errors(report) or 0
     if not events or reads is None or not total or errors > _MOST_ERRORS_PER_EVENT * events:
         return None
     return f"{total / events:.0f} with {reads / events:.0f} reading"
@@ -115,17 +116,16 @@ def _conditions(output: SysbenchOutput) -> dict[str, str]:
     command, protocol = output.command, None
     if mode := command.option("--db-ps-mode", default="auto"):
         protocol = "simple" if mode == "disable" else "prepared"
-    return _length(output) | known_texts(
-        {
-            Fact.WARM_UP: _warm_up(output),
-            Fact.PROTOCOL: protocol,
-            "distribution": command.option("--rand-type", "--oltp-dist-type", default="default"),
-            "driver": command.option("--db-driver"),
-            Fact.CLIENT_VERSION: output.head.text("banner"),
-            Fact.HOST: command.option("--pgsql-host", "--mysql-host"),
-            Fact.CPUS: output.cpus,
-        }
-    )
+    conditions: dict[str, str | None] = {
+        Fact.WARM_UP: _warm_up(output),
+        Fact.PROTOCOL: protocol,
+        "distribution": command.option("--rand-type", "--oltp-dist-type", default="default"),
+        "driver": command.option("--db-driver"),
+        Fact.CLIENT_VERSION: output.head.text("banner"),
+        Fact.HOST: command.option("--pgsql-host", "--mysql-host"),
+        Fact.CPUS: output.cpus,
+    }
+    return _length(output) | known_facts(conditions)
 
 
 def _identity(output: SysbenchOutput, file_name: str, step: Step | None) -> dict[str, str]:
@@ -142,12 +142,12 @@ def _identity(output: SysbenchOutput, file_name: str, step: Step | None) -> dict
         Fact.RATE_LIMIT: head.count_text("rate", "/s") or (NONE if "threads" in head else None),
     }
     if step:
-        return step.identity | known_texts(identity)
+        return step.identity | known_facts(identity)
     identity[Fact.TEST] = script or stock_script_in(file_name)
     for name in _WORKLOAD_OPTIONS:
         default = "100" if name == "range-size" else "default"
         identity[f"--{name}"] = command.option(f"--{name}", default=default)
-    return known_texts(identity)
+    return known_facts(identity)
 
 
 def _set_scan_rate(reading: Reading, report: Fields) -> None:
@@ -171,21 +171,17 @@ def sysbench_reading(place: str, file_name: str, output: SysbenchOutput) -> Read
         unit=step.unit if step else "queries/s",
         identity=_identity(output, file_name, step),
         conditions=_conditions(output),
-        printed_rates=known_numbers(
-            transactions_per_second=report.text("transactions", 1),
-            queries_per_second=rate.value if rate else None,
-        ),
-        latency_ms=known_numbers(
-            **{name: report.text(name) for name in ("avg", "max", "p95", "p99")}
-        ),
-        counters=known_numbers(
-            transactions=report.count("transactions"),
-            ignored_errors=report.count("errors" if "errors" in report else "deadlocks"),
-        ),
+        printed={
+            "transactions_per_second": report.number("transactions", 1),
+            "queries_per_second": rate.value if rate else None,
+            "transactions": report.count("transactions"),
+            "ignored_errors": _ignored_errors(report),
+            **{f"latency_{key}_ms": report.number(key) for key in ("avg", "max", "p95", "p99")},
+        },
         invalid=_problem(output, rate),
     )
     if step and step.is_scan:
         _set_scan_rate(reading, report)
     else:
-        set_rate(reading, rate)
+        reading.set_rate(rate)
     return reading

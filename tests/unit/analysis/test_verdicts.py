@@ -63,7 +63,7 @@ def test_only_the_warnings_that_took_a_verdict_away_are_named_in_any_order():
     assert (named.verdict, named.interval) == (None, (0.89, 0.91))
 
 
-def test_no_other_module_sets_a_verdict():
+def test_one_function_sets_verdicts():
     def sets_verdict(node):
         if isinstance(node, ast.Attribute):
             return node.attr in ("verdict", "withheld") and isinstance(node.ctx, ast.Store)
@@ -74,8 +74,10 @@ def test_no_other_module_sets_a_verdict():
         return makes_result and any(word.arg in ("verdict", "withheld") for word in node.keywords)
 
     paths = Path(pgbenchctl.__file__).parent.rglob("*.py")
-    setters = [p.name for p in paths if any(map(sets_verdict, ast.walk(ast.parse(p.read_text()))))]
-    assert setters == ["verdicts.py"]
+    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_text())))
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+    setters = [node.name for node in functions if any(map(sets_verdict, ast.walk(node)))]
+    assert setters == ["_decided"]
 
 
 def after_a_failed_step(failure=(("invalid", "FATAL"),)):

@@ -14,7 +14,7 @@ STUDY = SAMPLES / "mytools/pg12-17-18"
 NAMES = {
     "tps": "transactions_per_second",
     "qps": "queries_per_second",
-    "latency_avg_ms": "avg",
+    "latency_avg_ms": "latency_avg_ms",
     "transactions": "transactions",
     "intervals": "log_intervals",
 }
@@ -35,8 +35,7 @@ def test_every_result_file_gives_its_expected_values():
             continue
         for found, expected in zip(readings, runs, strict=True):
             figures = {key: expected[key] for key in NAMES if key in expected}
-            printed = found.printed_rates | found.counters | found.latency_ms
-            ours = {key: printed.get(NAMES[key]) for key in figures}
+            ours = {key: found.printed.get(NAMES[key]) for key in figures}
             assert ours == pytest.approx(figures, abs=1e-4), name
             assert (not found.invalid) == expected.get("valid", True), name
 

@@ -112,14 +112,16 @@ def test_each_version_gives_its_figure_and_nothing_that_it_lacks(read):
     assert [each.rate for each in found.values()] == pytest.approx([1234.5, 90.5, 987.65, 161.6])
     old = found["pgbench 9"]
     assert old.identity["test"] == found["pgbench 15"].identity["test"] == "select-only"
-    assert "avg" not in old.latency_ms and "failed_transactions" not in old.counters
-    assert [(each.label.split()[0], each.seconds) for each in old.statements] == [("#2", 21.500321)]
+    assert old.printed["latency_avg_ms"] is None and old.printed["failed_transactions"] is None
+    assert [(each.label.split()[0], each.ms.value) for each in old.statements] == [
+        ("#2", 21.500321)
+    ]
 
 
 def test_the_figures_of_each_script_are_not_the_totals(read):
     (found,) = read(pgbench(100, script="multiple scripts") + SEVERAL_SCRIPTS)
     assert (found.identity["test"], found.rate) == ("a.sql@1+b.sql@2", 100)
-    assert (found.latency_ms["avg"], found.counters["failed_transactions"]) == (40, 0)
+    assert (found.printed["latency_avg_ms"], found.printed["failed_transactions"]) == (40, 0)
     assert [each.label for each in found.statements] == [
         "a.sql #1 SELECT 1",
         "b.sql #1 SELECT 2",
@@ -224,20 +226,20 @@ def test_a_log_is_one_run_and_is_streamed(read):
     _, fixed = read_with_peak(short)
     found, peak = read_with_peak(text)
     assert (found.rate, found.identity["clients"]) == (pytest.approx(2000), "2")
-    assert (found.counters["transactions"], found.latency_ms["avg"]) == (20_000, 1)
+    assert (found.printed["transactions"], found.printed["latency_avg_ms"]) == (20_000, 1)
     assert peak - fixed < len(text) / 2
 
 
 def test_logs_that_are_sampled_joined_or_broken(read):
     assert read(log((0,), 1000, every=10))[0].rate == pytest.approx(1000)
-    assert [each.counters["transactions"] for each in read(log((0,), 30) + log((0,), 20))] == [
+    assert [each.printed["transactions"] for each in read(log((0,), 30) + log((0,), 20))] == [
         30,
         20,
     ]
     assert "client 1 aborted" in read(log((0,), 1000) + log((1,), 100))[0].invalid
     assert "cut off" in read(log((0,), 30) + "0 31 10")[0].invalid
     (found,) = read(log((0,), 9) + "0 10 failed 0 1790000000 10000\n")
-    assert (found.counters["transactions"], found.counters["failed_transactions"]) == (9, 1)
+    assert (found.printed["transactions"], found.printed["failed_transactions"]) == (9, 1)
 
 
 def test_an_aggregate_log_adds_threads_and_leaves_out_the_partial_interval(read):
@@ -247,4 +249,4 @@ def test_an_aggregate_log_adds_threads_and_leaves_out_the_partial_interval(read)
 
     found = read(thread(1790000000, 7) + thread(1790000001, 5) + thread(1790000100, 20))
     assert [each.rate for each in found] == [12, 20]
-    assert found[0].latency_ms["avg"] == 0.5
+    assert found[0].printed["latency_avg_ms"] == 0.5

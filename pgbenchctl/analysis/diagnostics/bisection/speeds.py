@@ -1,6 +1,5 @@
 """This module takes what the search needs from the report of one of its sweeps."""
 
-import math
 from collections.abc import Callable
 
 from pgbenchctl.analysis import stats
@@ -25,10 +24,9 @@ _RELEVANT_CODES = _LAYOUT_CODES | {
 
 
 def _speeds(row: TestRow) -> Speeds:
-    # A statement's samples are times, so less is faster.
-    sign = -1 if row.unit == "ms" else 1
-    rounds = zip(*(result.samples for result in row.results), strict=True)
-    return [[sign * math.log(value or 1) for value in values] for values in rounds if all(values)]
+    """Return the arms' log speeds in each round that all of them finished."""
+    arms = [row.log_speeds(index) for index in range(len(row.results))]
+    return [[arm[turn] for arm in arms] for turn in arms[0] if all(turn in arm for arm in arms)]
 
 
 def _rounding(row: TestRow) -> float:

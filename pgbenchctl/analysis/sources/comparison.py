@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
-from pgbenchctl.analysis.bases import choose_bases
-from pgbenchctl.analysis.checks.sources import check
 from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.lineup import groups
-from pgbenchctl.analysis.lineup.arms import SourceArm, arms_of
-from pgbenchctl.analysis.lineup.matching import line_up
-from pgbenchctl.analysis.lineup.rows import rows_of
 from pgbenchctl.analysis.model import CompareOptions, Report
-from pgbenchctl.analysis.pairing import PairedInRun, Pairing, Unpaired
+from pgbenchctl.analysis.pairing import PairedInRun, Pairing, Unpaired, choose_bases
+from pgbenchctl.analysis.sources import groups
+from pgbenchctl.analysis.sources.arms import SourceArm, arms_of
+from pgbenchctl.analysis.sources.checks import check
+from pgbenchctl.analysis.sources.matching import line_up
+from pgbenchctl.analysis.sources.rows import rows_of
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.saved import Fact, Source
 from pgbenchctl.wording import listed

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.lineup.rows import Row
-from pgbenchctl.analysis.lineup.series import Series
+from pgbenchctl.analysis.sources.rows import Row
+from pgbenchctl.analysis.sources.series import Series
 from pgbenchctl.model.saved import Fact
 
 

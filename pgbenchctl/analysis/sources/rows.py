@@ -3,11 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from pgbenchctl.analysis.lineup.matching import Lineup, differing
-from pgbenchctl.analysis.lineup.series import STATEMENT, Facts, Series
-from pgbenchctl.analysis.metrics import combined_metrics
 from pgbenchctl.analysis.model import Result, TestRow
-from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact
+from pgbenchctl.analysis.sources.matching import Lineup, differing
+from pgbenchctl.analysis.sources.series import STATEMENT, Series, no_result
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.warning import WarningCode
 
@@ -99,7 +98,7 @@ def _results(by_arm: dict[int, Result], arms: list[str], codes: set[WarningCode]
     """Return a new result for every arm, with these distortions added. Some may be empty."""
     results = []
     for index, arm in enumerate(arms):
-        result = by_arm.get(index) or Result(arm, metrics=combined_metrics([]))
+        result = by_arm.get(index) or no_result()
         evidence = replace(result.evidence, distortions=result.evidence.distortions | codes)
         results.append(replace(result, arm=arm, evidence=evidence))
     return results

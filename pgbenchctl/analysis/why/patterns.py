@@ -98,9 +98,8 @@ def _log_values(result: Result) -> _Logs:
 
 
 def _log_ratios(row: TestRow, index: int, base: int) -> _Logs:
-    ours, theirs = _log_values(row.results[index]), _log_values(row.results[base])
-    sign = -1 if row.unit == "ms" else 1
-    return {turn: sign * (ours[turn] - theirs[turn]) for turn in ours if turn in theirs}
+    ours, theirs = row.log_speeds(index), row.log_speeds(base)
+    return {turn: ours[turn] - theirs[turn] for turn in ours if turn in theirs}
 
 
 def _mark_ratios(report: Report) -> Iterator[RunWarning]:

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.lineup.series import Series, series_of_reading, series_of_run
 from pgbenchctl.analysis.metrics import printed_metrics
 from pgbenchctl.analysis.model import Input, Report, SavedRun
 from pgbenchctl.analysis.runs import compare_run
+from pgbenchctl.analysis.sources.series import Series, series_of_reading, series_of_run
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.saved import Fact, Reading, SavedArm, Source, StoredRun, distinct
 from pgbenchctl.model.warning import RunWarning, WarningCode
@@ -51,7 +51,7 @@ def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWar
     firsts: dict[str, Reading] = {}
     warnings = []
     for reading in readings:
-        latencies = [statement.seconds for statement in reading.statements]
+        latencies = [statement.ms.value for statement in reading.statements]
         figures = repr((reading.identity, reading.rate, printed_metrics(reading), latencies))
         if (first := firsts.setdefault(figures, reading)) is not reading:
             message = (

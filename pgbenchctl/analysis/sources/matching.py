@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from pgbenchctl.analysis.lineup.series import STATEMENT, Facts, Series, merged
-from pgbenchctl.model.saved import Fact
+from pgbenchctl.analysis.sources.series import STATEMENT, Series, merged
+from pgbenchctl.model.saved import Fact, Facts
 
 # A Lineup has each arm's series of one test, by the index of the arm.
 Lineup = dict[int, Series]

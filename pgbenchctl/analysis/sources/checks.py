@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.checks import builds, sequences, settings
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
-from pgbenchctl.analysis.lineup.arms import SourceArm
-from pgbenchctl.analysis.lineup.matching import OF_THE_ARM, OF_THE_HOST, differing
-from pgbenchctl.analysis.lineup.rows import Row
-from pgbenchctl.analysis.lineup.series import Facts, Series
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.sources.arms import SourceArm
+from pgbenchctl.analysis.sources.matching import OF_THE_ARM, OF_THE_HOST, differing
+from pgbenchctl.analysis.sources.rows import Row
+from pgbenchctl.analysis.sources.series import Series
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent
-from pgbenchctl.model.saved import Fact
+from pgbenchctl.model.saved import Fact, Facts
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed, percent, with_clients
 

@@ -1,8 +1,8 @@
 """A series is one arm's repeats of one test, whether they are a run's rounds or saved output."""
 
+import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean, geometric_mean
 
@@ -12,16 +12,13 @@ from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Resul
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
-from pgbenchctl.model.sample import Figures
-from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Reading
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Facts, Reading, known_facts
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.units import MB
 from pgbenchctl.model.warning import WarningCode
 
 # The facts that hold a script's statements have names that start with this.
 STATEMENT = "statement"
-
-Facts = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -39,35 +36,35 @@ class Series:
     identity: Facts
     conditions: Facts
     result: Result
-    # The keys are script and order. Positions would not do, as pgbench changed its \set lines.
-    statements: dict[str, Statement] = field(default_factory=dict)
     # The source calls the test by this name.
-    name: str | None = None
+    name: str | None
     # A series from a run directory has no readings.
     readings: list[Reading] = field(default_factory=list)
+    # The keys are script and order. Positions would not do, as pgbench changed its \set lines.
+    statements: dict[str, Statement] = field(default_factory=dict)
 
     @property
     def engine(self) -> EngineName:
         # The tool's name can have a flag after it, as `pgbench --log` does.
         return EngineName(self.identity[Fact.TOOL].split()[0])
 
-
-def _with_statements(series: Series, statements: Iterable[Statement]) -> Series:
-    seen: Counter[str] = Counter()
-    for statement in statements:
-        script, *texts = re.split(r"#\d+ ?", statement.label, maxsplit=1)
-        seen[script] += 1
-        key = f"{script}{seen[script]}"
-        series.statements[key] = statement
+    def add_statement(self, label: str, result: Result) -> None:
+        script, *texts = re.split(r"#\d+ ?", label, maxsplit=1)
+        keys = (f"{script}{order}" for order in itertools.count(1))
+        key = next(key for key in keys if key not in self.statements)
+        self.statements[key] = Statement(label, result)
         # The text is part of the identity, because two scripts may share a file name.
-        series.identity[f"{STATEMENT} {key}"] = texts[0] if texts else script
-    return series
+        self.identity[f"{STATEMENT} {key}"] = texts[0] if texts else script
 
 
-def _printed_result(value: float | None, figures: Figures, metrics: dict[str, float]) -> Result:
+def no_result() -> Result:
+    """Return the result of an arm that has no figures for a test."""
+    return Result("", metrics=combined_metrics([]))
+
+
+def _printed_result(value: float | None, rounding: float, metrics: dict[str, float]) -> Result:
     # A statement that took 0.000 ms never ran, or was too quick to tell.
     value = value or None
-    rounding = figures.resolution_seconds / figures.seconds if figures.seconds else 0
     evidence = Evidence(rounding=rounding)
     return Result("", value, [value], metrics=combined_metrics([metrics]), evidence=evidence)
 
@@ -75,22 +72,14 @@ def _printed_result(value: float | None, figures: Figures, metrics: dict[str, fl
 def series_of_reading(arm: int, reading: Reading) -> Series:
     identity, name = dict(reading.identity), reading.identity.get(Fact.TEST)
     if reading.invalid:
-        failed = Result(
-            "",
-            error=reading.invalid,
-            failure=WarningCode.RUN_LEFT_OUT,
-            metrics=combined_metrics([]),
-        )
-        return Series(arm, reading.unit, identity, {}, failed, name=name)
-    result = _printed_result(reading.rate, reading, printed_metrics(reading))
-    series = Series(
-        arm, reading.unit, identity, dict(reading.conditions), result, {}, name, [reading]
-    )
-    statements = (
-        Statement(statement.label, _printed_result(statement.seconds, statement, {}))
-        for statement in reading.statements
-    )
-    return _with_statements(series, statements)
+        failed = replace(no_result(), error=reading.invalid, failure=WarningCode.RUN_LEFT_OUT)
+        return Series(arm, reading.unit, identity, {}, failed, name)
+    result = _printed_result(reading.rate, reading.resolution_seconds, printed_metrics(reading))
+    series = Series(arm, reading.unit, identity, dict(reading.conditions), result, name, [reading])
+    for statement in reading.statements:
+        time = _printed_result(statement.ms.value, statement.ms.relative_error, {})
+        series.add_statement(statement.label, time)
+    return series
 
 
 def _merged_result(repeats: list[Result | None]) -> Result:
@@ -107,9 +96,8 @@ def _merged_result(repeats: list[Result | None]) -> Result:
 
 def _merged_statement(repeats: list[Statement | None]) -> Statement:
     label = max((repeat.label for repeat in repeats if repeat), key=len)
-    return Statement(
-        label, _merged_result([repeat.result if repeat else None for repeat in repeats])
-    )
+    results = [repeat.result if repeat else None for repeat in repeats]
+    return Statement(label, _merged_result(results))
 
 
 def merged(repeats: list[Series]) -> Series:
@@ -150,10 +138,6 @@ def _uncompared_result(row: TestRow, index: int) -> Result:
     )
 
 
-def _known(facts: Mapping[str, object]) -> Facts:
-    return {name: str(value) for name, value in facts.items() if value}
-
-
 def _host_conditions(host: HostFacts) -> dict[str, object]:
     return {
         "machine": host.hostname,
@@ -179,7 +163,7 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
         "suite": options.suite,
         "memory limit": f"{options.memory_limit // MB} MB" if options.memory_limit else NONE,
     }
-    return _known(conditions | (_host_conditions(report.host) if report.host else {}))
+    return known_facts(conditions | (_host_conditions(report.host) if report.host else {}))
 
 
 def series_of_run(
@@ -196,10 +180,7 @@ def series_of_run(
         }
         conditions = _conditions(report, options, row, engine)
         result = _uncompared_result(row, index_in_run)
-        series = Series(arm, row.unit, _known(identity), conditions, result, name=row.name)
-        statements = (
-            Statement(part.statement, _uncompared_result(part, index_in_run))
-            for part in report.tests
-            if part.statement and (part.group, part.clients) == (row.name, row.clients)
-        )
-        yield _with_statements(series, statements)
+        series = Series(arm, row.unit, known_facts(identity), conditions, result, row.name)
+        for label, part in report.statements_of(row).items():
+            series.add_statement(label, _uncompared_result(part, index_in_run))
+        yield series

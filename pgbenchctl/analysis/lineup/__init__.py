@@ -1,1 +1,0 @@
-"""This package lines up the tests of several sources, which need not name or run them alike."""
