@@ -24,7 +24,7 @@ from pgbenchctl.runner import outbox
 
 # The program arrives with the request, so it needs no file and always matches this release.
 _BOOTSTRAP = (
-    "import json, sys; request = json.loads(input()); exec(request['program']); main(request)"
+    "import json, sys; request = json.loads(input()); exec(request.pop('program')); main(**request)"
 )
 
 
@@ -65,7 +65,7 @@ class Channel:
         self.ended = False
         request = {
             "program": Path(outbox.__file__).read_text(),
-            "plan": f"{place.directory}/{self._plan.name}",
+            "directory": f"{place.directory}/{self._plan.name}",
             "mount_point": place.mount_point,
             "last_seen_on": files.mount_point,
             "fetched": files.digests(),

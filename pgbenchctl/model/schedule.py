@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from pgbenchctl.model.codec import OMITTED_IF_NONE, Sparse, TextEnum
 from pgbenchctl.model.suite.base import Test
 
+# A Case is a test's name and a number of clients.
+Case = tuple[str, int]
+
 
 class Schedule(TextEnum):
     INTERLEAVED = "interleaved"

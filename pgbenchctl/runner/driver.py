@@ -2,13 +2,16 @@
 
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.schedule import Quota
-from pgbenchctl.model.suite.base import SnapshotName, Test
+from pgbenchctl.model.suite.base import SequenceSuite, SnapshotName, Test
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host.workspace import Workspace
@@ -16,6 +19,9 @@ from pgbenchctl.runner.journal import Journal
 
 # An event that lasts longer than so many slices is itself cut into slices.
 MOST_SLICES_PER_WHOLE_EVENT = 4
+# Each call of an Analyzer runs one event under EXPLAIN ANALYZE, with the same values on all arms.
+# It returns EXPLAIN's output, with its `Query Text`, by the label of the statement.
+Analyzer = Callable[[], dict[str, ExplainOutput]]
 
 
 @dataclass
@@ -28,19 +34,19 @@ class Measurement(Figures):
     window: tuple[float, float] | None = None
 
 
-class Analyzer(ABC):
-    """An Analyzer runs one arm's events under EXPLAIN ANALYZE. All arms get the same values."""
-
-    @abstractmethod
-    def next_event(self) -> dict[str, ExplainOutput]:
-        """Return EXPLAIN's output, with its `Query Text`, by the label of the statement."""
-
-    def close(self) -> None:
-        return
-
-
+@dataclass
 class Session(ABC):
     """A Session has clients on the servers that are up together: all arms, or one if serial."""
+
+    driver: "Driver"
+    servers: list[Server]
+    # This decides the order in which the servers are served.
+    order: random.Random
+    # If this is set, the data fits in memory and is worth warming.
+    cached: bool
+
+    def shuffled_servers(self) -> list[Server]:
+        return self.order.sample(self.servers, len(self.servers))
 
     def warm(self, test: Test) -> None:
         """Bring the servers to the steady state that this test expects."""
@@ -53,24 +59,27 @@ class Session(ABC):
         A failure on one arm gives an invalid measurement, and raises no error.
         """
 
+    def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
+        """Return an analyzer for the test. `held` closes whatever that needs."""
+        raise RunError(f"{self.driver.client} cannot explain its statements")
+
     def close(self) -> None:
         return
 
 
-class SlicingSession(Session):
-    """A SlicingSession serves several servers, and goes through them in a random order."""
-
-    def __init__(self, servers: list[Server], order: random.Random, cached: bool) -> None:
-        self._servers = servers
-        self._order = order
-        self._cached = cached
-
-    def _shuffled(self) -> list[Server]:
-        return self._order.sample(self._servers, len(self._servers))
-
-
 class SequenceSession(Session):
     """A SequenceSession takes one arm through all steps. A failure does not restart its server."""
+
+    # After this failure, no later step could be measured as the sequence means it.
+    failure: str | None = None
+
+    @property
+    def server(self) -> Server:
+        return self.servers[0]
+
+    def show(self, step: str) -> None:
+        suite = narrowed(self.driver.plan.suite, SequenceSuite)
+        self.driver.journal.show_detail(f"{self.server.arm.name}, {step}", suite)
 
     def drain(self) -> dict[str, Measurement]:
         """Measure the closing vacuum and checkpoint, if the sequence has them."""
@@ -80,6 +89,7 @@ class SequenceSession(Session):
 class Driver(ABC):
     """A Driver is the part of an engine that runs on the bench host."""
 
+    session_type: type[Session]
     # This names the program that sends the queries, with its version.
     client = "native"
     # If the clients use TCP, the servers listen on this port of the loopback interface.
@@ -102,13 +112,6 @@ class Driver(ABC):
         Return a checksum of each table that the driver cannot keep equal between the arms.
         """
         return {}
-
-    @abstractmethod
-    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
-        """Open a session. If `cached` is set, the data fits in memory and is worth warming."""
-
-    def analyzer(self, server: Server, test: Test, quota: Quota, cached: bool) -> Analyzer:
-        raise RunError(f"{self.client} cannot explain its statements")
 
 
 class SlicingDriver(Driver):

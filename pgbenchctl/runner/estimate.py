@@ -24,16 +24,15 @@ def estimate(plan: Plan) -> Estimate:
     """Return what the plan would take, or raise RefusedError if its host cannot run it."""
     host, strategy = plan.host, strategy_of(plan)
     capacity = Capacity(plan, host.memory_bytes, 0, host.free_disk_bytes, "the work directory")
-    footprints, settings = [], []
+    footprints = []
     for arm, config in zip(plan.arms, host.configs, strict=True):
-        footprint = Footprint(arm, config.shared_buffers, config.max_wal_size, huge_pages="off")
         values = _DEFAULTS | {line.name: line.value.lower() for line in config.settings}
+        footprint = Footprint(arm, config.shared_buffers, config.max_wal_size, "off", values)
         capacity.check_memory(footprint)
         if values["max_connections"].isdecimal():
             check_connections(plan, arm, int(values["max_connections"]))
         footprints.append(footprint)
-        settings.append(values)
-    schedules = schedule.choose(capacity, footprints, settings)
+    schedules = schedule.choose(capacity, footprints)
     disk_bytes = strategy.disk_bytes(schedules, footprints)
     capacity.check_disk(disk_bytes)
     by_arm = map(capacity.cached_memory, footprints)

@@ -1,31 +1,34 @@
-"""A lineup holds the arms of one measurement, and decides the order of their slices."""
+"""This module lets the arms of one measurement take turns, a slice at a time."""
 
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import TypeVar
 
-from pgbenchctl.runner.driver import Measurement
+from pgbenchctl.model.schedule import Quota
+from pgbenchctl.runner.cluster import counters
+from pgbenchctl.runner.driver import Measurement, Session
 from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.host import processes
 
 T = TypeVar("T")
 
 
 class Lineup:
-    """An arm that fails drops out with its error, and the others go on."""
+    """A Lineup orders the arms' slices. An arm that fails drops out, and the others go on."""
 
-    def __init__(
-        self, arms: list[str], order: random.Random, arm_error: type[RunError] = RunError
-    ) -> None:
-        self._arms = arms
-        self._order = order
+    def __init__(self, session: Session, arm_error: type[RunError] = RunError) -> None:
+        self.servers = {server.arm.id: server for server in session.servers}
+        self._order = session.order
         self._arm_error = arm_error
         self._previous: list[str] | None = None
         self.errors: dict[str, str] = {}
 
     def live(self) -> list[str]:
         """Return the arms that have not failed, in a random order."""
-        arms = [arm for arm in self._arms if arm not in self.errors]
+        arms = [arm for arm in self.servers if arm not in self.errors]
         self._order.shuffle(arms)
         return arms
 
@@ -53,5 +56,47 @@ class Lineup:
                 results[arm] = action(arm)
         return results
 
-    def failures(self) -> dict[str, Measurement]:
-        return {arm: Measurement(invalid=error) for arm, error in self.errors.items()}
+    def until_done(self, arms: Iterable[str], run_slice: Callable[[str], bool]) -> None:
+        """Give these arms slices by turns, until `run_slice` has returned True for each."""
+        unfinished = set(arms)
+        while unfinished - self.errors.keys():
+            for arm in self.next_order():
+                with self.guarding(arm):
+                    if arm in unfinished and run_slice(arm):
+                        unfinished.remove(arm)
+
+
+@dataclass
+class SlicedTrial(ABC):
+    """A SlicedTrial runs one test on all arms of a lineup. An engine fills in its four phases."""
+
+    lineup: Lineup
+    quota: Quota
+
+    @abstractmethod
+    def _warm(self) -> None: ...
+
+    @abstractmethod
+    def _counters(self, arm: str) -> dict[str, float]: ...
+
+    @abstractmethod
+    def _run_timed(self) -> None: ...
+
+    @abstractmethod
+    def _measurement(self, arm: str) -> Measurement: ...
+
+    def _run_phases(self, pids: list[int]) -> dict[str, Measurement]:
+        """Measure the arms. If the quota is pinned, the given processes share our core."""
+        lineup = self.lineup
+        with processes.sharing_a_core(pids) if self.quota.pinned else nullcontext():
+            self._warm()
+            before = lineup.on_each(self._counters)
+            began = time.monotonic()
+            self._run_timed()
+            window = began, time.monotonic()
+            after = lineup.on_each(self._counters)
+        measured = lineup.on_each(self._measurement)
+        for arm, measurement in measured.items():
+            measurement.counters |= counters.growth(before[arm], after[arm])
+            measurement.window = window
+        return measured | {arm: Measurement(invalid=error) for arm, error in lineup.errors.items()}

@@ -16,7 +16,6 @@ import select
 import sys
 import zlib
 from pathlib import Path
-from typing import Any
 
 # A login script may print lines of its own.
 PREFIX = "pgbenchctl "
@@ -88,21 +87,23 @@ def _follow(plan: Path, fetched: dict[str, str]) -> None:
     _send(ended={name: fetched[name] for name in names})
 
 
-def main(request: dict[str, Any]) -> None:
-    """Serve a request, which is the JSON that the controller sent along with this program."""
+def main(
+    directory: str, mount_point: str | None, last_seen_on: str | None, fetched: dict[str, str]
+) -> None:
+    """Send the files of a plan's directory, but for those whose hashes are in `fetched`."""
     with contextlib.suppress(OSError):
         os.nice(19)
         # Keep off the last core, which a single client shares with its backend.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    plan, mount_point = Path(request["plan"]), request["mount_point"]
+    plan = Path(directory)
     # Without its disk, a run would look as if it were gone.
     if not mount_point and not os.path.lexists(plan.parent):
-        mount_point = request["last_seen_on"]
+        mount_point = last_seen_on
     if mount_point and not os.path.ismount(mount_point):
         _send(problem=f"its storage is not mounted on {mount_point}")
         return
     try:
-        _follow(plan, request["fetched"])
+        _follow(plan, fetched)
     except BrokenPipeError:
         os._exit(0)
     except PermissionError as error:

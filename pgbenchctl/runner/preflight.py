@@ -1,20 +1,29 @@
-"""The preflight starts each arm empty and as configured, to refuse bad input before the load."""
+"""The preflight checks the host and starts each arm empty, to refuse bad input before the load."""
 
 import hashlib
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.model.server import Compiled, ProbedServer, Recipe
 from pgbenchctl.model.units import MB
+from pgbenchctl.runner import resume
 from pgbenchctl.runner.cluster import layouts, sql
 from pgbenchctl.runner.cluster.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError, blaming
-from pgbenchctl.runner.host.capacity import Footprint, check_connections
+from pgbenchctl.runner.explain import perf
+from pgbenchctl.runner.host.capacity import (
+    EMPTY_CLUSTER_BYTES,
+    Capacity,
+    Footprint,
+    check_connections,
+)
+from pgbenchctl.runner.host.facts import host_facts
 from pgbenchctl.runner.host.processes import numbers_in
 from pgbenchctl.runner.host.workspace import Workspace
+from pgbenchctl.runner.journal import Journal
 
 _REJECTED_BY_LIBRARY = re.compile(r"^WARNING: .*(invalid|outside the valid|requires a).*")
 _SETTINGS = "SELECT lower(name), current_setting(name) FROM pg_settings"
@@ -36,18 +45,6 @@ def _check_program(workspace: Workspace, arm: PlannedArm) -> None:
             f"cannot run the server of arm {arm.name}{who}: {output}",
             "install it where all users may read and run it, such as under /opt",
         )
-
-
-def check_access(workspace: Workspace, plan: Plan) -> None:
-    writable, _ = workspace.run("test", "-w", workspace.clusters)
-    if not writable:
-        raise RefusedError(
-            f"the servers' account, {workspace.user}, cannot reach {workspace.clusters.parent}",
-            "choose a --work-dir whose parent directories all users may enter (chmod o+x)",
-        )
-    for arm in plan.arms:
-        with blaming(arm):
-            _check_program(workspace, arm)
 
 
 def _listed(value: str) -> set[str]:
@@ -76,7 +73,7 @@ def _refusal(arm: PlannedArm, message: str) -> RefusedError:
     )
 
 
-def footprint(workspace: Workspace, arm: PlannedArm, data: Path) -> Footprint:
+def _footprint(workspace: Workspace, arm: PlannedArm, data: Path) -> Footprint:
     """Have the server parse its config, without allocating what that asks for."""
     install_conf(workspace, arm, data)
 
@@ -129,7 +126,7 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
     )
 
 
-def probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
+def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
     """Start the arm, refuse it if it cannot run the plan, and return what it says of itself."""
     log = driver.journal.log_path(arm.id)
     try:
@@ -150,3 +147,42 @@ def probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
     server.shut_down()
     check_connections(driver.plan, arm, int(probed.settings["max_connections"]))
     return probed
+
+
+def check_host(plan: Plan, workspace: Workspace, journal: Journal) -> Capacity:
+    """Refuse a host that cannot run the plan at all, and return what it has free."""
+    facts = host_facts(workspace.clusters, plan.host.memory_bytes)
+    journal.write("facts.json", facts)
+    if plan.earlier:
+        resume.check_host(plan.earlier.facts, facts)
+    writable, _ = workspace.run("test", "-w", workspace.clusters)
+    if not writable:
+        raise RefusedError(
+            f"the servers' account, {workspace.user}, cannot reach {workspace.clusters.parent}",
+            "choose a --work-dir whose parent directories all users may enter (chmod o+x)",
+        )
+    for arm in plan.arms:
+        with blaming(arm):
+            _check_program(workspace, arm)
+    if plan.explain and plan.explain.perf:
+        perf.check(workspace)
+    if plan.options.memory_limit:
+        workspace.limit_memory(plan.options.memory_limit)
+    memory, huge_pages = facts.available_memory_bytes, facts.free_huge_page_bytes
+    storage = facts.storage
+    capacity = Capacity(plan, memory, huge_pages, storage.free_bytes, storage.mount_point)
+    capacity.check_disk(plan.data_bytes + EMPTY_CLUSTER_BYTES)
+    return capacity
+
+
+def check_arm(driver: Driver, capacity: Capacity, arm: PlannedArm) -> Footprint:
+    """Refuse an arm that cannot run the plan, and return what it takes from the host."""
+    data, earlier = driver.workspace.clusters / driver.plan.data_owner(arm).id, driver.plan.earlier
+    with blaming(arm):
+        footprint = _footprint(driver.workspace, arm, data)
+        capacity.check_memory(footprint)
+        probed = _probe(driver, arm, data)
+        if earlier:
+            resume.check_arm(arm, earlier.arms[arm.id], probed)
+    driver.journal.write(f"arms/{arm.id}.json", probed)
+    return replace(footprint, settings=probed.settings)

@@ -2,7 +2,6 @@
 
 import gc
 import math
-import random
 import resource
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from dataclasses import fields
 
 from pgbenchctl.model.sample import DRAIN, Figures, Sample
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.runner.bench import UNSIZED, Bench, Quotas, Turn
+from pgbenchctl.runner.bench import UNSIZED, Bench, Stage, Turn
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.host.disturbances import Disturbances
 from pgbenchctl.runner.host.monitors import monitoring
@@ -19,15 +18,10 @@ from pgbenchctl.runner.sizing.allocation import FEWEST_ROUNDS
 
 
 def _samples(
-    bench: Bench,
-    turn: Turn,
-    test: str,
-    clients: int | None,
-    began: float,
-    measured: dict[str, Measurement],
+    stage: Stage, test: str, clients: int | None, began: float, measured: dict[str, Measurement]
 ) -> Iterator[Sample]:
     """Yield a sample for each arm that was measured, and for each of its statements."""
-    ended = time.time()
+    bench, turn, ended = stage.bench, stage.turn, time.time()
     for arm in turn.arms:
         if whole := measured.get(arm.id):
             for statement, part in [(None, whole), *whole.statements.items()]:
@@ -46,54 +40,52 @@ def _samples(
                 )
 
 
-def _run_turn(bench: Bench, turn: Turn, quotas: Quotas, order: random.Random) -> list[Sample]:
+def _run_turn(bench: Bench, turn: Turn) -> list[Sample]:
     samples: list[Sample] = []
-    for stage in bench.stages(turn, order):
+    for stage in bench.stages(turn):
         for test, clients in stage.cases():
             seed = bench.plan.stream("events", turn.round_number, test.name, clients)
-            quota = quotas[test.name, clients] if quotas else UNSIZED
+            quota = bench.quotas.get((test.name, clients), UNSIZED)
             began = time.time()
             measured = stage.measure(test, clients, quota, seed)
-            samples += _samples(bench, turn, test.name, clients, began, measured)
+            samples += _samples(stage, test.name, clients, began, measured)
         began = time.time()
-        samples += _samples(bench, turn, DRAIN, None, began, stage.drain())
+        samples += _samples(stage, DRAIN, None, began, stage.drain())
     return samples
 
 
-def _turns_left(bench: Bench, number: int, order: random.Random) -> list[Turn]:
+def _turns_left(bench: Bench, number: int) -> list[Turn]:
     done = bench.plan.earlier.turns if bench.plan.earlier else []
-    return [turn for turn in bench.turns(number, order) if turn.name not in done]
+    return [turn for turn in bench.turns(number) if turn.name not in done]
 
 
-def _run_round(bench: Bench, number: int, quotas: Quotas, disturbances: Disturbances) -> None:
-    journal, order = bench.journal, bench.plan.random("order", number)
+def _run_round(bench: Bench, number: int, disturbances: Disturbances) -> None:
+    journal = bench.journal
     bench.layouts.draw(number)
-    for turn in _turns_left(bench, number, order):
+    for turn in _turns_left(bench, number):
         journal.begin_turn(turn.name)
         alone = turn.schedule is Schedule.SERIAL
         with (
             disturbances.during(number),
             monitoring(bench.workspace, journal) if alone else nullcontext(),
         ):
-            samples = _run_turn(bench, turn, quotas, order)
+            samples = _run_turn(bench, turn)
         journal.commit(turn.name, samples)
         journal.write("conditions.json", disturbances.conditions)
     # Automatic collection is off, so that it cannot run inside a slice.
     gc.collect()
 
 
-def run_rounds(
-    bench: Bench, quotas: Quotas, numbers: list[int], round_seconds: float, deadline: float
-) -> None:
+def run_rounds(bench: Bench, numbers: list[int], round_seconds: float, deadline: float) -> None:
     """Run these rounds, or those that fit before the deadline. `round_seconds` is a first guess."""
-    turns = {number: len(_turns_left(bench, number, random.Random(0))) for number in numbers}
+    turns = {number: len(_turns_left(bench, number)) for number in numbers}
     left = [number for number in numbers if turns[number]]
     done_earlier = len(numbers) - len(left)
     fewest = math.ceil(FEWEST_ROUNDS / bench.plan.options.hosts)
     disturbances = Disturbances()
     started = time.monotonic()
     # A resumed round may have only a share of its turns left.
-    turns_in_a_round = len(bench.turns(1, random.Random(0)))
+    turns_in_a_round = len(bench.turns(1))
     shares = [turns[number] / turns_in_a_round for number in left]
     for done, number in enumerate(left):
         if done:
@@ -108,7 +100,7 @@ def run_rounds(
             about = "about " if planned < len(left) else ""
             status.step = f"round {done_earlier + done + 1} of {about}{status.planned_rounds}"
             status.remaining_seconds = round_seconds * sum(shares[done:planned])
-        _run_round(bench, number, quotas, disturbances)
+        _run_round(bench, number, disturbances)
         with bench.journal.changed_status() as status:
             status.rounds_done = done_earlier + done + 1
             status.remaining_seconds = round_seconds * sum(shares[done + 1 : planned])

@@ -17,7 +17,8 @@ _BACKGROUND_SETTING = re.compile(
 )
 
 
-def _why_writes_are_serial(plan: Plan, settings: list[dict[str, str]]) -> str | None:
+def _why_writes_are_serial(plan: Plan, footprints: list[Footprint]) -> str | None:
+    settings = [footprint.settings for footprint in footprints]
     if any(values["synchronous_commit"] != "off" for values in settings):
         return "commits are synchronous"
     # Only what a config sets counts. A default that changed between versions is just reported.
@@ -30,10 +31,7 @@ def _why_writes_are_serial(plan: Plan, settings: list[dict[str, str]]) -> str | 
     return f"the arms' configs differ in {', '.join(differing)}" if differing else None
 
 
-def choose(
-    capacity: Capacity, footprints: list[Footprint], settings: list[dict[str, str]]
-) -> ScheduleRecord:
-    """Choose the schedules, given each arm's footprint and effective settings."""
+def choose(capacity: Capacity, footprints: list[Footprint]) -> ScheduleRecord:
     plan, asked = capacity.plan, capacity.plan.options.schedule
     io_bound = capacity.is_io_bound(footprints)
     crowded = capacity.why_not_together(footprints)
@@ -51,6 +49,6 @@ def choose(
         reads = writes = ScheduleChoice(Schedule.SERIAL, reason)
     else:
         reads = writes = ScheduleChoice(Schedule.INTERLEAVED, "the arms fit in memory together")
-        if obstacle := _why_writes_are_serial(plan, settings):
+        if obstacle := _why_writes_are_serial(plan, footprints):
             writes = ScheduleChoice(Schedule.SERIAL, obstacle)
     return ScheduleRecord(reads, writes, io_bound, paused=PAUSED)

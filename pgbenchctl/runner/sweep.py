@@ -4,7 +4,6 @@ import gc
 import math
 import time
 from dataclasses import replace
-from pathlib import Path
 from typing import get_args
 
 from pgbenchctl.model.plan import Plan, PlannedArm
@@ -13,23 +12,16 @@ from pgbenchctl.model.suite.base import SnapshotName
 from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.cluster.snapshots import Snapshot, freeze, initdb
+from pgbenchctl.runner.cluster.snapshots import Snapshots, freeze, initdb
 from pgbenchctl.runner.driver import Driver, SlicingDriver
 from pgbenchctl.runner.errors import RunError, blaming
-from pgbenchctl.runner.explain import perf
 from pgbenchctl.runner.explain.procedure import explain
-from pgbenchctl.runner.host.capacity import (
-    EMPTY_CLUSTER_BYTES,
-    LOADING_WAL_BYTES,
-    Capacity,
-    Footprint,
-)
-from pgbenchctl.runner.host.facts import host_facts
+from pgbenchctl.runner.host.capacity import LOADING_WAL_BYTES
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.rounds import run_rounds
 from pgbenchctl.runner.sizing.calibration import calibrate
-from pgbenchctl.runner.sizing.quotas import adopt_quotas, find_quotas
+from pgbenchctl.runner.sizing.quotas import find_quotas
 from pgbenchctl.runner.strategies import strategy_of
 
 # The load is not measured, and must leave the same data whatever the config.
@@ -43,51 +35,10 @@ _LOAD_SETTINGS = {
 }
 
 
-def _check_host(plan: Plan, workspace: Workspace, journal: Journal) -> Capacity:
-    facts = host_facts(workspace.clusters, plan.host.memory_bytes)
-    journal.write("facts.json", facts)
-    if plan.earlier:
-        resume.check_host(plan.earlier.facts, facts)
-    preflight.check_access(workspace, plan)
-    if plan.explain and plan.explain.perf:
-        perf.check(workspace)
-    if plan.options.memory_limit:
-        workspace.limit_memory(plan.options.memory_limit)
-    memory, huge_pages = facts.available_memory_bytes, facts.free_huge_page_bytes
-    storage = facts.storage
-    capacity = Capacity(plan, memory, huge_pages, storage.free_bytes, storage.mount_point)
-    capacity.check_disk(plan.data_bytes + EMPTY_CLUSTER_BYTES)
-    return capacity
-
-
-def _data_of(driver: Driver, arm: PlannedArm) -> Path:
-    return driver.workspace.clusters / driver.plan.data_owner(arm).id
-
-
-def _check_arms(driver: Driver, capacity: Capacity) -> tuple[list[Footprint], list[dict[str, str]]]:
-    """Return what each arm takes from the host, and its effective settings."""
-    plan, workspace = driver.plan, driver.workspace
-    for arm in plan.data_owners:
-        with blaming(arm):
-            initdb(workspace, arm, _data_of(driver, arm))
-    footprints, settings = [], []
-    for arm in plan.arms:
-        with blaming(arm):
-            footprint = preflight.footprint(workspace, arm, _data_of(driver, arm))
-            capacity.check_memory(footprint)
-            probed = preflight.probe(driver, arm, _data_of(driver, arm))
-            if plan.earlier:
-                resume.check_arm(arm, plan.earlier.arms[arm.id], probed)
-        driver.journal.write(f"arms/{arm.id}.json", probed)
-        footprints.append(footprint)
-        settings.append(probed.settings)
-    return footprints, settings
-
-
-def _load(driver: Driver, arm: PlannedArm) -> tuple[dict[SnapshotName, Snapshot], dict[str, str]]:
+def _load(driver: Driver, arm: PlannedArm) -> tuple[Snapshots, dict[str, str]]:
     """Return the arm's snapshots, and the driver's checksums of its tables."""
-    workspace, wanted, data = driver.workspace, driver.plan.snapshots, _data_of(driver, arm)
-    log = driver.journal.log_path(arm.id)
+    workspace, wanted = driver.workspace, driver.plan.snapshots
+    data, log = workspace.clusters / arm.id, driver.journal.log_path(arm.id)
     snapshots = {}
     for name in get_args(SnapshotName):
         server = Server(workspace, arm, data, log, _LOAD_SETTINGS).connect()
@@ -106,17 +57,17 @@ def _load(driver: Driver, arm: PlannedArm) -> tuple[dict[SnapshotName, Snapshot]
 
 
 def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadline: float) -> None:
-    plan, driver, quotas = bench.plan, bench.driver, adopt_quotas(bench, record)
-    numbers = plan.options.rounds
+    plan, driver, numbers = bench.plan, bench.driver, bench.plan.options.rounds
+    bench.adopt(record)
     if plan.explain:
-        explain(bench, quotas, plan.explain)
+        explain(bench, plan.explain)
     elif plan.options.calibration_rounds and isinstance(driver, SlicingDriver):
-        calibrate(bench, driver, quotas, plan.options.calibration_rounds, round_seconds)
+        calibrate(bench, driver, plan.options.calibration_rounds, round_seconds)
     else:
         if plan.sizes_itself and record.sizing:
             numbers = numbers[: record.sizing.rounds]
             round_seconds = record.sizing.round_seconds or round_seconds
-        run_rounds(bench, quotas, numbers, round_seconds, deadline)
+        run_rounds(bench, numbers, round_seconds, deadline)
 
 
 def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[Driver]) -> None:
@@ -129,15 +80,18 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
     with journal.changed_status() as status:
         status.step, status.rounds_done = "checking the arms", rounds_done
         status.remaining_seconds = strategy.load_seconds() + measuring_seconds
-    capacity = _check_host(plan, workspace, journal)
+    capacity = preflight.check_host(plan, workspace, journal)
     driver = driver_type(plan, workspace, journal)
-    footprints, settings = _check_arms(driver, capacity)
+    for arm in plan.data_owners:
+        with blaming(arm):
+            initdb(workspace, arm, workspace.clusters / arm.id)
+    footprints = [preflight.check_arm(driver, capacity, arm) for arm in plan.arms]
 
     def choose_schedules() -> ScheduleRecord:
         if plan.earlier:
             resume.check_memory(plan.earlier.schedule, capacity, footprints)
             return plan.earlier.schedule
-        return schedule.choose(capacity, footprints, settings)
+        return schedule.choose(capacity, footprints)
 
     capacity.check_disk(strategy.disk_bytes(choose_schedules(), footprints))
     loaded, checksums, load_seconds = {}, {}, {}
@@ -159,14 +113,10 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         table_checksums=checksums,
         load_seconds=load_seconds,
     )
-    bench = Bench(driver, record, {arm.id: loaded[plan.data_owner(arm).id] for arm in plan.arms})
+    bench = Bench(driver, record, loaded)
     # A resumed run keeps its quotas, or the remaining arms of a round would get other work.
     if isinstance(driver, SlicingDriver) and not plan.earlier:
         journal.show_step("sizing the tests", measuring_seconds)
-        io_workers = any(
-            values.get("io_method") == "worker" and plan.data_bytes > footprint.shared_buffers
-            for values, footprint in zip(settings, footprints, strict=True)
-        )
-        record = find_quotas(bench, driver, record, footprints, io_workers, deadline)
+        record = find_quotas(bench, driver, footprints, deadline)
     journal.write("schedule.json", record)
     _measure(bench, record, round_seconds, deadline)

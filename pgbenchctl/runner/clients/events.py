@@ -1,15 +1,20 @@
-"""This module turns a test into ready-made events, so that a timed loop only has to send them."""
+"""This module turns a test into ready-made events, so that a timed loop only has to send them.
+
+It also asks a session for the plan that it really uses for one of an event's queries.
+"""
 
 import itertools
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from psycopg.pq.abc import PGconn
 
 from pgbenchctl.model.suite.statements import Statement, StatementData, StatementTest
 from pgbenchctl.runner.clients import values
-from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.cluster import query_plans, sql
+from pgbenchctl.runner.cluster.query_plans import FoundPlan
 
 # A Query is a prepared statement's name and its values, or else plain SQL and None.
 Query = tuple[bytes, list[bytes] | None]
@@ -19,6 +24,7 @@ Event = list[Query]
 INT4, INT8, _VARCHAR = 23, 20, 1043
 BEGIN = Statement("begin", "BEGIN", table="previous")
 COMMIT = Statement("commit", "COMMIT", table="previous")
+_MAY_SPILL = re.compile("Sort|Hash")
 
 
 class _Template:
@@ -126,3 +132,26 @@ class EventMaker:
         return {
             label: query for label, query in queries if label not in (BEGIN.label, COMMIT.label)
         }
+
+
+def as_text(query: Query) -> str:
+    """Return the query as SQL for EXPLAIN.
+
+    EXPLAIN EXECUTE asks the session's own plan cache, so it shows the generic plan once that has
+    taken over. EXPLAIN of the statement with literals in it would not.
+    """
+    text, values = query
+    if values is None:
+        return text.decode()
+    literals = ", ".join(f"'{value.decode()}'" for value in values)
+    return f'EXECUTE "{text.decode()}" ({literals})'
+
+
+def explain(connection: PGconn, query: Query, *, check_spills: bool = True) -> FoundPlan:
+    """Return the query's plan. A read that sorts or hashes is also run, to see if it spills."""
+    plan = query_plans.explained(connection, "VERBOSE", as_text(query))
+    summary = query_plans.summary(plan, query[1] is not None)
+    if check_spills and _MAY_SPILL.search(summary.shape) and "Modify" not in summary.shape:
+        ran = query_plans.explained(connection, "ANALYZE, BUFFERS, TIMING OFF", as_text(query))
+        summary = replace(summary, spills=ran["Plan"]["Temp Written Blocks"] > 0)
+    return summary, plan

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.model.plan import PlannedArm
+from pgbenchctl.model.suite.base import SnapshotName
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner.cluster.server import ARM_CONF, SUPERUSER
 from pgbenchctl.runner.errors import RefusedError, RunError
-from pgbenchctl.runner.host import threads
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 
 _SEGMENT_NAME = re.compile(r"[0-9A-F]{24}")
@@ -65,6 +66,9 @@ class Snapshot:
     data: Path
     last_segment: str
     segment_bytes: int
+
+
+Snapshots = dict[SnapshotName, Snapshot]
 
 
 def freeze(
@@ -146,6 +150,6 @@ class Slot:
 
 def restore(workspace: Workspace, copies: list[tuple[Slot, Snapshot, int]]) -> None:
     """Replace each slot's cluster by a copy of its snapshot, with room for so many bytes of WAL."""
-    threads.for_each(Slot.empty, [slot for slot, _, _ in copies])
+    processes.in_threads(Slot.empty, [slot for slot, _, _ in copies])
     _copy(workspace, [(snapshot.data, slot.data) for slot, snapshot, _ in copies])
-    threads.for_each(lambda copy: Slot.settle(*copy), copies)
+    processes.in_threads(lambda copy: Slot.settle(*copy), copies)

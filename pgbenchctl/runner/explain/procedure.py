@@ -1,6 +1,5 @@
 """This module starts the arms as a round does, and looks closely at the plan's last test."""
 
-import random
 import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
@@ -12,12 +11,10 @@ from pgbenchctl.model.diagnostics.explain import (
     findings_file,
 )
 from pgbenchctl.model.plan import ExplainRequest, TestVariant
-from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import Test
-from pgbenchctl.runner.bench import UNSIZED, Bench, Quotas, Stage
+from pgbenchctl.runner.bench import UNSIZED, Bench, Stage
 from pgbenchctl.runner.cluster import query_plans
-from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Measurement
+from pgbenchctl.runner.driver import Measurement, Session
 from pgbenchctl.runner.explain.perf import Recorder, frequency_for
 from pgbenchctl.runner.lineup import Lineup
 
@@ -48,12 +45,12 @@ def _statement(
 class _Inspection:
     """An _Inspection gathers the findings of the arms of one stage."""
 
-    def __init__(self, bench: Bench, stage: Stage, quota: Quota, request: ExplainRequest) -> None:
-        self._bench = bench
+    def __init__(self, stage: Stage, request: ExplainRequest) -> None:
+        self._bench = stage.bench
         self._stage = stage
-        self._quota = quota
+        self._quota = next(iter(stage.bench.quotas.values()), UNSIZED)
         self._request = request
-        (self._clients,) = bench.plan.options.clients
+        (self._clients,) = stage.bench.plan.options.clients
         self.findings: dict[str, ArmFindings] = defaultdict(ArmFindings)
 
     def _measure(self, test: Test) -> dict[str, Measurement]:
@@ -70,7 +67,7 @@ class _Inspection:
         bench.journal.show_step("profiling", seconds * len(bench.plan.arms))
         with ExitStack() as held:
             recorders = {}
-            for server in self._stage.ready_for(test):
+            for server in self._stage.ready_for(test).servers:
                 recorder = Recorder(bench.workspace, server, frequency)
                 recorders[server.arm.id] = held.enter_context(closing(recorder))
             measured = self._measure(test)
@@ -81,34 +78,31 @@ class _Inspection:
                 if not measurement.invalid:
                     self.findings[arm_id].profile = recorders[arm_id].profile(measurement)
 
-    def _explain(self, variant: TestVariant, servers: dict[str, Server], lineup: Lineup) -> None:
+    def _explain(self, variant: TestVariant, session: Session, lineup: Lineup) -> None:
         """Repeat EXPLAIN ANALYZE of the variant's statements, with the arms taking turns."""
-        driver, cached = self._bench.driver, not self._bench.schedules.io_bound
         outputs: dict[tuple[str, str], list[ExplainOutput]] = defaultdict(list)
         with ExitStack() as held:
-            analyzers = {}
-            for arm in lineup.live():
-                with lineup.guarding(arm):
-                    analyzer = driver.analyzer(servers[arm], variant.test, self._quota, cached)
-                    analyzers[arm] = held.enter_context(closing(analyzer))
+            analyzers = lineup.on_each(
+                lambda arm: session.analyzer(lineup.servers[arm], variant.test, self._quota, held)
+            )
             deadline = time.monotonic() + _MOST_SECONDS * len(analyzers)
             for done in range(self._request.repeats):
                 if done >= _FEWEST_REPEATS and time.monotonic() > deadline:
                     break
                 for arm in lineup.next_order():
                     with lineup.guarding(arm):
-                        for label, output in analyzers[arm].next_event().items():
+                        for label, output in analyzers[arm]().items():
                             outputs[arm, label].append(output)
         for (arm, label), repeats in outputs.items():
             self.findings[arm].statements.append(_statement(label, variant, repeats))
 
-    def run(self, order: random.Random) -> None:
+    def run(self) -> None:
         bench, request = self._bench, self._request
         *earlier_steps, test = self._stage.tests
         bench.journal.show_step("starting the arms")
         for step in earlier_steps:
             self._measure(step)
-        servers = {server.arm.id: server for server in self._stage.ready_for(test)}
+        session = self._stage.ready_for(test)
         # A step makes the rows that its statements need, so it runs before they are explained.
         # Any other test may use rows up, so it runs after.
         runs_first = bench.strategy.cumulative
@@ -118,22 +112,20 @@ class _Inspection:
             for arm_id, measurement in self._measure(test).items():
                 self._record_error(arm_id, measurement.invalid)
         bench.journal.show_step("explaining")
-        lineup = Lineup(list(servers), order)
+        lineup = Lineup(session)
         for variant in request.variants:
-            self._explain(variant, servers, lineup)
+            self._explain(variant, session, lineup)
         for arm_id, error in lineup.errors.items():
             self._record_error(arm_id, error)
         if request.perf and not runs_first:
             self._profile(test)
 
 
-def explain(bench: Bench, quotas: Quotas, request: ExplainRequest) -> None:
-    order = bench.plan.random("drill")
-    quota = next(iter(quotas.values()), UNSIZED)
-    for turn in bench.turns(1, order):
+def explain(bench: Bench, request: ExplainRequest) -> None:
+    for turn in bench.turns(1):
         bench.journal.begin_turn(turn.name)
-        for stage in bench.stages(turn, order):
-            inspection = _Inspection(bench, stage, quota, request)
-            inspection.run(order)
-            for arm in stage.arms:
+        for stage in bench.stages(turn):
+            inspection = _Inspection(stage, request)
+            inspection.run()
+            for arm in turn.arms:
                 bench.journal.write(findings_file(arm.id), inspection.findings[arm.id])

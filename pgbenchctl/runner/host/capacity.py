@@ -1,6 +1,6 @@
 """This module checks that the host has the memory and disk that a plan needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.model.units import MB, size_text
@@ -21,6 +21,8 @@ class Footprint:
     shared_buffers: int
     max_wal_size: int
     huge_pages: str
+    # These are all its effective settings, which are known once it has started.
+    settings: dict[str, str] = field(default_factory=dict)
 
     @property
     def shared_memory(self) -> int:

@@ -7,8 +7,10 @@ import re
 import resource
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from pgbenchctl.runner.host import sysfiles
 
@@ -18,6 +20,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 15
 _SWITCHES = re.compile(rb"voluntary_ctxt_switches:\s+(\d+)")
 _libc = ctypes.CDLL(None)
+T = TypeVar("T")
 
 
 def die_with_parent(signal_number: int = signal.SIGKILL) -> None:
@@ -154,3 +157,12 @@ def numbers_in(path: Path) -> dict[str, int]:
         for words in lines
         if len(words) > 1 and words[1].isdigit()
     }
+
+
+def in_threads(chore: Callable[[T], object], items: Sequence[T]) -> None:
+    """Do a chore that mostly waits for all items at once, as far as the host has cores.
+
+    The chore must start no process, because forks and threads do not mix.
+    """
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(chore, items))

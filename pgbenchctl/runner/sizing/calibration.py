@@ -9,13 +9,11 @@ from pgbenchctl.model.diagnostics.calibration import (
     NoiseRecord,
     PlantedSlowdown,
 )
-from pgbenchctl.model.plan import Plan
-from pgbenchctl.model.schedule import Noise, Quota
-from pgbenchctl.runner.bench import Bench, Quotas
+from pgbenchctl.model.schedule import Case, Noise, Quota
+from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.driver import SlicingDriver
 from pgbenchctl.runner.host.disturbances import Disturbances
 from pgbenchctl.runner.sizing import allocation
-from pgbenchctl.runner.sizing.allocation import Key
 from pgbenchctl.runner.sizing.noise import PLANTED, NoiseRounds
 
 _SURPLUS, _PRECISION = 0.02, 0.01
@@ -24,8 +22,9 @@ _MOST_ROUNDS = 9999
 _PLANTED_LENGTH = 4
 
 
-def _planted_quota(plan: Plan, quotas: Quotas) -> tuple[Key, Quota] | None:
+def _planted_quota(bench: Bench) -> tuple[Case, Quota] | None:
     """Choose the read with the most events, so that the surplus spreads evenly over its slices."""
+    plan, quotas = bench.plan, bench.quotas
     reads = {test.name for test in plan.tests if not test.writes}
     fitting = [
         (name, clients)
@@ -34,13 +33,13 @@ def _planted_quota(plan: Plan, quotas: Quotas) -> tuple[Key, Quota] | None:
     ]
     if not fitting:
         return None
-    key = max(fitting, key=lambda candidate: quotas[candidate].events)
+    case = max(fitting, key=lambda candidate: quotas[candidate].events)
     unit = round(1 / _SURPLUS)
-    events = max(1, round(quotas[key].events * _PLANTED_LENGTH / unit)) * unit
-    return key, replace(quotas[key], events=events, surplus={plan.arms[1].id: _SURPLUS})
+    events = max(1, round(quotas[case].events * _PLANTED_LENGTH / unit)) * unit
+    return case, replace(quotas[case], events=events, surplus={plan.arms[1].id: _SURPLUS})
 
 
-def _effort(noises: dict[Key, Noise], overhead: float) -> Effort | None:
+def _effort(noises: dict[Case, Noise], overhead: float) -> Effort | None:
     found = allocation.for_precision(noises, overhead, _PRECISION, _MOST_ROUNDS) if noises else None
     return Effort(found.rounds, found.seconds) if found else None
 
@@ -49,18 +48,18 @@ def _record(noise: NoiseRounds) -> NoiseRecord:
     second_arm, overhead = noise.bench.plan.arms[1].id, noise.overhead_seconds()
     noises = noise.noises()
     tests: list[MeasuredNoise | FailedTest] = []
-    for key in noise.quotas:
-        name, clients = key
-        if key in noise.errors:
-            tests.append(FailedTest(name, clients, noise.errors[key]))
+    for case in noise.bench.quotas:
+        name, clients = case
+        if case in noise.errors:
+            tests.append(FailedTest(name, clients, noise.errors[case]))
             continue
         tests.append(
             MeasuredNoise(
                 test=name,
                 clients=clients,
-                log_ratios=noise.log_ratios(key, second_arm),
-                needs=_effort({key: noises[key]}, overhead),
-                **asdict(noises[key]),
+                log_ratios=noise.log_ratios(case, second_arm),
+                needs=_effort({case: noises[case]}, overhead),
+                **asdict(noises[case]),
             )
         )
     planted = None
@@ -71,11 +70,9 @@ def _record(noise: NoiseRounds) -> NoiseRecord:
     return NoiseRecord(_PRECISION, overhead, tests, planted, _effort(noises, overhead))
 
 
-def calibrate(
-    bench: Bench, driver: SlicingDriver, quotas: Quotas, rounds: int, round_seconds: float
-) -> None:
-    planted = _planted_quota(bench.plan, quotas) if driver.plants_slowdowns else None
-    noise = NoiseRounds(bench, driver, quotas, always_twice=True, planted=planted)
+def calibrate(bench: Bench, driver: SlicingDriver, rounds: int, round_seconds: float) -> None:
+    planted = _planted_quota(bench) if driver.plants_slowdowns else None
+    noise = NoiseRounds(bench, driver, always_twice=True, planted=planted)
     disturbances = Disturbances()
     for done in range(rounds):
         bench.journal.show_step(f"round {done + 1} of {rounds}", (rounds - done) * round_seconds)

@@ -10,11 +10,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from statistics import fmean, variance
 
-from pgbenchctl.model.schedule import Noise, Quota
+from pgbenchctl.model.schedule import Case, Noise, Quota
 from pgbenchctl.model.suite.base import Test
-from pgbenchctl.runner.bench import Bench, Quotas, Stage
+from pgbenchctl.runner.bench import Bench, Stage
 from pgbenchctl.runner.driver import SlicingDriver
-from pgbenchctl.runner.sizing.allocation import Key
 
 # The numbers start here, to share no random stream or code layout with a round that counts.
 _FIRST_ROUND = 10_001
@@ -28,31 +27,30 @@ PLANTED = "planted"
 class NoiseRounds:
     bench: Bench
     driver: SlicingDriver
-    quotas: Quotas
     # If this is set, a test that cannot be halved runs twice in full.
     always_twice: bool = False
     # This test is measured once more in each round, with this quota.
-    planted: tuple[Key, Quota] | None = None
+    planted: tuple[Case, Quota] | None = None
     # By test, round and arm id, these are the logarithms of the times of the halves.
-    logs: dict[Key | str, list[dict[str, list[float]]]] = field(default_factory=dict)
-    errors: dict[Key | str, str] = field(default_factory=dict)
+    logs: dict[Case | str, list[dict[str, list[float]]]] = field(default_factory=dict)
+    errors: dict[Case | str, str] = field(default_factory=dict)
     round_seconds: list[float] = field(default_factory=list)
-    _timed_seconds: dict[Key | str, float] = field(default_factory=lambda: defaultdict(float))
+    _timed_seconds: dict[Case | str, float] = field(default_factory=lambda: defaultdict(float))
 
-    def _parts(self, key: Key) -> list[Quota]:
-        quota = self.quotas[key]
+    def _parts(self, key: Case) -> list[Quota]:
+        quota = self.bench.quotas[key]
         if self.bench.plan.options.transactions or quota.events < 2:
             return [quota, quota] if self.always_twice else [quota]
         half = quota.resized(quota.events // 2)
         return [half, half]
 
     def _measure(
-        self, stage: Stage, test: Test, clients: int, quota: Quota, key: Key | str
+        self, stage: Stage, test: Test, clients: int, quota: Quota, key: Case | str
     ) -> None:
         done = len(self.round_seconds)
         rounds = self.logs.setdefault(key, [])
         rounds += [{} for _ in range(done + 1 - len(rounds))]
-        part = len(rounds[-1].get(stage.arms[0].id, []))
+        part = len(rounds[-1].get(stage.turn.arms[0].id, []))
         seed = self.bench.plan.stream("noise", done, key, part)
         for arm, measurement in stage.measure(test, clients, quota, seed).items():
             if measurement.invalid or not measurement.seconds:
@@ -65,10 +63,9 @@ class NoiseRounds:
         """Run one more round, and return its seconds."""
         bench, began = self.bench, time.monotonic()
         number = _FIRST_ROUND + len(self.round_seconds)
-        order = bench.plan.random("order", number)
         bench.layouts.draw(number)
-        for turn in bench.turns(number, order):
-            for stage in bench.stages(turn, order):
+        for turn in bench.turns(number):
+            for stage in bench.stages(turn):
                 for test, clients in stage.cases():
                     key = test.name, clients
                     for quota in self._parts(key):
@@ -79,7 +76,7 @@ class NoiseRounds:
         self.round_seconds.append(time.monotonic() - began)
         return self.round_seconds[-1]
 
-    def log_ratios(self, key: Key | str, arm: str) -> list[list[float]]:
+    def log_ratios(self, key: Case | str, arm: str) -> list[list[float]]:
         """Compare an arm with the first one, by round and half."""
         base = self.bench.plan.arms[0].id
         return [
@@ -87,10 +84,10 @@ class NoiseRounds:
             for by_arm in self.logs[key]
         ]
 
-    def _noise(self, key: Key) -> Noise:
+    def _noise(self, key: Case) -> Noise:
         parts = self._parts(key)
         # The parts together may be a little more or less than the quota.
-        length = sum(part.events for part in parts) / self.quotas[key].events
+        length = sum(part.events for part in parts) / self.bench.quotas[key].events
         by_arm = [self.log_ratios(key, arm.id) for arm in self.bench.plan.arms[1:]]
         total = fmean(variance(map(fmean, rounds)) for rounds in by_arm)
         within = total / 2
@@ -102,19 +99,19 @@ class NoiseRounds:
     def _with_limits(self, noise: Noise, test: Test, clients: int) -> Noise:
         if self.bench.plan.options.transactions:
             return replace(noise, shortest=1, longest=1)
-        events = self.quotas[test.name, clients].events
+        events = self.bench.quotas[test.name, clients].events
         fewest = self.driver.fewest_events(test, clients)
         most = self.driver.most_events(test, clients) or math.inf
         # A test with several clients needs all of its few long slices.
         shortest = 1 if clients > 1 else min(1, max(noise.shortest, fewest / events))
         return replace(noise, shortest=shortest, longest=min(noise.longest, most / events))
 
-    def noises(self) -> dict[Key, Noise]:
+    def noises(self) -> dict[Case, Noise]:
         """Return the noise of each test that never failed, with the lengths that it can have."""
         tests = {test.name: test for test in self.bench.plan.tests}
         return {
             (name, clients): self._with_limits(self._noise((name, clients)), tests[name], clients)
-            for name, clients in self.quotas
+            for name, clients in self.bench.quotas
             if (name, clients) not in self.errors
         }
 

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from pgbenchctl.model.schedule import Quota, Schedule
+from pgbenchctl.model.schedule import Case, Quota, Schedule
 from pgbenchctl.model.suite.base import Test
 from pgbenchctl.runner.bench import Bench, Quotas, Stage
 from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, SlicingDriver
-from pgbenchctl.runner.sizing.allocation import Key
+from pgbenchctl.runner.host.capacity import Footprint
 
 _LONGEST_TRIAL_SECONDS = 1.0
 # A test with several clients gets at least so many slices.
@@ -41,16 +41,20 @@ class Pace:
 class Pilot:
     """The slowest arm sets the pace, so that no arm takes much longer than was asked."""
 
-    def __init__(self, bench: Bench, driver: SlicingDriver) -> None:
+    def __init__(self, bench: Bench, driver: SlicingDriver, footprints: list[Footprint]) -> None:
         self._bench = bench
         self._plan = bench.plan
         self._driver = driver
-        self._paces: dict[Key, Pace] = defaultdict(Pace)
+        # This is set if other processes do some arm's reads.
+        self._io_workers = any(
+            arm.settings.get("io_method") == "worker" and bench.plan.data_bytes > arm.shared_buffers
+            for arm in footprints
+        )
+        self._paces: dict[Case, Pace] = defaultdict(Pace)
 
     def run(self) -> None:
-        order = self._plan.random("pilot")
-        for turn in self._bench.turns(0, order):
-            for stage in self._bench.stages(turn, order):
+        for turn in self._bench.turns(0):
+            for stage in self._bench.stages(turn):
                 for test, clients in stage.cases():
                     self._find_pace(stage, test, clients)
 
@@ -77,7 +81,7 @@ class Pilot:
     def writing_tests(self) -> list[str]:
         return [name for (name, _), pace in self._paces.items() if pace.wrote]
 
-    def _quota(self, test: Test, clients: int, io_workers: bool) -> Quota:
+    def _quota(self, test: Test, clients: int) -> Quota:
         plan, driver, pace = self._plan, self._driver, self._paces[test.name, clients]
         seconds, slice_seconds = plan.seconds_for(test), plan.options.slice_ms / 1000
         # A test that failed on every arm has no pace. The rounds will try it again, briefly.
@@ -90,7 +94,7 @@ class Pilot:
         events = plan.options.transactions or max(fewest, round(seconds / seconds_per_event))
         events = min(events, driver.most_events(test, clients) or events)
         per_slice = max(1, min(events, round(slice_seconds / seconds_per_event)))
-        pinned = clients == 1 and not pace.has_workers and not io_workers
+        pinned = clients == 1 and not pace.has_workers and not self._io_workers
         too_long = (
             clients == 1
             and len(plan.arms) > 1
@@ -107,19 +111,18 @@ class Pilot:
             statement_seconds=pace.statement_seconds if too_long else {},
         )
 
-    def quotas(self, io_workers: bool) -> Quotas:
-        """Size each test. `io_workers` says that other processes do some arm's reads."""
+    def quotas(self) -> Quotas:
         return {
-            (test.name, clients): self._quota(test, clients, io_workers)
+            (test.name, clients): self._quota(test, clients)
             for test in self._plan.tests
             for clients in self._plan.options.clients
         }
 
-    def wal_bytes(self, quotas: Quotas) -> int:
+    def wal_bytes(self) -> int:
         """Return the WAL that one arm will write in a round."""
         # The extra event stands for the warm-up of a test that has only a few.
         by_test = (
-            self._paces[key].wal_bytes_per_event * (quota.events + 1)
-            for key, quota in quotas.items()
+            self._paces[case].wal_bytes_per_event * (quota.events + 1)
+            for case, quota in self._bench.quotas.items()
         )
         return self._driver.warm_up_wal_bytes() + int(sum(by_test))

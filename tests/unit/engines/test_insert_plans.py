@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from pgbenchctl.engines.insert.driver.job import Tally
 from pgbenchctl.engines.insert.driver.rows import Batches
-from pgbenchctl.engines.insert.driver.tally import Tally
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.cgroups import MemoryLimit

@@ -26,9 +26,10 @@ def plan_of(asked=(ASYNC, ASYNC), servers=("17", "18"), **flags):
 
 def choose(asked=(ASYNC, ASYNC), shown=None, buffers=GB, huge="off", huge_free=0, **flags):
     plan = plan_of(asked, **flags)
-    footprints = [Footprint(arm, buffers, GB, huge) for arm in plan.arms]
+    pairs = zip(plan.arms, shown or asked, strict=True)
+    footprints = [Footprint(arm, buffers, GB, huge, settings) for arm, settings in pairs]
     capacity = Capacity(plan, memory=16 * GB, huge_pages=huge_free, disk=0, mount_point="/")
-    return schedule.choose(capacity, footprints, list(shown or asked))
+    return schedule.choose(capacity, footprints)
 
 
 def both(chosen):

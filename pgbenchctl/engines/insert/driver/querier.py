@@ -6,9 +6,8 @@ from collections.abc import Callable
 
 from psycopg.pq.abc import PGconn
 
-from pgbenchctl.engines.insert.driver.job import Job, Outcome
+from pgbenchctl.engines.insert.driver.job import Job, Outcome, Tally
 from pgbenchctl.engines.insert.driver.rows import drawn_like
-from pgbenchctl.engines.insert.driver.tally import Tally
 from pgbenchctl.model.suite.inserts import Query
 from pgbenchctl.runner.cluster import sql
 

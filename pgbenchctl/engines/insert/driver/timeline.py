@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pgbenchctl.engines.insert.driver.job import Outcome
-from pgbenchctl.engines.insert.driver.tally import Tally
+from pgbenchctl.engines.insert.driver.job import Outcome, Tally
 from pgbenchctl.model.sample import Debt, DebtReading, Timeline
 
 ROLES = ("insert", "delete", "query")

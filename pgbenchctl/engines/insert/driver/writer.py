@@ -11,9 +11,8 @@ from collections import deque
 
 from psycopg.pq.abc import PGconn, PGresult
 
-from pgbenchctl.engines.insert.driver.job import Job, Outcome
+from pgbenchctl.engines.insert.driver.job import Job, Outcome, Tally
 from pgbenchctl.engines.insert.driver.rows import Batches
-from pgbenchctl.engines.insert.driver.tally import Tally
 from pgbenchctl.runner.cluster import sql
 
 _QUEUE_DEPTH = 8

@@ -3,7 +3,10 @@
 import itertools
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from psycopg import pq
 from psycopg.pq.abc import PGconn, PGresult
@@ -11,9 +14,8 @@ from psycopg.pq.abc import PGconn, PGresult
 from pgbenchctl.engines.native.driver.suspension import SuspendableRun
 from pgbenchctl.engines.native.driver.tally import Tally
 from pgbenchctl.model.suite.statements import StatementData, StatementTest
-from pgbenchctl.runner.clients import values
-from pgbenchctl.runner.clients.event_plans import explain
-from pgbenchctl.runner.clients.events import EventMaker, Query
+from pgbenchctl.runner.clients import process, values
+from pgbenchctl.runner.clients.events import EventMaker, Query, explain
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.host import processes
@@ -23,6 +25,7 @@ from pgbenchctl.runner.host import processes
 _RETRIED_STATES = (b"40P01", b"40001", b"23505")
 _MOST_RETRIES = 1000
 _LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -192,3 +195,25 @@ class Client:
     def close(self) -> None:
         for connection in self._connections.values():
             connection.finish()
+
+
+class Clients:
+    """A single client runs in this process. Several run in a process each."""
+
+    def __init__(self, conninfos: dict[str, str], count: int) -> None:
+        self._single = Client(0, conninfos) if count == 1 else None
+        indexes = range(0 if self._single else count)
+        self._processes = [process.ClientProcess(partial(Client, n, conninfos)) for n in indexes]
+
+    def call(self, count: int, method: Callable[..., T], *arguments: object) -> list[T]:
+        """Call a method of `Client` on the first `count` clients at once."""
+        if not self._single:
+            return process.call(self._processes[:count], method, *arguments)
+        with sql.libpq_errors():
+            return [method(self._single, *arguments)]
+
+    def close(self) -> None:
+        if self._single:
+            self._single.close()
+        for client in self._processes:
+            client.close()

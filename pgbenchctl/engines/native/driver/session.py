@@ -1,21 +1,28 @@
 """This module is the native engine as the round loop sees it: its driver and its sessions."""
 
-import random
+import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 
-from pgbenchctl.engines.native.driver import loader, warmup
-from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.native.driver.clients import Clients
-from pgbenchctl.engines.native.driver.plans import NativeAnalyzer
+from pgbenchctl.engines.native.driver import tables
+from pgbenchctl.engines.native.driver.client import Assignment, Client, Clients
 from pgbenchctl.engines.native.driver.trial import Trial
 from pgbenchctl.model.codec import narrowed
+from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.statements import StatementData, StatementSuite, StatementTest
-from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.clients import values
+from pgbenchctl.runner.clients.events import EventMaker, as_text
+from pgbenchctl.runner.cluster import query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver, SlicingSession
-from pgbenchctl.runner.host import processes, threads
+from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
+from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.lineup import Lineup
+
+# Before EXPLAIN, a statement that takes longer has little to gain from warming up.
+_LONGEST_WARM_UP_SECONDS = 5
 
 
 def _uses_up_rows(test: Test) -> bool:
@@ -26,7 +33,100 @@ def _uses_up_rows(test: Test) -> bool:
     )
 
 
+@dataclass
+class NativeSession(Session):
+    driver: "NativeDriver"
+
+    def __post_init__(self) -> None:
+        # The key is their number. The largest group also serves every smaller count but 1.
+        self._clients: dict[int, Clients] = {}
+        self._dirtied = False
+        self._rows_taken = 0
+        self._rows_seed: str | None = None
+
+    def _on_all(self, chore: Callable[[Server, StatementData], None]) -> None:
+        processes.in_threads(
+            lambda server: chore(server, self.driver.dataset), self.shuffled_servers()
+        )
+
+    def _start(self) -> None:
+        plan = self.driver.plan
+        if self.cached:
+            self._on_all(tables.fill_buffers)
+        if plan.loads > 1:
+            self._on_all(tables.analyze)
+        conninfos = {server.arm.id: server.conninfo for server in self.shuffled_servers()}
+        if (most := max(plan.options.clients)) > 1:
+            self._clients[most] = Clients(conninfos, most)
+        if 1 in plan.options.clients:
+            self._clients[1] = Clients(conninfos, 1)
+        if not self.cached:
+            return
+        for count, clients in self._clients.items():
+            for server in self.shuffled_servers():
+                clients.call(count, Client.lift_timeouts, server.arm.id, True)
+                for statement in tables.page_reads(self.driver.dataset):
+                    clients.call(count, Client.execute, server.arm.id, statement)
+
+    def warm(self, test: Test) -> None:
+        if not self._clients:
+            self._start()
+        if test.writes and self.cached and not self._dirtied:
+            self._dirtied = True
+            self._on_all(tables.dirty_every_page)
+
+    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        if _uses_up_rows(test):
+            self._rows_seed = self._rows_seed or seed
+        job = Assignment(
+            test=narrowed(test, StatementTest),
+            dataset=self.driver.dataset,
+            prepared=self.driver.plan.options.prepared,
+            seed=seed,
+            clients=clients,
+            rows_seed=self._rows_seed or seed,
+            rows_taken=self._rows_taken,
+        )
+        group = self._clients[1 if clients == 1 else max(self._clients)]
+        trial = Trial(Lineup(self, sql.SqlError), quota, group, job, self.driver.journal)
+        measured = trial.run()
+        if _uses_up_rows(test):
+            self._rows_taken += trial.events_drawn
+        return measured
+
+    def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
+        """Prepare the statements as a client does. Each event is rolled back, to keep the rows."""
+        connection = server.upkeep_connection()
+        held.callback(connection.finish)
+        # Only one table is used, so that its statements reach their generic plans.
+        plan, dataset = self.driver.plan, replace(self.driver.dataset, tables=1)
+        test = replace(narrowed(test, StatementTest), transaction=False)
+        seed = plan.stream("analyze")
+        rows = values.distinct_numbers(seed, dataset.rows, first=0, step=1)
+        maker = EventMaker(test, dataset, plan.options.prepared, seed, existing_rows=rows)
+        maker.prepare(connection)
+        texts = {statement.label: statement.sql.format(n=1) for statement in test.statements}
+
+        def next_event(options: str = query_plans.ANALYZE) -> dict[str, ExplainOutput]:
+            event = maker.make_for_explain()
+            statements = {label: (as_text(query), texts[label]) for label, query in event.items()}
+            return query_plans.rolled_back(connection, options, statements)
+
+        if self.cached:
+            for statement in tables.page_reads(dataset):
+                sql.query(connection, statement)
+        deadline = time.monotonic() + _LONGEST_WARM_UP_SECONDS
+        for _ in range(query_plans.EXECUTIONS_TO_SETTLE):
+            next_event("ANALYZE" if time.monotonic() < deadline else "ANALYZE OFF")
+        return next_event
+
+    def close(self) -> None:
+        for clients in self._clients.values():
+            clients.close()
+
+
 class NativeDriver(SlicingDriver):
+    session_type = NativeSession
     plants_slowdowns = True
 
     @property
@@ -36,10 +136,10 @@ class NativeDriver(SlicingDriver):
     def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
         with sql.libpq_errors():
             if snapshot == "loaded":
-                loader.load(server, self.plan, self.dataset)
+                tables.load(server, self.plan, self.dataset)
             else:
                 with processes.sharing_a_core([server.admin.backend_pid]):
-                    loader.age(server, self.plan, narrowed(self.plan.suite, StatementSuite))
+                    tables.age(server, self.plan, narrowed(self.plan.suite, StatementSuite))
         server.query("VACUUM (ANALYZE, INDEX_CLEANUP ON)")
         return {}
 
@@ -55,75 +155,3 @@ class NativeDriver(SlicingDriver):
 
     def warm_up_wal_bytes(self) -> int:
         return self.plan.data_bytes
-
-    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
-        return NativeSession(self, servers, order, cached)
-
-    def analyzer(self, server: Server, test: Test, quota: Quota, cached: bool) -> Analyzer:
-        test = narrowed(test, StatementTest)
-        return NativeAnalyzer(self.plan, self.dataset, server, test, cached)
-
-
-class NativeSession(SlicingSession):
-    def __init__(
-        self, driver: NativeDriver, servers: list[Server], order: random.Random, cached: bool
-    ) -> None:
-        super().__init__(servers, order, cached)
-        self._driver = driver
-        # The key is their number. The largest group also serves every smaller count but 1.
-        self._clients: dict[int, Clients] = {}
-        self._dirtied = False
-        self._rows_taken = 0
-        self._rows_seed: str | None = None
-
-    def _on_all(self, chore: Callable[[Server, StatementData], None]) -> None:
-        threads.for_each(lambda server: chore(server, self._driver.dataset), self._shuffled())
-
-    def _start(self) -> None:
-        plan = self._driver.plan
-        if self._cached:
-            self._on_all(warmup.fill_buffers)
-        if plan.loads > 1:
-            self._on_all(warmup.analyze)
-        conninfos = {server.arm.id: server.conninfo for server in self._shuffled()}
-        if (most := max(plan.options.clients)) > 1:
-            self._clients[most] = Clients(conninfos, most)
-        if 1 in plan.options.clients:
-            self._clients[1] = Clients(conninfos, 1)
-        if not self._cached:
-            return
-        for count, clients in self._clients.items():
-            for server in self._shuffled():
-                clients.call(count, Client.lift_timeouts, server.arm.id, True)
-                for statement in warmup.page_reads(self._driver.dataset):
-                    clients.call(count, Client.execute, server.arm.id, statement)
-
-    def warm(self, test: Test) -> None:
-        if not self._clients:
-            self._start()
-        if test.writes and self._cached and not self._dirtied:
-            self._dirtied = True
-            self._on_all(warmup.dirty_every_page)
-
-    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        if _uses_up_rows(test):
-            self._rows_seed = self._rows_seed or seed
-        job = Assignment(
-            test=narrowed(test, StatementTest),
-            dataset=self._driver.dataset,
-            prepared=self._driver.plan.options.prepared,
-            seed=seed,
-            clients=clients,
-            rows_seed=self._rows_seed or seed,
-            rows_taken=self._rows_taken,
-        )
-        group = self._clients[1 if clients == 1 else max(self._clients)]
-        trial = Trial(group, self._servers, job, quota, self._order)
-        measured = trial.run(self._driver.journal)
-        if _uses_up_rows(test):
-            self._rows_taken += trial.events_drawn
-        return measured
-
-    def close(self) -> None:
-        for clients in self._clients.values():
-            clients.close()

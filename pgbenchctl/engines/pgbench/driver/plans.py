@@ -1,11 +1,10 @@
 """This module finds the plans of a script's statements, in an untimed pass with auto_explain."""
 
+import itertools
 import json
 import re
-from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
-from pgbenchctl.engines.pgbench.driver.tools import without_timeouts
+from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, without_timeouts
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
@@ -76,19 +75,15 @@ def explain(job: Invocation, server: Server, transactions: int) -> dict[str, Fou
     return {label: (query_plans.summary(plan, prepared), plan) for label, plan in plans.items()}
 
 
-@dataclass
-class ScriptAnalyzer(Analyzer):
-    """The script runs for real, each time in a new session that earlier transactions warm up."""
+def analyzer(job: Invocation, server: Server, transactions: int) -> Analyzer:
+    """Run the script for real, each time in a new session that earlier transactions warm up."""
+    numbers = itertools.count(1)
 
-    job: Invocation
-    server: Server
-    transactions: int
-    done: int = 0
-
-    def next_event(self) -> dict[str, ExplainOutput]:
-        self.done += 1
-        seed = self.job.plan.stream("analyze", self.done)
-        plans, error = _logged(self.job, self.server, self.transactions, seed, analyze=True)
+    def next_event() -> dict[str, ExplainOutput]:
+        seed = job.plan.stream("analyze", next(numbers))
+        plans, error = _logged(job, server, transactions, seed, analyze=True)
         if error:
             raise RunError(error)
         return plans
+
+    return next_event

@@ -9,7 +9,7 @@ from collections import Counter
 
 from pgbenchctl.engines.pgbench.driver import gates, output
 from pgbenchctl.engines.pgbench.driver.gates import Place, Wrapper
-from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.engines.pgbench.driver.tools import Invocation
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 
@@ -22,16 +22,15 @@ _SETTLE_SECONDS = 0.0002
 class Pgbench:
     def __init__(
         self,
-        tools: Tools,
+        job: Invocation,
         wrapper: Wrapper,
-        weights: list[int],
         clients: int,
         arguments: list[str],
         settings: dict[str, str],
     ) -> None:
         self.wrapper = wrapper
         self._clients = clients
-        workspace, name = tools.workspace, wrapper.directory.name
+        tools, workspace, name = job.tools, job.tools.workspace, wrapper.directory.name
         wrapper.directory.mkdir(mode=0o700)
         workspace.own(wrapper.directory)
         # Each client is released through a pipe of its own. The last pipe is for their arrivals.
@@ -47,7 +46,7 @@ class Pgbench:
         options = ["-n", "-r", _NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
         for number, commands in enumerate(wrapper.scripts):
             file = tools.write(f"{name}-{number}.sql", "\n".join(commands) + "\n")
-            options.append(f"--file={file}@{weights[number]}")
+            options.append(f"--file={file}@{job.scripts[number].weight}")
         options += [f"--define={variable}={value}" for variable, value in gates.VARIABLES.items()]
         self._log = (tools.directory / f"{name}.log").open("w+b")
         self._log_read = 0

@@ -2,14 +2,12 @@
 
 import math
 import os
-import random
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from pgbenchctl.engines.pgbench.driver import loader, plans, warmup
-from pgbenchctl.engines.pgbench.driver.inputs import Inputs
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
-from pgbenchctl.engines.pgbench.driver.needs import Needs
 from pgbenchctl.engines.pgbench.driver.script import parse, with_plain_spaces
-from pgbenchctl.engines.pgbench.driver.tools import Tools
+from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, Tools
 from pgbenchctl.engines.pgbench.driver.trial import Trial
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.plan import Plan
@@ -19,10 +17,11 @@ from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.scripts import Script, ScriptSuite, ScriptTest
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver, SlicingSession
+from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.lineup import Lineup
 
 _FIRST_MAJOR_TO_SHOW_SCRIPTS, _FIRST_MAJOR_TO_RETRY = 13, 15
 # The plans of a longer transaction are taken once, and not in each round.
@@ -31,7 +30,69 @@ _QUICK_TRANSACTION_SECONDS = 0.1
 _DRAWS_OF_THE_RAREST_SCRIPT = 6
 
 
+def _is_built_in(test: Test) -> bool:
+    return narrowed(test, ScriptTest).scripts[0].text is None
+
+
+@dataclass
+class PgbenchSession(Session):
+    driver: "PgbenchDriver"
+
+    def __post_init__(self) -> None:
+        self._started = self._dirtied = False
+        self._explained: set[tuple[str, str]] = set()
+
+    def _start(self) -> None:
+        self._started = True
+        if self.cached:
+            for server in self.shuffled_servers():
+                warmup.fill_buffers(server)
+        if self.driver.plan.loads > 1:
+            # With new statistics, one lucky sample cannot favour an arm in every round.
+            for server in self.shuffled_servers():
+                warmup.maintain(server, "ANALYZE")
+
+    def warm(self, test: Test) -> None:
+        if not self._started:
+            self._start()
+        if _is_built_in(test) and test.writes and self.cached and not self._dirtied:
+            self._dirtied = True
+            for server in self.shuffled_servers():
+                warmup.dirty_accounts(server)
+
+    def _add_plans(self, test: Test, measured: dict[str, Measurement], clients: int) -> None:
+        """Explain the script on all arms or on none, since doing so may change the data."""
+        driver = self.driver
+        slowest = max((arm.seconds or 0) / (arm.work or 1) for arm in measured.values()) * clients
+        quick = slowest < _QUICK_TRANSACTION_SECONDS
+        settles = quick and driver.plan.options.prepared
+        transactions = query_plans.EXECUTIONS_TO_SETTLE if settles else 1
+        for server in self.shuffled_servers():
+            key = server.arm.id, test.name
+            if key not in driver.known_plans or (quick and key not in self._explained):
+                self._explained.add(key)
+                explained = plans.explain(driver.jobs[test.name], server, transactions)
+                driver.known_plans[key] = query_plans.keep(driver.journal, *key, explained)
+            measurement = measured[server.arm.id]
+            measurement.plans = driver.known_plans[key]
+            for label in measurement.plans.keys() & measurement.statements.keys():
+                measurement.statements[label].plans = {label: measurement.plans[label]}
+
+    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
+        job = self.driver.jobs[test.name]
+        measured = Trial(Lineup(self), quota, job, clients).run(seed, self.cached)
+        if not any(measurement.invalid for measurement in measured.values()):
+            self._add_plans(test, measured, clients)
+        return measured
+
+    def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
+        quick = quota.seconds_per_event < _QUICK_TRANSACTION_SECONDS
+        transactions = query_plans.EXECUTIONS_TO_SETTLE if quick else 1
+        return plans.analyzer(self.driver.jobs[test.name], server, transactions)
+
+
 class PgbenchDriver(SlicingDriver):
+    session_type = PgbenchSession
     suspends_writes = True
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
@@ -41,10 +102,7 @@ class PgbenchDriver(SlicingDriver):
         self.client = f"pgbench {self._tools.version}"
         if self._suite.max_tries > 1:
             self._require("--max-tries", _FIRST_MAJOR_TO_RETRY)
-        self._inputs = Inputs(self._tools, self._suite.dataset.inputs)
-        self._needs = Needs()
-        for setup in self._inputs.setups:
-            self._needs.scan(setup.name, self._inputs.lines(setup, schema_only=True))
+        self._loader = loader.Loader(plan, self._suite, self._tools)
         self.jobs = {test.name: self._invocation(test) for test in self._suite.tests}
         # These are the latest plans by arm id and test, for rounds that do not take their own.
         self.known_plans: dict[tuple[str, str], dict[str, QueryPlan]] = {}
@@ -71,7 +129,7 @@ class PgbenchDriver(SlicingDriver):
                 f"{self.client} cannot read {script.name}:\n"
                 + printed.replace(str(file), script.name).removeprefix("pgbench: error: ")
             )
-        self._needs.scan(script.name, text.encode().splitlines(keepends=True))
+        self._loader.needs.scan(script.name, text.encode().splitlines(keepends=True))
         return text
 
     def _invocation(self, test: ScriptTest) -> Invocation:
@@ -82,10 +140,10 @@ class PgbenchDriver(SlicingDriver):
         return Invocation(self.plan, self._suite, self._tools, scripts)
 
     def check(self, server: Server) -> None:
-        self._needs.check(server)
+        self._loader.needs.check(server)
 
     def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
-        loader.load(server, self.plan, self._suite, self._tools, self._inputs, self._needs.roles)
+        self._loader.load(server)
         self.plan.record_data_bytes(server.database_bytes())
         return loader.checksums(server)
 
@@ -100,68 +158,3 @@ class PgbenchDriver(SlicingDriver):
 
     def warm_up_wal_bytes(self) -> int:
         return self.plan.data_bytes if any(map(_is_built_in, self._suite.tests)) else 0
-
-    def session(self, servers: list[Server], order: random.Random, cached: bool) -> Session:
-        return PgbenchSession(self, servers, order, cached)
-
-    def analyzer(self, server: Server, test: Test, quota: Quota, cached: bool) -> Analyzer:
-        quick = quota.seconds_per_event < _QUICK_TRANSACTION_SECONDS
-        transactions = query_plans.EXECUTIONS_TO_SETTLE if quick else 1
-        return plans.ScriptAnalyzer(self.jobs[test.name], server, transactions)
-
-
-def _is_built_in(test: Test) -> bool:
-    return narrowed(test, ScriptTest).scripts[0].text is None
-
-
-class PgbenchSession(SlicingSession):
-    def __init__(
-        self, driver: PgbenchDriver, servers: list[Server], order: random.Random, cached: bool
-    ) -> None:
-        super().__init__(servers, order, cached)
-        self._driver = driver
-        self._started = self._dirtied = False
-        self._explained: set[tuple[str, str]] = set()
-
-    def _start(self) -> None:
-        self._started = True
-        if self._cached:
-            for server in self._shuffled():
-                warmup.fill_buffers(server)
-        if self._driver.plan.loads > 1:
-            # With new statistics, one lucky sample cannot favour an arm in every round.
-            for server in self._shuffled():
-                warmup.maintain(server, "ANALYZE")
-
-    def warm(self, test: Test) -> None:
-        if not self._started:
-            self._start()
-        if _is_built_in(test) and test.writes and self._cached and not self._dirtied:
-            self._dirtied = True
-            for server in self._shuffled():
-                warmup.dirty_accounts(server)
-
-    def _add_plans(self, test: Test, measured: dict[str, Measurement], clients: int) -> None:
-        """Explain the script on all arms or on none, since doing so may change the data."""
-        driver = self._driver
-        slowest = max((arm.seconds or 0) / (arm.work or 1) for arm in measured.values()) * clients
-        quick = slowest < _QUICK_TRANSACTION_SECONDS
-        settles = quick and driver.plan.options.prepared
-        transactions = query_plans.EXECUTIONS_TO_SETTLE if settles else 1
-        for server in self._shuffled():
-            key = server.arm.id, test.name
-            if key not in driver.known_plans or (quick and key not in self._explained):
-                self._explained.add(key)
-                explained = plans.explain(driver.jobs[test.name], server, transactions)
-                driver.known_plans[key] = query_plans.keep(driver.journal, *key, explained)
-            measurement = measured[server.arm.id]
-            measurement.plans = driver.known_plans[key]
-            for label in measurement.plans.keys() & measurement.statements.keys():
-                measurement.statements[label].plans = {label: measurement.plans[label]}
-
-    def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        job = self._driver.jobs[test.name]
-        measured = Trial(job, self._servers, clients, quota, self._order).run(seed, self._cached)
-        if not any(measurement.invalid for measurement in measured.values()):
-            self._add_plans(test, measured, clients)
-        return measured

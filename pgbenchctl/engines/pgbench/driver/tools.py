@@ -1,14 +1,18 @@
 """One pgbench, one psql and one pg_restore serve all arms. This module finds and runs them."""
 
 import os
+import random
 import re
 import signal
 import subprocess
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
+from pgbenchctl.engines.pgbench.driver.script import Command
 from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.suite.scripts import ScriptSuite
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
@@ -52,9 +56,8 @@ class Tools:
             "PGCLIENTENCODING": "UTF8",
             "PGOPTIONS": " ".join(f"-c {name}={value}" for name, value in escaped.items()),
         }
-        command = [self._bindir / program, *arguments]
         return self.workspace.spawn(
-            command,
+            [self._bindir / program, *arguments],
             output,
             cwd=self.data,
             variables=variables,
@@ -89,3 +92,33 @@ def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:
         names += ["idle_in_transaction_session_timeout", "statement_timeout", "transaction_timeout"]
     known = server.query("SELECT name FROM pg_settings WHERE name LIKE '%timeout'")
     return {name: "0" for name in names if [name] in known}
+
+
+@dataclass(frozen=True)
+class ParsedScript:
+    commands: list[Command]
+    weight: int
+    # Where scripts are mixed, this puts the script's name before its labels.
+    prefix: str
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """An Invocation is what every pgbench of one test is given, whichever arm it is for."""
+
+    plan: Plan
+    suite: ScriptSuite
+    tools: Tools
+    scripts: list[ParsedScript]
+
+    def arguments(self, server: Server, seed: str) -> list[str]:
+        options = [f"--define={name}={value}" for name, value in self.suite.variables.items()]
+        options.append(f"--protocol={'prepared' if self.plan.options.prepared else 'simple'}")
+        options.append(f"--random-seed={random.Random(seed).getrandbits(31)}")
+        if self.suite.max_tries > 1:
+            options.append(f"--max-tries={self.suite.max_tries}")
+        return [*options, server.conninfo]
+
+    def mentions(self, word: str) -> bool:
+        commands = (command for script in self.scripts for command in script.commands)
+        return any(word in command.text.lower() for command in commands)

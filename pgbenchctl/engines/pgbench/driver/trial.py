@@ -1,23 +1,24 @@
 """A trial runs one test on the arms that are up. It warms them, then alternates between them."""
 
-import random
+import math
 import time
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 
-from pgbenchctl.engines.pgbench.driver import figures, gates, warmup
-from pgbenchctl.engines.pgbench.driver.gates import Cuts, Turns, Wrapper
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation
+from pgbenchctl.engines.pgbench.driver import gates, warmup
+from pgbenchctl.engines.pgbench.driver.gates import Cuts, Place, Turns, Wrapper
+from pgbenchctl.engines.pgbench.driver.output import ROUNDING_SECONDS, Row
 from pgbenchctl.engines.pgbench.driver.process import Pgbench
-from pgbenchctl.engines.pgbench.driver.tools import without_timeouts
+from pgbenchctl.engines.pgbench.driver.tools import Invocation, without_timeouts
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.cluster import counters
-from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
-from pgbenchctl.runner.lineup import Lineup
+from pgbenchctl.runner.lineup import Lineup, SlicedTrial
 
 _EMPTY_TURNS = 3
+# Leaving one gate may take this much longer than leaving another.
+_GATE_JITTER_SECONDS = 0.0002
 
 
 def _untimed_turns(quota: Quota, clients: int) -> list[Turns]:
@@ -32,20 +33,35 @@ def _untimed_turns(quota: Quota, clients: int) -> list[Turns]:
     return turns
 
 
-class Trial:
-    def __init__(
-        self,
-        job: Invocation,
-        servers: list[Server],
-        clients: int,
-        quota: Quota,
-        order: random.Random,
-    ) -> None:
+def _statements(pgbench: Pgbench, rows: dict[Place, Row]) -> dict[str, Measurement]:
+    """Return the measurement of each statement by its label."""
+    wrapper = pgbench.wrapper
+    executions = {place: pgbench.passed[gate] for gate, place in wrapper.inner_gates.items()}
+    statements = {}
+    for place, label in wrapper.measured.items():
+        if not label:
+            continue
+        # The command after the statement reads the clock, and may be charged part of its time.
+        row, late = rows[place], rows[place[0], place[1] + 1].seconds
+        seconds = row.seconds + late
+        if place in pgbench.paused:
+            # pgbench leaves a failed execution out of its mean, but its pauses are in our sum.
+            failed = row.failures or row.retries
+            seconds = 0 if failed else seconds - pgbench.paused[place] / executions[place]
+        statements[label] = Measurement(
+            work=1,
+            seconds=seconds if seconds > 0 else None,
+            counters={"failed_transactions": row.failures, "retries": row.retries},
+            resolution_seconds=ROUNDING_SECONDS * (2 if late else 1),
+        )
+    return statements
+
+
+class Trial(SlicedTrial):
+    def __init__(self, lineup: Lineup, quota: Quota, job: Invocation, clients: int) -> None:
+        super().__init__(lineup, quota)
         self._job = job
-        self._servers = {server.arm.id: server for server in servers}
         self._clients = clients
-        self._quota = quota
-        self._lineup = Lineup(list(self._servers), order)
         self._running: dict[str, Pgbench] = {}
         self._cuts = None
         # A script that sets timeouts of its own could fail if it were held within a transaction.
@@ -63,16 +79,16 @@ class Trial:
         self._before = _untimed_turns(quota, clients)
         self._turns = [*self._before, *measured, Turns(gates.FLUSH)]
         self._timed_turns = sum(turns.count for turns in measured)
-        self._turns_left = dict.fromkeys(self._servers, self._timed_turns)
+        self._turns_left = dict.fromkeys(lineup.servers, self._timed_turns)
         # This is one figure for all arms, so that it adds no noise to their ratio.
         self._empty_turn_seconds = 0.0
         # By arm, these are its first and last release and the sum of its turns, on our own clock.
         self._started: dict[str, float] = {}
         self._ended: dict[str, float] = {}
-        self._in_turns: dict[str, float] = dict.fromkeys(self._servers, 0.0)
+        self._in_turns: dict[str, float] = dict.fromkeys(lineup.servers, 0.0)
 
     def _start(self, arm: str, seed: str, cached: bool, held: ExitStack) -> None:
-        job, server = self._job, self._servers[arm]
+        job, server = self._job, self.lineup.servers[arm]
         exact = server.version_number >= counters.EXACT_STATISTICS
         upkeep = {
             gates.TOUCH: warmup.page_reads(server) if cached else [],
@@ -81,14 +97,9 @@ class Trial:
         wrapper = Wrapper(job.tools.workspace.sockets / f"gates-{arm}", self._turns)
         for script in job.scripts:
             wrapper.add_script(script.commands, script.prefix, upkeep, self._cuts)
-        self._running[arm] = pgbench = Pgbench(
-            job.tools,
-            wrapper,
-            [script.weight for script in job.scripts],
-            self._clients,
-            job.arguments(server, seed),
-            without_timeouts(server, running_too=bool(self._cuts)),
-        )
+        settings = without_timeouts(server, running_too=bool(self._cuts))
+        pgbench = Pgbench(job, wrapper, self._clients, job.arguments(server, seed), settings)
+        self._running[arm] = pgbench
         held.callback(pgbench.close)
         pgbench.wait()
         newest = server.query(
@@ -100,8 +111,8 @@ class Trial:
     def _untimed_turn(self) -> dict[str, float]:
         """Give each arm one turn, and return when each began."""
         began = {}
-        for arm in self._lineup.next_order():
-            with self._lineup.guarding(arm):
+        for arm in self.lineup.next_order():
+            with self.lineup.guarding(arm):
                 began[arm] = self._running[arm].release()
                 self._running[arm].wait()
         return began
@@ -122,77 +133,77 @@ class Trial:
         runs_on = self._cuts and self._cuts.has_long and not self._is_done(arm)
         return pgbench.at_meeting_gate or (pgbench.between_transactions and not runs_on)
 
-    def _give_slice(self, arm: str) -> None:
-        """Let the arm run until its backend is suspended, or it has to wait for the other arms."""
+    def _give_slice(self, arm: str) -> bool:
+        """Let the arm run for a slice. Return True if it then has to wait for the other arms."""
         pgbench, began = self._running[arm], time.monotonic()
         while True:
             if pgbench.at_gate:
                 if pgbench.between_transactions:
                     self._turns_left[arm] -= 1
                 self._started.setdefault(arm, pgbench.release())
-            pgbench.advance(self._quota.suspend_after_seconds)
+            pgbench.advance(self.quota.suspend_after_seconds)
             if not pgbench.at_gate or self._waits_for_the_others(arm):
                 break
         self._in_turns[arm] += time.monotonic() - began
+        return pgbench.at_gate
 
-    def _alternate(self) -> None:
-        while behind := {arm for arm in self._lineup.live() if not self._is_done(arm)}:
+    def _run_timed(self) -> None:
+        while behind := [arm for arm in self.lineup.live() if not self._is_done(arm)]:
             # The arms take slices until each has reached the gate where they all meet.
-            while behind := behind - self._lineup.errors.keys():
-                for arm in self._lineup.next_order():
-                    if arm not in behind:
-                        continue
-                    with self._lineup.guarding(arm):
-                        self._give_slice(arm)
-                    if self._running[arm].at_gate:
-                        behind.discard(arm)
+            self.lineup.until_done(behind, self._give_slice)
         self._ended = self._untimed_turn()
 
     def _counters(self, arm: str) -> dict[str, float]:
-        server, pgbench = self._servers[arm], self._running[arm]
+        server, pgbench = self.lineup.servers[arm], self._running[arm]
         ((newest_xid, workers),) = server.query(
             "SELECT txid_snapshot_xmax(txid_current_snapshot()), "
             "current_setting('max_parallel_workers')"
         )
         may_be_parallel = workers != "0" or self._job.mentions("parallel")
+        worker_seconds = processes.reaped_cpu_seconds(server.pid) if may_be_parallel else 0
         return counters.read(server, pgbench.backends) | {
             "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
             "client_switches": processes.context_switches(pgbench.pid),
             "writing_transactions": int(newest_xid),
-            "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid)
-            if may_be_parallel
-            else 0,
+            "worker_cpu_seconds": worker_seconds,
         }
 
     def run(self, seed: str, cached: bool) -> dict[str, Measurement]:
-        lineup = self._lineup
         with ExitStack() as held:
-            lineup.on_each(lambda arm: self._start(arm, seed, cached, held))
+            self.lineup.on_each(lambda arm: self._start(arm, seed, cached, held))
             running = self._running.values()
             pids = [pid for pgbench in running for pid in (pgbench.pid, *pgbench.backends)]
-            with processes.sharing_a_core(pids) if self._quota.pinned else nullcontext():
-                self._warm()
-                before = lineup.on_each(self._counters)
-                began = time.monotonic()
-                self._alternate()
-                window = began, time.monotonic()
-                after = lineup.on_each(self._counters)
-            measured = lineup.on_each(self._measurement)
-        for arm, measurement in measured.items():
-            measurement.counters |= counters.growth(before[arm], after[arm])
-            measurement.window = window
-        return measured | lineup.failures()
+            return self._run_phases(pids)
+
+    def _seconds(self, arm: str, rows: dict[Place, Row]) -> tuple[float, float]:
+        """Return the arm's time without its waits at gates, and by how much that may be off."""
+        if self._clients > 1:
+            in_gates = self._empty_turn_seconds * self._timed_turns
+            seconds = max(self._in_turns[arm] - in_gates, _GATE_JITTER_SECONDS)
+            # Where gates are a large part of a turn, an error in their figure could hide a change.
+            return seconds, in_gates / 2 if in_gates > seconds / 4 else 0.0
+        # pgbench has timed a single client's waits, with the start and end of their shells.
+        pgbench = self._running[arm]
+        passed = {gate: pgbench.passed[gate] for gate in pgbench.wrapper.timed_gates}
+        waited = math.fsum(rows[gate].seconds * count for gate, count in passed.items())
+        seconds = self._ended[arm] - self._started[arm] - waited - sum(pgbench.paused.values())
+        return seconds, _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(passed.values())
 
     def _measurement(self, arm: str) -> Measurement:
         pgbench = self._running[arm]
         rows = pgbench.finish()
-        if self._clients > 1:
-            in_gates = self._empty_turn_seconds * self._timed_turns
-            taken = figures.time_of_several_clients(self._in_turns[arm], in_gates)
-        else:
-            taken = figures.time_of_one_client(pgbench, rows, self._ended[arm] - self._started[arm])
-        measured = figures.measurement(pgbench, rows, self._quota.events * self._clients, taken)
+        seconds, resolution = self._seconds(arm, rows)
+        failures = sum(rows[place].failures for place in pgbench.wrapper.measured)
+        retries = sum(rows[place].retries for place in pgbench.wrapper.measured)
+        # A retry starts the script again, so a turn counts tries and not transactions.
+        succeeded = self.quota.events * self._clients - failures - retries
         # The pilot starts with a single try, and must go on if that fails.
-        if not measured.work and self._quota.seconds_per_event:
+        if not succeeded and self.quota.seconds_per_event:
             raise RunError("every transaction met a deadlock or a serialization failure")
-        return measured
+        return Measurement(
+            work=succeeded,
+            seconds=max(seconds, resolution),
+            counters={"events": succeeded, "failed_transactions": failures, "retries": retries},
+            resolution_seconds=resolution,
+            statements=_statements(pgbench, rows),
+        )

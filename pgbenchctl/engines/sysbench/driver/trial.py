@@ -1,6 +1,7 @@
 """A trial runs one step under sysbench, and reads the counters over its measured part."""
 
 import math
+import random
 from contextlib import suppress
 from typing import IO
 
@@ -14,8 +15,12 @@ from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import hardware, processes
 
 
-def arguments(step: ProtocolStep, clients: int) -> list[str]:
-    options = [f"--step={step.test.name}", f"--threads={clients}"]
+def seed_option(stream: str) -> str:
+    return f"--rand-seed={random.Random(stream).randrange(1, 2**31)}"
+
+
+def arguments(step: ProtocolStep, clients: int, seed: str) -> list[str]:
+    options = [f"--step={step.test.name}", f"--threads={clients}", seed_option(seed)]
     if step.events:
         return [*options, f"--events={step.events * clients}", "--time=0"]
     seconds = step.warm_up_seconds + step.seconds
@@ -83,8 +88,8 @@ class Trial:
                 work, seconds = work * share, seconds * share
         return Measurement(work, seconds, resolution_seconds=seconds * output.ROUNDING / rounded)
 
-    def run(self, sysbench: Sysbench, seed_option: str, kept: IO[bytes]) -> Measurement:
-        options = [*arguments(self._step, self._clients), seed_option]
+    def run(self, sysbench: Sysbench, seed: str, kept: IO[bytes]) -> Measurement:
+        options = arguments(self._step, self._clients, seed)
         finished = sysbench.run(self._server, options, kept, self._watch)
         final, measured = finished.reports[-1], self._timed(finished.reports)
         measured.latency_ms = {"p95": final.latency_p95_ms, "max": final.latency_max_ms}
