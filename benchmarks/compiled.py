@@ -8,15 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import source
-from benchmarks.support import (
-    Sweep,
-    build_planted,
-    contains,
-    figure,
-    half_width,
-    open_directory,
-    sweep,
-)
+from benchmarks.precision import planted_arms
+from benchmarks.support import Sweep, contains, figure, half_width, sweep
 
 BTREE_EXAMPLE = Path(__file__).parents[1] / "examples/btree/experiment.yml"
 _SPINS = 1000
@@ -76,16 +69,8 @@ def compiler_flags(runs: Path, _: Path) -> Iterator[str]:
 
 def planted_under_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     yield "the true ratio of tps is about 0.952"
-    with open_directory() as directory:
-        yield from _verdicts(
-            sweep(
-                runs,
-                "18.4",
-                f"--set=shared_preload_libraries={build_planted(prefix, directory)}",
-                *(f"--vary=planted.slowdown_percent={percent}" for percent in (0, 5)),
-                *("--suite=pgbench", "--tests=select-only"),
-            )
-        )
+    with planted_arms(prefix, 5) as arms:
+        yield from _verdicts(sweep(runs, *arms, "--suite=pgbench", "--tests=select-only"))
 
 
 def long_statement_under_pgbench(runs: Path, _: Path) -> Iterator[str]:

@@ -46,6 +46,7 @@ class Bench:
     """A Bench holds all that the rounds need once the data is loaded."""
 
     def __init__(self, driver: Driver, record: ScheduleRecord, loads: dict[str, Snapshots]) -> None:
+        """`loads` has the snapshots of each arm that was loaded, by its id."""
         self.driver = driver
         self.plan, self.workspace, self.journal = driver.plan, driver.workspace, driver.journal
         self.strategy = strategy_of(self.plan)

@@ -74,16 +74,20 @@ class SlicedTrial(ABC):
     quota: Quota
 
     @abstractmethod
-    def _warm(self) -> None: ...
+    def _warm(self) -> None:
+        """Run the untimed part on all arms."""
 
     @abstractmethod
-    def _counters(self, arm: str) -> dict[str, float]: ...
+    def _counters(self, arm: str) -> dict[str, float]:
+        """Read the arm's cumulative counters."""
 
     @abstractmethod
-    def _run_timed(self) -> None: ...
+    def _run_timed(self) -> None:
+        """Run the quota, with the arms taking turns."""
 
     @abstractmethod
-    def _measurement(self, arm: str) -> Measurement: ...
+    def _measurement(self, arm: str) -> Measurement:
+        """Return what the arm did in the timed part. The counters' growth is added to it."""
 
     def _run_phases(self, pids: list[int]) -> dict[str, Measurement]:
         """Measure the arms. If the quota is pinned, the given processes share our core."""

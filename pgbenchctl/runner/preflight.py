@@ -177,12 +177,12 @@ def check_host(plan: Plan, workspace: Workspace, journal: Journal) -> Capacity:
 
 def check_arm(driver: Driver, capacity: Capacity, arm: PlannedArm) -> Footprint:
     """Refuse an arm that cannot run the plan, and return what it takes from the host."""
-    data, earlier = driver.workspace.clusters / driver.plan.data_owner(arm).id, driver.plan.earlier
+    data = driver.workspace.clusters / driver.plan.data_owner(arm).id
     with blaming(arm):
         footprint = _footprint(driver.workspace, arm, data)
         capacity.check_memory(footprint)
         probed = _probe(driver, arm, data)
-        if earlier:
+        if earlier := driver.plan.earlier:
             resume.check_arm(arm, earlier.arms[arm.id], probed)
     driver.journal.write(f"arms/{arm.id}.json", probed)
     return replace(footprint, settings=probed.settings)

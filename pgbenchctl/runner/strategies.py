@@ -21,6 +21,8 @@ _ROUNDS_FOR_A_PRECISION = 30
 
 
 class Strategy(ABC):
+    """A Strategy orders a round's tests, and estimates the time and disk that a plan takes."""
+
     # If this is set, each test goes on from what the earlier ones left, on one start of the server.
     cumulative: bool
     # If this is set, it is the only schedule that the strategy allows.

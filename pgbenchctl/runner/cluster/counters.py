@@ -33,11 +33,9 @@ def _expressions(version: int) -> dict[str, str]:
 
 
 def read(server: Server, backends: list[int]) -> dict[str, float]:
-    expressions = _expressions(server.version_number)
     if server.version_number >= EXACT_STATISTICS:
         server.query(FLUSH_STATISTICS)
-    (row,) = server.query("SELECT " + ", ".join(f"({sql})" for sql in expressions.values()))
-    counters: dict[str, float] = dict(zip(expressions, map(int, row), strict=True))
+    counters: dict[str, float] = {**server.numbers(_expressions(server.version_number))}
 
     family = [server.pid, *processes.server_children(server.pid)]
     counters["backend_cpu_seconds"] = sum(map(processes.cpu_seconds, backends))

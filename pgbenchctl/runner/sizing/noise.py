@@ -19,7 +19,7 @@ from pgbenchctl.runner.driver import SlicingDriver
 _FIRST_ROUND = 10_001
 # Each test first runs a tenth as long, to warm up.
 _WITH_WARM_UP = 1.1
-# This key stands for the measurement with a planted slowdown.
+# This stands in place of a case for the measurement with a planted slowdown.
 PLANTED = "planted"
 
 
@@ -37,27 +37,27 @@ class NoiseRounds:
     round_seconds: list[float] = field(default_factory=list)
     _timed_seconds: dict[Case | str, float] = field(default_factory=lambda: defaultdict(float))
 
-    def _parts(self, key: Case) -> list[Quota]:
-        quota = self.bench.quotas[key]
+    def _parts(self, case: Case) -> list[Quota]:
+        quota = self.bench.quotas[case]
         if self.bench.plan.options.transactions or quota.events < 2:
             return [quota, quota] if self.always_twice else [quota]
         half = quota.resized(quota.events // 2)
         return [half, half]
 
     def _measure(
-        self, stage: Stage, test: Test, clients: int, quota: Quota, key: Case | str
+        self, stage: Stage, test: Test, clients: int, quota: Quota, case: Case | str
     ) -> None:
         done = len(self.round_seconds)
-        rounds = self.logs.setdefault(key, [])
+        rounds = self.logs.setdefault(case, [])
         rounds += [{} for _ in range(done + 1 - len(rounds))]
         part = len(rounds[-1].get(stage.turn.arms[0].id, []))
-        seed = self.bench.plan.stream("noise", done, key, part)
+        seed = self.bench.plan.stream("noise", done, case, part)
         for arm, measurement in stage.measure(test, clients, quota, seed).items():
             if measurement.invalid or not measurement.seconds:
-                self.errors[key] = measurement.invalid or "it took no time"
+                self.errors[case] = measurement.invalid or "it took no time"
             else:
                 rounds[-1].setdefault(arm, []).append(math.log(measurement.seconds))
-                self._timed_seconds[key] += measurement.seconds
+                self._timed_seconds[case] += measurement.seconds
 
     def run_one(self) -> float:
         """Run one more round, and return its seconds."""
@@ -67,33 +67,33 @@ class NoiseRounds:
         for turn in bench.turns(number):
             for stage in bench.stages(turn):
                 for test, clients in stage.cases():
-                    key = test.name, clients
-                    for quota in self._parts(key):
-                        self._measure(stage, test, clients, quota, key)
-                    if self.planted and self.planted[0] == key:
+                    case = test.name, clients
+                    for quota in self._parts(case):
+                        self._measure(stage, test, clients, quota, case)
+                    if self.planted and self.planted[0] == case:
                         self._measure(stage, test, clients, self.planted[1], PLANTED)
                 stage.drain()
         self.round_seconds.append(time.monotonic() - began)
         return self.round_seconds[-1]
 
-    def log_ratios(self, key: Case | str, arm: str) -> list[list[float]]:
+    def log_ratios(self, case: Case | str, arm: str) -> list[list[float]]:
         """Compare an arm with the first one, by round and half."""
         base = self.bench.plan.arms[0].id
         return [
             [old - new for new, old in zip(by_arm[arm], by_arm[base], strict=True)]
-            for by_arm in self.logs[key]
+            for by_arm in self.logs[case]
         ]
 
-    def _noise(self, key: Case) -> Noise:
-        parts = self._parts(key)
+    def _noise(self, case: Case) -> Noise:
+        parts = self._parts(case)
         # The parts together may be a little more or less than the quota.
-        length = sum(part.events for part in parts) / self.bench.quotas[key].events
-        by_arm = [self.log_ratios(key, arm.id) for arm in self.bench.plan.arms[1:]]
+        length = sum(part.events for part in parts) / self.bench.quotas[case].events
+        by_arm = [self.log_ratios(case, arm.id) for arm in self.bench.plan.arms[1:]]
         total = fmean(variance(map(fmean, rounds)) for rounds in by_arm)
         within = total / 2
         if len(parts) > 1:
             within = fmean((one - two) ** 2 / 4 for rounds in by_arm for one, two in rounds)
-        seconds = _WITH_WARM_UP * self._timed_seconds[key] / len(self.round_seconds) / length
+        seconds = _WITH_WARM_UP * self._timed_seconds[case] / len(self.round_seconds) / length
         return Noise(max(0, total - within), min(total, within) * length, seconds)
 
     def _with_limits(self, noise: Noise, test: Test, clients: int) -> Noise:

@@ -47,8 +47,9 @@ class Pilot:
         self._driver = driver
         # This is set if other processes do some arm's reads.
         self._io_workers = any(
-            arm.settings.get("io_method") == "worker" and bench.plan.data_bytes > arm.shared_buffers
-            for arm in footprints
+            footprint.settings.get("io_method") == "worker"
+            for footprint in footprints
+            if bench.plan.data_bytes > footprint.shared_buffers
         )
         self._paces: dict[Case, Pace] = defaultdict(Pace)
 

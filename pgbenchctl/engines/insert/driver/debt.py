@@ -37,9 +37,7 @@ _COLLECTOR_SECONDS = 0.6
 
 
 def read(server: Server, second: float) -> DebtReading:
-    (row,) = server.query("SELECT " + ", ".join(f"({sql})" for sql in _FIGURES.values()))
-    figures = {name: int(value or 0) for name, value in zip(_FIGURES, row, strict=True)}
-    return DebtReading(second, **figures)
+    return DebtReading(second, **server.numbers(_FIGURES))
 
 
 def await_statistics(server: Server) -> None:

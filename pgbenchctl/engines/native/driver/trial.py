@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -27,6 +27,9 @@ class Trial(SlicedTrial):
     job: Assignment
     journal: Journal
     events_drawn: int = 0
+    # By arm, these are the pids of its backends and the time of its slices.
+    _backends: dict[str, list[int]] = field(default_factory=dict)
+    _elapsed_ns: Counter[str] = field(default_factory=Counter)
 
     def _call(self, method: Callable[..., T], *arguments: object) -> list[T]:
         return self.clients.call(self.job.clients, method, *arguments)

@@ -21,6 +21,7 @@ from pgbenchctl.runner.errors import RefusedError, RunError
 # Roles and tablespaces belong to the cluster that was dumped, and a subscription would call it.
 _NOT_RESTORED = ("owner", "privileges", "tablespaces", "subscriptions", "publications")
 _GZIP_MAGIC = b"\x1f\x8b"
+_MOST_ERROR_BYTES = 4096
 _REWRITTEN_IN_DUMPS = {
     # From 17 on, every dump starts with this, and older servers refuse it.
     b"SET transaction_timeout = 0;\n": b"\n",
@@ -52,6 +53,8 @@ def _for_any_version(lines: Iterator[bytes], tools: Tools) -> Iterator[bytes]:
 
 
 class Loader:
+    """A Loader holds the user's setup files, and runs them as SQL whatever form they came in."""
+
     def __init__(self, plan: Plan, suite: ScriptSuite, tools: Tools) -> None:
         """Move the shipped files to where the tools can read them, and note what they need."""
         self._plan = plan
@@ -117,10 +120,8 @@ class Loader:
                 assert process.stdin
                 process.stdin.writelines(_for_any_version(lines, self._tools))
             if process.wait():
-                size = os.fstat(errors.fileno()).st_size
-                problem = os.pread(errors.fileno(), 4096, max(0, size - 4096)).decode(
-                    errors="replace"
-                )
+                errors.seek(max(0, errors.seek(0, os.SEEK_END) - _MOST_ERROR_BYTES))
+                problem = errors.read().decode(errors="replace")
                 problem = problem[max(0, problem.rfind("psql:")) :].strip()
                 problem = re.sub(r"^psql:<stdin>:", lambda _: f"{setup.name}, line ", problem)
                 hint = "the database starts empty; a dump made with --clean also needs --if-exists"

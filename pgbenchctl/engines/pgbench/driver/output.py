@@ -30,7 +30,7 @@ class Row:
 def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
     found = {}
     for script, header in enumerate(_HEADER.finditer(output)):
-        counts = ("failures" in header[1]) + ("retries" in header[1])
+        counts = sum(column in header[1] for column in ("failures", "retries"))
         pattern = re.compile(r" +(\d+\.\d+)" + r" +(\d+)" * counts + r" .*\n")
         offset, number = header.end(), 0
         while row := pattern.match(output, offset):

@@ -1,6 +1,7 @@
 """This module finds the sysbench program, lets it into a server over TCP, and runs it."""
 
 import contextlib
+import pkgutil
 import random
 import re
 import resource
@@ -14,16 +15,39 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
-from pgbenchctl.engines.sysbench.driver import output, script
+from pgbenchctl.engines.sysbench.driver import output
+from pgbenchctl.model.codec import encode
 from pgbenchctl.model.options import MeasuringOptions
-from pgbenchctl.model.suite.statements import ProtocolSuite
-from pgbenchctl.runner.cluster.server import LOOPBACK, SUPERUSER, Server, complaints
+from pgbenchctl.model.suite.statements import ProtocolStep, ProtocolSuite
+from pgbenchctl.runner.cluster.server import LIFT_LIMITS, LOOPBACK, SUPERUSER, Server, complaints
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.host.workspace import Workspace
 
 # The kernel gives outgoing connections higher ports, so one of these stays free between starts.
 _PORTS = range(25000, 30000)
 _LINES_SHOWN = 3
+
+
+def _as_lua(value: object) -> str:
+    """Return a JSON value as Lua."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"[{_as_lua(k)}] = {_as_lua(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "{" + ", ".join(map(_as_lua, value)) + "}"
+    if isinstance(value, str):
+        plain = (
+            chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03}" for b in value.encode()
+        )
+        return f'"{"".join(plain)}"'
+    return str(value).lower()
+
+
+def _lua_script(suite: ProtocolSuite) -> bytes:
+    """Return the Lua that sysbench runs: the suite as data, and our interpreter of it."""
+    tests = {step.test.name: step.test for step in suite.steps if isinstance(step, ProtocolStep)}
+    data = encode({"dataset": suite.dataset, "tests": tests, "lift_limits": LIFT_LIMITS})
+    interpreter = pkgutil.get_data(__package__, "workload.lua") or b""
+    return f"WORKLOAD = {_as_lua(data)}\n\n".encode() + interpreter
 
 
 @dataclass(frozen=True)
@@ -89,7 +113,7 @@ class Sysbench:
         self.port = free_port()
         # A password is needed because other users of the host can reach loopback too.
         self._password = secrets.token_hex(16)
-        self.script = script.text(suite)
+        self.script = _lua_script(suite)
         self._directory = workspace.directory("sysbench")
         (self._directory / "workload.lua").write_bytes(self.script)
         workspace.own(self._directory / "workload.lua")
