@@ -46,6 +46,7 @@ def unread_differences(arm: Arm, base: Arm) -> list[str]:
 
 
 def changes(names: list[str], old: dict[str, str], new: dict[str, str]) -> str:
+    """Describe how these names' values changed, as in `jit on -> off, work_mem 4MB -> 1MB`."""
     return ", ".join(
         f"{name} {old.get(name) or '(empty)'} -> {new.get(name) or '(empty)'}" for name in names
     )
@@ -66,6 +67,7 @@ def locale_changes(arm: Arm, base: Arm) -> str:
 
 
 def layout_may_matter(arm: Arm, base: Arm) -> bool:
+    """Tell if the binaries differ, and relinking did not average their code layouts out."""
     return arm.binary_sha256 != base.binary_sha256 and not (arm.relinked and base.relinked)
 
 

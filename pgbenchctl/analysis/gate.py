@@ -7,7 +7,7 @@ PASSED, SLOWER, UNCERTAIN = 0, 1, 4
 
 
 def _must_pass(row: TestRow, fail_below: float) -> bool:
-    """Excuse a statement that never ran, or is too short to show. Its script's rate covers it."""
+    """Tell if the row counts. A script's rate stands in for a statement too short to judge."""
     longest = max(result.value or 0 for result in row.results)
     return not row.statement or (fail_below < 1 and longest > shortest_to_show(1 - fail_below))
 

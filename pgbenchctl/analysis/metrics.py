@@ -106,7 +106,7 @@ LATE_METRICS = (
     _cost("buffer_reads_per_op", "buffer_reads", "buffer reads"),
     _cost("temp_bytes_per_op", "temp_bytes", "temp bytes"),
 )
-# Only other tools' saved output has these.
+# Only other tools' saved output has these. An importer gives them by name, in `Reading.printed`.
 SAVED_METRICS = (
     _latency("avg", combine=fmean),
     Metric("transactions_per_second"),
@@ -154,7 +154,7 @@ def printed_metrics(reading: Reading) -> dict[str, float]:
 
 
 def combined_metrics(repeats: Sequence[Mapping[str, float | None]]) -> MetricValues:
-    """Return every metric over these repeats of a test. With no repeats, all are unknown."""
+    """Return every metric over these repeats of a test. Without any, all are unknown."""
     combined: MetricValues = {}
     for metric in METRICS:
         known = [value for values in repeats if (value := values.get(metric.name)) is not None]

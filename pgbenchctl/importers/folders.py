@@ -37,7 +37,7 @@ def _assign_abort(path: Path, abort: str, contents: dict[Path, FileContent]) -> 
     if len(suspects) == 1:
         suspects[0].invalid = f"{abort}, says {printable(path.name)}"
     elif not any(reading.invalid for reading in suspects):
-        message = f"{printable(path)} tells of a run where {abort}, but not of which."
+        message = f"{printable(path)} says that {abort}, but not in which run."
         for reading in suspects:
             reading.warnings.append(RunWarning(WarningCode.CLIENTS_IDLE, message))
 

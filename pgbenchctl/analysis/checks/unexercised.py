@@ -21,7 +21,7 @@ from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.wording import listed
 
 _SECONDS_IN = {"s": 1, "min": 60, "h": 3600, "d": 86400}
-# So many full-page images are still written after the warm-up has dirtied every page.
+# Even after the warm-up has dirtied every page, up to this many full-page images are written.
 _STRAY_IMAGES_PER_OPERATION = 0.02
 _CHECKPOINT_SETTINGS = r"(max|min)_wal_size|checkpoint_.*"
 

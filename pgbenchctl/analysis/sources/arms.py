@@ -33,6 +33,8 @@ class RunReports:
 
 @dataclass
 class SourceArm:
+    """A SourceArm is one arm of a source, with its series and the warnings about reading it."""
+
     arm: Arm
     input: Input
     usable: list[Series]
@@ -47,16 +49,14 @@ class SourceArm:
 
 
 def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWarning]]:
-    """Drop a run that a reply quotes or a gzip repeats, as it would narrow the interval."""
+    """Drop the copies of a run, such as a quote in a mail, as they would narrow the interval."""
     firsts: dict[str, Reading] = {}
     warnings = []
     for reading in readings:
         latencies = [statement.ms.value for statement in reading.statements]
         figures = repr((reading.identity, reading.rate, printed_metrics(reading), latencies))
         if (first := firsts.setdefault(figures, reading)) is not reading:
-            message = (
-                f"{reading.place} has the very figures of {first.place}, and counts only once."
-            )
+            message = f"{reading.place} has the same figures as {first.place}, and counts once."
             warnings.append(RunWarning(WarningCode.RUN_REPEATED, message))
     return list(firsts.values()), warnings
 
@@ -116,13 +116,12 @@ def arms_of(sources: list[Source], engines: Engines, margin: float) -> list[Sour
             arms += _arms_of_run(len(arms), RunReports(source, engines, margin))
         else:
             arms.append(_saved_arm(len(arms), source))
-    uses = Counter(own.arm.name for own in arms)
-    names = [
-        f"{own.run.stored.name}/{own.arm.name}"
-        if own.run and uses[own.arm.name] > 1
-        else own.arm.name
-        for own in arms
-    ]
+    # An arm whose name is taken is called by its run's name too.
+    names = [own.arm.name for own in arms]
+    uses = Counter(names)
+    for index, own in enumerate(arms):
+        if own.run and uses[own.arm.name] > 1:
+            names[index] = f"{own.run.stored.name}/{own.arm.name}"
     for own, name in zip(arms, distinct(names), strict=True):
         own.arm = replace(own.arm, name=name)
     return arms

@@ -50,9 +50,8 @@ def _unmatched(rows: list[Row], index: int, base: int, names: list[str]) -> Iter
         by_reason: dict[str, list[str]] = defaultdict(list)
         for row in rows:
             if row.has(ours) and not row.has(theirs):
-                by_reason[_why_unmatched(row.lineup[ours], others, ours == base)].append(
-                    _title(row)
-                )
+                reason = _why_unmatched(row.lineup[ours], others, is_base=ours == base)
+                by_reason[reason].append(_title(row))
         for reason, titles in by_reason.items():
             yield RunWarning(
                 WarningCode.TEST_UNMATCHED if any_shared else WarningCode.NOTHING_LINES_UP,
@@ -96,20 +95,20 @@ def _servers(draft: Report, index: int, base_index: int) -> Iterator[RunWarning]
 
 
 def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
+    """Warn of an arm's runs that share a name, but differ too much to be averaged."""
     for arm, name in enumerate(names):
         namesakes: dict[tuple[str | None, int | None], list[Row]] = defaultdict(list)
         for row in rows:
             if row.has(arm) and row.lineup[arm].readings:
                 namesakes[row.lineup[arm].name, row.test.clients].append(row)
-        if titles := [
-            _title(row) for alike in namesakes.values() if len(alike) > 1 for row in alike
-        ]:
-            yield RunWarning(
-                WarningCode.RUNS_KEPT_APART, f"In {name}, these are no repeats: {listed(titles)}."
-            )
+        titles = [_title(row) for alike in namesakes.values() if len(alike) > 1 for row in alike]
+        if titles:
+            message = f"In {name}, these are no repeats: {listed(titles)}."
+            yield RunWarning(WarningCode.RUNS_KEPT_APART, message)
 
 
 def _assumed(rows: list[Row]) -> Iterator[RunWarning]:
+    """Warn of runs that were taken for one test, although some do not say which they are."""
     unstated: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         members = row.lineup.values()
@@ -194,7 +193,7 @@ def _precision(draft: Report, pairs: list[tuple[int, int]]) -> Iterator[RunWarni
 
 
 def _where_hosts_disagreed(draft: Report, arm: int) -> list[Withholding]:
-    """An arm's rounds are no repeats if its hosts disagreed, whatever it is compared with."""
+    """Withhold the unpaired verdicts that rest on an arm's test on which its hosts disagreed."""
     return [
         Withholding(result)
         for index, base in draft.pairs()

@@ -13,7 +13,7 @@ from pgbenchctl.model.warning import WarningCode
 
 @dataclass
 class Row:
-    """A Row is a row of the draft, with the series that it was made from."""
+    """A Row is a test's row in the draft, with the series that it was made from."""
 
     test: TestRow
     lineup: Lineup

@@ -14,7 +14,7 @@ from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Facts, Reading, known_facts
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.model.units import MB
+from pgbenchctl.model.units import GB, MB
 from pgbenchctl.model.warning import WarningCode
 
 # The facts that hold a script's statements have names that start with this.
@@ -30,6 +30,8 @@ class Statement:
 
 @dataclass
 class Series:
+    """A Series holds one arm's result for one test, and the facts by which it is matched."""
+
     # This is the index of the arm. The results get the arm's name once they are in a row.
     arm: int
     unit: str
@@ -143,7 +145,7 @@ def _host_conditions(host: HostFacts) -> dict[str, object]:
         "machine": host.hostname,
         "CPU": host.cpu,
         Fact.CPUS: host.cpus,
-        "memory": f"{host.memory_bytes / 2**30:.0f} GB",
+        "memory": f"{host.memory_bytes / GB:.0f} GB",
         "storage": f"{host.storage.filesystem} on {host.storage.device}",
         "kernel": host.kernel,
         "governor": host.governor,

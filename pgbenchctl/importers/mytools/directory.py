@@ -8,13 +8,7 @@ from pgbenchctl.importers.files import read_file
 from pgbenchctl.importers.lines import read_lines
 from pgbenchctl.importers.mytools.hardware import StepFiles, add_hardware, metrics_cells
 from pgbenchctl.importers.mytools.names import FileKind, Step, parse_file_name
-from pgbenchctl.model.saved import (
-    OF_ALL_CLIENTS,
-    OF_ONE_CLIENT,
-    Fact,
-    Reading,
-    Rounded,
-)
+from pgbenchctl.model.saved import OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Reading, Rounded
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import printable
 
@@ -100,9 +94,9 @@ def read_mytools(path: Path, entries: list[Path]) -> tuple[list[Reading], list[R
     warnings = add_hardware(folder, usable)
     if any(FileKind.SYSBENCH_OUTPUT not in files for _, files in results):
         message = (
-            f"In {folder}, some rates are from sb.r.qps.* or sb.met.*, for want of sb.o.*. Those "
-            "do not say whether a step failed or how large the tables were, and the unit of a "
-            "scan is inferred from its figure."
+            f"In {folder}, some rates are from sb.r.qps.* or sb.met.*, as sb.o.* is missing. "
+            "Those do not say whether a step failed or how large the tables were, and the unit of "
+            "a scan is inferred from its figure."
         )
         warnings.append(RunWarning(WarningCode.SUMMARIES_ONLY, message))
     return [reading for reading, _ in results], warnings

@@ -61,9 +61,8 @@ def _add_counters(reading: Reading, means: Means) -> None:
 
 
 def _devices(reading: Reading, files: StepFiles) -> dict[str, Means]:
-    if FileKind.IOSTAT not in files:
-        return {}
-    return monitors.iostat_means(files[FileKind.IOSTAT], _warm_up_rows(reading))
+    iostat = files.get(FileKind.IOSTAT)
+    return monitors.iostat_means(iostat, _warm_up_rows(reading)) if iostat else {}
 
 
 def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[RunWarning]:
@@ -89,8 +88,8 @@ def add_hardware(folder: str, steps: list[tuple[Reading, StepFiles]]) -> list[Ru
     warnings = []
     if needed_summaries:
         message = (
-            f"In {folder}, hardware figures are from sb.met.*, for want of sb.vm.* or sb.io.*. "
-            "Those are rounded, and their cpu/o and cs/o are about 5% low. cpu/o also needs the "
+            f"In {folder}, hardware figures are from sb.met.*, as sb.vm.* or sb.io.* is missing. "
+            "They are rounded, and their cpu/o and cs/o are about 5% low. cpu/o also needs the "
             "count of CPUs from sb.o.*."
         )
         warnings.append(RunWarning(WarningCode.HARDWARE_SUMMARISED, message))

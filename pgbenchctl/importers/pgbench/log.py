@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.model.saved import NONE, Fact, Reading, Tool, known_facts
+from pgbenchctl.model.saved import NONE, Fact, Facts, Reading, Tool
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _TRANSACTION = re.compile(
@@ -45,11 +45,9 @@ def is_log(first_lines: list[str]) -> bool:
     return bool(rows) and 2 * len(rows) >= len(first_lines) - 2
 
 
-def _reading(place: str, succeeded: int, latency_us: int, is_rate_limited: bool) -> Reading:
+def _reading(place: str, succeeded: int, latency_us: int) -> Reading:
     """Return what either kind of log says of a run, apart from its rate."""
-    identity = known_facts(
-        {Fact.TOOL: Tool.PGBENCH_LOG, Fact.RATE_LIMIT: "set" if is_rate_limited else NONE}
-    )
+    identity: Facts = {Fact.TOOL: Tool.PGBENCH_LOG}
     reading = Reading(place=place, unit="transactions/s", identity=identity, warnings=[_LOG_ONLY])
     reading.printed["transactions"] = succeeded
     reading.printed["latency_avg_ms"] = latency_us / succeeded / 1000 if succeeded else None
@@ -121,8 +119,9 @@ def _detailed_reading(place: str, run: _Run) -> Reading:
     end_us = max(client.end_us for client in clients)
     succeeded = sum(client.succeeded for client in clients)
     latency_us = sum(client.latency_us for client in clients)
-    reading = _reading(place, succeeded, latency_us, run.is_rate_limited)
+    reading = _reading(place, succeeded, latency_us)
     reading.identity[Fact.CLIENTS] = str(len(clients))
+    reading.identity[Fact.RATE_LIMIT] = "set" if run.is_rate_limited else NONE
     reading.printed["failed_transactions"] = sum(client.failed for client in clients)
     reading.invalid = _client_gone(run.clients, start_us, end_us)
     # Equal counts, or one client's round count, are a sign of -t. Then the time is only a result.
@@ -166,7 +165,8 @@ def _aggregate_reading(place: str, threads: list[_Thread]) -> Reading:
     transactions = sum(thread.transactions for thread in threads)
     latency_us = sum(thread.latency_us for thread in threads)
     is_rate_limited = any(thread.is_rate_limited for thread in threads)
-    reading = _reading(place, transactions, latency_us, is_rate_limited)
+    reading = _reading(place, transactions, latency_us)
+    reading.identity[Fact.RATE_LIMIT] = "set" if is_rate_limited else NONE
     intervals = [thread.intervals for thread in threads]
     reading.printed["log_intervals"] = max(intervals)
     if all(thread.seconds for thread in threads):

@@ -276,3 +276,17 @@ def test_mytools_lines_up_only_with_a_run_on_sysbench(run, tmp_path, capsys, eng
     text = sysbench(rate / 2, command="oltp_point_select.lua --table-size=20000")
     write(tmp_path, {"m/sb.o.point-query.range100.pk1.dop1": text})
     assert compared(capsys, run, "m")["tests"][0]["results"][2]["ratio"] == ratio
+
+
+def test_counts_that_a_tool_does_not_print_are_unknown(compare):
+    report = compare({"a": pgbench(1000), "b": sysbench(1000)})
+    names = ("failed_transactions", "retries", "ignored_errors")
+    results = [result for test in report["tests"] for result in test["results"] if result["value"]]
+    counts = [[result["metrics"][name] for name in names] for result in results]
+    assert counts == [[0, None, None], [None, None, 0]]
+
+
+def test_the_figures_of_a_saved_run_keep_their_order(compare):
+    (run,) = compare({"a": pgbench(1000)})["inputs"][0]["runs"]
+    expected = ["transactions_per_second", "latency_avg_ms", "transactions", "failed_transactions"]
+    assert list(run["figures"]) == expected
