@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control.messages import say
-from pgbenchctl.engines.registry import REPORTS
+from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.report import render, render_workbook
@@ -21,7 +21,7 @@ _PAGE = "report.html"
 def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:
     """Render a report. The HTML page also shows the experiment files of the run directory."""
     experiment = read_experiment(run) if run and format_name == "html" else None
-    return render(report, REPORTS, format_name, hardware, experiment)
+    return render(report, ENGINES[report.engine].report, format_name, hardware, experiment)
 
 
 def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
@@ -48,7 +48,7 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
     if options.format in ("csv", "published"):
         _show_warnings(report)
     if options.format == "xlsx":
-        content = render_workbook(report, REPORTS)
+        content = render_workbook(report, ENGINES[report.engine].report)
     else:
         content = _render(report, options.format, options.hardware, run).encode()
     try:

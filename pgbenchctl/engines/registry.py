@@ -32,6 +32,5 @@ ENGINES = {
     EngineName.PGBENCH: Engine(PgbenchSpec(), PgbenchAnalysis(), PgbenchReport()),
     EngineName.INSERT: Engine(InsertSpec(), InsertAnalysis(), InsertReport()),
 }
-# The analysis and the report lie below the engines, so their callers hand them their parts.
+# The analysis lies below the engines, so its callers hand it their parts.
 ANALYSES = {name: engine.analysis for name, engine in ENGINES.items()}
-REPORTS = {name: engine.report for name, engine in ENGINES.items()}

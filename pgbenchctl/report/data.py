@@ -9,11 +9,11 @@ from dataclasses import replace
 from pgbenchctl.analysis.metrics import HARDWARE, LATE_METRICS, SAVED_METRICS
 from pgbenchctl.analysis.model import GroupRow, HostReport, Report, Result, TestRow
 from pgbenchctl.model.codec import encode
-from pgbenchctl.report.engine import Engines, engine_of
+from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.report.summary import closing_sentence
 
 _JSON_FORMAT = 1
-# The JSON has these keys of a result only if it has a base, is of a test, or they are not empty.
+# The JSON leaves out these keys of a result where they do not apply.
 _ONLY_WITH_A_BASE = {"base", "ratio", "interval", "verdict", "p_value", "relative_metrics"}
 _ONLY_FOR_A_TEST = {"samples", "metrics", "plans", "error", "relative_metrics"}
 _ONLY_IF_NOT_EMPTY = {"withheld", "details", "statement_ms", "why", "pattern"}
@@ -64,12 +64,12 @@ def _encode_host(host: HostReport) -> object:
     }
 
 
-def _encode_report(report: Report, engines: Engines) -> object:
+def _encode_report(report: Report, engine: EngineReport) -> object:
     data: dict[str, object] = {"format": _JSON_FORMAT}
     for key, value in encode(replace(report, tests=[], groups=[], other_pools=[])).items():
         data[key] = value
         if key == "warnings":
-            data["summary"] = closing_sentence(report, engine_of(report, engines))
+            data["summary"] = closing_sentence(report, engine)
     return data | {
         "options": encode_options(report),
         "host": encode(report.host) or {},
@@ -78,12 +78,12 @@ def _encode_report(report: Report, engines: Engines) -> object:
         "groups": [_encode_row(row) for row in report.groups],
         "drain": [_encode_result(result) for result in report.drain],
         "hosts": [_encode_host(host) for host in report.hosts],
-        "other_pools": [_encode_report(pool, engines) for pool in report.other_pools],
+        "other_pools": [_encode_report(pool, engine) for pool in report.other_pools],
     }
 
 
-def render_json(report: Report, engines: Engines) -> str:
-    return json.dumps(_encode_report(report, engines), indent=1, allow_nan=False) + "\n"
+def render_json(report: Report, engine: EngineReport) -> str:
+    return json.dumps(_encode_report(report, engine), indent=1, allow_nan=False) + "\n"
 
 
 def as_cell(value: object) -> object:

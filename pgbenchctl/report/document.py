@@ -3,12 +3,16 @@
 The sections build a document and the formats render it, so neither knows the other.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from enum import Enum, Flag, auto
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import Literal
 
 from pgbenchctl.model.codec import TextEnum
 from pgbenchctl.model.verdict import Verdict
+
+# A tone says how a block's text is set off. The page's style sheet has a class for each.
+Tone = Literal["plain", "note", "code", "warning", "error", "summary"]
 
 
 class Medium(Flag):
@@ -40,18 +44,12 @@ class Cell:
     marker: str = ""
 
 
-class ColumnKind(TextEnum):
-    # Label columns come first, and name the row.
-    LABEL = "label"
-    FIGURE = "figure"
-    WORDS = "words"
-
-
 @dataclass(frozen=True)
 class Column:
     title: str
-    kind: ColumnKind = ColumnKind.FIGURE
-    # An optional column is left out where the table would be too wide with it.
+    # Label columns come first, and name the row. Figures are aligned right, and words left.
+    kind: Literal["label", "figure", "words"] = "figure"
+    # An optional column is left out where the table would be too wide, and is grey in a workbook.
     optional: bool = False
     # Plain text gives the column this many characters, or else fits it to its cells.
     width: int | None = None
@@ -59,16 +57,10 @@ class Column:
     gap: int = 2
 
 
-class RowKind(TextEnum):
-    PLAIN = "plain"
-    # A group row has one cell, which is the title of the rows below it.
-    GROUP = "group"
-    # A total sums up the rows above it.
-    TOTAL = "total"
-
-
 class Row:
-    def __init__(self, *cells: Cell | str, kind: RowKind = RowKind.PLAIN) -> None:
+    """A Row has a cell for each column, but a group row has only the title of the rows below it."""
+
+    def __init__(self, *cells: Cell | str, kind: Literal["plain", "group", "total"] = "plain"):
         self.cells = [Cell(cell) if isinstance(cell, str) else cell for cell in cells]
         self.kind = kind
 
@@ -81,29 +73,21 @@ class Table:
 
     @property
     def label_count(self) -> int:
-        return sum(column.kind is ColumnKind.LABEL for column in self.columns)
+        return sum(column.kind == "label" for column in self.columns)
 
 
 def columns(labels: list[str], figures: Iterable[str]) -> list[Column]:
     """Return the columns of an ordinary table, which has labels and then figures."""
-    first = [Column(title, ColumnKind.LABEL, gap=1) for title in labels[:-1]]
-    return [*first, Column(labels[-1], ColumnKind.LABEL), *map(Column, figures)]
-
-
-class Tone(TextEnum):
-    PLAIN = "plain"
-    NOTE = "note"
-    WARNING = "warning"
-    ERROR = "error"
-    SUMMARY = "summary"
+    first = [Column(title, "label", gap=1) for title in labels[:-1]]
+    return [*first, Column(labels[-1], "label"), *map(Column, figures)]
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    tone: Tone = Tone.PLAIN
+    tone: Tone = "plain"
     # Only the page shows badges.
-    badges: list[Cell] = field(default_factory=list)
+    badges: Sequence[Cell] = ()
 
 
 @dataclass(frozen=True)
@@ -117,7 +101,7 @@ class Verbatim:
 class Bullets:
     title: str
     items: list[str]
-    tone: Tone = Tone.PLAIN
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -125,79 +109,51 @@ class Facts:
     """Facts is a list in which each item is a label and its text."""
 
     items: list[tuple[str, str]]
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
-class Series:
+class Chart:
+    """A Chart is a drawing, which only the page shows."""
+
     name: str
-    values: list[float | None]
-    intervals: list[tuple[float, float] | None]
+    svg: str
+    # A phone shows this version, if `svg` is too wide for it.
+    narrow_svg: str | None = None
 
 
 @dataclass(frozen=True)
-class ColumnChart:
-    """A ColumnChart holds ratios, from which a spreadsheet draws a chart of its own."""
+class SheetChart:
+    """A SheetChart tells a spreadsheet how to draw ratios from a table. Only a workbook has it."""
 
     title: str
-    categories: list[str]
-    series: list[Series]
-    axis_title: str
+    # This names the section that consists of the table. Its first column names the bars.
+    section: str
+    rows: range
+    # By the column of each series, this is the first of the two with its error bars, if it has any.
+    series: dict[int, int | None]
     low: float
     high: float
     step: float
 
 
 @dataclass(frozen=True)
-class Chart:
-    name: str
-    svg: str
-    # A phone shows this version, if `svg` is too wide for it.
-    narrow_svg: str | None = None
-    # A workbook shows only the charts that have this version.
-    native: ColumnChart | None = None
-
-
-@dataclass(frozen=True)
-class Charts:
-    """Charts stand side by side if they fit. Text and Markdown leave them out."""
-
-    charts: list[Chart]
-
-
-class Fold(Enum):
-    """A Fold says whether the reader of the page can hide what is under a heading."""
-
-    NEVER = auto()
-    OPEN = auto()
-    CLOSED = auto()
-
-
-@dataclass(frozen=True)
 class Heading:
     text: str
-    blocks: list["Block"]
-    fold: Fold = Fold.NEVER
-    badges: list[Cell] = field(default_factory=list)
+    blocks: Sequence["Block"]
+    # With a fold, the reader of the page can show and hide the blocks.
+    fold: Literal["open", "closed"] | None = None
+    badges: Sequence[Cell] = ()
 
 
-Block = Heading | Paragraph | Verbatim | Bullets | Facts | Table | Charts
-
-
-@dataclass(frozen=True)
-class Section:
-    """A Section is a part of the page or a sheet of the workbook, and goes by its name there.
-
-    Text and Markdown show only its blocks.
-    """
-
-    name: str
-    blocks: list[Block]
+Block = Heading | Paragraph | Verbatim | Bullets | Facts | Table | Chart | SheetChart
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
-    sections: list[Section]
+    # Each is a part of the page or a sheet of the workbook. Text and Markdown leave the names out.
+    sections: dict[str, list[Block]]
     # The page shows this in large type, under the title.
     headline: str = ""
     # This tells the document from the others on the same page.
@@ -205,4 +161,4 @@ class Document:
 
     @property
     def blocks(self) -> list[Block]:
-        return [block for section in self.sections for block in section.blocks]
+        return [block for section in self.sections.values() for block in section]

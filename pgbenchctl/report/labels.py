@@ -1,8 +1,7 @@
 """These functions write the names and figures that several sections and charts share."""
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import Cell
 from pgbenchctl.wording import with_clients
 
 UNKNOWN = "NA"
@@ -56,14 +55,10 @@ def ratio_text(value: float | None) -> str:
     return f"{value:.3f}"[:5].rstrip(".") if value < 1e5 else f"{value:.0e}"
 
 
-def interval_text(result: Result) -> str:
-    return "..".join(map(ratio_text, result.interval)) if result.interval else "-"
-
-
-def figure_cell(value: float | None, digits: int = 3) -> Cell:
+def figure_text(value: float | None, digits: int = 3) -> str:
     """Return the value with that many significant digits, or all those of its whole part."""
     if value is None:
-        return Cell(UNKNOWN)
+        return UNKNOWN
     if value >= 10 ** (digits - 1):
-        return Cell(f"{value:.0f}", value)
-    return Cell(f"{value:.{digits}g}" if value >= 0.001 or not value else f"{value:.1g}", value)
+        return f"{value:.0f}"
+    return f"{value:.{digits}g}" if value >= 0.001 or not value else f"{value:.1g}"

@@ -6,8 +6,8 @@ from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.report.charts.axes import is_drawn
 from pgbenchctl.report.data import as_cell
 from pgbenchctl.report.document import Row, Table
-from pgbenchctl.report.engine import Engines, engine_of
-from pgbenchctl.report.labels import UNKNOWN, pair_name
+from pgbenchctl.report.engine import EngineReport
+from pgbenchctl.report.labels import UNKNOWN
 from pgbenchctl.report.sections import hardware, why
 from pgbenchctl.wording import with_clients
 
@@ -73,20 +73,19 @@ def _engine_table(title: str, table: Table) -> Lines:
 
 
 def _observations(report: Report) -> Iterator[Lines]:
-    for index, base in report.pairs():
-        findings = why.findings(report, index)
-        if lines := [_line(f"{found.title}: {' '.join(found.observations)}") for found in findings]:
-            yield [_line(f"{why.TITLE}: {pair_name(report, index, base)}"), *lines, why.CAVEAT]
+    for pair, _, findings in why.by_pair(report):
+        lines = (_line(f"{found.title}: {' '.join(found.texts)}") for found in findings)
+        yield [_line(f"{why.TITLE}: {pair}"), *lines, why.CAVEAT]
 
 
-def render(report: Report, engines: Engines) -> str:
+def render(report: Report, engine: EngineReport) -> str:
     parts: list[Lines] = []
     for pool in report.pools():
         if report.other_pools:
             parts.append([f"Hosts: {' '.join(pool.measuring_hosts())}"])
         if pool.provisional:
             parts.append(["PROVISIONAL"])
-        tables = engine_of(pool, engines).published_tables(pool)
+        tables = engine.published_tables(pool)
         parts += [_engine_table(*titled) for titled in tables.items()] or _usual_tables(pool)
         parts += _observations(pool)
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"

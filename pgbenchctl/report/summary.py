@@ -1,7 +1,6 @@
 """This module writes a report's title and closing sentence. Both must hold when quoted alone."""
 
 import textwrap
-from collections.abc import Iterator
 
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
 from pgbenchctl.analysis.model import Report, TestRow
@@ -51,18 +50,18 @@ def _brief_warnings(report: Report) -> list[str]:
     return [text for code, text in known.items() if _warns_of(report, code)]
 
 
-def _variants(options: RunOptions, engine: EngineReport) -> Iterator[str]:
-    yield from engine.variants(options)
-    if options.memory_limit:
-        yield f"memory limited to {options.memory_limit / MB:,.0f} MB"
+def _variants(options: RunOptions, engine: EngineReport) -> list[str]:
+    if not options.memory_limit:
+        return engine.variants(options)
+    return [*engine.variants(options), f"memory limited to {options.memory_limit / MB:,.0f} MB"]
 
 
 def title(report: Report, engine: EngineReport) -> str:
     options = report.options
     if isinstance(options, RunOptions):
         rounds = counted(len(report.rounds), "round")
-        details = [*engine.size(options), rounds, *_variants(options, engine)]
-        text = f"{engine.suite_name(report, options)}: {', '.join(details)}"
+        details = [engine.size(options), rounds, *_variants(options, engine)]
+        text = f"{engine.suite_name(report, options)}: {', '.join(filter(None, details))}"
     else:
         text = f"Saved results of {report.client}"
     return f"PROVISIONAL {text}" if report.provisional else text
@@ -90,18 +89,22 @@ def _example(report: Report, row: TestRow, index: int) -> str:
     return f"{name}, {result.ratio:.3f} times the speed, {kind} {low:.3f} to {high:.3f}"
 
 
+def common_tests(report: Report, index: int, base: int) -> list[TestRow]:
+    """Return the tests that count for a pair. Arms from several sources may share only some."""
+    return [
+        row
+        for row in report.tests
+        if not report.inputs
+        or (row.results[index].value and row.results[base].value)
+        or row.results[index].verdict == Verdict.FAILED
+    ]
+
+
 def _clause(report: Report, index: int, base: int) -> str:
     """Return how many tests of one pair got each verdict, with the largest changes."""
-    rows = sorted(report.tests, key=lambda row: row.results[index].ratio or 0)
-    if report.inputs:
-        rows = [
-            row
-            for row in rows
-            if (row.results[index].value and row.results[base].value)
-            or row.results[index].verdict == Verdict.FAILED
-        ]
-        if not rows:
-            return pair_name(report, index, base, "has no test in common with")
+    rows = sorted(common_tests(report, index, base), key=lambda row: row.results[index].ratio or 0)
+    if not rows:
+        return pair_name(report, index, base, "has no test in common with")
     phrases = {
         Verdict.EQUIVALENT: f"within {percent(report.margin)}",
         Verdict.FAILED: "not comparable, after a failure,",

@@ -5,7 +5,9 @@ from xml.etree import ElementTree
 from pgbenchctl.analysis.model import Observation
 from pgbenchctl.engines.insert.report import seconds, timeline
 from pgbenchctl.model.status import State, Status
-from pgbenchctl.report.charts import panels, ratios, trend
+from pgbenchctl.report.charts import ratios, trend
+from pgbenchctl.report.document import Chart, Medium
+from pgbenchctl.report.engine import Context, EngineReport
 from tests.pages.reports import VERSIONS, varied, with_seconds
 from tests.rendering import render
 from tests.synthetic import arm, report_of, steady
@@ -15,8 +17,9 @@ def words(svg):
     return " ".join(ElementTree.fromstring(svg).itertext())
 
 
-def charts(report):
-    return [ratios.chart(report, panel, "") for panel in panels.panels(report)]
+def charts(report, section=ratios.section):
+    blocks = section(Context(report, EngineReport(), Medium.PAGE))
+    return [block for block in blocks if isinstance(block, Chart)]
 
 
 def test_a_chart_stands_alone_and_gives_the_figure_of_its_outlier():
@@ -48,7 +51,7 @@ def test_each_base_has_its_own_chart():
 def test_a_trend_is_in_the_order_of_versions_and_names_what_moves_a_mean():
     versions = ["10.23", "19.0", "9.6.24", "19beta1"]
     assert list(trend.lineages(varied(versions, versions))) == [(0, [2, 0, 3, 1])]
-    (chart,) = trend.charts(varied(VERSIONS), "")
+    (chart,) = charts(varied(VERSIONS), trend.section)
     assert "moving a mean: hot-points" in words(chart.svg)
 
 

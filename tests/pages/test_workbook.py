@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.report.formats.sheet import plain
+from pgbenchctl.report.formats.workbook import plain
 from tests.pages.reports import varied
 from tests.rendering import render_workbook
 
@@ -28,6 +28,24 @@ def test_names_become_no_formula_link_or_markup():
     references = [each.text for each in parts["xl/charts/chart1.xml"].findall(".//{*}f")]
     assert references
     assert all(re.fullmatch(r"'?(Relative|Charts)'?![$A-Z\d:]+", each) for each in references)
+
+
+def test_a_chart_draws_the_ratios_and_error_bars_of_its_own_pool():
+    report = varied(["old", "new", "newer"])
+    report.other_pools = [varied(["old", "new"])]
+    book = zipfile.ZipFile(io.BytesIO(render_workbook(report)))
+
+    def references(number):
+        chart = ElementTree.fromstring(book.read(f"xl/charts/chart{number}.xml"))
+        series = chart.findall(".//{*}ser")[-1]
+        return [
+            series.find(f".//{{*}}{part}//{{*}}f").text.replace("$", "").replace("'", "")
+            for part in ("cat", "val", "minus", "plus")
+        ]
+
+    # The second group comes after the header, four tests and their mean.
+    assert references(2) == [f"Relative!{column}7:{column}10" for column in "AHNO"]
+    assert references(4) == [f"Relative 2!{column}2:{column}6" for column in "ADHI"]
 
 
 def test_text_is_cut_to_what_a_cell_holds():
@@ -67,5 +85,8 @@ def test_libreoffice_finds_text_numbers_and_charts(libreoffice, tmp_path):
     ratio = [first[1].ratio, *first[1].interval, first[1].verdict]
     assert cells(sheets["Relative"], 1)[3:7] == pytest.approx(ratio)
     assert cells(sheets["Hardware"], 1)[:4] == ["hot-points", "=1+1", 1, pytest.approx(30)]
-    assert "=Seq Scan -> Index Scan" in "".join(sheets["What else changed"].itertext())
+    assert cells(sheets["What else changed"], 1)[:6] == [
+        *("17.10 against =1+1", "hot-points", 1, pytest.approx(first[1].ratio)),
+        *(first[1].verdict, "=Seq Scan -> Index Scan"),
+    ]
     assert len(sheets["Charts"].findall(f".//{_OFFICE}chart")) == len(report.groups)

@@ -10,10 +10,10 @@ class PgbenchReport(EngineReport):
     def suite_name(self, report: Report, options: RunOptions) -> str:
         return report.tests[0].name if options.suite == "script" else options.suite
 
-    def size(self, options: RunOptions) -> list[str]:
+    def size(self, options: RunOptions) -> str:
         if options.scale:
-            return [f"scale {options.scale}"]
-        return [counted(options.rows, "row")] if options.rows else []
+            return f"scale {options.scale}"
+        return counted(options.rows, "row") if options.rows else ""
 
     def variants(self, options: RunOptions) -> list[str]:
         return ["prepared"] if options.prepared else []

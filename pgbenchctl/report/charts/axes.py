@@ -33,7 +33,8 @@ class Axis:
         if self.logarithmic and self.high / self.low > 3:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
             for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-                found = [s * 10.0**p for p in powers for s in steps if self.holds(s * 10.0**p)]
+                candidates = (step * 10.0**power for power in powers for step in steps)
+                found = list(filter(self.holds, candidates))
                 if len(found) <= most:
                     return found
             every = math.ceil(len(found) / most)

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from markupsafe import escape
 
@@ -23,12 +24,12 @@ SHAPES = {
     "hourglass": "m-4-4h8l-8 8h8z",
     "star": "m0-6l1.6 4.4l4.4 1.6l-4.4 1.6l-1.6 4.4l-1.6-4.4l-4.4-1.6l4.4-1.6z",
 }
-_OTHERS = {
+# These point at values beyond the axis.
+_ARROWS = {
     "right": "m0 0l-9-6v3.5h-11v5h11v3.5z",
     "left": "m0 0l9-6v3.5h11v5h-11v3.5z",
     "top": "m0 0l-6 8h3.5v8h5v-8h3.5z",
     "bottom": "m0 0l-6-8h3.5v-8h5v8h3.5z",
-    "bar": "m-6-3h12v6h-12z",
 }
 # These are Okabe and Ito's colours, darkened for a white background. There is one fewer than there
 # are shapes, so that the same colour and shape do not soon come together again.
@@ -59,7 +60,7 @@ def wrapped(text: str, room: float, size: float = 12, most_lines: int | None = N
     """Wrap the text into lines of `room` pixels. Capitals, as in SQL, count as wider."""
 
     def width(line: str) -> float:
-        return size * sum(0.7 if c.isupper() or c in "#=+%mw" else 0.53 for c in line)
+        return size * sum(0.7 if char.isupper() or char in "#=+%mw" else 0.53 for char in line)
 
     for characters in range(max(int(room / size / 0.53), 8), 4, -2):
         lines = textwrap.wrap(
@@ -70,8 +71,13 @@ def wrapped(text: str, room: float, size: float = 12, most_lines: int | None = N
     return lines
 
 
-def path_of(points: Iterable[Point]) -> str:
-    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+def path_of(points: Iterable[Point | None]) -> str:
+    """Return a line through the points, with a gap wherever one is None."""
+    return "".join(
+        f"{'L' if previous else 'M'}{point[0]:.1f} {point[1]:.1f}"
+        for previous, point in pairwise([None, *points])
+        if point
+    )
 
 
 class Canvas:
@@ -128,7 +134,7 @@ class Canvas:
         self.fill(path_of([start, (end[0], start[1]), end, (start[0], end[1])]), colour, opacity)
 
     def marks(self, points: Iterable[Point], style: Style) -> None:
-        shape = (SHAPES | _OTHERS)[style.shape or "circle"]
+        shape = (SHAPES | _ARROWS)[style.shape or "circle"]
         if path := "".join(f"M{x:.1f} {y:.1f}{shape}" for x, y in points):
             paint = f'"#fff" stroke="{style.colour}" stroke-width="1.5"'
             paint = paint if style.hollow else f'"{style.colour}"'
@@ -144,9 +150,9 @@ class Canvas:
                 x, self.y = EDGE, self.y + 17
             middle = self.y + 8
             if style.shape:
-                self.marks(
-                    [(x + (20 if style.shape == "right" else indent / 2 - 2), middle)], style
-                )
+                # An arrow is placed by its tip, and any other mark by its centre.
+                offset = 20 if style.shape == "right" else indent / 2 - 2
+                self.marks([(x + offset, middle)], style)
             else:
                 self.stroke(path_of([(x, middle), (x + 20, middle)]), style.colour, 2, style.dashes)
             self.text(x + indent, middle, label)

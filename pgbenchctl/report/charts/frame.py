@@ -7,15 +7,15 @@ _LABEL_WIDTH = 50
 
 
 def tick_text(value: float) -> str:
-    for size, letter in ((1e9, "G"), (1e6, "M"), (1e4, "k")):
-        if value >= size:
-            return f"{value / (1e3 if letter == 'k' else size):g}{letter}"
+    for least, unit, letter in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if value >= least:
+            return f"{value / unit:g}{letter}"
     return f"{value:g}"
 
 
 class Frame:
     def __init__(self, canvas: Canvas, axis: Axis, height: int, ticks: int = 5) -> None:
-        self._canvas, self._axis = canvas, axis
+        self.canvas, self.axis = canvas, axis
         self.left, self.right = EDGE + _LABEL_WIDTH, canvas.width - EDGE
         self.top = canvas.y + 6
         self.bottom = canvas.y = self.top + height
@@ -28,7 +28,7 @@ class Frame:
         return self.left + share * (self.right - self.left)
 
     def y(self, value: float) -> float:
-        return self.bottom - self._axis.share(value) * (self.bottom - self.top)
+        return self.bottom - self.axis.share(value) * (self.bottom - self.top)
 
     def mark_base(self) -> None:
-        self._canvas.line((self.left, self.y(1)), (self.right, self.y(1)), INK, 1.5)
+        self.canvas.line((self.left, self.y(1)), (self.right, self.y(1)), INK, 1.5)

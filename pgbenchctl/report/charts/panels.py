@@ -23,11 +23,8 @@ class Panel:
 
     def outliers(self) -> list[str]:
         """Return the tests that lie beyond the axis on some arm."""
-        return [
-            name
-            for name, results in self.rows()[: len(self.tests)]
-            if any(map(self.is_cut_off, results))
-        ]
+        tests = self.rows()[: len(self.tests)]
+        return [name for name, results in tests if any(map(self.is_cut_off, results))]
 
     def is_cut_off(self, result: Result) -> bool:
         return axes.is_drawn(result) and not self.axis.holds(result.ratio or 1)

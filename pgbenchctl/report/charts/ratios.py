@@ -1,16 +1,18 @@
 """This module draws the chart of a group, with each test's ratio and interval for each arm."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts import canvas as c
 from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Style
-from pgbenchctl.report.charts.panels import Panel, subtitle
-from pgbenchctl.report.document import Chart, ColumnChart, Series
-from pgbenchctl.report.labels import chart_title, pair_title, ratio_text
+from pgbenchctl.report.charts.panels import Panel, panels, subtitle
+from pgbenchctl.report.document import Chart, Paragraph
+from pgbenchctl.report.engine import Context
+from pgbenchctl.report.labels import chart_title, ratio_text
 from pgbenchctl.wording import listed, percent
 
 _VERDICTS = {
@@ -175,42 +177,11 @@ class _Drawing:
         return self._canvas.finished()
 
 
-def _native_title(report: Report, panel: Panel) -> str:
-    """Return a title that also says all that a spreadsheet's chart cannot show."""
-    cells = [(name[:40], result) for name, results in panel.rows() for result in results]
-    cut_off: dict[str, list[str]] = {}
-    for name, result in cells:
-        if panel.is_cut_off(result):
-            cut_off.setdefault(name, []).append(ratio_text(result.ratio))
-    parts = [f"{panel.title}: speed relative to {report.arms[panel.base].name}."]
-    parts += [f"Cut off: {name} at {', '.join(ratios)}." for name, ratios in cut_off.items()]
-    if failed := dict.fromkeys(name for name, result in cells if result.verdict == Verdict.FAILED):
-        parts.append(f"Failed: {', '.join(failed)}.")
-    if any(axes.is_drawn(result) and not result.interval for _, result in cells):
-        parts.append("A column with no error bar has no interval, and may be noise.")
-    return chart_title(report, " ".join(parts))
-
-
-def _native(report: Report, panel: Panel) -> ColumnChart:
-    series = []
-    for number, arm in enumerate(panel.arms):
-        results = [results[number] for _, results in panel.rows()]
-        ratios = list(map(axes.drawn_ratio, results))
-        name = pair_title(report, arm, panel.base, "/")
-        series.append(Series(name, ratios, [result.interval for result in results]))
-    step = axes.round_step((panel.axis.high - panel.axis.low) / 8)
-    low = math.floor(panel.axis.low / step) * step or panel.axis.low
-    return ColumnChart(
-        title=_native_title(report, panel),
-        categories=[name for name, _ in panel.rows()],
-        series=series,
-        axis_title="above 1 is faster; the axis does not start at 0",
-        low=round(low, 9) or low,
-        high=round(math.ceil(panel.axis.high / step) * step, 9),
-        step=step,
-    )
-
-
-def chart(report: Report, panel: Panel, caption: str) -> Chart:
-    wide, narrow = (_Drawing(report, panel, width).draw(caption) for width in (c.WIDE, c.NARROW))
-    return Chart(panel.title, wide, narrow, _native(report, panel))
+def section(context: Context) -> Iterator[Paragraph | Chart]:
+    report, caption = context.report, summary.caption(context.report, context.engine)
+    shown = list(panels(report))
+    if len(shown) > 1:
+        yield Paragraph("Each chart has its own axis.", "note")
+    for panel in shown:
+        drawings = (_Drawing(report, panel, width).draw(caption) for width in (c.WIDE, c.NARROW))
+        yield Chart(panel.title, *drawings)

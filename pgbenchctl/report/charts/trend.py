@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes, panels
 from pgbenchctl.report.charts import canvas as c
 from pgbenchctl.report.charts.canvas import Canvas
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
+from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import chart_title, ratio_text
 from pgbenchctl.wording import listed, with_clients
 
@@ -27,15 +29,15 @@ def _order(version: str) -> tuple[list[int], bool, str]:
 def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
     """Yield a base, and arms in the order of their versions. No two of them have one version."""
     for base, others in report.families().items():
-        arms = {n: report.arms[n] for n in (base, *others) if report.arms[n].version}
+        arms = {arm: report.arms[arm] for arm in (base, *others) if report.arms[arm].version}
         alike: dict[object, list[int]] = {}
         repeated = len({arm.version for arm in arms.values()}) < len(arms)
         for number, arm in arms.items():
             kind = arm.config, arm.build_name, arm.name.replace(arm.server or "", "", 1)
             alike.setdefault(kind if repeated else None, []).append(number)
         for found in alike.values():
-            if len({arms[n].version for n in found}) == len(found) >= _FEWEST_VERSIONS:
-                yield base, sorted(found, key=lambda n: _order(report.arms[n].version or ""))
+            if len({arms[number].version for number in found}) == len(found) >= _FEWEST_VERSIONS:
+                yield base, sorted(found, key=lambda number: _order(arms[number].version or ""))
 
 
 def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:
@@ -47,21 +49,11 @@ def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:
     return [(name, results) for name, results in own if any(map(axes.is_drawn, results))]
 
 
-def _plot(
-    canvas: Canvas,
-    frame: Frame,
-    axis: axes.Axis,
-    xs: list[float],
-    results: list[Result],
-    number: int,
-) -> None:
-    style = c.style_of(number + 1)
+def _plot(frame: Frame, xs: list[float], results: list[Result], number: int) -> None:
+    canvas, style = frame.canvas, c.style_of(number + 1)
     ratios = [axes.drawn_ratio(result) if result.base else 1 for result in results]
-    path, pen = "", "M"
-    for x, ratio in zip(xs, ratios, strict=True):
-        path += f"{pen}{x:.1f} {frame.y(ratio):.1f}" if ratio else ""
-        pen = "L" if ratio else "M"
-    canvas.stroke(path, style.colour, 1.6)
+    points = ((x, frame.y(ratio)) if ratio else None for x, ratio in zip(xs, ratios, strict=True))
+    canvas.stroke(c.path_of(points), style.colour, 1.6)
     for x, ratio, result in zip(xs, ratios, results, strict=True):
         if not (ratio and result.base):
             continue
@@ -69,7 +61,7 @@ def _plot(
         if result.interval:
             low, high = map(frame.y, result.interval)
             canvas.line((x, low), (x, high), style.colour)
-        if not axis.holds(ratio):
+        if not frame.axis.holds(ratio):
             own = replace(own, shape="top" if ratio > 1 else "bottom")
             y = frame.y(ratio) + (10 if ratio > 1 else -10)
             canvas.text(x - 7, y, ratio_text(ratio), "end", style.colour, bold=True)
@@ -116,8 +108,8 @@ def _draw(
     for number, (_, own) in enumerate(series):
         # The lines are set side by side, so that one interval does not hide another.
         shift = (number - (len(series) - 1) / 2) * min(6, slot / 2 / len(series))
-        _plot(canvas, frame, axis, [x + shift for x in xs], own, number)
-    canvas.legend([(c.style_of(n + 1), name) for n, (name, _) in enumerate(series)])
+        _plot(frame, [x + shift for x in xs], own, number)
+    canvas.legend([(c.style_of(number), name) for number, (name, _) in enumerate(series, start=1)])
     canvas.paragraph(" ".join(_notes(report, clients, base, results)))
     if (names := [report.arms[arm].name for arm in arms]) != labels:
         canvas.paragraph(f"Arms: {'; '.join(names)}.")
@@ -125,12 +117,11 @@ def _draw(
     return canvas.finished()
 
 
-def charts(report: Report, caption: str) -> Iterator[Chart]:
+def section(context: Context) -> Iterator[Chart]:
+    report, caption = context.report, summary.caption(context.report, context.engine)
     for base, arms in lineages(report):
         for clients in dict.fromkeys(group.clients for group in report.groups):
             if _series(report, clients, arms):
-                wide, narrow = (
-                    _draw(report, clients, base, arms, width, caption)
-                    for width in (c.WIDE, c.NARROW)
-                )
-                yield Chart(with_clients(_TITLE, clients), wide, narrow)
+                widths = c.WIDE, c.NARROW
+                drawings = (_draw(report, clients, base, arms, width, caption) for width in widths)
+                yield Chart(with_clients(_TITLE, clients), *drawings)

@@ -6,16 +6,7 @@ from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, CommitRat
 from pgbenchctl.analysis.diagnostics.bisection.search import NO_DIFFERENCE
 from pgbenchctl.model.codec import encode
 from pgbenchctl.report.diagnostics.output import as_json, as_text, warning_list
-from pgbenchctl.report.document import (
-    Block,
-    Bullets,
-    Column,
-    ColumnKind,
-    Heading,
-    Paragraph,
-    Row,
-    Table,
-)
+from pgbenchctl.report.document import Block, Bullets, Column, Heading, Paragraph, Row, Table
 from pgbenchctl.wording import counted, percent, printable, with_clients, with_interval
 
 _MOST_COMMITS_LISTED = 20
@@ -26,10 +17,10 @@ _WHY_A_RANGE = {
     Outcome.UNCLEAR: "The measurements do not bear out a narrower answer",
 }
 _COLUMNS = [
-    Column("commit", ColumnKind.LABEL),
-    Column("against the good end", ColumnKind.WORDS),
+    Column("commit", "label"),
+    Column("against the good end", "words"),
     Column("rounds"),
-    Column("side", ColumnKind.WORDS),
+    Column("side", "words"),
 ]
 
 

@@ -8,7 +8,7 @@ from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.diagnostics.output import as_json, as_text, warning_list
-from pgbenchctl.report.document import Block, Column, ColumnKind, Heading, Paragraph, Row, Table
+from pgbenchctl.report.document import Block, Column, Heading, Paragraph, Row, Table
 from pgbenchctl.wording import counted, duration, listed, percent, with_clients
 
 
@@ -27,7 +27,7 @@ def _table(calibration: Calibration) -> Table:
     shows_clients = len({test.clients for test in calibration.tests}) > 1
     return Table(
         [
-            Column("test", ColumnKind.LABEL, width=26, gap=1),
+            Column("test", "label", width=26, gap=1),
             *(Column(title, gap=1) for title in titles),
         ],
         [_row(test, shows_clients) for test in calibration.tests],

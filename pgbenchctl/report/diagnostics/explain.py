@@ -6,20 +6,11 @@ from pgbenchctl.analysis.diagnostics.explain.model import Explanation, ProfileCh
 from pgbenchctl.model.codec import encode
 from pgbenchctl.report.diagnostics.output import as_json, as_text, warning_list
 from pgbenchctl.report.diagnostics.plans import side_by_side
-from pgbenchctl.report.document import (
-    Block,
-    Column,
-    ColumnKind,
-    Heading,
-    Paragraph,
-    Row,
-    RowKind,
-    Table,
-)
+from pgbenchctl.report.document import Block, Column, Heading, Paragraph, Row, Table
 from pgbenchctl.wording import counted, figure, with_clients
 
 _MOST_FUNCTIONS = 12
-_NAME_COLUMN = Column("us for each operation", ColumnKind.LABEL, width=36)
+_NAME_COLUMN = Column("us for each operation", "label", width=36)
 
 
 def _profile(change: ProfileChange) -> Heading:
@@ -37,8 +28,8 @@ def _profile(change: ProfileChange) -> Heading:
         if function.mostly_in and function.beyond_sampling:
             name += f", mostly in {function.mostly_in}"
         rows.append(Row(name, *times(function.base_us, function.arm_us, mark)))
-    rows.append(Row("CPU of the server", *times(*change.cpu_us), kind=RowKind.TOTAL))
-    rows.append(Row("elapsed", *times(*change.elapsed_us), kind=RowKind.TOTAL))
+    rows.append(Row("CPU of the server", *times(*change.cpu_us), kind="total"))
+    rows.append(Row("elapsed", *times(*change.elapsed_us), kind="total"))
 
     source = (
         f"samples of {change.event}. A function's time includes what was inlined into it, and the "

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from pgbenchctl.model.warning import RunWarning
-from pgbenchctl.report.document import Block, Bullets, Document, Section
+from pgbenchctl.report.document import Block, Bullets, Document
 from pgbenchctl.report.formats import text
 
 
@@ -13,7 +13,7 @@ def warning_list(title: str, warnings: list[RunWarning]) -> list[Block]:
 
 
 def as_text(blocks: list[Block]) -> str:
-    return text.render(Document("", [Section("", blocks)]))
+    return text.render(Document("", {"": blocks}))
 
 
 def as_json(fields: Mapping[str, object]) -> str:

@@ -2,33 +2,20 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pgbenchctl.report.document import (
-    Block,
-    Bullets,
-    ColumnKind,
-    Document,
-    Facts,
-    Heading,
-    Paragraph,
-    Row,
-    RowKind,
-    Table,
-    Tone,
-    Verbatim,
-)
+from pgbenchctl.report import document
 
 # An underscore inside a word is no markup, and test and setting names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[+-](?= )")
-_EMPHASIS = {RowKind.PLAIN: "", RowKind.GROUP: "**", RowKind.TOTAL: "*"}
+_EMPHASIS = {"plain": "", "group": "**", "total": "*"}
 
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(text.split()))
 
 
-def _row(row: Row, length: int) -> str:
+def _row(row: document.Row, length: int) -> str:
     texts = [""] * length
     for index, cell in enumerate(row.cells):
         texts[index] = _escaped(cell.text) + (f" `{cell.marker}`" if cell.marker else "")
@@ -36,41 +23,41 @@ def _row(row: Row, length: int) -> str:
     return f"| {' | '.join(texts)} |"
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: document.Table) -> Iterator[str]:
     length = len(table.columns)
-    rules = ("--:" if column.kind is ColumnKind.FIGURE else "---" for column in table.columns)
-    yield from ["", _row(Row(*(column.title for column in table.columns)), length)]
+    rules = ("--:" if column.kind == "figure" else "---" for column in table.columns)
+    yield from ["", _row(document.Row(*(column.title for column in table.columns)), length)]
     yield f"|{'|'.join(rules)}|"
     yield from (_row(row, length) for row in table.rows)
     if table.note:
         yield from ["", _escaped(table.note)]
 
 
-def _lines(blocks: list[Block], nested: bool = False) -> Iterator[str]:
+def _lines(blocks: Sequence[document.Block], nested: bool = False) -> Iterator[str]:
     for previous, block in zip([None, *blocks], blocks, strict=False):
         match block:
-            case Heading():
+            case document.Heading():
                 yield from ["", f"### {_escaped(block.text)}", *_lines(block.blocks, nested=True)]
-            case Paragraph():
-                yield from ["", ("> " if block.tone is Tone.SUMMARY else "") + _escaped(block.text)]
-            case Verbatim():
+            case document.Paragraph():
+                yield from ["", ("> " if block.tone == "summary" else "") + _escaped(block.text)]
+            case document.Verbatim():
                 yield from ["", textwrap.indent(block.text, "    ")]
-            case Bullets() if nested:
+            case document.Bullets() if nested:
                 # Under a heading, neighbouring lists are the items of one outer list.
-                if not isinstance(previous, Bullets):
+                if not isinstance(previous, document.Bullets):
                     yield ""
                 yield f"- **{_escaped(block.title)}**"
                 yield from (f"  - {_escaped(item)}" for item in block.items)
-            case Bullets():
+            case document.Bullets():
                 yield from ["", f"### {_escaped(block.title)}", ""]
                 yield from (f"- {_escaped(item)}" for item in block.items)
-            case Facts():
+            case document.Facts():
                 yield ""
                 for label, text in block.items:
                     yield f"- **{_escaped(label)}:** {_escaped(text)}"
-            case Table():
+            case document.Table():
                 yield from _table(block)
 
 
-def render(document: Document) -> str:
-    return "\n".join([f"## {_escaped(document.title)}", *_lines(document.blocks), ""])
+def render(content: document.Document) -> str:
+    return "\n".join([f"## {_escaped(content.title)}", *_lines(content.blocks), ""])

@@ -9,6 +9,7 @@ import jinja2
 
 from pgbenchctl import __version__
 from pgbenchctl.report.document import Document
+from pgbenchctl.report.labels import SIGNS
 
 # XML forbids these characters, so a chart that held one could not be saved.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -22,7 +23,7 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def render(documents: list[Document], title: str) -> str:
+def render(documents: list[Document], arms: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -34,7 +35,8 @@ def render(documents: list[Document], title: str) -> str:
     style, script = _asset("page.css"), _asset("page.js")
     page = environment.get_template("page.html").render(
         documents=documents,
-        title=title,
+        arms=arms,
+        signs=SIGNS,
         release=__version__,
         style=style,
         script=script,

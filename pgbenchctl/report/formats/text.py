@@ -3,21 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from pgbenchctl.report.document import (
-    Block,
-    Bullets,
-    Cell,
-    Column,
-    ColumnKind,
-    Document,
-    Facts,
-    Heading,
-    Paragraph,
-    Row,
-    RowKind,
-    Table,
-    Verbatim,
-)
+from pgbenchctl.report import document
 
 WIDTH = 72
 _LABEL_WIDTH = 10
@@ -37,10 +23,10 @@ def _spaced(parts: Iterable[list[str]]) -> list[str]:
 class _Layout:
     """A Layout fits a table into the width of a mail."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: document.Table) -> None:
         self._table = table
-        self._rows = [Row(*(column.title for column in table.columns)), *table.rows]
-        body = [row for row in self._rows if row.kind is not RowKind.GROUP]
+        self._rows = [document.Row(*(column.title for column in table.columns)), *table.rows]
+        body = [row for row in self._rows if row.kind != "group"]
         self._widths = [
             column.width or max(len(row.cells[index].text) for row in body)
             for index, column in enumerate(table.columns)
@@ -63,17 +49,17 @@ class _Layout:
             parts[-1].append(index)
         return parts
 
-    def _row(self, row: Row, indexes: list[int]) -> Iterator[str]:
+    def _row(self, row: document.Row, indexes: list[int]) -> Iterator[str]:
         first, *others = row.cells
-        if row.kind is RowKind.GROUP:
+        if row.kind == "group":
             yield from ["", *wrap(first.text, "-- ", "   ")]
             return
-        if row.kind is RowKind.TOTAL:
-            first = Cell(f"  {first.text}")
+        if row.kind == "total":
+            first = document.Cell(f"  {first.text}")
         if len(first.text) > self._widths[0]:
             # A long name stands above its figures.
             yield from wrap(first.text, rest="  ")
-            first = Cell()
+            first = document.Cell()
         cells = list(zip([first, *others], self._table.columns, self._widths, strict=True))
         yield "".join(_padded(*cells[index]) for index in indexes).rstrip()
 
@@ -85,32 +71,32 @@ class _Layout:
         return _spaced([*parts, wrap(self._table.note)])
 
 
-def _padded(cell: Cell, column: Column, width: int) -> str:
-    align = str.rjust if column.kind is ColumnKind.FIGURE else str.ljust
+def _padded(cell: document.Cell, column: document.Column, width: int) -> str:
+    align = str.rjust if column.kind == "figure" else str.ljust
     return align(cell.text, width - len(cell.marker)) + cell.marker + " " * column.gap
 
 
-def _lines(block: Block, nested: bool = False) -> Iterator[str]:
+def _lines(block: document.Block, nested: bool = False) -> Iterator[str]:
     match block:
-        case Heading():
+        case document.Heading():
             yield from [*wrap(block.text), "=" * WIDTH]
             yield from _spaced(list(_lines(inner, nested=True)) for inner in block.blocks)
-        case Paragraph():
+        case document.Paragraph():
             yield from wrap(block.text)
-        case Verbatim():
+        case document.Verbatim():
             yield from block.text.splitlines()
-        case Bullets():
+        case document.Bullets():
             indent = "   " if nested else ""
             yield from wrap(block.title, "-- " if nested else "", indent)
             for item in block.items:
                 yield from wrap(item, f"{indent}- ", f"{indent}  ")
-        case Facts():
+        case document.Facts():
             for label, text in block.items:
                 yield from wrap(text, f"{label}: ".ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH)
-        case Table():
+        case document.Table():
             yield from _Layout(block).lines()
 
 
-def render(document: Document) -> str:
-    blocks = (list(_lines(block)) for block in document.blocks)
-    return "\n".join(_spaced([wrap(document.title), *blocks])) + "\n"
+def render(content: document.Document) -> str:
+    blocks = (list(_lines(block)) for block in content.blocks)
+    return "\n".join(_spaced([wrap(content.title), *blocks])) + "\n"

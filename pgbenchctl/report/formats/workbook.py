@@ -1,198 +1,201 @@
-"""This module renders documents as a workbook, with real numbers and native charts."""
+"""This module renders documents as a workbook, with real numbers and native charts.
+
+Text stays text, whatever it looks like.
+"""
 
 import io
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Iterable
 
 from xlsxwriter import Workbook
+from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range_abs
 
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import (
-    Block,
-    Bullets,
-    Charts,
-    Colour,
-    ColumnChart,
-    ColumnKind,
-    Document,
-    Facts,
-    Heading,
-    Paragraph,
-    RowKind,
-    Table,
-    Tone,
-    Verbatim,
-)
-from pgbenchctl.report.formats.sheet import Sheet
+from pgbenchctl.report import document
 
 _HEADER = {"bold": True, "bottom": 1, "text_wrap": True, "bg_color": "#EEF1F4", "align": "center"}
-_TONES: dict[Tone, dict[str, object]] = {
-    Tone.SUMMARY: {"bold": True},
-    Tone.WARNING: {"bg_color": "#FFF8E6"},
-    Tone.ERROR: {"bg_color": "#FDEADF"},
+_MUTED: dict[str, object] = {"font_color": "#6B7480"}
+# These are the styles of the tones of text, and of the colours of cells.
+_STYLES: dict[str | None, dict[str, object]] = {
+    "summary": {"bold": True},
+    "warning": {"bg_color": "#FFF8E6"},
+    "error": {"bg_color": "#FDEADF"},
+    Verdict.SLOWER: {"bg_color": "#FDEADF"},
+    Verdict.FAILED: {"bg_color": "#FDEADF"},
+    Verdict.FASTER: {"bg_color": "#E0EFF9"},
 }
-_FILLS = {
-    Verdict.SLOWER: "#FDEADF",
-    Verdict.FAILED: "#FDEADF",
-    Verdict.FASTER: "#E0EFF9",
-    Colour.RED: "#F9C4BD",
-    Colour.GREEN: "#C5EBC9",
-    Colour.BLUE: "#C6E3F8",
-    Colour.YELLOW: "#FBEEA6",
-    Colour.GREY: "#D5D8DC",
-}
-_MUTED = "#6B7480"
 # Light and dark take turns, so that neighbours differ without colour.
 _SERIES = ("#4A9AD0", "#F8D080", "#2A9070", "#C0E2F8", "#D0601A", "#DDE2E8", "#7A8490", "#F0C5DD")
-_MOST_SERIES = 255
 _CHART_ROWS = 30
-# A chart covers the columns before this one, and its figures begin here.
-_CHART_DATA_COLUMN = 15
+# Widths are counted in digits, and a character of text can take this many.
+_CHARACTER = 1.25
+_NARROWEST, _WIDEST, _PROSE_WIDTH = 14, 100, 120
+# These are Excel's limits.
+_MOST_SERIES, _MOST_CHARACTERS, _TALLEST_ROW = 255, 32_767, 409
+_FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _flattened(blocks: list[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        if isinstance(block, Heading):
-            yield from _flattened(block.blocks)
+def plain(text: str) -> str:
+    """Return as much of the text as a cell can hold, in a form that Excel takes literally."""
+    text = _FORBIDDEN.sub("\ufffd", text)
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for rich text, and not escape it.
+        text += " "
+    # Excel counts in UTF-16.
+    raw = text.encode("utf-16-le")
+    if len(raw) > 2 * _MOST_CHARACTERS:
+        return raw[: 2 * _MOST_CHARACTERS - 2].decode("utf-16-le", "ignore") + "…"
+    return text
 
 
-def _widths(blocks: list[Block]) -> list[int]:
-    if any(isinstance(block, Charts) for block in blocks):
-        return [9]
-    tables = [block for block in blocks if isinstance(block, Table)]
-    if not tables:
-        return [12, 120, 9]
-    labels = [row.cells[: table.label_count] for table in tables for row in table.rows]
-    widths = [14] * (max(table.label_count for table in tables) + 1)
-    for cells in labels:
-        for index, cell in enumerate(cells):
-            widths[index] = max(widths[index], min(60, len(cell.text) + 2))
-    return widths
+def _number_format(value: float) -> str:
+    if value >= 1000 or value == int(value):
+        return "#,##0"
+    return "0.000" if value >= 0.01 else "0.00E+00"
 
 
-def _table(sheet: Sheet, table: Table) -> None:
-    if sheet.row == 0:
-        sheet.cells.freeze_panes(1, table.label_count)
-    sheet.add_row([column.title for column in table.columns], **_HEADER)
-    for row in table.rows:
-        for index, cell in enumerate(row.cells):
-            style: dict[str, object] = {"bold": row.kind is not RowKind.PLAIN}
-            if cell.colour in _FILLS:
-                style["bg_color"] = _FILLS[cell.colour]
-            if table.columns[index].kind is ColumnKind.WORDS:
-                style["indent"] = 1
-            sheet.put(sheet.row, index, cell.text if cell.number is None else cell.number, **style)
-        sheet.row += 1
-    if table.note:
-        sheet.add_row([table.note], font_color=_MUTED)
-    sheet.row += 1
+class _Sheet:
+    """A Sheet is filled from the top. `_row` is the first row that is still free."""
 
+    def __init__(self, book: Workbook, name: str, suffix: str) -> None:
+        """Add the sheet to the book. The suffix ends the names of all sheets of one document."""
+        self._book, self._suffix, self._sheet = book, suffix, book.add_worksheet(name + suffix)
+        self._row = 0
+        self._formats: dict[str, Format] = {}
+        self._page_breaks: list[int] = []
+        self._sheet.set_landscape()
+        self._sheet.fit_to_pages(1, 0)
 
-def _chart(sheet: Sheet, source: ColumnChart) -> None:
-    top = sheet.row
-    first, last = top + 2, top + 1 + len(source.categories)
+    def _format(self, **style: object) -> Format:
+        if (key := repr(style)) not in self._formats:
+            self._formats[key] = self._book.add_format({"valign": "top", **style})
+        return self._formats[key]
 
-    def write_column(column: int, title: str, values: list[str] | list[float | None]) -> str:
-        """Write figures beside the chart, and return a reference to them."""
-        for row, value in enumerate([title, *values], start=top + 1):
-            sheet.put(row, column, value, num_format="0.000", font_color=_MUTED)
-        return f"='{sheet.name}'!{xl_range_abs(first, column, last, column)}"
+    def _put(self, column: int, value: str | float, **style: object) -> None:
+        if isinstance(value, str):
+            self._sheet.write_string(self._row, column, plain(value), self._format(**style))
+        elif math.isfinite(value):
+            number_format = self._format(num_format=_number_format(value), **style)
+            self._sheet.write_number(self._row, column, value, number_format)
 
-    chart = sheet.book.add_chart({"type": "column"})
-    categories = write_column(_CHART_DATA_COLUMN, "", source.categories)
-    for number, series in enumerate(source.series[:_MOST_SERIES]):
-        column = _CHART_DATA_COLUMN + 1 + 3 * number
-        options = {
-            "name": [sheet.name, top + 1, column],
-            "categories": categories,
-            "values": write_column(column, series.name, series.values),
-            "fill": {"color": _SERIES[number % len(_SERIES)]},
-            "border": {"color": "#333B45", "width": 0.25},
-            "gap": 80,
-        }
-        if any(series.intervals):
-            # Error bars need distances, and not the ends of the interval.
-            points = list(zip(series.values, series.intervals, strict=True))
-            below = [value - ends[0] if value and ends else None for value, ends in points]
-            above = [ends[1] - value if value and ends else None for value, ends in points]
-            options["y_error_bars"] = {
-                "type": "custom",
-                "line": {"color": "#000000"},
-                "minus_values": write_column(column + 1, "bar below", below),
-                "plus_values": write_column(column + 2, "bar above", above),
+    def _end_row(self, texts: Iterable[str], widths: Iterable[int]) -> None:
+        # Not every spreadsheet fits a row to its text on opening.
+        lines = max(
+            len(text) * _CHARACTER / width for text, width in zip(texts, widths, strict=False)
+        )
+        self._sheet.set_row(self._row, min(_TALLEST_ROW, 15 * int(lines + 1) + 2))
+        self._row += 1
+
+    def _text(self, text: str, tone: document.Tone = "plain", label: str = "") -> None:
+        self._sheet.set_column(0, 0, _NARROWEST)
+        self._sheet.set_column(1, 1, _PROSE_WIDTH)
+        if label:
+            self._put(0, label)
+        self._put(1, text, text_wrap=True, **_STYLES.get(tone, {}))
+        self._end_row([text], [_PROSE_WIDTH])
+
+    def _table(self, table: document.Table) -> None:
+        if self._row == 0:
+            self._sheet.freeze_panes(1, table.label_count)
+        widths = [_NARROWEST] * len(table.columns)
+        for row in table.rows:
+            for index, cell in enumerate(row.cells):
+                widths[index] = max(
+                    widths[index], min(_WIDEST, int(len(cell.text) * _CHARACTER) + 2)
+                )
+        for index, column in enumerate(table.columns):
+            self._sheet.set_column(index, index, widths[index])
+            self._put(index, column.title, **_HEADER)
+        self._end_row((column.title for column in table.columns), widths)
+        for row in table.rows:
+            for index, (cell, column) in enumerate(zip(row.cells, table.columns, strict=False)):
+                style = _MUTED if column.optional else _STYLES.get(cell.colour, {})
+                if column.kind == "words":
+                    style = {"align": "left", "indent": 1, **style}
+                if (value := cell.text if cell.number is None else cell.number) != "":
+                    self._put(index, value, text_wrap=True, bold=row.kind != "plain", **style)
+            self._end_row((cell.text for cell in row.cells), widths)
+        if table.note:
+            self._put(0, table.note, **_MUTED)
+        self._row += 2
+
+    def _chart(self, source: document.SheetChart) -> None:
+        table = source.section + self._suffix
+
+        def cells(column: int) -> str:
+            # The table's header takes the first row.
+            area = xl_range_abs(source.rows[0] + 1, column, source.rows[-1] + 1, column)
+            return f"='{table}'!{area}"
+
+        chart = self._book.add_chart({"type": "column"})
+        for number, (column, bars) in enumerate(list(source.series.items())[:_MOST_SERIES]):
+            series = {
+                "name": [table, 0, column],
+                "categories": cells(0),
+                "values": cells(column),
+                "fill": {"color": _SERIES[number % len(_SERIES)]},
+                "border": {"color": "#333B45", "width": 0.25},
+                "gap": 80,
             }
-        chart.add_series(options)
-    # The title goes through a cell. Given directly, one that looks like a reference becomes one.
-    sheet.put(top, 0, source.title, font_color=_MUTED)
-    chart.set_title({"name": [sheet.name, top, 0], "name_font": {"size": 11}})
-    chart.set_y_axis(
-        {
-            "name": source.axis_title,
-            "name_font": {"size": 9, "bold": False},
-            "min": source.low,
-            "max": source.high,
-            "major_unit": source.step,
-            "crossing": 1,
-            "num_format": "0.00" if source.step >= 0.01 else "0.000",
-            "major_gridlines": {"visible": True, "line": {"color": "#DDE2E8"}},
-        }
-    )
-    chart.set_x_axis({"label_position": "low", "line": {"color": "#000000", "width": 1.5}})
-    chart.set_legend({"position": "bottom"})
-    chart.set_size({"width": 960, "height": 20 * (_CHART_ROWS - 2)})
-    sheet.cells.insert_chart(top + 1, 0, chart)
-    sheet.row = max(top + _CHART_ROWS, last + 2)
+            if bars:
+                lengths = {"minus_values": cells(bars), "plus_values": cells(bars + 1)}
+                series["y_error_bars"] = {"type": "custom", "line": {"color": "#000000"}, **lengths}
+            chart.add_series(series)
+        # The title goes through a cell. Given directly, one that looks like a reference is one.
+        self._put(0, source.title, **_MUTED)
+        chart.set_title({"name": [self._sheet.name, self._row, 0], "name_font": {"size": 11}})
+        chart.set_y_axis(
+            {
+                "name": "above 1 is faster; the axis does not start at 0",
+                "name_font": {"size": 9, "bold": False},
+                "min": source.low,
+                "max": source.high,
+                "major_unit": source.step,
+                "crossing": 1,
+                "num_format": "0.00" if source.step >= 0.01 else "0.000",
+                "major_gridlines": {"visible": True, "line": {"color": "#DDE2E8"}},
+            }
+        )
+        chart.set_x_axis({"label_position": "low", "line": {"color": "#000000", "width": 1.5}})
+        chart.set_legend({"position": "bottom"})
+        chart.set_size({"width": 960, "height": 20 * (_CHART_ROWS - 2)})
+        self._sheet.insert_chart(self._row + 1, 0, chart)
+        self._sheet.hide_gridlines(2)
+        self._row += _CHART_ROWS
+        self._page_breaks.append(self._row)
+        self._sheet.set_h_pagebreaks(self._page_breaks[:-1])
+
+    def add(self, blocks: Iterable[document.Block]) -> None:
+        for block in blocks:
+            match block:
+                case document.Heading(text, inner):
+                    self._put(0, text, bold=True, font_size=12)
+                    self._row += 1
+                    self.add(inner)
+                case document.Paragraph(text, tone):
+                    self._text(text, tone)
+                case document.Verbatim(text):
+                    self._text(text)
+                case document.Bullets(title, items, tone):
+                    self._text(title, "summary")
+                    for item in items:
+                        self._text(item, tone)
+                case document.Facts(facts):
+                    for label, text in facts:
+                        self._text(text, label=label)
+                case document.Table():
+                    self._table(block)
+                case document.SheetChart():
+                    self._chart(block)
 
 
-def _charts(sheet: Sheet, block: Charts) -> None:
-    starts = []
-    for chart in block.charts:
-        if chart.native:
-            starts.append(sheet.row)
-            _chart(sheet, chart.native)
-    sheet.cells.hide_gridlines(2)
-    sheet.cells.set_h_pagebreaks(starts[1:])
-    sheet.cells.print_area(0, 0, sheet.row, _CHART_DATA_COLUMN - 1)
-
-
-def _add_sheet(book: Workbook, name: str, blocks: list[Block]) -> None:
-    sheet = Sheet(book, name, _widths(blocks))
-    # Beside tables or charts, the columns are too narrow to wrap text in.
-    wraps = not any(isinstance(block, Table | Charts) for block in blocks)
-
-    def add_text(label: str, text: str, tone: Tone = Tone.PLAIN) -> None:
-        sheet.add_row([label, text], text_wrap=wraps, valign="top", **_TONES.get(tone, {}))
-
-    for block in blocks:
-        match block:
-            case Heading():
-                sheet.add_row([block.text], bold=True, font_size=12)
-            case Paragraph():
-                add_text("", block.text, block.tone)
-            case Verbatim():
-                add_text("", block.text)
-            case Bullets():
-                add_text("", block.title, Tone.SUMMARY)
-                for item in block.items:
-                    add_text("", item, block.tone)
-            case Facts():
-                for label, text in block.items:
-                    add_text(label, text)
-            case Table():
-                _table(sheet, block)
-            case Charts():
-                _charts(sheet, block)
-
-
-def render(documents: list[Document]) -> bytes:
+def render(documents: list[document.Document]) -> bytes:
     output = io.BytesIO()
     with Workbook(output, {"in_memory": True}) as book:
-        for number, document in enumerate(documents, start=1):
-            suffix = f" {number}" if number > 1 else ""
-            for section in document.sections:
-                blocks = section.blocks
-                if section is document.sections[0]:
-                    blocks = [Heading(document.title, blocks)]
-                _add_sheet(book, section.name + suffix, list(_flattened(blocks)))
+        for number, content in enumerate(documents, start=1):
+            for place, (name, blocks) in enumerate(content.sections.items()):
+                sheet = _Sheet(book, name, f" {number}" if number > 1 else "")
+                sheet.add(blocks if place else [document.Heading(content.title, blocks)])
     return output.getvalue()

@@ -1,61 +1,47 @@
 """The sections build a report's document. To add one, write it and list it in SECTIONS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from pgbenchctl.analysis.model import Report
-from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.report import summary
-from pgbenchctl.report.document import Document, Medium, Section
-from pgbenchctl.report.engine import Engines
-from pgbenchctl.report.sections import (
-    answer,
-    charts,
-    details,
-    figures,
-    hardware,
-    repeat,
-    sheets,
-    why,
-)
-from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.charts import ratios, trend
+from pgbenchctl.report.document import Block, Document, Medium
+from pgbenchctl.report.engine import Context
+from pgbenchctl.report.sections import answer, details, figures, hardware, repeat, sheets, why
 
 # The sections appear in this order, each in the media beside it. An empty one is left out.
-SECTIONS: list[tuple[Callable[[Context], Section | None], Medium]] = [
-    (answer.opening, Medium.PAGE | Medium.WORKBOOK),
-    (sheets.absolute, Medium.WORKBOOK),
-    (sheets.relative, Medium.WORKBOOK),
-    (charts.groups, Medium.PAGE | Medium.WORKBOOK),
-    (figures.section, Medium.PLAIN | Medium.PAGE),
-    (charts.trends, Medium.PAGE),
-    (lambda context: context.engine.section(context.report, context.medium), Medium.ALL),
-    (hardware.section, Medium.PLAIN),
-    (sheets.metrics, Medium.WORKBOOK),
-    (why.section, Medium.ALL),
-    (details.section, Medium.PAGE),
-    (repeat.section, Medium.PAGE),
-    (answer.closing, Medium.PLAIN),
+SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] = [
+    ("Summary", answer.opening, Medium.PAGE | Medium.WORKBOOK),
+    ("Relative speed", ratios.section, Medium.PAGE),
+    ("Figures", figures.section, Medium.PLAIN | Medium.PAGE),
+    ("Trend", trend.section, Medium.PAGE),
+    # The engine names its own section.
+    (None, lambda context: context.engine.section(context), Medium.PLAIN | Medium.PAGE),
+    ("Hardware", hardware.section, Medium.PLAIN),
+    (why.TITLE, why.section, Medium.PLAIN | Medium.PAGE),
+    ("Each test", details.section, Medium.PAGE),
+    ("Repeat it", repeat.section, Medium.PAGE),
+    ("Summary", answer.closing, Medium.PLAIN),
+    ("Absolute", sheets.absolute, Medium.WORKBOOK),
+    (sheets.RELATIVE, sheets.relative, Medium.WORKBOOK),
+    ("Charts", sheets.charts, Medium.WORKBOOK),
+    ("Hardware", sheets.metrics, Medium.WORKBOOK),
+    (why.TITLE, sheets.observations, Medium.WORKBOOK),
 ]
 
 
 def _document(context: Context) -> Document:
-    sections = (build(context) for build, media in SECTIONS if context.medium in media)
-    return Document(
-        summary.title(context.report, context.engine),
-        [section for section in sections if section and section.blocks],
-        headline=answer.headline(context.report),
-        scope=", ".join(context.report.measuring_hosts()),
-    )
+    report, engine = context.report, context.engine
+    sections = {
+        name or engine.section_name: blocks
+        for name, build, media in SECTIONS
+        if context.medium in media and (blocks := list(build(context)))
+    }
+    hosts = ", ".join(report.measuring_hosts())
+    return Document(summary.title(report, engine), sections, answer.headline(report), hosts)
 
 
-def build_documents(
-    report: Report,
-    engines: Engines,
-    medium: Medium,
-    with_hardware: bool = False,
-    experiment: StoredExperiment | None = None,
-) -> list[Document]:
+def build_documents(context: Context) -> list[Document]:
     """Return a document for each kind of host. Only the first has the experiment's files."""
-    return [
-        _document(Context(pool, engines, medium, with_hardware, None if number else experiment))
-        for number, pool in enumerate(report.pools())
-    ]
+    others = (replace(context, report=pool, experiment=None) for pool in context.report.other_pools)
+    return [_document(context), *map(_document, others)]

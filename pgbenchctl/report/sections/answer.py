@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import LARGE_CHANGE, Report
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import Block, Bullets, Cell, Medium, Paragraph, Section, Tone
-from pgbenchctl.report.labels import SIGNS, pair_title
+from pgbenchctl.report.document import Block, Bullets, Cell, Medium, Paragraph
+from pgbenchctl.report.engine import Context
+from pgbenchctl.report.labels import pair_title
 from pgbenchctl.report.sections import hardware, setup
-from pgbenchctl.report.sections.context import Context
-from pgbenchctl.report.summary import closing_sentence
+from pgbenchctl.report.summary import closing_sentence, common_tests
 from pgbenchctl.wording import listed
 
 _MOST_STATEMENTS_NAMED = 5
@@ -26,17 +26,8 @@ def headline(report: Report) -> str:
 def _tallies(report: Report) -> Iterator[Paragraph]:
     """For each pair, yield how many tests got each verdict."""
     for index, base in report.pairs():
-        results = (row.results[index] for row in report.tests)
-        counts = Counter(
-            result.verdict
-            for result in results
-            if result.ratio or result.verdict == Verdict.FAILED or not report.inputs
-        )
-        badges = [
-            Cell(f"{sign} {counts[verdict]} {verdict}", colour=verdict)
-            for verdict, sign in SIGNS.items()
-            if counts[verdict]
-        ]
+        counts = Counter(row.results[index].verdict for row in common_tests(report, index, base))
+        badges = [Cell(f"{counts[kind]} {kind}", colour=kind) for kind in Verdict if counts[kind]]
         title = pair_title(report, index, base) if len(report.pairs()) > 1 else ""
         yield Paragraph(title, badges=badges)
 
@@ -67,27 +58,32 @@ def _remarks(report: Report) -> Iterator[str]:
 
 
 def _conclusion(context: Context) -> Paragraph:
-    return Paragraph(closing_sentence(context.report, context.engine), Tone.SUMMARY)
+    return Paragraph(closing_sentence(context.report, context.engine), "summary")
 
 
-def opening(context: Context) -> Section:
-    report, on_page = context.report, context.medium is Medium.PAGE
-    blocks: list[Block] = list(_tallies(report)) if on_page else []
-    if warnings := [warning.message for warning in report.warnings]:
-        blocks.append(Bullets("Before you quote this", warnings, Tone.WARNING))
-    # With many arms the sentence is long, and would push the warnings out of sight.
-    blocks.insert(len(blocks) if len(report.pairs()) > 2 else 0, _conclusion(context))
-    if report.provisional:
-        blocks.insert(0, Paragraph(_PROVISIONAL, Tone.ERROR))
-    blocks += [Paragraph(remark, Tone.NOTE) for remark in _remarks(report)]
-    if not on_page:
-        # The page has these beside its tables, where a sheet has no room for them.
-        blocks += [setup.facts(context), setup.legend(context), hardware.legend(report)]
-    return Section("Summary", blocks)
-
-
-def closing(context: Context) -> Section:
+def opening(context: Context) -> Iterator[Block]:
     report = context.report
-    notes = [*_remarks(report), *(warning.message for warning in report.warnings)]
-    blocks = [Bullets("Notes", notes)] if notes else []
-    return Section("Summary", [*blocks, _conclusion(context)])
+    if report.provisional:
+        yield Paragraph(_PROVISIONAL, "error")
+    # With many arms the conclusion is long, and would push the warnings out of sight.
+    is_long = len(report.pairs()) > 2
+    if not is_long:
+        yield _conclusion(context)
+    if context.medium is Medium.PAGE:
+        yield from _tallies(report)
+    if warnings := [warning.message for warning in report.warnings]:
+        yield Bullets("Before you quote this", warnings, "warning")
+    if is_long:
+        yield _conclusion(context)
+    yield from (Paragraph(remark, "note") for remark in _remarks(report))
+    if context.medium is Medium.WORKBOOK:
+        # The page has these beside its tables, where a sheet has no room for them.
+        yield setup.facts(context)
+        yield from [setup.legend(context), hardware.legend(report)]
+
+
+def closing(context: Context) -> Iterator[Block]:
+    report = context.report
+    if notes := [*_remarks(report), *(warning.message for warning in report.warnings)]:
+        yield Bullets("Notes", notes)
+    yield _conclusion(context)

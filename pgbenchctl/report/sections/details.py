@@ -3,41 +3,29 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import metrics
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import rounds
 from pgbenchctl.report.document import (
     Block,
     Cell,
-    Charts,
     Colour,
     Facts,
-    Fold,
     Heading,
     Paragraph,
     Row,
-    Section,
     Table,
-    Tone,
     columns,
 )
-from pgbenchctl.report.labels import (
-    SIGNS,
-    figure_cell,
-    interval_text,
-    rate_text,
-    ratio_text,
-    row_name,
-    unit_text,
-)
-from pgbenchctl.report.sections import hardware
-from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.engine import Context
+from pgbenchctl.report.labels import figure_text, rate_text, ratio_text, row_name, unit_text
+from pgbenchctl.report.sections import figures, hardware
 
 
 def _badges(row: TestRow) -> Iterator[Cell]:
     for verdict in (Verdict.SLOWER, Verdict.FASTER, Verdict.FAILED):
         if found := [result for result in row.results if result.verdict == verdict]:
-            text = f"{SIGNS[verdict]} {verdict}"
+            text = str(verdict)
             if len(row.results) > 2:
                 text += f" on {len(found)}"
             elif verdict != Verdict.FAILED:
@@ -48,16 +36,15 @@ def _badges(row: TestRow) -> Iterator[Cell]:
 
 
 def _speed(row: TestRow) -> Table:
-    is_compared = any(result.base for result in row.results)
-
-    def comparison(result: Result) -> list[Cell | str]:
+    is_compared, rows = any(result.base for result in row.results), []
+    for result in row.results:
+        cells: list[Cell | str] = [result.arm, rate_text(result.value)]
         if result.base:
-            verdict = Cell(result.verdict or "", colour=result.verdict)
-            return [ratio_text(result.ratio), interval_text(result), verdict]
-        return ["base", "", "failed" if result.error else ""] if is_compared else []
-
+            cells += figures.comparison_cells(result)
+        elif is_compared:
+            cells += ["base", "", "failed" if result.error else ""]
+        rows.append(Row(*cells))
     titles = ["ratio", "interval", "verdict"] if is_compared else []
-    rows = [Row(result.arm, rate_text(result.value), *comparison(result)) for result in row.results]
     return Table(columns(["arm"], [unit_text(row), *titles]), rows)
 
 
@@ -68,7 +55,7 @@ def _metrics(row: TestRow, table: metrics.Table) -> Table:
         if any(result.metrics.get(metric.name) is not None for result in row.results)
     ]
     rows = [
-        Row(result.arm, *(figure_cell(result.metrics.get(metric.name), 4) for metric in known))
+        Row(result.arm, *(figure_text(result.metrics.get(metric.name), 4) for metric in known))
         for result in row.results
     ]
     return Table(columns(["arm"], (metric.label for metric in known)), rows if known else [])
@@ -76,7 +63,7 @@ def _metrics(row: TestRow, table: metrics.Table) -> Table:
 
 def _statements(row: TestRow) -> Table:
     rows = [
-        Row(name, *(figure_cell(result.statement_ms.get(name), 4) for result in row.results))
+        Row(name, *(figure_text(result.statement_ms.get(name), 4) for result in row.results))
         for name in dict.fromkeys(name for result in row.results for name in result.statement_ms)
     ]
     return Table(columns(["statement"], (result.arm for result in row.results)), rows)
@@ -99,10 +86,10 @@ def _plans(row: TestRow) -> Iterator[tuple[str, str]]:
 def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
     for result in row.results:
         if result.error:
-            yield Paragraph(f"{result.arm} failed: {result.error}", Tone.ERROR)
+            yield Paragraph(f"{result.arm} failed: {result.error}", "error")
         if result.pattern:
-            yield Paragraph(f"{result.arm}: {result.pattern}", Tone.WARNING)
-    yield Charts(list(rounds.charts(report, row)))
+            yield Paragraph(f"{result.arm}: {result.pattern}", "warning")
+    yield from rounds.charts(report, row)
     tables = {
         "Result": _speed(row),
         "Latency, in ms": _metrics(row, metrics.Table.LATENCY),
@@ -112,13 +99,12 @@ def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
     }
     yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
     if plans := list(_plans(row)):
-        yield Heading("Plans", [Facts(plans)])
+        yield Heading("Plans", [Facts(plans, "code")])
 
 
-def section(context: Context) -> Section:
+def section(context: Context) -> Iterator[Block]:
     report = context.report
-    tests = [
-        Heading(row_name(report, row), list(_blocks(report, row)), Fold.CLOSED, list(_badges(row)))
-        for row in report.tests
-    ]
-    return Section("Each test", [*tests, hardware.legend(report)])
+    for row in report.tests:
+        blocks = list(_blocks(report, row))
+        yield Heading(row_name(report, row), blocks, "closed", list(_badges(row)))
+    yield hardware.legend(report)

@@ -5,30 +5,11 @@ from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import (
-    Cell,
-    Column,
-    ColumnKind,
-    Fold,
-    Heading,
-    Medium,
-    Row,
-    RowKind,
-    Section,
-    Table,
-    columns,
-)
+from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table, columns
+from pgbenchctl.report.engine import Context
 from pgbenchctl.report.formats.text import WIDTH
-from pgbenchctl.report.labels import (
-    GROUP_MEAN,
-    SIGNS,
-    interval_text,
-    pair_title,
-    rate_text,
-    ratio_text,
-)
+from pgbenchctl.report.labels import GROUP_MEAN, SIGNS, pair_title, rate_text, ratio_text
 from pgbenchctl.report.sections import setup
-from pgbenchctl.report.sections.context import Context
 from pgbenchctl.wording import with_clients
 
 # In plain text, longer names such as those of sysbench42 leave no room for the base's rate.
@@ -45,6 +26,14 @@ def _value_text(row: TestRow, arm: int) -> str:
     return rate_text(value)
 
 
+def comparison_cells(result: Result) -> list[Cell]:
+    """Return the cells of a result's ratio, interval and verdict."""
+    interval = "..".join(map(ratio_text, result.interval)) if result.interval else "-"
+    marker = setup.MARKER if result.is_large else ""
+    verdict = Cell(result.verdict or "", colour=result.verdict, marker=marker)
+    return [Cell(ratio_text(result.ratio)), Cell(interval), verdict]
+
+
 @dataclass(frozen=True)
 class _Pair:
     """A Pair makes the tables of one arm against its base. An arm alone is its own base."""
@@ -57,36 +46,30 @@ class _Pair:
     def _is_compared(self) -> bool:
         return self.index != self.base
 
-    def _verdict(self, verdict: Verdict | None, marker: str = "") -> Cell:
-        on_page = self.context.medium is Medium.PAGE
-        text = f"{SIGNS[verdict]} {verdict}" if verdict and on_page else verdict
-        return Cell(text or "", colour=verdict, marker=marker)
-
-    def _row(self, name: str, value: str, result: Result, kind: RowKind = RowKind.PLAIN) -> Row:
+    def _row(self, name: str, value: str, result: Result, is_mean: bool = False) -> Row:
         if self.context.medium is Medium.TEXT and len(name) > WIDTH:
             name = name[: WIDTH - 3] + "..."
         if not self._is_compared:
-            return Row(name, value, self._verdict(Verdict.FAILED if result.error else None))
-        cell = self._verdict(result.verdict, setup.MARKER if result.is_large else "")
-        return Row(name, value, ratio_text(result.ratio), interval_text(result), cell, kind=kind)
+            return Row(name, value, Cell("failed", colour=Verdict.FAILED) if result.error else "")
+        return Row(name, value, *comparison_cells(result), kind="total" if is_mean else "plain")
 
     def _table(self, rows: list[Row], by_host: bool = False) -> Table:
-        names = (row.cells[0].text for row in rows if row.kind is RowKind.PLAIN)
+        names = (row.cells[0].text for row in rows if row.kind == "plain")
         width = max([_NAME_WIDTH, *map(len, names)])
         # Scripts and their statements have names of any length, and always keep their rates.
         of_scripts = any(row.unit == "transactions/s" for row in self.context.report.tests)
         if by_host or of_scripts or width > _LONGEST_NAME:
             width = _NAME_WIDTH
-        name = Column("host" if by_host else "test", ColumnKind.LABEL, width=width, gap=1)
+        name = Column("host" if by_host else "test", "label", width=width, gap=1)
         if self._is_compared:
             others = [
                 Column("" if by_host else "base", width=7, optional=True),
                 Column("ratio", width=5, gap=1),
                 Column("interval", width=12),
-                Column("" if by_host else "verdict", ColumnKind.WORDS, width=17),
+                Column("" if by_host else "verdict", "words", width=17),
             ]
         else:
-            others = [Column("rate", width=7), Column("", ColumnKind.WORDS)]
+            others = [Column("rate", width=7), Column("", "words")]
         header = [name, *others]
         if self.context.medium is Medium.MARKDOWN:
             header = [replace(column, title=column.title.capitalize()) for column in header]
@@ -103,12 +86,12 @@ class _Pair:
                 title += ", in ms"
             elif group.results:
                 title += f" [{group.name}]"
-            rows.append(Row(title, kind=RowKind.GROUP))
+            rows.append(Row(title, kind="group"))
             for row in members:
                 value = _value_text(row, self.base)
                 rows.append(self._row(row.statement or row.name, value, row.results[self.index]))
             if self._is_compared and len(members) > 1 and group.results:
-                rows.append(self._row(GROUP_MEAN, "", group.results[self.index], RowKind.TOTAL))
+                rows.append(self._row(GROUP_MEAN, "", group.results[self.index], is_mean=True))
         return self._table(rows)
 
     def by_host(self, clients: int | None) -> Table:
@@ -121,7 +104,7 @@ class _Pair:
                     title = f"{row.name}, {GROUP_MEAN}" if self._is_compared else row.name
                     value = "" if self._is_compared else rate_text(own.value)
                     result = Result(own.arm, ratio=own.ratio, interval=own.interval)
-                    rows = groups.setdefault(title, [Row(title, kind=RowKind.GROUP)])
+                    rows = groups.setdefault(title, [Row(title, kind="group")])
                     rows.append(self._row(host.name, value, result))
         return self._table([row for rows in groups.values() for row in rows], by_host=True)
 
@@ -150,17 +133,6 @@ def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]
         yield f"{arm.name} alone" if pairs else arm.name, index, index, unmatched
 
 
-def _tables(context: Context, fold: Fold) -> Iterator[Heading]:
-    report = context.report
-    for title, index, base, tests in _comparisons(report):
-        pair = _Pair(context, index, base)
-        for clients in report.options.clients:
-            if (table := pair.by_test(tests, clients)).rows:
-                yield Heading(with_clients(title, clients), [table], fold)
-            if len(report.hosts) > 1:
-                yield Heading(f"{title}, by host", [pair.by_host(clients)], fold)
-
-
 def _matrix_cell(result: Result) -> Cell:
     if result.verdict == Verdict.FAILED:
         return Cell(f"failed {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
@@ -187,8 +159,19 @@ def _matrices(report: Report) -> Iterator[Heading]:
             yield Heading(with_clients(f"Relative to {report.arms[base].name}", clients), [table])
 
 
-def section(context: Context) -> Section:
+def section(context: Context) -> Iterator[Block]:
+    report = context.report
+    yield setup.facts(context)
     # Only the page is wide enough for all arms at once.
-    matrices = list(_matrices(context.report)) if context.medium is Medium.PAGE else []
-    tables = _tables(context, Fold.CLOSED if matrices else Fold.OPEN)
-    return Section("Figures", [setup.facts(context), *matrices, *tables, setup.legend(context)])
+    matrices = list(_matrices(report)) if context.medium is Medium.PAGE else []
+    yield from matrices
+    for title, index, base, tests in _comparisons(report):
+        pair = _Pair(context, index, base)
+        for clients in report.options.clients:
+            tables = {with_clients(title, clients): pair.by_test(tests, clients)}
+            if len(report.hosts) > 1:
+                tables[f"{title}, by host"] = pair.by_host(clients)
+            for text, table in tables.items():
+                if table.rows:
+                    yield Heading(text, [table], "closed" if matrices else "open")
+    yield setup.legend(context)

@@ -1,21 +1,12 @@
 """This section shows how much of the hardware each operation used."""
 
+from collections.abc import Iterator
+
 from pgbenchctl.analysis.metrics import HARDWARE
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.report.document import (
-    Block,
-    Column,
-    ColumnKind,
-    Heading,
-    Paragraph,
-    Row,
-    RowKind,
-    Section,
-    Table,
-    Tone,
-)
-from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.document import Column, Heading, Paragraph, Row, Table
+from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import with_clients
 
 TITLE = "Hardware per operation"
@@ -43,7 +34,7 @@ def rows_of(test: TestRow, unknown: str = "-") -> list[Row]:
 
 def legend(report: Report) -> Paragraph:
     if not any(map(rows_of, report.tests)):
-        return Paragraph(f"{TITLE} was not recorded.", Tone.NOTE)
+        return Paragraph(f"{TITLE} was not recorded.", "note")
     text = (
         "For each operation, cpu/o is microseconds of CPU, cs/o context switches, r/o reads of "
         "the data directory's device, and rKB/o and wKB/o the KiB read and written. A ratio above "
@@ -54,21 +45,18 @@ def legend(report: Report) -> Paragraph:
         text += " Interleaved tests count the arm's own server and client."
     if schedules - {Schedule.INTERLEAVED}:
         text += " Tests that ran alone count the whole host."
-    return Paragraph(text, Tone.NOTE)
+    return Paragraph(text, "note")
 
 
-def section(context: Context) -> Section | None:
+def section(context: Context) -> Iterator[Heading | Paragraph]:
     if not context.with_hardware:
-        return None
+        return
     by_clients: dict[int | None, list[Row]] = {}
     for test in context.report.tests:
         if rows := rows_of(test):
-            group = Row(test.name, kind=RowKind.GROUP)
-            by_clients.setdefault(test.clients, []).extend([group, *rows])
-    header = [Column("test and arm", ColumnKind.LABEL, width=27, gap=1)]
+            by_clients.setdefault(test.clients, []).extend([Row(test.name, kind="group"), *rows])
+    header = [Column("test and arm", "label", width=27, gap=1)]
     header += [Column(label, width=8, gap=1) for label in LABELS]
-    tables: list[Block] = [
-        Heading(with_clients(TITLE, clients), [Table(header, rows)])
-        for clients, rows in by_clients.items()
-    ]
-    return Section("Hardware", [*tables, legend(context.report)])
+    for clients, rows in by_clients.items():
+        yield Heading(with_clients(TITLE, clients), [Table(header, rows)])
+    yield legend(context.report)

@@ -11,17 +11,14 @@ from pgbenchctl.report.data import encode_options
 from pgbenchctl.report.document import (
     Block,
     Facts,
-    Fold,
     Heading,
     Paragraph,
     Row,
-    Section,
     Table,
-    Tone,
     Verbatim,
     columns,
 )
-from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.engine import Context
 
 _INEXACT = "This is not the exact file. Take it from the run directory."
 
@@ -38,7 +35,7 @@ def _flattened(label: str, value: object) -> Iterator[tuple[str, str]]:
 
 
 def _folded_facts(title: str, record: object) -> Heading:
-    return Heading(title, [Facts(list(_flattened("", encode(record))))], Fold.CLOSED)
+    return Heading(title, [Facts(list(_flattened("", encode(record))))], "closed")
 
 
 def _comparison_command(report: Report) -> str:
@@ -62,11 +59,11 @@ def _run(report: Report, seed: int | None, experiment: StoredExperiment | None) 
         text += f", with seed {seed}"
     if files:
         text += ". Without it, save the files below under their names"
-    yield Paragraph(f"{text}.", Tone.NOTE)
+    yield Paragraph(f"{text}.", "note")
     for file in files:
-        warnings = [] if file.whole else [Paragraph(_INEXACT, Tone.WARNING)]
-        fold = Fold.OPEN if file is files[0] else Fold.CLOSED
-        yield Heading(file.name, [*warnings, Verbatim(file.text)], fold)
+        warnings = [] if file.whole else [Paragraph(_INEXACT, "warning")]
+        blocks: list[Block] = [*warnings, Verbatim(file.text)]
+        yield Heading(file.name, blocks, "open" if file is files[0] else "closed")
     yield _folded_facts("Options", encode_options(report))
 
 
@@ -102,15 +99,14 @@ def _differing_settings(report: Report) -> Table:
     return Table(columns(["setting"], (arm.name for arm in arms)), rows, "- is no such setting.")
 
 
-def section(context: Context) -> Section:
+def section(context: Context) -> Iterator[Block]:
     report = context.report
     if isinstance(report.options, RunOptions):
-        blocks = list(_run(report, report.options.seed, context.experiment))
+        yield from _run(report, report.options.seed, context.experiment)
     else:
-        blocks = [Verbatim(_comparison_command(report))]
-    blocks += [_arm(report, index) for index in range(len(report.arms))]
+        yield Verbatim(_comparison_command(report))
+    yield from (_arm(report, index) for index in range(len(report.arms)))
     hosts = {f"Host {host.name}": host.facts for host in report.hosts} or {"Host": report.host}
-    blocks += [_folded_facts(title, facts) for title, facts in hosts.items() if facts]
+    yield from (_folded_facts(title, facts) for title, facts in hosts.items() if facts)
     if (settings := _differing_settings(report)).rows:
-        blocks.append(Heading("Effective settings that differ", [settings], Fold.CLOSED))
-    return Section("Repeat it", blocks)
+        yield Heading("Effective settings that differ", [settings], "closed")

@@ -6,8 +6,8 @@ from pgbenchctl.analysis.model import LARGE_CHANGE, Report
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
-from pgbenchctl.report.document import Facts, Medium, Paragraph, Tone
-from pgbenchctl.report.sections.context import Context
+from pgbenchctl.report.document import Facts, Medium, Paragraph
+from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import counted, percent
 
 MARKER = "<<<<"
@@ -79,32 +79,17 @@ def facts(context: Context) -> Facts:
     return Facts(list(_facts_of_sources(report) if report.inputs else _facts_of_run(context)))
 
 
-def _units(context: Context) -> str:
-    tests = context.report.tests
-    units = {test.unit for test in tests}
-    # Arms from several sources have no one engine, so every engine is asked.
-    for engine in context.engines.values():
-        for unit, text in engine.unit_legends.items():
-            if unit in units:
-                return text
-    parts = [" or ".join(unit for unit in ("queries/s", "transactions/s") if unit in units)]
-    if "rows/s" in units:
-        per_client = any(test.per_client for test in tests)
-        parts.append("rows/s per client for scan" if per_client else "rows/s for scan")
-    return ", ".join(filter(None, parts))
-
-
 def legend(context: Context) -> Paragraph:
-    report = context.report
+    report, units = context.report, context.engine.units(context.report)
     if not report.pairs():
-        return Paragraph(f"Rates are {_units(context)}.", Tone.NOTE)
+        return Paragraph(f"Rates are {units}.", "note")
     if context.medium is Medium.WORKBOOK:
         cells = "an empty cell is unknown"
     else:
         cells = f"{MARKER} marks {percent(LARGE_CHANGE)} or more"
     text = (
         f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
-        f"{percent(report.margin)}; {cells}. The base's rate is in {_units(context)}. Slower and "
+        f"{percent(report.margin)}; {cells}. The base's rate is in {units}. Slower and "
         "faster are corrected for the number of tests, so an interval can exclude 1 without them."
     )
-    return Paragraph(text, Tone.NOTE)
+    return Paragraph(text, "note")

@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import ObservationKind, Report, TestRow
-from pgbenchctl.report.document import (
-    Block,
-    Bullets,
-    Fold,
-    Heading,
-    Medium,
-    Paragraph,
-    Section,
-    Tone,
-)
+from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
+from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import pair_name, row_name
-from pgbenchctl.report.sections.context import Context
 from pgbenchctl.wording import with_interval
 
 TITLE = "What else changed"
@@ -34,10 +25,13 @@ _MOST_PAIRS_UNFOLDED = 3
 
 @dataclass(frozen=True)
 class Finding:
-    """A Finding is a list of observations, with the tests that all have just those."""
+    """A Finding has the texts of observations, and the tests that have just those.
+
+    It has no tests if the observations are about the arms, and so hold for every test.
+    """
 
     title: str
-    observations: list[str]
+    texts: list[str]
     tests: list[TestRow]
 
 
@@ -47,7 +41,7 @@ def _outcome(report: Report, row: TestRow, index: int) -> str:
     return f"{row_name(report, row)}: {ratio}, {result.verdict}"
 
 
-def findings(report: Report, index: int) -> Iterator[Finding]:
+def _findings(report: Report, index: int) -> Iterator[Finding]:
     """Yield the findings about one arm."""
     rows = [row for row in report.tests if row.results[index].why]
     first = rows[0].results[index].why if rows else []
@@ -58,30 +52,34 @@ def findings(report: Report, index: int) -> Iterator[Finding]:
         own = tuple(seen.text for seen in row.results[index].why if seen.kind not in _OF_THE_ARMS)
         alike.setdefault(own, []).append(row)
     for observations, tests in alike.items():
-        title = "; ".join(_outcome(report, row, index) for row in tests)
+        # The page gives each test a line. The other formats make a space of the line break.
+        title = ";\n".join(_outcome(report, row, index) for row in tests)
         yield Finding(title, list(observations), tests)
 
 
-def _blocks(context: Context, index: int) -> Iterator[Block]:
-    for finding in findings(context.report, index):
-        yield Bullets(finding.title, finding.observations)
+def by_pair(report: Report) -> Iterator[tuple[str, int, list[Finding]]]:
+    """Yield the name of each pair that has findings, the index of its arm, and the findings."""
+    for index, base in report.pairs():
+        if findings := list(_findings(report, index)):
+            yield pair_name(report, index, base), index, findings
+
+
+def _blocks(context: Context, findings: list[Finding]) -> Iterator[Block]:
+    for finding in findings:
+        yield Bullets(finding.title, finding.texts)
         if context.medium is Medium.PAGE and context.report.run:
             names = (row.group if row.statement else row.name for row in finding.tests)
             for name in dict.fromkeys(names):
-                yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", Tone.NOTE)
+                yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
 
 
-def section(context: Context) -> Section | None:
-    report = context.report
-    pairs = [
-        (pair_name(report, index, base), blocks)
-        for index, base in report.pairs()
-        if (blocks := list(_blocks(context, index)))
-    ]
-    if not pairs:
-        return None
+def section(context: Context) -> Iterator[Block]:
+    pairs = list(by_pair(context.report))
     # Text and Markdown show no names of sections.
     prefix = f"{TITLE}: " if context.medium in Medium.PLAIN else ""
-    fold = Fold.OPEN if len(pairs) <= _MOST_PAIRS_UNFOLDED else Fold.CLOSED
-    headings = [Heading(prefix + name, blocks, fold) for name, blocks in pairs]
-    return Section(TITLE, [*headings, Paragraph(CAVEAT, Tone.NOTE)])
+    is_open = len(pairs) <= _MOST_PAIRS_UNFOLDED
+    for name, _, findings in pairs:
+        blocks = list(_blocks(context, findings))
+        yield Heading(prefix + name, blocks, "open" if is_open else "closed")
+    if pairs:
+        yield Paragraph(CAVEAT, "note")

@@ -10,14 +10,12 @@ from pgbenchctl.report.document import (
     Bullets,
     Cell,
     Column,
-    ColumnKind,
     Document,
     Facts,
     Heading,
     Medium,
     Paragraph,
     Row,
-    Section,
     Table,
     Verbatim,
     columns,
@@ -30,12 +28,14 @@ from tests.synthetic import report_of, steady
 def new_section(context):
     table = Table(columns(["label1"], ["column1"]), [Row("row1", Cell("4321", 4321))], "note1")
     blocks = [Paragraph("words1"), Bullets("list1", ["item1"]), Facts([("fact1", "value1")])]
-    return Section("Extra", [Heading("heading1", [*blocks, Verbatim("command1"), table])])
+    return [Heading("heading1", [*blocks, Verbatim("command1"), table])]
 
 
 @pytest.mark.parametrize("format_name", ["text", "markdown", "html", "xlsx"])
 def test_a_new_section_shows_in_every_format(monkeypatch, format_name):
-    monkeypatch.setattr(sections, "SECTIONS", [*sections.SECTIONS, (new_section, Medium.ALL)])
+    monkeypatch.setattr(
+        sections, "SECTIONS", [*sections.SECTIONS, ("Extra", new_section, Medium.ALL)]
+    )
     report = report_of({"point-query": [steady(1), steady(0.9)]})
     if format_name == "xlsx":
         book = zipfile.ZipFile(io.BytesIO(render_workbook(report)))
@@ -48,7 +48,7 @@ def test_a_new_section_shows_in_every_format(monkeypatch, format_name):
 
 
 def lines_of(table):
-    return text.render(Document("", [Section("", [table])])).splitlines()
+    return text.render(Document("", {"": [table]})).splitlines()
 
 
 def test_columns_that_do_not_fit_a_mail_go_on_below():
@@ -62,7 +62,7 @@ def test_columns_that_do_not_fit_a_mail_go_on_below():
 
 def test_an_optional_column_gives_way_and_a_long_name_stands_above_its_figures():
     header = [
-        Column("test", ColumnKind.LABEL, width=6),
+        Column("test", "label", width=6),
         Column("spare", optional=True, width=70),
         Column("ratio"),
     ]

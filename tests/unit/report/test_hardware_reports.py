@@ -4,8 +4,8 @@ import csv
 import io
 
 from pgbenchctl.report.document import Medium
+from pgbenchctl.report.engine import Context, EngineReport
 from pgbenchctl.report.sections import hardware
-from pgbenchctl.report.sections.context import Context
 from tests.rendering import render
 from tests.synthetic import report_of, steady
 
@@ -21,8 +21,10 @@ def counters(test, arm, _):
 
 
 def test_what_is_unknown_or_has_no_base_is_no_zero():
-    context = Context(report_of(RATES, extra=counters), {}, Medium.TEXT, True, None)
-    heading, _legend = hardware.section(context).blocks
+    context = Context(
+        report_of(RATES, extra=counters), EngineReport(), Medium.TEXT, with_hardware=True
+    )
+    heading, _legend = hardware.section(context)
     assert heading.text == "Hardware per operation, 1 client"
     assert [[cell.text for cell in row.cells] for row in heading.blocks[0].rows] == [
         ["point-query"],

@@ -1,24 +1,13 @@
 """This package holds the tables and charts that only the Insert Benchmark has."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.engines.insert.report import timeline
 from pgbenchctl.engines.insert.report.tables import Tables
 from pgbenchctl.model.options import RunOptions
-from pgbenchctl.report.document import (
-    Block,
-    Charts,
-    Fold,
-    Heading,
-    Medium,
-    Paragraph,
-    Section,
-    Table,
-    Tone,
-)
-from pgbenchctl.report.engine import EngineReport
+from pgbenchctl.report.document import Block, Heading, Medium, Paragraph, Table
+from pgbenchctl.report.engine import Context, EngineReport
 from pgbenchctl.report.summary import title
 from pgbenchctl.wording import counted
 
@@ -36,47 +25,40 @@ _ABOUT_TIMELINES = (
 )
 
 
-def _headed(tables: dict[str, Table], fold: Fold = Fold.NEVER) -> list[Block]:
-    return [Heading(text, [table], fold) for text, table in tables.items()]
-
-
 class InsertReport(EngineReport):
     has_client_program = False
-    unit_legends: ClassVar[Mapping[str, str]] = {
-        "inserts/s": "rows/s for the l. steps, and else in queries/s"
-    }
+    section_name = "Insert Benchmark"
 
-    def size(self, options: RunOptions) -> list[str]:
-        return [counted(options.rows, "row")] if options.rows else []
+    def size(self, options: RunOptions) -> str:
+        return counted(options.rows, "row") if options.rows else ""
 
     def variants(self, options: RunOptions) -> list[str]:
         return [f"{options.churn_rows:,} churned", f"queries for {options.seconds:g} s"]
+
+    def units(self, report: Report) -> str:
+        return "rows/s for the l. steps, and else in queries/s"
 
     def _timelines(self, report: Report) -> Heading:
         blocks: list[Block] = []
         for row in report.tests:
             if charts := list(timeline.charts(row, title(report, self))):
                 is_open = len(charts) <= _MOST_ARMS_UNFOLDED or not blocks
-                fold = Fold.OPEN if is_open else Fold.CLOSED
-                blocks.append(Heading(row.name, [Charts(charts)], fold))
-        return Heading("By the second", [*blocks, Paragraph(_ABOUT_TIMELINES, Tone.NOTE)])
+                blocks.append(Heading(row.name, charts, "open" if is_open else "closed"))
+        return Heading("By the second", [*blocks, Paragraph(_ABOUT_TIMELINES, "note")])
 
-    def section(self, report: Report, medium: Medium) -> Section | None:
-        names = [arm.name for arm in report.arms]
-        if medium is Medium.TEXT and max(map(len, names)) > _LONGEST_ARM_NAME:
+    def section(self, context: Context) -> Iterator[Block]:
+        report, names = context.report, [arm.name for arm in context.report.arms]
+        if context.medium is Medium.TEXT and max(map(len, names)) > _LONGEST_ARM_NAME:
             names = [str(number) for number in range(1, len(names) + 1)]
         tables = Tables(report, names, marked=True)
-        if not (blocks := _headed(tables.summaries())):
-            return None
-        if medium not in Medium.PLAIN:
-            blocks.insert(0, Paragraph(_ABOUT_COLOURS, Tone.NOTE))
-        if medium is Medium.PAGE:
-            details = _headed(tables.details(), Fold.CLOSED)
-            blocks.append(self._timelines(report))
-            blocks.append(Heading("Debt, stability and response times", details))
+        summaries = [Heading(text, [table]) for text, table in tables.summaries().items()]
+        details = [Heading(text, [table], "closed") for text, table in tables.details().items()]
+        if summaries and context.medium is Medium.PAGE:
+            yield Paragraph(_ABOUT_COLOURS, "note")
+            yield from [*summaries, self._timelines(report)]
+            yield Heading("Debt, stability and response times", details)
         else:
-            blocks += _headed(tables.details())
-        return Section("Insert Benchmark", blocks)
+            yield from summaries + details
 
     def published_tables(self, report: Report) -> dict[str, Table]:
         tables = Tables(report, [arm.name for arm in report.arms], marked=False)

@@ -10,7 +10,7 @@ from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.units import MB
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.document import Cell, Colour, Row, Table, columns
-from pgbenchctl.report.labels import UNKNOWN, figure_cell
+from pgbenchctl.report.labels import UNKNOWN, figure_text
 
 PUBLISHED_METRICS = (
     *("ips", "qps", "rps", "rmbps", "wps", "wmbps", "rpq", "rkbpq", "wpi", "wkbpi", "csps"),
@@ -27,7 +27,7 @@ _MARKS = {
     Colour.YELLOW: "-",
     Colour.GREY: "!",
 }
-_CellMaker = Callable[[Result], Cell]
+_CellMaker = Callable[[Result], Cell | str]
 
 
 def _step(result: Result) -> StepResult:
@@ -35,26 +35,26 @@ def _step(result: Result) -> StepResult:
 
 
 def _metric(name: str, unit: float = 1) -> _CellMaker:
-    def cell(result: Result) -> Cell:
+    def cell(result: Result) -> str:
         value = result.metrics[name]
-        return figure_cell(None if value is None else value / unit)
+        return figure_text(None if value is None else value / unit)
 
     return cell
 
 
 def _percent(name: str) -> _CellMaker:
-    def cell(result: Result) -> Cell:
+    def cell(result: Result) -> str:
         share = result.metrics[name]
-        return Cell(UNKNOWN) if share is None else Cell(f"{share:.0%}", share)
+        return UNKNOWN if share is None else f"{share:.0%}"
 
     return cell
 
 
-def _bucket(count: int, total: int) -> Cell:
+def _bucket(count: int, total: int) -> str:
     if not count:
-        return Cell()
+        return ""
     percentage = 100 * count / total
-    return Cell(f"{percentage:.3f}" if round(percentage, 3) else "nonzero", percentage)
+    return f"{percentage:.3f}" if round(percentage, 3) else "nonzero"
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class Tables:
     # The published layout has no signs after its figures.
     marked: bool
 
-    def _mark(self, text: str, number: float | None = None, colour: Colour | None = None) -> Cell:
+    def _mark(self, text: str, colour: Colour | None = None) -> Cell:
         """Return a cell with its sign. One without a colour gets a space, to stay in line."""
-        return Cell(text + _MARKS[colour] if self.marked else text, number, colour)
+        return Cell(text + _MARKS[colour] if self.marked else text, colour=colour)
 
     def _finished(self) -> list[tuple[str, str, Result]]:
         """Return the names of the step and the arm, with the result, for each that finished."""
@@ -93,21 +93,21 @@ class Tables:
         return Table(columns(["step", "arm"], cells), rows, note)
 
     def _absolute(self, result: Result) -> Cell:
-        return self._mark(f"{result.value:.0f}", result.value, _step(result).colours.absolute)
+        return self._mark(f"{result.value:.0f}", _step(result).colours.absolute)
 
     def _relative(self, result: Result) -> Cell:
         ratio, colour = result.ratio if result.base else 1, _step(result).colours.relative
         if not ratio or result.verdict == Verdict.FAILED:
             return self._mark(UNKNOWN, colour=colour)
-        return self._mark(f"{ratio:.2f}", ratio, colour)
+        return self._mark(f"{ratio:.2f}", colour)
 
     def _background(self, result: Result) -> Cell:
         if not (sla := _step(result).sla):
             return self._mark(UNKNOWN)
         if sla.passed:
-            return self._mark(f"{sla.rate:.1f}", sla.rate)
+            return self._mark(f"{sla.rate:.1f}")
         # Even the published layout has this sign.
-        return Cell(f"{sla.rate:.1f}!", sla.rate, Colour.GREY)
+        return Cell(f"{sla.rate:.1f}!", colour=Colour.GREY)
 
     def summaries(self) -> dict[str, Table]:
         """Return, by title, the tables that have a row for each arm and a column for each step."""
@@ -124,7 +124,7 @@ class Tables:
             note = "! missed the SLA: under 95% of the target, in some round."
             querying = [step for step in steps if step.name in slas]
             table = self._by_arm(querying, self._background, note)
-            targets = (self._mark(f"{sla.target:.1f}", sla.target) for sla in slas.values())
+            targets = (self._mark(f"{sla.target:.1f}") for sla in slas.values())
             table.rows.append(Row("target", *targets))
             tables["Background insert rate"] = table
         return tables
@@ -166,7 +166,7 @@ class Tables:
         for index, drain in enumerate(self.report.drain):
             results = (step.results[index] for step in self.report.tests)
             times = (result.metrics.get("maintenance_seconds") for result in results)
-            midway = figure_cell(next(filter(None, times), None))
+            midway = figure_text(next(filter(None, times), None))
             rows.append(
                 Row(self.arm_names[index], midway, *(cell(drain) for cell in cells.values()))
             )
@@ -185,11 +185,11 @@ class Tables:
         return self._by_step(cells, note)
 
     def _stability(self) -> Table:
-        cells: dict[str, _CellMaker] = {
+        cells = {
             "spread": _percent("rate_spread"),
             "slow tail": _percent("slow_tail"),
             "fades to": _percent("fade"),
-            "jumps": lambda result: figure_cell(len(_step(result).fade_and_jump)),
+            "jumps": lambda result: figure_text(len(_step(result).fade_and_jump)),
             "stall s": _metric("longest_stall_seconds"),
         }
         note = (
@@ -200,11 +200,11 @@ class Tables:
         return self._by_step(cells, note)
 
     def _reads(self) -> Table:
-        cells: dict[str, _CellMaker] = {
+        cells = {
             "reads/op": _metric("rpq"),
             "KiB/op": _metric("rkbpq"),
             "waiting": _percent("read_wait_share"),
-            "so": lambda result: Cell(_step(result).io or UNKNOWN),
+            "so": lambda result: _step(result).io or UNKNOWN,
         }
         note = "Waiting is the time of the device's reads for the clients, over the clients' time."
         return self._by_step(cells, note)
@@ -225,9 +225,7 @@ class Tables:
         for names, histogram in histograms.items():
             counts, slowest = histogram.counts, histogram.max_seconds
             shares = (_bucket(counts[index], sum(counts)) for index in buckets)
-            rows.append(
-                Row(*names, *shares, self._mark(f"{slowest:.3f}", slowest, histogram.colour))
-            )
+            rows.append(Row(*names, *shares, self._mark(f"{slowest:.3f}", histogram.colour)))
         titles = [*(_BUCKETS[index] for index in buckets), self._mark("max").text]
         return Table(columns(["step", "arm"], titles), rows)
 

@@ -29,19 +29,21 @@ def _length(series: RoundTimeline) -> int:
 class _Step:
     """A Step draws its rounds side by side, so that none hides a stall in another."""
 
-    def __init__(self, by_arm: list[list[RoundTimeline]]) -> None:
-        every = [series for own in by_arm for series in own]
+    def __init__(self, every: list[RoundTimeline]) -> None:
+        """Choose the axes, from the rounds of every arm."""
         self._numbers = sorted({series.round for series in every})
         self._seconds = max(map(_length, every))
+        # A bin has this many seconds.
         self._size = math.ceil(self._seconds / max(1, _BINS // len(self._numbers)))
-        self._roles = [role for role in _ROLES if any(role in s.per_second for s in every)]
+        self._roles = [role for role in _ROLES if any(role in own.per_second for own in every)]
         self._rates = {
-            role: Axis(0, 1.05 * max(1, *(max(s.per_second.get(role, [0])) for s in every)))
+            role: Axis(0, 1.05 * max(1, *(max(own.per_second.get(role, [0])) for own in every)))
             for role in self._roles
             if role != "delete"
         }
         times = [own for series in every for own in series.slowest_seconds.values()]
         low = min(min(filter(None, own), default=1) for own in times)
+        # This axis is in ms, with some room at either end.
         self._slowest = Axis(low * 700, max(low, *map(max, times)) * 1500, logarithmic=True)
 
     def _style(self, role: str) -> Style:
@@ -84,14 +86,13 @@ class _Step:
         frame = self._frame(canvas, "maximum response time, ms (log)", self._slowest, 84)
         for series in rounds:
             for role, times in series.slowest_seconds.items():
-                path, pen = "", "M"
+                points: list[c.Point | None] = []
                 for part in seconds.binned(times, 0, len(times), self._size):
-                    if part.high:
-                        start, end = (self._x(frame, series, at) for at in (part.start, part.end))
-                        path += f"{pen}{start:.1f} {frame.y(part.high * 1000):.1f}H{end:.1f}"
-                    pen = "L" if part.high else "M"
+                    for at in (part.start, part.end):
+                        point = self._x(frame, series, at), frame.y(part.high * 1000)
+                        points.append(point if part.high else None)
                 style = self._style(role)
-                canvas.stroke(path, style.colour, 1.2, style.dashes)
+                canvas.stroke(c.path_of(points), style.colour, 1.2, style.dashes)
         return frame
 
     def _maintenance(self, canvas: Canvas, frame: Frame, rounds: list[RoundTimeline]) -> None:
@@ -142,10 +143,11 @@ def charts(row: TestRow, subtitle: str) -> Iterator[Chart]:
         if isinstance(result.details, StepResult)
         and (rounds := [series for series in result.details.series if series.per_second])
     }
-    steady = (s.steady[1] - s.steady[0] for own in by_arm.values() for s in own)
+    every = [series for rounds in by_arm.values() for series in rounds]
+    steady = (series.steady[1] - series.steady[0] for series in every)
     # An index counts its rows only when it is done.
     if row.unit != "indexed rows/s" and max(steady, default=0) >= FEWEST_SECONDS:
-        step = _Step(list(by_arm.values()))
+        step = _Step(every)
         for arm, rounds in by_arm.items():
             title = with_clients(f"{row.name} on {arm}", row.clients)
             yield step.draw(title, subtitle, rounds)

@@ -6,8 +6,8 @@ from statistics import fmean, median
 from pgbenchctl.analysis.metrics import MetricValues
 from pgbenchctl.engines.insert.steps.model import Histogram, Sla
 from pgbenchctl.model.sample import Sample, Timeline
+from pgbenchctl.model.units import GB, MB
 
-_MIB, _GIB = 2**20, 2**30
 _FEWEST_SECONDS_FOR_A_PERCENTILE = 10
 # The background inserts must reach this share of their target rate.
 _SLA = 0.95
@@ -64,15 +64,15 @@ def published(samples: list[Sample], cpus: int | None, indexing: bool) -> Metric
     switches, cpu = _total(samples, "context_switches"), _total(samples, "cpu_seconds")
 
     def in_gib(counter: str) -> float | None:
-        return _divide(_total(samples, counter), len(samples) * _GIB)
+        return _divide(_total(samples, counter), len(samples) * GB)
 
     return {
         "ips": _divide(inserts, seconds),
         "qps": operations / seconds if role == "query" else 0,
         "rps": _divide(reads, seconds),
-        "rmbps": _divide(read, seconds * _MIB),
+        "rmbps": _divide(read, seconds * MB),
         "wps": _divide(writes, seconds),
-        "wmbps": _divide(written, seconds * _MIB),
+        "wmbps": _divide(written, seconds * MB),
         "rpq": _divide(reads, operations),
         "rkbpq": _divide(read, operations * 1024),
         "wpi": _divide(writes, inserts),
@@ -132,7 +132,7 @@ def read_wait_share(samples: list[Sample], indexing: bool) -> float | None:
     if ours == 0:
         return 0
     # Some kinds of device count bytes, but no time.
-    if not (ours and read) or waited is None or (not waited and read > _MIB):
+    if not (ours and read) or waited is None or (not waited and read > MB):
         return None
     seconds = sum((sample.seconds or 0) * (sample.clients or 1) for sample in samples)
     return waited * min(1, ours / read) / seconds

@@ -30,7 +30,7 @@ class Cycle:
     # This is the rate just before the jump, over that at the start of the fade.
     depth: float
     # The two times are right to within so many seconds.
-    scale: int = 1
+    scale: int
 
 
 def _jumps(rates: list[float]) -> list[int]:
@@ -63,34 +63,27 @@ def _fade_depth(rates: list[float]) -> float | None:
     return last / first if trend <= _TREND and certain and last <= _FADE * first else None
 
 
-def _cycles(rates: list[float]) -> list[Cycle]:
-    found, start = [], 0
-    jumps = _jumps(rates)
-    for at in jumps:
-        if (depth := _fade_depth(rates[start:at])) is None:
-            # Noise has small jumps of its own. Only one that regains the level starts a new fade.
-            level = median(rates[start : start + _AROUND_A_JUMP])
-            start = at if median(rates[at : at + _AROUND_A_JUMP]) >= level else start
-        elif median(rates[at : at + _AROUND_A_JUMP]) >= _JUMP * median(rates[start:at][-10:]):
-            found.append(Cycle(start, at, depth))
-            start = at
-    return found
-
-
 def _binned(rates: list[float], seconds: int) -> list[float]:
     return [fmean(rates[at : at + seconds]) for at in range(0, len(rates) - seconds + 1, seconds)]
 
 
+def _cycles_at(scale: int, by_second: list[float]) -> list[Cycle]:
+    rates, found, start = _binned(by_second, scale), [], 0
+    for at in _jumps(rates):
+        after = median(rates[at : at + _AROUND_A_JUMP])
+        if (depth := _fade_depth(rates[start:at])) is None:
+            # Noise has small jumps of its own. Only one that regains the level starts a new fade.
+            if after >= median(rates[start : start + _AROUND_A_JUMP]):
+                start = at
+        elif after >= _JUMP * median(rates[start:at][-10:]):
+            found.append(Cycle(start * scale, at * scale, depth, scale))
+            start = at
+    return found
+
+
 def cycles(rates: list[float]) -> list[Cycle]:
     """Return each time that the rate decays and springs back, at the scale that shows most."""
-    by_scale = (
-        [
-            Cycle(cycle.fade_from * size, cycle.jump_at * size, cycle.depth, size)
-            for cycle in _cycles(_binned(rates, size))
-        ]
-        for size in _SCALES
-    )
-    return max(by_scale, key=len)
+    return max((_cycles_at(scale, rates) for scale in _SCALES), key=len)
 
 
 def _fades_to(rates: list[float]) -> float:
