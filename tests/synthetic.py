@@ -7,7 +7,7 @@ from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.host import Conditions, HostFacts, Storage
 from pgbenchctl.model.manifest import TestInfo
-from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.options import ComparisonOptions, RunOptions
 from pgbenchctl.model.run import Arm, Host, Run, Start
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice, ScheduleRecord
@@ -109,7 +109,7 @@ def run_on_two_hosts(rates, facts=None, conditions=None, names="ab"):
 
 
 def report_on(run, base=None, within=None, margin=0.02):
-    return compare_run(run, ANALYSES, base, within, margin)
+    return compare_run(run, ANALYSES, ComparisonOptions(base=base, within=within, margin=margin))
 
 
 def report_of(rates, base=None, within=None, margin=0.02, **options):

@@ -82,7 +82,9 @@ def _build_options(arm: Arm) -> set[str]:
 
 
 def _asked_options(compiled: Compiled) -> set[str]:
-    variables = [w for w in compiled.configure if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=", w)]
+    variables = [
+        word for word in compiled.configure if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=", word)
+    ]
     return {*compiled.cflags.split(), *compiled.ldflags.split(), *variables, compiled.compiler}
 
 

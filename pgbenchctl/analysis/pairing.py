@@ -11,6 +11,7 @@ from pgbenchctl.analysis.metrics import relative_hardware
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import ArmLabel
+from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.warning import WarningCode
@@ -30,13 +31,14 @@ def _index_of(base: str | None, names: list[str]) -> int:
     raise InputError(f"--base: no arm is named {base}", f"give a name or number: {numbered}")
 
 
-def choose_bases(arms: Sequence[Arm | ArmLabel], base: str | None, within: str | None) -> list[int]:
+def choose_bases(arms: Sequence[Arm | ArmLabel], options: ComparisonOptions) -> list[int]:
     """Return the index of each arm's base. A base is its own."""
+    within = options.within
     labels = [arm.build_name if within == "build" else arm.config for arm in arms]
     if within and None in labels:
         name = arms[labels.index(None)].name
         raise InputError(f"--within {within}: {name} does not say its {within}", "use --base")
-    first = _index_of(base, [arm.name for arm in arms])
+    first = _index_of(options.base, [arm.name for arm in arms])
     if not within or (within == "build" and len(set(labels)) == 1):
         return [first] * len(arms)
     if len(set(labels)) == len(labels):
@@ -73,10 +75,8 @@ class Pairing(ABC):
             self.estimate_test(result, row)
         for group in draft.groups:
             if group.results:
-                result, members = (
-                    group.results[self.index],
-                    list(filter(group.includes, draft.tests)),
-                )
+                result = group.results[self.index]
+                members = [row for row in draft.tests if group.includes(row)]
                 failures = (row.results[self.index].failure for row in members)
                 result.base = base_name
                 result.failure = next(filter(None, failures), None)

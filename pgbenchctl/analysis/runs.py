@@ -12,6 +12,7 @@ from pgbenchctl.analysis.metrics import metrics_of
 from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.verdicts import decided_results
+from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.status import State
@@ -23,7 +24,9 @@ def _with_finished_rounds(run: Run) -> Run:
 
     If no round is finished, the first is kept as far as it got, as a serial arm can take hours.
     """
-    sizes = Counter(s.round for s in run.samples if s.test != DRAIN and not s.statement)
+    sizes = Counter(
+        sample.round for sample in run.samples if sample.test != DRAIN and not sample.statement
+    )
     whole = len(run.tests) * len(run.options.clients) * len(run.arms)
     rounds = {number for number, size in sizes.items() if size >= whole} or sorted(sizes)[:1]
     return replace(run, samples=[sample for sample in run.samples if sample.round in rounds])
@@ -194,17 +197,15 @@ def _check(
     return warnings
 
 
-def compare_run(
-    run: Run, engines: Engines, base: str | None, within: str | None, margin: float
-) -> Report:
+def compare_run(run: Run, engines: Engines, options: ComparisonOptions) -> Report:
     """Return the report of a run's first kind of host, with the others in `other_pools`."""
     engine = engines[run.options.engine]
-    bases = choose_bases(run.arms, base, within)
+    bases = choose_bases(run.arms, options)
     pairings = [Paired(index, own) for index, own in enumerate(bases) if index != own]
 
     def report_on(pool: list[Host], other_pools: list[list[Host]]) -> Report:
         part = _with_finished_rounds(_part(run, pool))
-        draft = _draft(part, margin)
+        draft = _draft(part, options.margin)
         if len(pool) > 1:
             for host in pool:
                 measured = set(host.rounds) & set(draft.rounds)

@@ -51,7 +51,7 @@ def run(flags: dict[str, object]) -> int:
         raise InputError("bisect needs the test that changed", "add --tests NAME, or --script FILE")
     good, bad = (parse_server(request, text, "servers") for text in options.servers)
     commits = commits_between(good, bad)
-    experiment = on_commits(request, good.location, [commits[0][0], commits[-1][0]])
+    experiment = on_commits(request, good.location, [commits[0].hash, commits[-1].hash])
     if experiment.most_rounds < FEWEST_ROUNDS:
         raise InputError(f"bisect needs {FEWEST_ROUNDS} rounds or more", "raise --rounds")
     access = requests.access_for(experiment, flags)
@@ -65,7 +65,7 @@ def run(flags: dict[str, object]) -> int:
         flags=requests.experiment_flags(flags),
         access=access.stored(),
         repository=good.location,
-        commits=[list(commit) for commit in commits],
+        commits=[[commit.hash, commit.subject, commit.merge] for commit in commits],
         rounds=experiment.most_rounds,
         seed=experiment.options.seed or 0,
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pgbenchctl.control.comparisons import check_base
+from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.control.messages import announce
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
@@ -49,11 +49,11 @@ def report_options(flags: dict[str, object], stored: RunOptions) -> ReportOption
 def open_run(flags: dict[str, object]) -> tuple[RunWriter, ReportOptions]:
     """Return the run that `status`, `cancel` or `resume` was given, and its report's options."""
     path = Path(str(flags["run"]))
-    # The whole run is read, so that any damage is found before a host is touched.
+    # The whole run is read, so that damage or a bad --base is found before a host is touched.
     options = report_options(flags, read_run(path).options)
     refuse_file_format(options)
     manifest = read_manifest(path)
-    check_base(manifest.arms, options)
+    choose_bases(manifest.arms, options)
     return RunWriter(path, manifest), options
 
 

@@ -1,8 +1,8 @@
 """`pgbenchctl sweep` measures servers, builds, patches and configs against each other."""
 
+from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.cli import requests
 from pgbenchctl.control import dry_run, launch
-from pgbenchctl.control.comparisons import check_base
 from pgbenchctl.experiment.resolve import resolve
 from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.options.hosts import FollowOptions
@@ -11,7 +11,8 @@ from pgbenchctl.model.options.hosts import FollowOptions
 def run(flags: dict[str, object]) -> int:
     follow_options = parse_flags(FollowOptions, flags)
     experiment = resolve(requests.request_of(flags))
-    check_base(experiment.arm_labels, experiment.options)
+    # A bad --base or --within is refused now, rather than when the measuring is over.
+    choose_bases(experiment.arm_labels, experiment.options)
     access = requests.access_for(experiment, flags)
     if flags.get("dry_run"):
         print(dry_run.describe(access, experiment))

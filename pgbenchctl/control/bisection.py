@@ -3,7 +3,7 @@
 import glob
 from dataclasses import replace
 
-from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, Commit, RowKey, SweepSpeeds
+from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, RowKey, SweepSpeeds
 from pgbenchctl.analysis.diagnostics.bisection.search import Search
 from pgbenchctl.analysis.diagnostics.bisection.speeds import relevant_warnings, sweep_speeds
 from pgbenchctl.analysis.model import TestRow
@@ -44,10 +44,7 @@ class _Prober:
     def __init__(
         self, files: BisectionFiles, request: Request, ansible: Ansible, options: FollowOptions
     ) -> None:
-        self.commits = [
-            Commit(str(commit), str(subject), bool(merge))
-            for commit, subject, merge in files.state.commits
-        ]
+        self.commits = files.commits
         self.warnings: dict[WarningCode, RunWarning] = {}
         self._files = files
         self._request = request

@@ -1,25 +1,18 @@
 """This module turns a run, or the sources of `compare`, into a report."""
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.analysis.sources.comparison import compare_sources
 from pgbenchctl.analysis.sources.groups import PublishedSuite
 from pgbenchctl.engines.registry import ANALYSES
-from pgbenchctl.model.manifest import ArmLabel
-from pgbenchctl.model.options import ReportOptions, RunOptions
+from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Source
 from pgbenchctl.suites import sysbench
 
 
-def report_of_run(run: Run, options: ReportOptions | RunOptions) -> Report:
-    return compare_run(run, ANALYSES, options.base, options.within, options.margin)
-
-
-def check_base(arms: list[ArmLabel], options: ReportOptions) -> None:
-    """Refuse a bad --base or --within now, rather than when the measuring is over."""
-    choose_bases(arms, options.base, options.within)
+def report_of_run(run: Run, options: ComparisonOptions) -> Report:
+    return compare_run(run, ANALYSES, options)
 
 
 def _published_suite(name: str) -> PublishedSuite:
@@ -29,6 +22,6 @@ def _published_suite(name: str) -> PublishedSuite:
     return PublishedSuite(suite.groups, full, {full[test.name]: test.group for test in suite.tests})
 
 
-def report_of_sources(sources: list[Source], options: ReportOptions) -> Report:
+def report_of_sources(sources: list[Source], options: ComparisonOptions) -> Report:
     suites = [_published_suite(name) for name in sysbench.SUITES]
-    return compare_sources(sources, ANALYSES, suites, options.base, options.within, options.margin)
+    return compare_sources(sources, ANALYSES, suites, options)

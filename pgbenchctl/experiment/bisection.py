@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.experiment.servers import Server
+from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ArmOptions
 from pgbenchctl.model.options.request import Request
@@ -56,7 +57,7 @@ def _hint_for_unrelated(repository: str, first: str, last: str) -> str | None:
     return f"they parted at {fork[:12]}; if that is good too, start there" if related else None
 
 
-def _list_commits(repository: str, good: Server, bad: Server) -> list[tuple[str, str, bool]]:
+def _list_commits(repository: str, good: Server, bad: Server) -> list[Commit]:
     first, last = _commit_hash(repository, good), _commit_hash(repository, bad)
     if first == last:
         raise InputError(f"{good.ref} and {bad.ref} are the same commit")
@@ -65,8 +66,8 @@ def _list_commits(repository: str, good: Server, bad: Server) -> list[tuple[str,
     commits = []
     for head, rest in zip(lines[::2], lines[1::2], strict=False):
         parents, _, subject = rest.partition("\0")
-        commits.append((head.removeprefix("commit "), subject, " " in parents))
-    if not commits or commits[0][0] != first:
+        commits.append(Commit(head.removeprefix("commit "), subject, " " in parents))
+    if not commits or commits[0].hash != first:
         raise InputError(
             f"{good.ref} is not on the line that leads to {bad.ref}",
             _hint_for_unrelated(repository, first, last),
@@ -74,11 +75,8 @@ def _list_commits(repository: str, good: Server, bad: Server) -> list[tuple[str,
     return commits
 
 
-def commits_between(good: Server, bad: Server) -> list[tuple[str, str, bool]]:
-    """Return the hash and subject of each commit, and whether it is a merge.
-
-    The list follows first parents and includes both ends. The repository is only read.
-    """
+def commits_between(good: Server, bad: Server) -> list[Commit]:
+    """Return both ends and the first parents between them. The repository is only read."""
     if {good.kind, bad.kind} != {"repository"} or good.location != bad.location:
         raise InputError(
             "bisect needs two commits of one repository",

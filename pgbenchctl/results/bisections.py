@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pgbenchctl.model.codec import Sparse
+from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import FORMAT, StoredAccess
 from pgbenchctl.results.files import read_record, try_lock, write_record
@@ -62,6 +63,11 @@ class BisectionFiles:
             problem = f"cannot create {path}: {error.strerror}"
             raise InputError(problem, "choose another with --out") from None
         return cls(path)
+
+    @property
+    def commits(self) -> list[Commit]:
+        rows = self.state.commits
+        return [Commit(str(commit), str(subject), bool(merge)) for commit, subject, merge in rows]
 
     @property
     def sweeps(self) -> list[Path]:

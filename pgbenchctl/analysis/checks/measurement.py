@@ -57,7 +57,9 @@ def _plans(draft: Report) -> Iterator[RunWarning]:
             message = f"On {arm.name}, the plan changed between rounds in {listed(flipped)}."
             yield RunWarning(WarningCode.PLAN_FLIPPED, message)
     for index, base in draft.pairs():
-        changed = [r.name for r in rows if not same_plans(r.results[index], r.results[base])]
+        changed = [
+            row.name for row in rows if not same_plans(row.results[index], row.results[base])
+        ]
         if changed:
             arms = f"{draft.arms[base].name} and {draft.arms[index].name}"
             message = f"{arms} ran different plans in {listed(changed)}."
@@ -83,7 +85,7 @@ def _metrics(draft: Report) -> Iterator[RunWarning]:
                 out_of_rows.append(row.name)
             if (metrics["client_cpu_us_per_op"] or 0) > (metrics["server_cpu_us_per_op"] or 0):
                 client_bound.append(row.name)
-        errors = {r.arm: r.metrics["ignored_errors"] or 0 for r in row.results if r.value}
+        errors = {own.arm: own.metrics["ignored_errors"] or 0 for own in row.results if own.value}
         if any(errors.values()):
             counts = ", ".join(f"{count:,.0f} on {arm}" for arm, count in errors.items())
             redone.append(f"{row.name} ({counts})")

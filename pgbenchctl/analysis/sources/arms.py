@@ -8,6 +8,7 @@ from pgbenchctl.analysis.metrics import printed_metrics
 from pgbenchctl.analysis.model import Input, Report, SavedRun
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.analysis.sources.series import Series, series_of_reading, series_of_run
+from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.saved import Fact, Reading, SavedArm, Source, StoredRun, distinct
 from pgbenchctl.model.warning import RunWarning, WarningCode
@@ -26,8 +27,8 @@ class RunReports:
     def against(self, base: int) -> Report:
         if base not in self.by_base:
             run = self.stored.run
-            name = run.arms[base].name
-            self.by_base[base] = compare_run(run, self.engines, name, None, self.margin)
+            options = ComparisonOptions(base=run.arms[base].name, margin=self.margin)
+            self.by_base[base] = compare_run(run, self.engines, options)
         return self.by_base[base]
 
 
@@ -62,7 +63,9 @@ def _without_copies(readings: list[Reading]) -> tuple[list[Reading], list[RunWar
 
 
 def _saved_arm(index: int, source: SavedArm) -> SourceArm:
-    usable, warnings = _without_copies([one for one in source.readings if not one.invalid])
+    usable, warnings = _without_copies(
+        [reading for reading in source.readings if not reading.invalid]
+    )
     failed = [reading for reading in source.readings if reading.invalid]
     warnings += source.warnings + [warning for reading in usable for warning in reading.warnings]
     for reading in failed:

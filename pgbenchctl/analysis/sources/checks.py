@@ -103,8 +103,11 @@ def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
                 namesakes[row.lineup[arm].name, row.test.clients].append(row)
         titles = [_title(row) for alike in namesakes.values() if len(alike) > 1 for row in alike]
         if titles:
-            message = f"In {name}, these are no repeats: {listed(titles)}."
-            yield RunWarning(WarningCode.RUNS_KEPT_APART, message)
+            yield RunWarning(
+                WarningCode.RUNS_KEPT_APART,
+                f"{name} holds runs with different conditions, so they are not averaged: "
+                f"{listed(titles)}.",
+            )
 
 
 def _assumed(rows: list[Row]) -> Iterator[RunWarning]:

@@ -12,6 +12,7 @@ from pgbenchctl.analysis.sources.checks import check
 from pgbenchctl.analysis.sources.matching import line_up
 from pgbenchctl.analysis.sources.rows import rows_of
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.saved import Fact, Source
 from pgbenchctl.wording import listed
 
@@ -27,17 +28,15 @@ def compare_sources(
     sources: list[Source],
     engines: Engines,
     suites: list[groups.PublishedSuite],
-    base: str | None,
-    within: str | None,
-    margin: float,
+    options: ComparisonOptions,
 ) -> Report:
-    arms = arms_of(sources, engines, margin)
+    arms = arms_of(sources, engines, options.margin)
     usable = [series for own in arms for series in own.usable]
     failed = [series for own in arms for series in own.failed]
     if not usable:
         causes = [f"{run.place}: {run.problem}" for own in arms for run in own.input.runs]
         raise InputError("\n".join(["no run can be used", *causes[:10]]), "run the benchmark again")
-    bases = choose_bases([own.arm for own in arms], base, within)
+    bases = choose_bases([own.arm for own in arms], options)
     paired = [own.is_paired_with(arms[bases[index]]) for index, own in enumerate(arms)]
 
     groups.use_full_names(usable, suites, engines)
@@ -55,9 +54,9 @@ def compare_sources(
     clients = sorted({test.clients for test in tests}, key=lambda count: count or 0)
     draft = Report(
         engine=usable[0].engine,
-        options=CompareOptions(clients, base, within, margin),
+        options=CompareOptions(clients, options.base, options.within, options.margin),
         provisional=any(own.run and own.run.against(0).provisional for own in arms),
-        margin=margin,
+        margin=options.margin,
         arms=[own.arm for own in arms],
         tests=tests,
         # Only the groups of a published suite hold tests that are alike enough for a mean.

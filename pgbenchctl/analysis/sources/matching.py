@@ -57,7 +57,9 @@ def _clusters(members: list[Series], facts_of: Callable[[Series], Facts]) -> lis
         if len(fitting) == 1:
             known, places = fitting[0]
             # The longer text of a statement says more.
-            known |= {n: text for n, text in facts.items() if len(text) > len(known.get(n, ""))}
+            known |= {
+                name: text for name, text in facts.items() if len(text) > len(known.get(name, ""))
+            }
             places += alike[key]
         else:
             clusters.append((facts, list(alike[key])))

@@ -79,7 +79,8 @@ def _convert_scans(lineup: Lineup, clients: int | None) -> bool:
 
 def _shared_schedule(lineup: Lineup) -> Schedule | None:
     # The condition of an interleaved test goes on to say among how many arms.
-    schedules = {s.conditions.get(Fact.SCHEDULE, "").partition(" ")[0] for s in lineup.values()}
+    conditions = (series.conditions.get(Fact.SCHEDULE, "") for series in lineup.values())
+    schedules = {text.partition(" ")[0] for text in conditions}
     return next((schedule for schedule in Schedule if schedules == {schedule}), None)
 
 
@@ -105,7 +106,7 @@ def _results(by_arm: dict[int, Result], arms: list[str], codes: set[WarningCode]
 
 
 def _statement_row(script: TestRow, lineup: Lineup, key: str, arms: list[str]) -> TestRow:
-    statements = {arm: s.statements[key] for arm, s in lineup.items() if key in s.statements}
+    statements = {arm: own.statements[key] for arm, own in lineup.items() if key in own.statements}
     label = next(iter(statements.values())).label
     # A run that failed has no statements, and its error is theirs.
     by_arm = {arm: series.result for arm, series in lineup.items() if series.result.error}

@@ -14,7 +14,7 @@ from pgbenchctl.wording import counted, listed, percent, with_clients
 def _different_rows(run: Run) -> Iterator[RunWarning]:
     by_arm = list(run.schedule.table_checksums.values()) if run.schedule else []
     tables = sorted({table for checksums in by_arm for table in checksums})
-    differing = [t for t in tables if len({checksums.get(t) for checksums in by_arm}) > 1]
+    differing = [name for name in tables if len({checksums.get(name) for checksums in by_arm}) > 1]
     if differing:
         yield RunWarning(
             WarningCode.DATA_DIFFERS,

@@ -9,10 +9,11 @@ from collections import Counter
 
 import pytest
 
-from pgbenchctl.analysis.diagnostics.bisection.model import Commit, SweepSpeeds
+from pgbenchctl.analysis.diagnostics.bisection.model import SweepSpeeds
 from pgbenchctl.analysis.diagnostics.bisection.search import Search
 from pgbenchctl.experiment.bisection import commits_between
 from pgbenchctl.experiment.servers import Server
+from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 
@@ -115,8 +116,8 @@ def listing(location, good, bad):
 @pytest.mark.parametrize("url", ["", "file://"])
 def test_history_goes_by_first_parents(repository, url):
     found = listing(f"{url}{repository}", "a", "main")
-    assert [each[1] for each in found] == list("abdme")
-    assert [each[1] for each in found if each[2]] == ["m"]
+    assert [commit.subject for commit in found] == list("abdme")
+    assert [commit.subject for commit in found if commit.merge] == ["m"]
 
 
 @pytest.mark.parametrize(

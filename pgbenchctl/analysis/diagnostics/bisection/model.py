@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import TextEnum
+from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.warning import RunWarning
 
 # A row of a report is known by its name and its count of clients.
@@ -32,13 +33,6 @@ class Outcome(TextEnum):
     # These two leave nothing to search for.
     NO_DIFFERENCE = "no-difference"
     UNCONFIRMED = "unconfirmed"
-
-
-@dataclass(frozen=True)
-class Commit:
-    hash: str
-    subject: str
-    merge: bool = False
 
 
 @dataclass(frozen=True)

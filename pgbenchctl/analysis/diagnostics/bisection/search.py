@@ -12,7 +12,6 @@ from statistics import fmean, stdev
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.diagnostics.bisection.model import (
     Bisection,
-    Commit,
     CommitRatio,
     Outcome,
     Probe,
@@ -23,6 +22,7 @@ from pgbenchctl.analysis.diagnostics.bisection.model import (
     SweepSpeeds,
 )
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT
+from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.errors import SweepError
 
 # It takes the commits' indexes, the count of rounds, and the row to follow once there is one.
