@@ -20,7 +20,13 @@ _FAILURES = ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable
 _SUCCESSES = ("runner_on_ok", "runner_item_on_ok")
 _VALIDATION = "ansible.builtin.validate_argument_spec"
 # Tasks with these actions end at once and change nothing, so they are not shown as progress.
-_BOOKKEEPING = (_VALIDATION, "ansible.builtin.set_fact", "ansible.builtin.set_stats")
+_BOOKKEEPING = (
+    _VALIDATION,
+    "ansible.builtin.include_role",
+    "ansible.builtin.include_tasks",
+    "ansible.builtin.set_fact",
+    "ansible.builtin.set_stats",
+)
 # A compiler passes on these words of the system when the host lacks disk or memory.
 _SHORTAGES = (os.strerror(errno.ENOSPC), "Killed")
 

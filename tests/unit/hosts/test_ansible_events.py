@@ -20,7 +20,7 @@ def error_of(result, action="command"):
 def test_only_tasks_that_do_something_are_shown():
     shown = []
     listener = Listener(shown.append, echo=False)
-    for action in ("set_stats", "validate_argument_spec", "copy"):
+    for action in ("set_stats", "validate_argument_spec", "include_role", "copy"):
         data = {"task": f"Run {action}", "task_action": f"ansible.builtin.{action}"}
         listener({"event": "playbook_on_task_start", "event_data": data})
     assert shown == ["run copy"]
