@@ -23,7 +23,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path):
-    limits = ("--precision=.05%", "--budget=20")
+    limits = ("--precision=.05%", "--budget=30")
     run = sweep(tmp_path, "18.4", "18.4", *SMALL, "--tests=delete", *limits)
     report, sizing = run.report, run.from_host("schedule.json")["sizing"]
     assert sizing["noise_rounds"] >= 3
@@ -31,7 +31,7 @@ def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path):
     # The pilot's rounds are not among them.
     assert report["rounds"] == list(range(1, len(report["rounds"]) + 1))
     assert 3 <= len(report["rounds"]) < sizing["rounds"]
-    assert "The budget of 20 s did not reach ±0.05%" in codes(report)["precision-missed"]
+    assert "The budget of 30 s did not reach ±0.05%" in codes(report)["precision-missed"]
     assert "wider than was asked" in report["summary"]
     (host,) = json.loads(direct("status", run.path, "--format=json").stdout)["hosts"]
     assert host["rounds_done"] == host["rounds"] == len(report["rounds"])

@@ -78,8 +78,16 @@ def test_a_resumed_run_on_two_hosts_opens(tmp_path, capsys):
     assert "resumed" in {each["code"] for each in now["warnings"]}
 
 
-@pytest.mark.parametrize(("kind", "tests"), [("sysbench", 2), ("insert", 10), ("budget", 2)])
-def test_a_run_of_another_engine_suite_or_sizing_opens(tmp_path, capsys, kind, tests):
+# The first release wrote 0 for the counts that an engine does not record.
+@pytest.mark.parametrize(
+    ("kind", "tests", "unknown"),
+    [
+        ("sysbench", 2, ["retries", "failed_transactions"]),
+        ("insert", 10, ["retries", "failed_transactions", "ignored_errors"]),
+        ("budget", 2, ["retries", "failed_transactions"]),
+    ],
+)
+def test_a_run_of_another_engine_suite_or_sizing_opens(tmp_path, capsys, kind, tests, unknown):
     shutil.unpack_archive(DATA / f"format-1-{kind}.tar.gz", tmp_path)
     written = json.loads((tmp_path / "run/report.json").read_text())
     assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
@@ -89,9 +97,8 @@ def test_a_run_of_another_engine_suite_or_sizing_opens(tmp_path, capsys, kind, t
         ours, theirs = test["results"][1], old["results"][1]
         assert (test["name"], ours["verdict"]) == (old["name"], theirs["verdict"])
         assert ours["interval"] == pytest.approx(theirs["interval"])
-        assert {key: ours["metrics"][key] for key in theirs["metrics"]} == pytest.approx(
-            theirs["metrics"]
-        )
+        expected = theirs["metrics"] | dict.fromkeys(unknown)
+        assert {key: ours["metrics"][key] for key in expected} == pytest.approx(expected)
 
 
 def test_resume_keeps_the_sweeps_gate(run):
