@@ -16,8 +16,8 @@ from pgbenchctl.model.saved import Reading
 MetricValues = dict[str, float | None]
 
 
-class Source(Enum):
-    """A Source says how a metric comes from what was measured."""
+class Formula(Enum):
+    """A Formula says how a metric comes from what was measured."""
 
     # The counter's sum is divided by the sum of the work.
     PER_OPERATION = auto()
@@ -26,8 +26,8 @@ class Source(Enum):
     LATENCY = auto()
 
 
-class Table(Enum):
-    """A Table is a place where reports for people show metrics."""
+class Topic(Enum):
+    """Reports for people have a table for the metrics of each Topic."""
 
     LATENCY = auto()
     SERVER = auto()
@@ -38,11 +38,11 @@ class Table(Enum):
 @dataclass(frozen=True)
 class Metric:
     name: str
-    source: Source = Source.COUNTER
+    formula: Formula = Formula.COUNTER
     # This is the metric's key in a sample's `counters` or `latency_ms`.
     key: str = ""
-    table: Table | None = None
-    # This is the heading of its column in that table.
+    topic: Topic | None = None
+    # This is the heading of its column in the table of that topic.
     label: str = ""
     # This converts a counter's unit to that of a metric per operation.
     factor: float = 1
@@ -51,10 +51,10 @@ class Metric:
 
     def value_in(self, figures: Figures) -> float | None:
         """Return the metric's value in one round, or in one saved run."""
-        if self.source is Source.LATENCY:
+        if self.formula is Formula.LATENCY:
             return figures.latency_ms.get(self.key)
         count = figures.counters.get(self.key)
-        if self.source is Source.COUNTER or count is None:
+        if self.formula is Formula.COUNTER or count is None:
             return count
         return count * self.factor / figures.work if figures.work else None
 
@@ -65,17 +65,17 @@ class Metric:
 
 
 def _cost(
-    name: str, counter: str, label: str, factor: float = 1, table: Table = Table.SERVER
+    name: str, counter: str, label: str, factor: float = 1, topic: Topic = Topic.SERVER
 ) -> Metric:
-    return Metric(name, Source.PER_OPERATION, counter, table, label, factor)
+    return Metric(name, Formula.PER_OPERATION, counter, topic, label, factor)
 
 
 def _latency(key: str, combine: Callable[[list[float]], float] = median) -> Metric:
-    return Metric(f"latency_{key}_ms", Source.LATENCY, key, Table.LATENCY, key, combine=combine)
+    return Metric(f"latency_{key}_ms", Formula.LATENCY, key, Topic.LATENCY, key, combine=combine)
 
 
 def _total(counter: str) -> Metric:
-    return Metric(counter, Source.COUNTER, counter, combine=sum)
+    return Metric(counter, Formula.COUNTER, counter, combine=sum)
 
 
 # The CSV has these before its other columns, so nothing may be added here or reordered.
@@ -94,11 +94,11 @@ _EARLY_METRICS = (
     _total("failed_transactions"),
     _total("retries"),
     # These have the labels of the published tables.
-    _cost("cpu_us_per_op", "cpu_seconds", "cpu/o", 1e6, Table.HARDWARE),
-    _cost("context_switches_per_op", "context_switches", "cs/o", 1, Table.HARDWARE),
-    _cost("reads_per_op", "device_reads", "r/o", 1, Table.HARDWARE),
-    _cost("read_kb_per_op", "device_read_bytes", "rKB/o", 1 / 1024, Table.HARDWARE),
-    _cost("written_kb_per_op", "device_written_bytes", "wKB/o", 1 / 1024, Table.HARDWARE),
+    _cost("cpu_us_per_op", "cpu_seconds", "cpu/o", 1e6, Topic.HARDWARE),
+    _cost("context_switches_per_op", "context_switches", "cs/o", 1, Topic.HARDWARE),
+    _cost("reads_per_op", "device_reads", "r/o", 1, Topic.HARDWARE),
+    _cost("read_kb_per_op", "device_read_bytes", "rKB/o", 1 / 1024, Topic.HARDWARE),
+    _cost("written_kb_per_op", "device_written_bytes", "wKB/o", 1 / 1024, Topic.HARDWARE),
 )
 # The CSV has these after its other columns, so new metrics go at the end of this list.
 LATE_METRICS = (
@@ -117,11 +117,11 @@ SAVED_METRICS = (
 METRICS = (*_EARLY_METRICS, *LATE_METRICS, *SAVED_METRICS)
 
 
-def metrics_in(table: Table) -> list[Metric]:
-    return [metric for metric in METRICS if metric.table is table]
+def metrics_in(topic: Topic) -> list[Metric]:
+    return [metric for metric in METRICS if metric.topic is topic]
 
 
-HARDWARE = metrics_in(Table.HARDWARE)
+HARDWARE = metrics_in(Topic.HARDWARE)
 
 
 def per_operation(samples: list[Sample], counter: str) -> float | None:
@@ -133,7 +133,7 @@ def per_operation(samples: list[Sample], counter: str) -> float | None:
 
 
 def _value(metric: Metric, samples: list[Sample]) -> float | None:
-    if metric.source is Source.PER_OPERATION:
+    if metric.formula is Formula.PER_OPERATION:
         value = per_operation(samples, metric.key)
         return None if value is None else value * metric.factor
     known = [value for sample in samples if (value := metric.value_in(sample)) is not None]

@@ -73,8 +73,8 @@ def _engine_table(title: str, table: Table) -> Lines:
 
 
 def _observations(report: Report) -> Iterator[Lines]:
-    for pair, _, findings in why.by_pair(report):
-        lines = (_line(f"{found.title}: {' '.join(found.texts)}") for found in findings)
+    for pair, _, entries in why.by_pair(report):
+        lines = (_line(f"{entry.title}: {' '.join(entry.texts)}") for entry in entries)
         yield [_line(f"{why.TITLE}: {pair}"), *lines, why.CAVEAT]
 
 

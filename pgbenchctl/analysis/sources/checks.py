@@ -9,7 +9,7 @@ from pgbenchctl.analysis.differences import asked_differences, unread_difference
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.sources.arms import SourceArm
 from pgbenchctl.analysis.sources.matching import OF_THE_ARM, OF_THE_HOST, differing
-from pgbenchctl.analysis.sources.rows import Row
+from pgbenchctl.analysis.sources.rows import MatchedRow
 from pgbenchctl.analysis.sources.series import Series
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent
 from pgbenchctl.model.saved import Fact, Facts
@@ -21,7 +21,7 @@ def _change(name: str, old: Facts, new: Facts) -> str:
     return f"{name} {old.get(name, 'unknown')} -> {new.get(name, 'unknown')}"
 
 
-def _title(row: Row) -> str:
+def _title(row: MatchedRow) -> str:
     return with_clients(row.test.name, row.test.clients, " with ")
 
 
@@ -43,7 +43,9 @@ def _why_unmatched(alone: Series, others: list[Series], is_base: bool) -> str:
     return ", ".join(fewest[:3]) or "it has several that could be meant"
 
 
-def _unmatched(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[RunWarning]:
+def _unmatched(
+    rows: list[MatchedRow], index: int, base: int, names: list[str]
+) -> Iterator[RunWarning]:
     any_shared = any(row.has(index, base) for row in rows)
     for ours, theirs in ((base, index), (index, base)):
         others = [row.lineup[theirs] for row in rows if row.has(theirs)]
@@ -59,7 +61,9 @@ def _unmatched(rows: list[Row], index: int, base: int, names: list[str]) -> Iter
             )
 
 
-def _conditions(rows: list[Row], index: int, base: int, names: list[str]) -> Iterator[RunWarning]:
+def _conditions(
+    rows: list[MatchedRow], index: int, base: int, names: list[str]
+) -> Iterator[RunWarning]:
     of_hosts, of_others = WarningCode.HOSTS_DIFFER, WarningCode.CONDITIONS_DIFFER
     changes: dict[WarningCode, list[str]] = defaultdict(list)
     for row in rows:
@@ -94,10 +98,10 @@ def _servers(draft: Report, index: int, base_index: int) -> Iterator[RunWarning]
         )
 
 
-def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
+def _kept_apart(rows: list[MatchedRow], names: list[str]) -> Iterator[RunWarning]:
     """Warn of an arm's runs that share a name, but differ too much to be averaged."""
     for arm, name in enumerate(names):
-        namesakes: dict[tuple[str | None, int | None], list[Row]] = defaultdict(list)
+        namesakes: dict[tuple[str | None, int | None], list[MatchedRow]] = defaultdict(list)
         for row in rows:
             if row.has(arm) and row.lineup[arm].readings:
                 namesakes[row.lineup[arm].name, row.test.clients].append(row)
@@ -110,7 +114,7 @@ def _kept_apart(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
             )
 
 
-def _assumed(rows: list[Row]) -> Iterator[RunWarning]:
+def _assumed(rows: list[MatchedRow]) -> Iterator[RunWarning]:
     """Warn of runs that were taken for one test, although some do not say which they are."""
     unstated: dict[str, list[str]] = defaultdict(list)
     for row in rows:
@@ -133,7 +137,7 @@ def _assumed(rows: list[Row]) -> Iterator[RunWarning]:
         )
 
 
-def _saved_errors(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
+def _saved_errors(rows: list[MatchedRow], names: list[str]) -> Iterator[RunWarning]:
     ignored: dict[str, list[str]] = defaultdict(list)
     saved = ((row, series) for row in rows for series in row.lineup.values() if series.readings)
     for row, series in saved:
@@ -153,7 +157,7 @@ def _saved_errors(rows: list[Row], names: list[str]) -> Iterator[RunWarning]:
         yield RunWarning(WarningCode.IGNORED_ERRORS, message)
 
 
-def _rate_limits(rows: list[Row]) -> Iterator[RunWarning]:
+def _rate_limits(rows: list[MatchedRow]) -> Iterator[RunWarning]:
     code = WarningCode.RATE_LIMITED
     if titles := [_title(row) for row in rows if code in row.test.distortions]:
         yield RunWarning(
@@ -241,7 +245,7 @@ def _as_findings(draft: Report, warnings: list[RunWarning]) -> list[RunWarning]:
     return [Finding(code, message, own) for (code, message), own in withholds.items()]
 
 
-def check(draft: Report, arms: list[SourceArm], rows: list[Row]) -> list[RunWarning]:
+def check(draft: Report, arms: list[SourceArm], rows: list[MatchedRow]) -> list[RunWarning]:
     """Return the warnings in the order of the report. `rows` leaves out those of statements."""
     names = [arm.name for arm in draft.arms]
     unpaired = [(index, base) for index, base in draft.pairs() if not draft.is_paired(index)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.sources.rows import Row
+from pgbenchctl.analysis.sources.rows import MatchedRow
 from pgbenchctl.analysis.sources.series import Series
 from pgbenchctl.model.saved import Fact
 
@@ -25,11 +25,11 @@ def use_full_names(members: list[Series], suites: list[PublishedSuite], engines:
             series.identity[Fact.TEST] = full_names[series.name]
 
 
-def _full_name(row: Row) -> str:
+def _full_name(row: MatchedRow) -> str:
     return row.first.identity.get(Fact.TEST, "")
 
 
-def closest_suite(rows: list[Row], suites: list[PublishedSuite]) -> PublishedSuite:
+def closest_suite(rows: list[MatchedRow], suites: list[PublishedSuite]) -> PublishedSuite:
     """Return the suite that knows most of the tests. A run's own names for them count first."""
     names_in_runs = [result.evidence.name_in_run for row in rows for result in row.test.results]
 
@@ -40,7 +40,9 @@ def closest_suite(rows: list[Row], suites: list[PublishedSuite]) -> PublishedSui
     return max(suites, key=fit)
 
 
-def assign_groups(rows: list[Row], suite: PublishedSuite, engines: Engines) -> dict[str, str]:
+def assign_groups(
+    rows: list[MatchedRow], suite: PublishedSuite, engines: Engines
+) -> dict[str, str]:
     """Put each row in a group, and return the title of each group by its name, in order."""
     titles = dict(suite.titles)
     any_published = any(_full_name(row) in suite.groups for row in rows)

@@ -12,8 +12,8 @@ from pgbenchctl.model.warning import WarningCode
 
 
 @dataclass
-class Row:
-    """A Row is a test's row in the draft, with the series that it was made from."""
+class MatchedRow:
+    """A MatchedRow is a test's row in the draft, with the series that it was made from."""
 
     test: TestRow
     lineup: Lineup
@@ -119,7 +119,7 @@ def _statement_row(script: TestRow, lineup: Lineup, key: str, arms: list[str]) -
     )
 
 
-def rows_of(lineups: list[Lineup], arms: list[str]) -> list[Row]:
+def rows_of(lineups: list[Lineup], arms: list[str]) -> list[MatchedRow]:
     rows = []
     for lineup, name in zip(lineups, _names(lineups), strict=True):
         clients = _clients(_facts(lineup))
@@ -135,7 +135,7 @@ def rows_of(lineups: list[Lineup], arms: list[str]) -> list[Row]:
             results=_results(by_arm, arms, _distortions(lineup)),
             per_client=per_client,
         )
-        rows.append(Row(test, lineup))
+        rows.append(MatchedRow(test, lineup))
         for key in dict.fromkeys(key for series in lineup.values() for key in series.statements):
-            rows.append(Row(_statement_row(test, lineup, key, arms), lineup))
+            rows.append(MatchedRow(_statement_row(test, lineup, key, arms), lineup))
     return rows

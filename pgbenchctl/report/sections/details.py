@@ -48,10 +48,10 @@ def _speed(row: TestRow) -> Table:
     return Table(columns(["arm"], [unit_text(row), *titles]), rows)
 
 
-def _metrics(row: TestRow, table: metrics.Table) -> Table:
+def _metrics(row: TestRow, topic: metrics.Topic) -> Table:
     known = [
         metric
-        for metric in metrics.metrics_in(table)
+        for metric in metrics.metrics_in(topic)
         if any(result.metrics.get(metric.name) is not None for result in row.results)
     ]
     rows = [
@@ -92,10 +92,10 @@ def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
     yield from rounds.charts(report, row)
     tables = {
         "Result": _speed(row),
-        "Latency, in ms": _metrics(row, metrics.Table.LATENCY),
+        "Latency, in ms": _metrics(row, metrics.Topic.LATENCY),
         "Time per statement, in ms for each event": _statements(row),
         hardware.TITLE: Table(columns(["arm"], hardware.LABELS), hardware.rows_of(row)),
-        "Work per operation": _metrics(row, metrics.Table.SERVER),
+        "Work per operation": _metrics(row, metrics.Topic.SERVER),
     }
     yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
     if plans := list(_plans(row)):

@@ -119,13 +119,13 @@ def metrics(context: Context) -> Iterator[Table]:
 
 def observations(context: Context) -> Iterator[Table]:
     report, rows = context.report, []
-    for pair, index, findings in why.by_pair(report):
-        for finding in findings:
-            tests: list[list[Cell | str]] = [] if finding.tests else [["all tests", "", "", ""]]
-            for row in finding.tests:
+    for pair, index, entries in why.by_pair(report):
+        for entry in entries:
+            tests: list[list[Cell | str]] = [] if entry.tests else [["all tests", "", "", ""]]
+            for row in entry.tests:
                 result = row.results[index]
                 tests.append([row.name, *_numbers(row.clients, result.ratio), result.verdict or ""])
-            rows += [Row(pair, *test, text) for test in tests for text in finding.texts or [""]]
+            rows += [Row(pair, *test, text) for test in tests for text in entry.texts or [""]]
     words = Column("verdict", "words"), Column(why.CAVEAT, "words")
     if rows:
         yield Table([*columns(["arms", "test"], ["clients", "ratio"]), *words], rows)

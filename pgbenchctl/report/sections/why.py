@@ -24,8 +24,8 @@ _MOST_PAIRS_UNFOLDED = 3
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A Finding has the texts of observations, and the tests that have just those.
+class Entry:
+    """An Entry has the texts of observations, and the tests that have just those.
 
     It has no tests if the observations are about the arms, and so hold for every test.
     """
@@ -41,12 +41,12 @@ def _outcome(report: Report, row: TestRow, index: int) -> str:
     return f"{row_name(report, row)}: {ratio}, {result.verdict}"
 
 
-def _findings(report: Report, index: int) -> Iterator[Finding]:
-    """Yield the findings about one arm."""
+def _entries(report: Report, index: int) -> Iterator[Entry]:
+    """Yield the entries about one arm."""
     rows = [row for row in report.tests if row.results[index].why]
     first = rows[0].results[index].why if rows else []
     if shared := [seen.text for seen in first if seen.kind in _OF_THE_ARMS]:
-        yield Finding("In every test", shared, [])
+        yield Entry("In every test", shared, [])
     alike: dict[tuple[str, ...], list[TestRow]] = {}
     for row in rows:
         own = tuple(seen.text for seen in row.results[index].why if seen.kind not in _OF_THE_ARMS)
@@ -54,21 +54,21 @@ def _findings(report: Report, index: int) -> Iterator[Finding]:
     for observations, tests in alike.items():
         # The page gives each test a line. The other formats make a space of the line break.
         title = ";\n".join(_outcome(report, row, index) for row in tests)
-        yield Finding(title, list(observations), tests)
+        yield Entry(title, list(observations), tests)
 
 
-def by_pair(report: Report) -> Iterator[tuple[str, int, list[Finding]]]:
-    """Yield the name of each pair that has findings, the index of its arm, and the findings."""
+def by_pair(report: Report) -> Iterator[tuple[str, int, list[Entry]]]:
+    """Yield the name of each pair that has entries, the index of its arm, and the entries."""
     for index, base in report.pairs():
-        if findings := list(_findings(report, index)):
-            yield pair_name(report, index, base), index, findings
+        if entries := list(_entries(report, index)):
+            yield pair_name(report, index, base), index, entries
 
 
-def _blocks(context: Context, findings: list[Finding]) -> Iterator[Block]:
-    for finding in findings:
-        yield Bullets(finding.title, finding.texts)
+def _blocks(context: Context, entries: list[Entry]) -> Iterator[Block]:
+    for entry in entries:
+        yield Bullets(entry.title, entry.texts)
         if context.medium is Medium.PAGE and context.report.run:
-            names = (row.group if row.statement else row.name for row in finding.tests)
+            names = (row.group if row.statement else row.name for row in entry.tests)
             for name in dict.fromkeys(names):
                 yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
 
@@ -78,8 +78,8 @@ def section(context: Context) -> Iterator[Block]:
     # Text and Markdown show no names of sections.
     prefix = f"{TITLE}: " if context.medium in Medium.PLAIN else ""
     is_open = len(pairs) <= _MOST_PAIRS_UNFOLDED
-    for name, _, findings in pairs:
-        blocks = list(_blocks(context, findings))
+    for name, _, entries in pairs:
+        blocks = list(_blocks(context, entries))
         yield Heading(prefix + name, blocks, "open" if is_open else "closed")
     if pairs:
         yield Paragraph(CAVEAT, "note")

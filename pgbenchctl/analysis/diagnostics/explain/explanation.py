@@ -7,7 +7,7 @@ from pgbenchctl.analysis.diagnostics.explain.model import Explanation, shown_pai
 from pgbenchctl.analysis.diagnostics.explain.profiles import (
     KERNEL_MARK,
     UNNAMED_MARK,
-    Profile,
+    CpuProfile,
     profile_change,
     profile_of,
 )
@@ -82,7 +82,7 @@ def _rerun_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
             )
 
 
-def _profile_warnings(by_arm: dict[str, Profile | None]) -> Iterator[RunWarning]:
+def _profile_warnings(by_arm: dict[str, CpuProfile | None]) -> Iterator[RunWarning]:
     profiles = [profile for profile in by_arm.values() if profile]
     ample = [profile.arm for profile in profiles if profile.samples >= _FEWEST_SAMPLES]
     if scant := [arm for arm in by_arm if arm not in ample]:

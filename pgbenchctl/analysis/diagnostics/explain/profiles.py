@@ -15,8 +15,8 @@ _MOST_FUNCTIONS = 100
 
 
 @dataclass(frozen=True)
-class Profile:
-    """A Profile holds one arm's times for each operation."""
+class CpuProfile:
+    """A CpuProfile holds one arm's times for each operation."""
 
     arm: str
     event: str | None
@@ -35,7 +35,7 @@ class Profile:
         return sum(times) / self.cpu_us
 
 
-def profile_of(arm: str, recorded: StackProfile) -> Profile | None:
+def profile_of(arm: str, recorded: StackProfile) -> CpuProfile | None:
     """Return the profile for each operation, or None if it has no samples or operations."""
     if not recorded.samples or not recorded.operations:
         return None
@@ -47,7 +47,7 @@ def profile_of(arm: str, recorded: StackProfile) -> Profile | None:
     elapsed_us = (recorded.seconds or 0) * 1e6 / recorded.operations
     total_weight = sum(recorded.stacks.values())
     stacks = {stack: cpu_us * weight / total_weight for stack, weight in recorded.stacks.items()}
-    return Profile(arm, recorded.event, recorded.samples, elapsed_us, cpu_us, stacks)
+    return CpuProfile(arm, recorded.event, recorded.samples, elapsed_us, cpu_us, stacks)
 
 
 def is_in_server(frame: str) -> bool:
@@ -55,7 +55,7 @@ def is_in_server(frame: str) -> bool:
     return not frame.endswith("]")
 
 
-def _times_by_function(profile: Profile) -> dict[str, dict[str | None, float]]:
+def _times_by_function(profile: CpuProfile) -> dict[str, dict[str | None, float]]:
     """Return each server function's time, by the function that it called outside the server.
 
     Its own time is under None.
@@ -69,7 +69,7 @@ def _times_by_function(profile: Profile) -> dict[str, dict[str | None, float]]:
     return times
 
 
-def profile_change(base: Profile, arm: Profile) -> ProfileChange:
+def profile_change(base: CpuProfile, arm: CpuProfile) -> ProfileChange:
     before, after = _times_by_function(base), _times_by_function(arm)
     functions = []
     for name in sorted(before.keys() | after.keys()):
