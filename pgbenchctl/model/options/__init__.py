@@ -21,14 +21,13 @@ class EngineName(TextEnum):
     INSERT = "insert"
 
 
-_NATIVE, _SYSBENCH, _PGBENCH, _INSERT = EngineName
-_ONLY_SYSBENCH = Only((_SYSBENCH,))
-_ONLY_PGBENCH = Only((_PGBENCH,))
-_ONLY_INSERT = Only((_INSERT,), "leave it out, or use --suite insert")
-_ONLY_IN_SEQUENCE = Only((_SYSBENCH, _INSERT), _ONLY_INSERT.hint)
-_ONLY_IN_SLICES = Only((_NATIVE, _PGBENCH), "leave it out, and give --rounds")
-_ONLY_SYSBENCH_SUITES = Only((_NATIVE, _SYSBENCH))
-_NOT_INSERT = Only((_NATIVE, _SYSBENCH, _PGBENCH))
+_ONLY_SYSBENCH = Only((EngineName.SYSBENCH,))
+_ONLY_PGBENCH = Only((EngineName.PGBENCH,))
+_ONLY_INSERT = Only((EngineName.INSERT,), "leave it out, or use --suite insert")
+_ONLY_IN_SEQUENCE = Only((EngineName.SYSBENCH, EngineName.INSERT), _ONLY_INSERT.hint)
+_ONLY_IN_SLICES = Only((EngineName.NATIVE, EngineName.PGBENCH), "leave it out, and give --rounds")
+_ONLY_SYSBENCH_SUITES = Only((EngineName.NATIVE, EngineName.SYSBENCH))
+_NOT_INSERT = Only(tuple(name for name in EngineName if name is not EngineName.INSERT))
 
 _NAME = Value("NAME", Syntax.NAME)
 _FILE = Value("FILE")
@@ -127,7 +126,7 @@ class MeasuringOptions(Echoed):
         "length of an arm's turn (default 1; 2 under pgbench)",
     )
     engine: EngineName = option(
-        _NATIVE,
+        EngineName.NATIVE,
         _NAME,
         Section.METHOD,
         "native (default), or sysbench for the published protocol",
