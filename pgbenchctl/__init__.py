@@ -1,3 +1,3 @@
-"""Compares the speed of PostgreSQL servers. The command line is the only public interface."""
+"""pgbenchctl compares the speed of PostgreSQL servers. Only its command line is public."""
 
 __version__ = "0.1.0"

@@ -1,3 +1,5 @@
+"""This makes `python -m pgbenchctl` run the command."""
+
 import sys
 
 from pgbenchctl.cli import main

@@ -1,4 +1,4 @@
-"""Errors that are shown to the user as a message and a hint, never as a traceback."""
+"""These errors are shown to the user as a message and a hint, never as a traceback."""
 
 import difflib
 from collections.abc import Iterable
