@@ -18,7 +18,7 @@ def say(line: str) -> None:
 def announce(messages: Iterable[str]) -> None:
     """Show warnings that are known before anything is measured, once each."""
     for message in dict.fromkeys(messages):
-        say(f"notice: {message}")
+        say(f"warning: {message}")
 
 
 def show_error(error: SweepError) -> None:

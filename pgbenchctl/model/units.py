@@ -6,7 +6,7 @@ KB = 2**10
 MB = 2**20
 GB = 2**30
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
-_BYTES_IN = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+_BYTES_IN = {"": 1, "k": KB, "m": MB, "g": GB, "t": 1024 * GB}
 
 
 def parse_size(text: str) -> int | None:
@@ -16,4 +16,4 @@ def parse_size(text: str) -> int | None:
 
 
 def size_text(size: float) -> str:
-    return f"{size / 2**30:.1f} GB" if size >= 2**30 else f"{size / MB:.0f} MB"
+    return f"{size / GB:.1f} GB" if size >= GB else f"{size / MB:.0f} MB"

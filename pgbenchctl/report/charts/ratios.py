@@ -7,8 +7,24 @@ from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes
-from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import CHARACTER, EDGE, Canvas, Style
+from pgbenchctl.report.charts.canvas import (
+    BAND,
+    BLUE,
+    CHARACTER,
+    EDGE,
+    GREEN,
+    GREY,
+    GRID,
+    INK,
+    MUTED,
+    NARROW,
+    RED,
+    WIDE,
+    Canvas,
+    Style,
+    path_of,
+    wrapped,
+)
 from pgbenchctl.report.charts.panels import Panel, panels, subtitle
 from pgbenchctl.report.document import Chart, Paragraph
 from pgbenchctl.report.engine import Context
@@ -16,10 +32,10 @@ from pgbenchctl.report.labels import chart_title, ratio_text
 from pgbenchctl.wording import listed, percent
 
 _VERDICTS = {
-    Verdict.SLOWER: Style(c.RED, "down"),
-    Verdict.FASTER: Style(c.BLUE, "up"),
-    Verdict.EQUIVALENT: Style(c.GREEN, "circle"),
-    Verdict.INCONCLUSIVE: Style(c.GREY, "diamond"),
+    Verdict.SLOWER: Style(RED, "down"),
+    Verdict.FASTER: Style(BLUE, "up"),
+    Verdict.EQUIVALENT: Style(GREEN, "circle"),
+    Verdict.INCONCLUSIVE: Style(GREY, "diamond"),
 }
 _LONGEST_NAME = 36
 
@@ -46,7 +62,7 @@ def _short_tags(report: Report, panel: Panel) -> list[str]:
 class _Drawing:
     def __init__(self, report: Report, panel: Panel, width: int) -> None:
         self._report, self._panel, self._axis = report, panel, panel.axis
-        self._rows, self._wide = panel.rows(), width > c.NARROW
+        self._rows, self._wide = panel.rows(), width > NARROW
         title = chart_title(report, panel.title[:1].upper() + panel.title[1:])
         self._canvas = Canvas(width, title, subtitle(report, panel.arms, panel.base))
         names = [report.arms[arm].name for arm in panel.arms]
@@ -70,7 +86,7 @@ class _Drawing:
         self._canvas.text(one, y, "1", "middle", bold=True)
         for tick in self._tick_values():
             if abs(self._x(tick) - one) > 18:
-                self._canvas.text(self._x(tick), y, f"{tick:g}", "middle", c.MUTED)
+                self._canvas.text(self._x(tick), y, f"{tick:g}", "middle", MUTED)
         self._canvas.y += 19
 
     def _tick_values(self) -> list[float]:
@@ -78,14 +94,14 @@ class _Drawing:
 
     def _backdrop(self, top: float, bottom: float) -> None:
         canvas, margin = self._canvas, self._report.margin
-        canvas.box((self._x(1 - margin), top), (self._x(1 + margin), bottom), c.BAND)
+        canvas.box((self._x(1 - margin), top), (self._x(1 + margin), bottom), BAND)
         lines = (f"M{self._x(tick):.1f} {top:.1f}V{bottom:.1f}" for tick in self._tick_values())
-        canvas.stroke("".join(lines), c.GRID)
-        canvas.line((self._x(1), top), (self._x(1), bottom), c.INK, 1.5)
+        canvas.stroke("".join(lines), GRID)
+        canvas.line((self._x(1), top), (self._x(1), bottom), INK, 1.5)
 
     def _interval(self, interval: tuple[float, float], y: float, colour: str) -> None:
         low, high = interval
-        path = c.path_of([(self._x(low), y), (self._x(high), y)])
+        path = path_of([(self._x(low), y), (self._x(high), y)])
         for end, inward in ((low, 5), (high, -5)):
             if not self._axis.holds(end):
                 path += f"M{self._x(end) + inward:.1f} {y - 4:.1f}l{-inward} 4l{inward} 4"
@@ -98,7 +114,7 @@ class _Drawing:
         canvas, x = self._canvas, self._right + 8
         if not result.ratio or result.verdict == Verdict.FAILED:
             failed = result.verdict == Verdict.FAILED
-            text, colour = ("\N{BALLOT X} failed", c.RED) if failed else ("none", c.MUTED)
+            text, colour = ("\N{BALLOT X} failed", RED) if failed else ("none", MUTED)
             canvas.text(x, y, text, colour=colour, bold=failed)
             return
         style, outside = _style(result), self._panel.is_cut_off(result)
@@ -113,16 +129,14 @@ class _Drawing:
         canvas.text(x, y, ratio_text(result.ratio), bold=changed or (outside and self._wide))
         if self._wide:
             verdict = (result.verdict or "") if result.interval else "no interval"
-            colour = style.colour if changed else c.MUTED
+            colour = style.colour if changed else MUTED
             canvas.text(x + 45, y, verdict, colour=colour, bold=changed)
 
     def _row(self, name: str, results: list[Result], is_mean: bool) -> None:
         canvas = self._canvas
-        canvas.line(
-            (EDGE, canvas.y), (canvas.width - EDGE, canvas.y), c.MUTED if is_mean else c.GRID
-        )
+        canvas.line((EDGE, canvas.y), (canvas.width - EDGE, canvas.y), MUTED if is_mean else GRID)
         room = (_LONGEST_NAME + 1) * CHARACTER if self._wide else canvas.width - 2 * EDGE
-        lines = c.wrapped(name, room, most_lines=2)
+        lines = wrapped(name, room, most_lines=2)
         pad = 3 if self._step < 20 else 0
         for number, line in enumerate(lines):
             canvas.text(EDGE, canvas.y + pad + self._step / 2 + 14 * number, line, bold=is_mean)
@@ -135,7 +149,7 @@ class _Drawing:
         for number, (tag, result) in enumerate(zip(self._tags, results, strict=True)):
             y = top + pad + (number + 0.5) * self._step
             if tag:
-                canvas.text(self._left - 7, y, tag, "end", c.MUTED)
+                canvas.text(self._left - 7, y, tag, "end", MUTED)
             self._result(result, y)
 
     def _key(self) -> None:
@@ -146,13 +160,13 @@ class _Drawing:
             (style, name) for name, style in _VERDICTS.items() if name in seen
         ]
         if not all(result.interval for result in drawn):
-            entries.append((Style(c.GREY, "diamond", hollow=True), "no interval: may be noise"))
+            entries.append((Style(GREY, "diamond", hollow=True), "no interval: may be noise"))
         if any(map(self._panel.is_cut_off, drawn)):
-            entries.append((Style(c.GREY, "right"), "beyond the axis: see its figure"))
+            entries.append((Style(GREY, "right"), "beyond the axis: see its figure"))
         canvas.legend(entries)
         if self._tagged:
             for tag, arm in zip(self._tags, self._panel.arms, strict=True):
-                canvas.paragraph(f"{tag} is {report.arms[arm].name}", colour=c.INK)
+                canvas.paragraph(f"{tag} is {report.arms[arm].name}", colour=INK)
         if self._panel.mean and self._panel.outliers():
             canvas.paragraph(f"The mean includes {listed(self._panel.outliers())}.")
         if any(map(_looks_decided, drawn)):
@@ -183,5 +197,5 @@ def section(context: Context) -> Iterator[Paragraph | Chart]:
     if len(shown) > 1:
         yield Paragraph("Each chart has its own axis.", "note")
     for panel in shown:
-        drawings = (_Drawing(report, panel, width).draw(caption) for width in (c.WIDE, c.NARROW))
+        drawings = (_Drawing(report, panel, width).draw(caption) for width in (WIDE, NARROW))
         yield Chart(panel.title, *drawings)

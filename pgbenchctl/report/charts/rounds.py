@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.report.charts import axes
-from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import Canvas
+from pgbenchctl.report.charts.canvas import MUTED, NARROW, Canvas, path_of, shortened, style_of
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
 from pgbenchctl.report.labels import chart_title
@@ -17,8 +16,8 @@ _Values = dict[int, list[float | None]]
 
 
 def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: bool) -> Chart:
-    name = with_clients(c.shortened(row.name, 70), row.clients)
-    canvas = Canvas(c.NARROW, chart_title(report, name), what)
+    name = with_clients(shortened(row.name, 70), row.clients)
+    canvas = Canvas(NARROW, chart_title(report, name), what)
     known = [value for own in values.values() for value in own if value]
     frame = Frame(canvas, axes.around([*known, 1] if relative else known), 120)
     if relative:
@@ -27,14 +26,14 @@ def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: b
     numbers = report.rounds if len(report.rounds) == count else range(1, count + 1)
     xs = [frame.x((place + 0.5) / count) for place in range(count)]
     for place in range(0, count, math.ceil(count / 10)):
-        canvas.text(xs[place], frame.bottom + 10, str(numbers[place]), "middle", c.MUTED)
+        canvas.text(xs[place], frame.bottom + 10, str(numbers[place]), "middle", MUTED)
     canvas.y += 22
     for arm, own in values.items():
         points = [(x, frame.y(value)) for x, value in zip(xs, own, strict=False) if value]
-        style = c.style_of(arm)
-        canvas.stroke(c.path_of(points), style.colour, 0.6)
+        style = style_of(arm)
+        canvas.stroke(path_of(points), style.colour, 0.6)
         canvas.marks(points, style)
-    canvas.legend([(c.style_of(arm), report.arms[arm].name) for arm in values])
+    canvas.legend([(style_of(arm), report.arms[arm].name) for arm in values])
     canvas.paragraph("The axis does not start at 0.")
     return Chart(f"{name} {what}", canvas.finished())
 

@@ -7,8 +7,15 @@ from dataclasses import replace
 from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes, panels
-from pgbenchctl.report.charts import canvas as c
-from pgbenchctl.report.charts.canvas import Canvas
+from pgbenchctl.report.charts.canvas import (
+    CHARACTER,
+    NARROW,
+    WIDE,
+    Canvas,
+    path_of,
+    shortened,
+    style_of,
+)
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
 from pgbenchctl.report.engine import Context
@@ -50,10 +57,10 @@ def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:
 
 
 def _plot(frame: Frame, xs: list[float], results: list[Result], number: int) -> None:
-    canvas, style = frame.canvas, c.style_of(number + 1)
+    canvas, style = frame.canvas, style_of(number + 1)
     ratios = [axes.drawn_ratio(result) if result.base else 1 for result in results]
     points = ((x, frame.y(ratio)) if ratio else None for x, ratio in zip(xs, ratios, strict=True))
-    canvas.stroke(c.path_of(points), style.colour, 1.6)
+    canvas.stroke(path_of(points), style.colour, 1.6)
     for x, ratio, result in zip(xs, ratios, results, strict=True):
         if not (ratio and result.base):
             continue
@@ -95,12 +102,12 @@ def _draw(
     canvas = Canvas(width, chart_title(report, title), panels.subtitle(report, compared, base))
     results = [result for _, own in series for result in own if result.base]
     axis = axes.for_ratios(results, report.margin)
-    frame = Frame(canvas, axis, 260 if width > c.NARROW else 200, 7)
+    frame = Frame(canvas, axis, 260 if width > NARROW else 200, 7)
     frame.mark_base()
     slot = (frame.right - frame.left) / len(arms)
     xs = [frame.left + (number + 0.5) * slot for number in range(len(arms))]
-    labels = [c.shortened(report.arms[arm].version or "", 12) for arm in arms]
-    tiers = 1 + int(max(map(len, labels)) * c.CHARACTER * 1.1 / slot)
+    labels = [shortened(report.arms[arm].version or "", 12) for arm in arms]
+    tiers = 1 + int(max(map(len, labels)) * CHARACTER * 1.1 / slot)
     for number, (x, label) in enumerate(zip(xs, labels, strict=True)):
         y = frame.bottom + 12 + 14 * (number % tiers)
         canvas.text(x, y, label, "middle", bold=arms[number] == base)
@@ -109,7 +116,7 @@ def _draw(
         # The lines are set side by side, so that one interval does not hide another.
         shift = (number - (len(series) - 1) / 2) * min(6, slot / 2 / len(series))
         _plot(frame, [x + shift for x in xs], own, number)
-    canvas.legend([(c.style_of(number), name) for number, (name, _) in enumerate(series, start=1)])
+    canvas.legend([(style_of(number), name) for number, (name, _) in enumerate(series, start=1)])
     canvas.paragraph(" ".join(_notes(report, clients, base, results)))
     if (names := [report.arms[arm].name for arm in arms]) != labels:
         canvas.paragraph(f"Arms: {'; '.join(names)}.")
@@ -122,6 +129,6 @@ def section(context: Context) -> Iterator[Chart]:
     for base, arms in lineages(report):
         for clients in dict.fromkeys(group.clients for group in report.groups):
             if _series(report, clients, arms):
-                widths = c.WIDE, c.NARROW
+                widths = WIDE, NARROW
                 drawings = (_draw(report, clients, base, arms, width, caption) for width in widths)
                 yield Chart(with_clients(_TITLE, clients), *drawings)

@@ -6,6 +6,7 @@ from pgbenchctl.analysis.model import LARGE_CHANGE, Report
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
+from pgbenchctl.model.units import GB
 from pgbenchctl.report.document import Facts, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import counted, percent
@@ -35,7 +36,7 @@ def _server(arm: Arm) -> str:
 def _machine(facts: HostFacts) -> str:
     return (
         f"{facts.cpu or facts.architecture}, {counted(facts.cpus, 'CPU')}, "
-        f"{facts.memory_bytes / 2**30:.0f} GB, {facts.storage.filesystem} on "
+        f"{facts.memory_bytes / GB:.0f} GB, {facts.storage.filesystem} on "
         f"{facts.storage.device}, {facts.os or facts.kernel}"
     )
 

@@ -6,9 +6,20 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.model import TestRow
 from pgbenchctl.engines.insert.report import seconds
 from pgbenchctl.engines.insert.steps.model import RoundTimeline, StepResult
-from pgbenchctl.report.charts import canvas as c
 from pgbenchctl.report.charts.axes import Axis
-from pgbenchctl.report.charts.canvas import Canvas, Style
+from pgbenchctl.report.charts.canvas import (
+    BLUE,
+    GREEN,
+    GRID,
+    INK,
+    MUTED,
+    NARROW,
+    RED,
+    Canvas,
+    Point,
+    Style,
+    path_of,
+)
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
 from pgbenchctl.wording import with_clients
@@ -16,9 +27,9 @@ from pgbenchctl.wording import with_clients
 FEWEST_SECONDS = 2
 _BINS = 140
 _ROLES = {
-    "query": ("queries", Style(c.BLUE)),
-    "insert": ("inserts", Style(c.INK, dashes="5 2")),
-    "delete": ("deletes", Style(c.RED, dashes="1.5 2")),
+    "query": ("queries", Style(BLUE)),
+    "insert": ("inserts", Style(INK, dashes="5 2")),
+    "delete": ("deletes", Style(RED, dashes="1.5 2")),
 }
 
 
@@ -57,11 +68,11 @@ class _Step:
 
     def _frame(self, canvas: Canvas, title: str, axis: Axis, height: int) -> Frame:
         canvas.y += 6
-        canvas.paragraph(title, colour=c.INK)
+        canvas.paragraph(title, colour=INK)
         frame = Frame(canvas, axis, height, 4 if height > 50 else 3)
         for place in range(1, len(self._numbers)):
             x = frame.x(place / len(self._numbers))
-            canvas.line((x, frame.top), (x, frame.bottom), c.MUTED, 0.6)
+            canvas.line((x, frame.top), (x, frame.bottom), MUTED, 0.6)
         canvas.y += 4
         return frame
 
@@ -74,36 +85,38 @@ class _Step:
             # The seconds at either end are only partly worked, and would look like stalls.
             first, last = series.steady
             bins = seconds.binned(series.per_second.get(role, []), first, last, self._size)
-            edges = [(self._x(frame, series, at), b) for b in bins for at in (b.start, b.end)]
+            edges = [
+                (self._x(frame, series, at), part) for part in bins for at in (part.start, part.end)
+            ]
             if edges and self._size > 1:
                 outline = [(x, frame.y(part.high)) for x, part in edges]
                 outline += [(x, frame.y(part.low)) for x, part in reversed(edges)]
-                canvas.fill(c.path_of(outline), colour, 0.35)
+                canvas.fill(path_of(outline), colour, 0.35)
             if edges:
-                canvas.stroke(c.path_of((x, frame.y(b.mean)) for x, b in edges), colour, 1.3)
+                canvas.stroke(path_of((x, frame.y(part.mean)) for x, part in edges), colour, 1.3)
 
     def _response(self, canvas: Canvas, rounds: list[RoundTimeline]) -> Frame:
         frame = self._frame(canvas, "maximum response time, ms (log)", self._slowest, 84)
         for series in rounds:
             for role, times in series.slowest_seconds.items():
-                points: list[c.Point | None] = []
+                points: list[Point | None] = []
                 for part in seconds.binned(times, 0, len(times), self._size):
                     for at in (part.start, part.end):
                         point = self._x(frame, series, at), frame.y(part.high * 1000)
                         points.append(point if part.high else None)
                 style = self._style(role)
-                canvas.stroke(c.path_of(points), style.colour, 1.2, style.dashes)
+                canvas.stroke(path_of(points), style.colour, 1.2, style.dashes)
         return frame
 
     def _maintenance(self, canvas: Canvas, frame: Frame, rounds: list[RoundTimeline]) -> None:
         debts = [series.debt for series in rounds]
         vacuums = [(debt.second, debt.vacuuming, debt.autovacuums) for debt in debts]
         checkpoints = [(debt.second, debt.checkpointing, debt.checkpoints) for debt in debts]
-        bars = (("vacuum", vacuums, "#b07c00"), ("checkpt", checkpoints, c.GREEN))
+        bars = (("vacuum", vacuums, "#b07c00"), ("checkpt", checkpoints, GREEN))
         for label, readings, colour in bars:
             top = canvas.y + 4
-            canvas.text(frame.left - 4, top + 5, label, "end", c.MUTED)
-            canvas.box((frame.left, top), (frame.right, top + 10), c.GRID, 0.4)
+            canvas.text(frame.left - 4, top + 5, label, "end", MUTED)
+            canvas.box((frame.left, top), (frame.right, top + 10), GRID, 0.4)
             for series, own in zip(rounds, readings, strict=True):
                 for span in seconds.spans(*own, self._size / 4):
                     start, end = (self._x(frame, series, at) for at in span)
@@ -114,14 +127,14 @@ class _Step:
         count, y = len(self._numbers), canvas.y + 10
         if count == 1:
             for tick in Axis(0, self._seconds).ticks(min(5, self._seconds)):
-                canvas.text(frame.x(tick / self._seconds) - 2, y, f"{tick:g}", "middle", c.MUTED)
+                canvas.text(frame.x(tick / self._seconds) - 2, y, f"{tick:g}", "middle", MUTED)
         for place in range(0, count if count > 1 else 0, math.ceil(count / 10)):
             label = ("round " if count < 5 else "") + str(self._numbers[place])
-            canvas.text(frame.x((place + 0.5) / count), y, label, "middle", c.MUTED)
+            canvas.text(frame.x((place + 0.5) / count), y, label, "middle", MUTED)
         canvas.y += 22
 
     def draw(self, title: str, subtitle: str, rounds: list[RoundTimeline]) -> Chart:
-        canvas = Canvas(c.NARROW, title, subtitle)
+        canvas = Canvas(NARROW, title, subtitle)
         for role in self._rates:
             self._rate(canvas, role, rounds)
         frame = self._response(canvas, rounds)

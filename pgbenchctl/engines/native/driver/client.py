@@ -93,8 +93,8 @@ class Client:
         tables = self._job.dataset.tables
         make = self._maker.make
         self._queries = []
-        for n in range(count):
-            self._queries += make(n % tables if each_table_in_turn else None)
+        for number in range(count):
+            self._queries += make(number % tables if each_table_in_turn else None)
         for arm in self._connections:
             self._tallies[arm].untimed_cpu_ns += time.process_time_ns() - cpu_before
 
@@ -102,7 +102,9 @@ class Client:
         """Send these spans of the generated events. Return the clock before and after."""
         connection, tally = self._connections[arm], self._tallies[arm]
         length = len(self._maker.labels)
-        queries = itertools.chain(*(self._queries[a * length : b * length] for a, b in spans))
+        queries = itertools.chain(
+            *(self._queries[start * length : stop * length] for start, stop in spans)
+        )
         send_prepared, send_text = connection.exec_prepared, connection.exec_
         now = time.monotonic_ns
         rows = 0
@@ -203,7 +205,9 @@ class Clients:
     def __init__(self, conninfos: dict[str, str], count: int) -> None:
         self._single = Client(0, conninfos) if count == 1 else None
         indexes = range(0 if self._single else count)
-        self._processes = [process.ClientProcess(partial(Client, n, conninfos)) for n in indexes]
+        self._processes = [
+            process.ClientProcess(partial(Client, index, conninfos)) for index in indexes
+        ]
 
     def call(self, count: int, method: Callable[..., T], *arguments: object) -> list[T]:
         """Call a method of `Client` on the first `count` clients at once."""

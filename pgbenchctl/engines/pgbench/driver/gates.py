@@ -36,7 +36,10 @@ class Turns:
 def _by_turn(turns: list[Turns], values: list[int], otherwise: int) -> str:
     """Return a pgbench expression that picks the value for the client's current turn."""
     ends = itertools.accumulate(turn.count for turn in turns)
-    cases = (f"WHEN :pgbenchctl_turn < {end} THEN {v}" for end, v in zip(ends, values, strict=True))
+    cases = (
+        f"WHEN :pgbenchctl_turn < {end} THEN {value}"
+        for end, value in zip(ends, values, strict=True)
+    )
     return f"CASE {' '.join(cases)} ELSE {otherwise} END"
 
 

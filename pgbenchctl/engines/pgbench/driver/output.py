@@ -36,7 +36,11 @@ def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
         while row := pattern.match(output, offset):
             found[script, number] = Row(float(row[1]) / 1000, *map(int, row.groups()[1:]))
             offset, number = row.end(), number + 1
-    expected = {(s, n) for s, commands in enumerate(wrapper.scripts) for n in range(len(commands))}
+    expected = {
+        (script, number)
+        for script, commands in enumerate(wrapper.scripts)
+        for number in range(len(commands))
+    }
     if found.keys() != expected:
         raise RunError(
             f"pgbench reported {len(found)} commands, and we gave it {len(expected)}: "

@@ -35,7 +35,7 @@ class Pgbench:
         workspace.own(wrapper.directory)
         # Each client is released through a pipe of its own. The last pipe is for their arrivals.
         self._pipes = []
-        for pipe in (wrapper.directory / str(n) for n in (*range(clients), gates.ARRIVALS)):
+        for pipe in (wrapper.directory / str(stem) for stem in (*range(clients), gates.ARRIVALS)):
             os.mkfifo(pipe)
             workspace.own(pipe)
             # It is opened at both ends, so that neither side ever blocks in open().

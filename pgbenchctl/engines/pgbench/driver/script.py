@@ -94,11 +94,11 @@ def _spans(masked: str) -> list[tuple[int, int]]:
 
 def _label(position: int, text: str, masked: str) -> str:
     uncommented = "".join(
-        " " if hidden == " " else c for c, hidden in zip(text, masked, strict=True)
+        " " if hidden == " " else letter for letter, hidden in zip(text, masked, strict=True)
     )
     line = " ".join(uncommented.split()).rstrip("; ")
     shown = line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 3] + "..."
-    return f"#{position} " + "".join(c if c.isprintable() else "?" for c in shown)
+    return f"#{position} " + "".join(letter if letter.isprintable() else "?" for letter in shown)
 
 
 def parse(raw: str) -> list[Command]:

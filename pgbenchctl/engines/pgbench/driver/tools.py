@@ -51,16 +51,15 @@ class Tools:
         settings: dict[str, str] | None = None,
     ) -> subprocess.Popen[bytes]:
         """Start one of the programs. `settings` apply to its sessions on the server."""
-        escaped = {name: re.sub(r"([\\\s])", r"\\\1", v) for name, v in (settings or {}).items()}
-        variables = {
-            "PGCLIENTENCODING": "UTF8",
-            "PGOPTIONS": " ".join(f"-c {name}={value}" for name, value in escaped.items()),
-        }
+        options = [
+            "-c " + re.sub(r"([\\\s])", r"\\\1", f"{name}={value}")
+            for name, value in (settings or {}).items()
+        ]
         return self.workspace.spawn(
             [self._bindir / program, *arguments],
             output,
             cwd=self.data,
-            variables=variables,
+            variables={"PGCLIENTENCODING": "UTF8", "PGOPTIONS": " ".join(options)},
             stdin=stdin,
             errors=errors,
             # These programs ignore SIGQUIT while they wait for a shell.

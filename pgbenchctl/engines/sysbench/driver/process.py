@@ -31,12 +31,14 @@ _LINES_SHOWN = 3
 def _as_lua(value: object) -> str:
     """Return a JSON value as Lua."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"[{_as_lua(k)}] = {_as_lua(v)}" for k, v in value.items()) + "}"
+        entries = (f"[{_as_lua(key)}] = {_as_lua(item)}" for key, item in value.items())
+        return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
         return "{" + ", ".join(map(_as_lua, value)) + "}"
     if isinstance(value, str):
         plain = (
-            chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03}" for b in value.encode()
+            chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03}"
+            for byte in value.encode()
         )
         return f'"{"".join(plain)}"'
     return str(value).lower()
