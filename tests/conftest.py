@@ -13,6 +13,7 @@ from tests import sharing
 _FIRST = (
     "tests/remote/",
     "tests/end_to_end/test_compiling.py",
+    "tests/roles/test_lint.py",
     "tests/end_to_end/",
     "tests/roles/",
 )
@@ -50,6 +51,6 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     def rank(item):
         ranks = (rank for rank, start in enumerate(_FIRST) if item.nodeid.startswith(start))
-        return next(ranks, len(_FIRST))
+        return next(ranks, len(_FIRST)), not item.get_closest_marker("slow")
 
     items.sort(key=rank)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.sharing import locked
+
 QUICK_START = Path(__file__).with_name("quick_start") / "sitecustomize.py"
 
 
@@ -16,22 +18,26 @@ def _need_root():
 
 
 def need(programs):
-    """Root, and these programs."""
+    """Skip the test unless we are root, and install the programs."""
     _need_root()
     install(programs)
 
 
 def install(programs):
-    """Those that are missing. Each comes with the Debian package that has it."""
-    missing = [package for program, package in programs.items() if not shutil.which(program)]
-    if not missing:
-        return
+    """Install the programs that are missing. Each is given with the Debian package that has it."""
+    # A program is on the path before apt has set it up, so the lock comes before the look.
+    with locked("apt"):
+        if missing := [package for name, package in programs.items() if not shutil.which(name)]:
+            _install_packages(missing)
+
+
+def _install_packages(packages):
     _need_root()
     if not shutil.which("apt-get"):
-        pytest.skip(f"this needs {', '.join(missing)}")
+        pytest.skip(f"this needs {', '.join(packages)}")
     apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300"]
     environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    # It fails if any one source does, or while the other test process runs it.
+    # The update fails if any one source does, and the others may be enough.
     subprocess.run([*apt, "update"], env=environment, capture_output=True)
-    command = [*apt, "install", "--no-install-recommends", *missing]
+    command = [*apt, "install", "--no-install-recommends", *packages]
     subprocess.run(command, env=environment, capture_output=True, check=True)

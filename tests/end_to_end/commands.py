@@ -13,8 +13,11 @@ from unittest import mock
 from benchmarks.support import LEAN, PGBENCHCTL, Sweep
 from pgbenchctl.cli import main
 from tests.end_to_end.playbooks import playbooks_replaced
+from tests.paths import CHECKOUT
 
 TINY = ("--profile=smoke", "--rows=2000", *LEAN)
+# Run from the checkout, this is `direct` in a process of its own.
+DIRECT = (sys.executable, "-m", "tests.end_to_end.playbooks")
 _TIMEOUT_SECONDS = 900
 
 
@@ -77,6 +80,7 @@ def _started(command):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        cwd=CHECKOUT,
         start_new_session=True,
     )
     try:
@@ -93,7 +97,7 @@ def in_background(*words):
 
 def direct_in_background(*words):
     """Start the command as `in_background` does, with its plan handed straight to the runner."""
-    return _started([sys.executable, "-m", "tests.end_to_end.playbooks", *words])
+    return _started([*DIRECT, *words])
 
 
 def wait_for_line(process, text):

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from benchmarks.support import build_planted, conda_install, open_directory
-from tests.end_to_end.playbooks import ACCOUNT, create_account, releases_in
+from tests.end_to_end.initdb import cache_initdb
+from tests.end_to_end.playbooks import create_account, releases_in
 from tests.processes import processes_in
 from tests.sharing import locked, made_once
 from tests.system import QUICK_START, install
@@ -33,15 +34,6 @@ def _install_common_releases(directory):
         releases_in(directory).install(version)
 
 
-def _cache_initdb(prefix):
-    (prefix / "bin/initdb").rename(prefix / "bin/initdb.real")
-    shutil.copyfile(Path(__file__).with_name("cached_initdb.sh"), prefix / "bin/initdb")
-    (prefix / "bin/initdb").chmod(0o755)
-    (prefix / "templates").mkdir()
-    if os.geteuid() == 0:
-        shutil.chown(prefix / "templates", ACCOUNT)
-
-
 @pytest.fixture(scope="session")
 def oldest_python():
     """Return Ubuntu 22.04's Python, for the runner and the roles. Other tests cover newer ones."""
@@ -60,7 +52,7 @@ def cache():
         for name in ("index", "packages"):
             (directory / name).symlink_to(shared / name)
         for version in COMMON_RELEASES:
-            _cache_initdb(releases_in(directory).prefix(version))
+            cache_initdb(releases_in(directory).prefix(version))
         yield directory
 
 

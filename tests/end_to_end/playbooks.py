@@ -25,10 +25,11 @@ from roles.bench_host.library import bench_host_locate
 from roles.bench_run.library import bench_runner
 from roles.pg_config.library import pg_config_resolve
 from roles.pg_server.library.pg_server_install import Releases
+from tests.paths import CHECKOUT
 
 HOST = "localhost"
 ACCOUNT = "pgbenchctl"
-PG_CONFIG = Path(__file__).parents[2] / "roles/pg_config"
+PG_CONFIG = CHECKOUT / "roles/pg_config"
 
 
 def releases_in(cache):

@@ -26,6 +26,7 @@ from tests.end_to_end.commands import (
     sweep,
     wait_for_line,
 )
+from tests.end_to_end.initdb import cache_initdb
 from tests.miniature import needs_build_tools, pack, write_tree
 from tests.molecule import run_scenario
 from tests.processes import eventually, processes_in
@@ -71,7 +72,11 @@ def series(tarball, tmp_path_factory):
 def run(tarball, series, tmp_path_factory):
     words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=1000", "--rounds=5"]
     words += ["--set=fsync=off", *LEAN]
-    return sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
+    swept = sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
+    # An unoptimised server takes seconds for initdb, and later sweeps use these builds again.
+    for prefix in prefixes(swept):
+        cache_initdb(prefix)
+    return swept
 
 
 def prefixes(run):

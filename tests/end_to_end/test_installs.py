@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.support import SMALLEST
+from tests.paths import CHECKOUT
 
 pytestmark = pytest.mark.slow
-CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import pytest
 
-from benchmarks.support import FEW_BUFFERS, PGBENCHCTL, SMALLEST
+from benchmarks.support import FEW_BUFFERS, SMALLEST
 from tests import published
-from tests.end_to_end.commands import TINY, codes, direct, pgbenchctl, samples_of, sweep
-from tests.paths import DATA
+from tests.end_to_end.commands import DIRECT, TINY, codes, direct, pgbenchctl, samples_of, sweep
+from tests.paths import CHECKOUT, DATA
 
 pytestmark = pytest.mark.slow
 PRODUCTION = DATA / "production.conf"
@@ -135,11 +135,11 @@ def test_a_dry_run_changes_nothing(tmp_path, open_path):
 
 def test_progress_is_live_on_a_terminal(tmp_path):
     ours, theirs = pty.openpty()
-    command = [PGBENCHCTL, "sweep", "18.4", *SMALLEST, "--seconds=1"]
+    command = [*DIRECT, "sweep", "18.4", *SMALLEST, "--seconds=1", "--out", tmp_path]
     environment = {**os.environ, "TERM": "xterm"}
     shown = b""
     with subprocess.Popen(
-        command, stdout=theirs, stderr=theirs, cwd=tmp_path, env=environment
+        command, stdout=theirs, stderr=theirs, cwd=CHECKOUT, env=environment
     ) as process:
         os.close(theirs)
         with suppress(OSError):

@@ -22,7 +22,9 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
-def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path):
+def test_a_budget_ends_a_run_that_cannot_reach_its_precision(tmp_path, monkeypatch):
+    # No budget may be shorter than 30 s, so most of this one is held back from the runner.
+    monkeypatch.setattr("pgbenchctl.experiment.resolve._SECONDS_OUTSIDE_THE_RUNNER", 22)
     limits = ("--precision=.05%", "--budget=30")
     run = sweep(tmp_path, "18.4", "18.4", *SMALL, "--tests=delete", *limits)
     report, sizing = run.report, run.from_host("schedule.json")["sizing"]

@@ -38,6 +38,14 @@ def provisioned(tmp_path_factory):
         yield SimpleNamespace(**locals())
 
 
+@pytest.fixture(autouse=True)
+def ansible_config(monkeypatch, tmp_path_factory):
+    """Keep Ansible from waking a thousand times a second, as it does by default while it waits."""
+    config = tmp_path_factory.mktemp("config") / "ansible.cfg"
+    config.write_text("[defaults]\ninternal_poll_interval = 0.01\n")
+    monkeypatch.setenv("ANSIBLE_CONFIG", str(config))
+
+
 @pytest.fixture
 def host(provisioned):
     yield provisioned.host

@@ -88,9 +88,11 @@ def test_a_full_disk_drops_only_the_serial_arm_that_met_it(sweep, host, run):
     with in_background(*sweep, "--schedule=serial", "--rounds=3", "--seconds=1") as controller:
         await_turns(run, 1)
         fill = f"while fallocate -l $size $(mktemp -p {MOUNT}); do :; done"
-        host.run(f"for size in 256M 16M 1M; do {fill}; done")
-        _, errors = controller.communicate(timeout=120)
-    host.run(f"rm {MOUNT}/tmp.*")
+        try:
+            host.run(f"for size in 256M 16M 1M; do {fill}; done")
+            _, errors = controller.communicate(timeout=120)
+        finally:
+            host.run(f"rm {MOUNT}/tmp.*")
     assert controller.returncode == 3
     assert "the disk under the work directory is full" in errors
     assert 1 <= len(turns_fetched(run)) < 6

@@ -5,10 +5,19 @@ import random
 
 import pytest
 
+from pgbenchctl.analysis.metrics import metrics_of
 from tests.synthetic import report_of
 
 TESTS, ROUNDS = 32, 14
 GROUPS = {f"t{n}": f"g{n // 8}" for n in range(TESTS)}
+
+
+@pytest.fixture
+def only_estimates_and_verdicts(monkeypatch):
+    """Skip half of the work. The samples have no counters, and patterns change no verdict."""
+    unknown = metrics_of([])
+    monkeypatch.setattr("pgbenchctl.analysis.runs.metrics_of", lambda samples: unknown)
+    monkeypatch.setattr("pgbenchctl.analysis.compare.add_patterns", lambda report: None)
 
 
 def normal(rng):
@@ -38,6 +47,7 @@ def simulate(rng, noise, truth):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("only_estimates_and_verdicts")
 # Heavy tails make a t interval err on the wide side.
 @pytest.mark.parametrize(("noise", "most_coverage"), [(normal, 0.955), (stalls, 0.98)])
 def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise, most_coverage):
