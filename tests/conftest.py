@@ -54,3 +54,8 @@ def pytest_collection_modifyitems(items):
         return next(ranks, len(_FIRST)), not item.get_closest_marker("slow")
 
     items.sort(key=rank)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of names. gzip's hold the time, and xdist's workers must agree on names."""
+    return argname if isinstance(val, bytes) else None

@@ -190,10 +190,7 @@ def test_a_file_that_is_cut_anywhere_never_gives_another_figure(read, tool):
 
 @pytest.mark.parametrize(
     ("content", "why"),
-    [
-        (b"PK\x03\x04\0\0\0\0", "is not text"),
-        (gzip.compress(b"x\n" * 999, mtime=0)[:-9], "damaged gzip"),
-    ],
+    [(b"PK\x03\x04\0\0\0\0", "is not text"), (gzip.compress(b"x\n" * 999)[:-9], "damaged gzip")],
 )
 def test_what_cannot_be_read_is_named(read, content, why):
     with pytest.raises(InputError, match=f"out .*{why}"):
