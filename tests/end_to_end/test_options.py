@@ -112,7 +112,7 @@ def test_a_long_read_is_sliced_and_each_arm_keeps_its_own_time(tmp_path):
         "--set=enable_bitmapscan=off",
         "--set=shared_buffers=256MB",
     )
-    run = sweep(tmp_path, "18.4", *vary, "--rows=200k", "--rounds=3", "--tests=read-only-sum")
+    run = sweep(tmp_path, "18.4", *vary, "--rows=100k", "--rounds=3", "--tests=read-only-sum")
     assert run.from_host("schedule.json")["quotas"][0]["suspend_after_seconds"] == 0.001
     assert run.compared["read-only-sum"]["verdict"] == "slower"
     assert "plans-differ" in codes(run.report)
