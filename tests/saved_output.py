@@ -81,8 +81,10 @@ def compared(capsys, *arguments, status=0):
     assert main(["compare", *map(str, arguments), "--format=json"]) == status
     report = json.loads(capsys.readouterr().out)
     report["said"] = {}
-    for each in report["warnings"]:
-        report["said"][each["code"]] = report["said"].get(each["code"], "") + each["message"]
+    for warning in report["warnings"]:
+        report["said"][warning["code"]] = (
+            report["said"].get(warning["code"], "") + warning["message"]
+        )
     return report
 
 

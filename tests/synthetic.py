@@ -49,7 +49,7 @@ SCHEDULE = ScheduleRecord(reads=_INTERLEAVED, writes=_INTERLEAVED, io_bound=Fals
 
 
 def steady(ratio):
-    return [1000 * ratio * each for each in WOBBLE]
+    return [1000 * ratio * value for value in WOBBLE]
 
 
 def arm(name, settings=None, **fields):
@@ -67,17 +67,17 @@ def run_of(rates, arms=None, groups=None, extra=lambda test, arm, number: {}, **
             **{
                 "host": "localhost",
                 "round": number,
-                "arm": each.name,
+                "arm": arm.name,
                 "test": test,
                 "clients": 1,
                 "schedule": Schedule.INTERLEAVED,
                 "work": 1000,
                 "seconds": 1000 / rate,
-                **extra(test, each.name, number),
+                **extra(test, arm.name, number),
             }
         )
         for test, by_arm in rates.items()
-        for each, series in zip(arms, by_arm, strict=True)
+        for arm, series in zip(arms, by_arm, strict=True)
         for number, rate in enumerate(series, start=1)
     ]
     return Run(
@@ -117,4 +117,4 @@ def report_of(rates, base=None, within=None, margin=0.02, **options):
 
 
 def warnings_of(report):
-    return {each.code: each.message for each in report.warnings}
+    return {warning.code: warning.message for warning in report.warnings}

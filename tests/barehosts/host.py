@@ -40,10 +40,15 @@ class Host:
             "ansible_host": link.address,
             "ansible_user": "admin",
             "ansible_ssh_private_key_file": str(folder / "key"),
-            "ansible_ssh_common_args": " ".join(f"-o {shlex.quote(each)}" for each in ssh_options),
+            "ansible_ssh_common_args": " ".join(f"-o {shlex.quote(word)}" for word in ssh_options),
         }
         self._link = link
-        self._boot_arguments = (name, pristine, folder, *(Path(each).resolve() for each in devices))
+        self._boot_arguments = (
+            name,
+            pristine,
+            folder,
+            *(Path(device).resolve() for device in devices),
+        )
         self._launcher = self._init = self._sshd = None
 
     def boot(self):

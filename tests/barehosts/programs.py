@@ -5,7 +5,7 @@ import subprocess
 
 def output(*command, check=True, **options):
     done = subprocess.run(
-        [str(each) for each in command],
+        [str(word) for word in command],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -19,7 +19,7 @@ def output(*command, check=True, **options):
 def tethered(*command, **options):
     """For a command that ends with its input, and so cannot outlive even a killed test."""
     return subprocess.Popen(
-        [str(each) for each in command],
+        [str(word) for word in command],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,

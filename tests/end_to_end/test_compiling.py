@@ -80,7 +80,9 @@ def run(tarball, series, tmp_path_factory):
 
 
 def prefixes(run):
-    return [Path(each["prefix"]) for each in run.from_host("plan.json")["host"]["builds"].values()]
+    return [
+        Path(build["prefix"]) for build in run.from_host("plan.json")["host"]["builds"].values()
+    ]
 
 
 def test_the_slowed_statements_of_the_last_arm_are_slower(run):
@@ -89,13 +91,13 @@ def test_the_slowed_statements_of_the_last_arm_are_slower(run):
     assert len(rebuilds) == 5
     # By medians, since another test may stall a round. The benchmarks show the verdicts.
     for results in rebuilds:
-        base, harmless, slowed = (median(each["samples"]) for each in results)
+        base, harmless, slowed = (median(result["samples"]) for result in results)
         assert slowed > 1.5 * max(base, harmless)
 
 
 def test_the_run_records_how_each_arm_was_built(run, series):
     base, _, last = builds = [arm["compiled"] for arm in run.report["arms"]]
-    assert [each["incremental"] for each in builds] == [False, True, True]
+    assert [build["incremental"] for build in builds] == [False, True, True]
     digest = hashlib.sha256((series / "0001-dead-code.patch").read_bytes()).hexdigest()
     assert last["patches"][0] == {"name": "0001-dead-code.patch", "sha256": digest}
     assert (base["cflags"], base["patches"]) == (CFLAGS, [])
@@ -104,7 +106,9 @@ def test_the_run_records_how_each_arm_was_built(run, series):
 
 
 def test_every_arm_has_a_new_layout_in_every_round(run):
-    layouts = {(each["arm"], each["round"]): each["layout"] for each in samples_of(run.path)}
+    layouts = {
+        (sample["arm"], sample["round"]): sample["layout"] for sample in samples_of(run.path)
+    }
     assert len(set(layouts.values())) == len(layouts) == 15
     assert "code-layout" not in codes(run.report)
 
@@ -130,7 +134,7 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
     slowed = history.commit("Slow")
     (tmp_path / "t.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 500) AS n;")
     (tmp_path / "i.sql").write_text("BEGIN; CREATE INDEX ON t (n); ROLLBACK;")
-    ends = [f"{history.path}@{each}" for each in (history.first, slowed)]
+    ends = [f"{history.path}@{commit}" for commit in (history.first, slowed)]
     words = [
         *ends,
         FLAGS,
@@ -149,7 +153,7 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
     assert "Sweep 1:" not in done.stderr
     found = json.loads(done.stdout)
     assert (found["commit"], found["confirmation"]["base"]) == (slowed, parent)
-    assert [(each["subject"], each["side"]) for each in found["probes"]] == [
+    assert [(probe["subject"], probe["side"]) for probe in found["probes"]] == [
         ("Broken", "skipped"),
         ("Harmless", "good"),
         ("Mended", "good"),
@@ -160,7 +164,7 @@ def test_a_repeat_compiles_nothing_and_can_do_without_relinking(run, tmp_path):
     stored = f"--file={run.path}/experiment.yml"
     again = sweep(tmp_path, stored, "--rounds=1", "--rows=200", "--no-relink")
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
-    assert {each["layout"] for each in samples_of(again.path)} == {None}
+    assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]
 
 

@@ -50,7 +50,7 @@ def logged(bench, action, *arguments):
         values = re.findall(r"'[^']*'", parameters) or re.findall(literal, sql)
         shape = re.sub(r"sbtest\d", "t", re.sub(rf"\$\d+|{literal}", "?", sql))
         table = re.findall(r"sbtest\d", sql)
-        statements.append((protocol, shape, table, [each.strip("'") for each in values]))
+        statements.append((protocol, shape, table, [value.strip("'") for value in values]))
     return statements
 
 
@@ -60,7 +60,7 @@ def form_of(statements):
     for (protocol, shape, table, values), before in zip(
         statements, [None, *statements], strict=False
     ):
-        strings = [re.sub(r"\d", "9", each) for each in values if "-" in each]
+        strings = [re.sub(r"\d", "9", value) for value in values if "-" in value]
         width = int(values[1]) - int(values[0]) if "BETWEEN" in shape else None
         reinserts = "(id, k" in shape and (table, values[0]) == (before[2], before[3][0])
         forms.append((protocol, shape, strings, width, reinserts))
@@ -88,7 +88,7 @@ def test_every_test_sends_the_same_statements_in_the_same_order(bench):
         assert form_of(theirs) == form_of(ours), test.name
         if test.family == "hot-points":
             assert theirs[0][3] == ours[0][3]
-        tables.update(table for each in theirs for table in each[2])
+        tables.update(table for statement in theirs for table in statement[2])
     client.close()
     assert len(tables) == dataset.tables
 
@@ -101,7 +101,9 @@ def test_the_load_and_the_draws_have_the_published_distributions(bench):
     assert (rows, last, c, pad) == ("1000", "1000", "119", "59")
     # Uniform draws miss about 37% of the values; sysbench's default would miss far more.
     assert 570 < int(keys) < 690
-    ids = Counter(int(each[3][1]) for each in logged(bench, bench.sysbench, "update-zipf", 5000))
+    ids = Counter(
+        int(statement[3][1]) for statement in logged(bench, bench.sysbench, "update-zipf", 5000)
+    )
     weights = [rank**-0.8 for rank in range(1, ROWS + 1)]
     for top in (1, 10, 100):
         share = sum(ids[rank] for rank in range(1, top + 1)) / 5000

@@ -52,7 +52,7 @@ def refused(tmp_path):
 )
 def test_refusals(refused, command, expected):
     message = refused(*command.split())
-    assert all(each in message for each in expected), message
+    assert all(text in message for text in expected), message
 
 
 def test_a_rejected_setting_is_traced_to_its_line_and_arm(refused, tmp_path):

@@ -36,8 +36,8 @@ def test_every_step_runs_and_the_tables_hold_what_was_reported(current):
     assert list(by_step(current)) == STEPS
     for arm, drain in enumerate(current.report["drain"]):
         steps = by_step(current, arm)
-        inserted = [each["metrics"]["insert_rows"] for each in steps.values()]
-        deleted = [each["metrics"]["delete_rows"] for each in steps.values()]
+        inserted = [step["metrics"]["insert_rows"] for step in steps.values()]
+        deleted = [step["metrics"]["delete_rows"] for step in steps.values()]
         assert inserted == [20_000, 100, 8000, 2000, 50, 50, 250, 250, 500, 500]
         assert deleted == [0, 0, *inserted[2:]]
         assert drain["metrics"]["table_rows"] == 20_100
@@ -53,17 +53,19 @@ def test_every_step_runs_and_the_tables_hold_what_was_reported(current):
 
 
 def test_every_arm_gets_the_same_rows_and_queries_that_find_them(current):
-    checksums = [each["counters"].get("table_checksum") for each in current.samples]
+    checksums = [sample["counters"].get("table_checksum") for sample in current.samples]
     assert len(set(filter(None, checksums))) == 1
-    for each in (each["counters"] for each in current.samples if each["test"].startswith("q")):
+    for sample in (
+        sample["counters"] for sample in current.samples if sample["test"].startswith("q")
+    ):
         # The ids that a closing connection leaves unused are among those drawn.
-        assert 5 < each["query_rows"] / each["query_operations"] <= 10
+        assert 5 < sample["query_rows"] / sample["query_operations"] <= 10
 
 
 def test_the_debt_shows_what_autovacuum_did(current):
     on, off = (list(by_step(current, arm).values()) for arm in (0, 1))
-    assert not any(each["metrics"]["autovacuums"] for each in off)
-    assert sum(each["metrics"]["autovacuums"] for each in on) > 0
+    assert not any(result["metrics"]["autovacuums"] for result in off)
+    assert sum(result["metrics"]["autovacuums"] for result in on) > 0
     assert off[3]["metrics"]["dead_rows_inherited"] == off[2]["metrics"]["dead_rows_left"] > 7000
     # The maintenance has paid for the churn.
     assert off[4]["metrics"]["dead_rows_inherited"] == 0
@@ -75,8 +77,8 @@ def test_the_debt_shows_what_autovacuum_did(current):
 @pytest.mark.parametrize("name", ["text", "markdown", "published", "csv"])
 def test_each_format_has_the_published_figures(current, name):
     printed = direct("report", current.path, f"--format={name}").stdout
-    assert all(each in printed for each in ("qp1000.L6", "cpupq", "dbgb2"))
-    assert name == "csv" or all(each in printed for each in ("Background insert rate", "256us"))
+    assert all(text in printed for text in ("qp1000.L6", "cpupq", "dbgb2"))
+    assert name == "csv" or all(text in printed for text in ("Background insert rate", "256us"))
     assert name != "text" or max(map(len, printed.splitlines())) <= 72
 
 
@@ -96,8 +98,8 @@ def test_2023_with_two_clients_on_an_old_server_and_a_rate_beyond_reach(tmp_path
     run = sweep(tmp_path, "12", "18.4", "--suite=insert2023", *SMOKE, *rates)
     assert list(by_step(run)) == ["l.i0", "l.x", "l.i1", "q100.1", "q1000000.1"]
     for arm, drain in enumerate(run.report["drain"]):
-        metrics = [each["metrics"] for each in by_step(run, arm).values()]
-        net = sum(each["insert_rows"] - each["delete_rows"] for each in metrics)
+        metrics = [step["metrics"] for step in by_step(run, arm).values()]
+        net = sum(name["insert_rows"] - name["delete_rows"] for name in metrics)
         assert drain["metrics"]["table_rows"] == net >= 22_000
         assert by_step(run, arm)["l.i1"]["metrics"]["dead_rows_left"] > 9000
         sla = by_step(run, arm)["q1000000.1"]["details"]["sla"]
@@ -111,10 +113,16 @@ def test_an_error_ends_that_arms_round_and_keeps_what_finished(tmp_path, planted
     words = ("18.4", planted, *vary, "--suite=insert", *SMOKE, "--tests=qr100", "--out", tmp_path)
     direct("sweep", *words, status=3)
     failing, other = (by_step(Sweep(tmp_path, 0), arm) for arm in (0, 1))
-    assert [bool(each["value"]) for each in failing.values()] == [True, True, True, False, False]
+    assert [bool(result["value"]) for result in failing.values()] == [
+        True,
+        True,
+        True,
+        False,
+        False,
+    ]
     assert "ended in l.i2: planted error" in failing["qr100.L1"]["error"]
-    assert all(each["value"] for each in other.values())
-    failed = next(each for each in Sweep(tmp_path, 0).samples if each["invalid"])
+    assert all(result["value"] for result in other.values())
+    failed = next(sample for sample in Sweep(tmp_path, 0).samples if sample["invalid"])
     assert failed["details"]["debt"][0]["dead_rows"] == 8000
 
 
@@ -133,7 +141,7 @@ def test_a_full_disk_ends_the_round_and_keeps_what_finished(tmp_path, open_path)
             sizes = ("--rows=100k", "--churn-rows=300k", "--set=checkpoint_completion_target=0")
             words = ("18.4", "--suite=insert2023", *SMOKE, *sizes, *hoarding, "--out", tmp_path)
             direct("sweep", *words, "--work-dir", open_path, status=3)
-            assert [each.name for each in open_path.iterdir()] == ["lost+found"]
+            assert [path.name for path in open_path.iterdir()] == ["lost+found"]
         finally:
             subprocess.run(["umount", open_path], check=True)
     steps = by_step(Sweep(tmp_path, 0))
@@ -147,7 +155,7 @@ def test_a_memory_limit_makes_a_small_data_set_read_from_disk(tmp_path, as_root)
     # The playbook fits the preset's buffers to the limit.
     pgbenchctl(*words)
     run = Sweep(tmp_path, 0)
-    (churn,) = (each["counters"] for each in run.samples if each["test"] == "l.i1")
+    (churn,) = (sample["counters"] for sample in run.samples if sample["test"] == "l.i1")
     assert churn["disk_read_bytes"] > 2**20
     assert by_step(run)["l.i1"]["details"]["io"] != "cached"
     assert not list(Path("/sys/fs/cgroup").rglob(f"pgbenchctl-{run.report['run']}"))

@@ -51,11 +51,11 @@ def test_every_test_has_an_interval_and_its_metrics(run):
             assert 0 < metrics["backend_cpu_us_per_op"] <= metrics["server_cpu_us_per_op"]
             assert 0 < metrics["latency_p50_ms"] <= metrics["latency_p99_ms"]
             assert metrics["wal_bytes_per_op"] > 10 or test["group"] != "write"
-    assert all(each["value"] > 0 for each in run.report["drain"])
+    assert all(result["value"] > 0 for result in run.report["drain"])
 
 
 def test_arms_do_the_same_work_and_the_work_is_the_published_one(run):
-    samples = [each for each in samples_of(run.path) if each["test"] != "drain"]
+    samples = [sample for sample in samples_of(run.path) if sample["test"] != "drain"]
     assert len(samples) == 32 * 2 * 3
     work = {}
     for sample in samples:
@@ -68,7 +68,7 @@ def test_arms_do_the_same_work_and_the_work_is_the_published_one(run):
         assert sum(sample["statement_seconds"].values()) == pytest.approx(
             sample["seconds"], rel=0.1
         )
-    assert all(len(each) == 1 for each in work.values())
+    assert all(len(amounts) == 1 for amounts in work.values())
 
 
 def test_measuring_starts_warm(run):
@@ -77,7 +77,7 @@ def test_measuring_starts_warm(run):
     assert run.compared["point-query"]["plans"] == {
         "point": ["Index Scan using sbtest1_pkey, generic"]
     }
-    sample = next(each for each in samples_of(run.path) if each["test"] == "point-query")
+    sample = next(sample for sample in samples_of(run.path) if sample["test"] == "point-query")
     plan = run.from_host(f"plans/{sample['plans']['point']['id']}.json")
     assert "$1" in plan["Plan"]["Index Cond"]
 

@@ -19,7 +19,7 @@ def test_sysbench42_unprepared_on_several_tables_without_a_key(tmp_path):
     flags = ("--suite=sysbench42", "--tables=3", "--no-prepared", "--no-primary-key", "--rounds=1")
     run = sweep(tmp_path, "13.23", "18.4", "--profile=smoke", "--rows=20000", FEW_BUFFERS, *flags)
     assert list(run.compared) == published.SYSBENCH42.split()
-    assert all(each["ratio"] and not each["interval"] for each in run.compared.values())
+    assert all(result["ratio"] and not result["interval"] for result in run.compared.values())
     (plan,) = run.compared["point-query_range=100"]["plans"]["point"]
     assert plan == "Index Scan using xid1, custom"
     assert run.compared["delete_range=100"]["metrics"]["rows_per_op"] == 1
@@ -37,7 +37,7 @@ def test_many_clients_contend_and_redo_conflicts(tmp_path):
     run = sweep(tmp_path, "18.4", "18.4", *TINY, *tests, *clients, *isolation, *work)
     assert [test["clients"] for test in run.report["tests"]] == [1] * 3 + [2] * 3 + [4] * 3
     samples = samples_of(run.path)
-    for sample in (each for each in samples if each["test"] != "drain"):
+    for sample in (sample for sample in samples if sample["test"] != "drain"):
         counters = sample["counters"]
         if sample["test"] == "delete":
             assert counters["rows"] == counters["events"] < 300 * sample["clients"]
@@ -54,7 +54,7 @@ def test_presets_that_differ_in_wal_settings_write_serially(tmp_path):
     assert "wal_compression" in run.report["schedules"]["writes"]["reason"]
     assert [arm["settings"]["wal_compression"] for arm in run.report["arms"]] == ["lz4", "off"]
     assert "not-exercised" in codes(run.report)
-    assert all(each["verdict"] != "equivalent" for each in run.compared.values())
+    assert all(result["verdict"] != "equivalent" for result in run.compared.values())
     commits = {path.name for path in run.path.glob("hosts/*/*/samples/round-0001*")}
     assert commits == {f"round-0001-{part}.jsonl" for part in ("interleaved", "arm-01", "arm-02")}
 

@@ -83,7 +83,7 @@ def test_equal_texts_are_told_apart_and_waits_count_in_full(run):
     assert list(found.values())[-1][0]["value"] < 100
     # The wait for the other arm is in neither the statements nor the tps.
     for arm in (0, 1):
-        by_round = zip(*(each[arm]["samples"] for each in found.values()), strict=True)
+        by_round = zip(*(results[arm]["samples"] for results in found.values()), strict=True)
         ratios = sorted(sum(filter(None, ms)) * tps / 1000 for tps, *ms in by_round)
         assert ratios[1] == pytest.approx(1, abs=0.1)
 

@@ -42,8 +42,12 @@ def test_a_published_study_runs_small_in_order_on_one_server_start(tmp_path):
     assert all(result["interval"] and result["plans"] for result in run.compared.values())
     assert all(result["relative_metrics"]["cpu_us_per_op"] != 0 for result in run.compared.values())
     assert run.report["arms"][0]["settings"]["autovacuum"] == "on"
-    turn = [each for each in samples_of(run.path) if (each["round"], each["arm"]) == (1, "17.10")]
-    order = [each["test"] for each in sorted(turn, key=lambda each: each["began"])]
+    turn = [
+        sample
+        for sample in samples_of(run.path)
+        if (sample["round"], sample["arm"]) == (1, "17.10")
+    ]
+    order = [sample["test"] for sample in sorted(turn, key=lambda sample: sample["began"])]
     assert (order[0], order[8], order[-2:]) == ("update-inlist", "scan", ["delete", "insert"])
     assert (raw(run) / "sb.o.scan.warmpre.range100.pk1.dop1").exists()
     log = (raw(run).parents[1] / "logs/arm-01.log").read_text()
@@ -134,7 +138,7 @@ def test_its_port_needs_a_password_and_a_cancel_leaves_nothing(tmp_path, cache):
         wait_for_line(running, "18.4, point-query.warm")
         (postmaster,) = postmasters(cache)
         family = postmaster.parent().children()
-        (address,) = (each.laddr for each in postmaster.net_connections("tcp"))
+        (address,) = (connection.laddr for connection in postmaster.net_connections("tcp"))
         assert address.ip == "127.0.0.1"
         with pytest.raises(psycopg.OperationalError, match="password"):
             psycopg.connect(host=address.ip, port=address.port, user="pgbenchctl")

@@ -32,7 +32,11 @@ def run(tmp_path_factory):
 
 def observations(run, arm, kind):
     found = {
-        test["name"]: [each for each in test["results"][arm].get("why", []) if each["kind"] == kind]
+        test["name"]: [
+            observation
+            for observation in test["results"][arm].get("why", [])
+            if observation["kind"] == kind
+        ]
         for test in run.report["tests"]
     }
     return {name: own for name, own in found.items() if own}
@@ -47,9 +51,9 @@ def test_the_plan_change_is_named_on_the_covered_tests_alone(run):
 
 def test_a_spill_is_traced_to_the_statements_that_sort(run):
     found = observations(run, 2, "spill")
-    assert {name: [each["statement"] for each in own] for name, own in found.items()} == {
-        SORTING: ["order", "distinct"]
-    }
+    assert {
+        name: [observation["statement"] for observation in own] for name, own in found.items()
+    } == {SORTING: ["order", "distinct"]}
     assert observations(run, 2, "io")[SORTING][0]["text"].startswith("Temporary files: 0 ->")
 
 
@@ -60,7 +64,10 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     assert max(map(len, done.stdout.splitlines())) <= 72
     (directory,) = (moved / "explain").iterdir()
     found = json.loads((directory / "explain.json").read_text())
-    by_statement = {(each["label"], each["range"]): each["results"] for each in found["statements"]}
+    by_statement = {
+        (statement["label"], statement["range"]): statement["results"]
+        for statement in found["statements"]
+    }
     assert list(by_statement) == [
         ("point", None),
         *((label, n) for label in ("range", "sum", "order", "distinct") for n in (10_000, 100_000)),
@@ -68,10 +75,12 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     base, _, spilling = by_statement["order", 10_000]
     assert base["plan"]["Plan"]["Actual Rows"] == spilling["plan"]["Plan"]["Actual Rows"] > 0
     assert base["counts"]["temp_blocks_written"] == 0 < spilling["counts"]["temp_blocks_written"]
-    assert not {"arm-changed", "test-failed"} & {each["code"] for each in found["warnings"]}
+    assert not {"arm-changed", "test-failed"} & {warning["code"] for warning in found["warnings"]}
 
     profile = found["profiles"][1]
-    writing = next(each for each in profile["functions"] if each["name"].startswith("FileWrite"))
+    writing = next(
+        function for function in profile["functions"] if function["name"].startswith("FileWrite")
+    )
     assert writing["base_us"] == 0 < writing["arm_us"]
     assert "ExecSort" in "".join(
         ElementTree.parse(directory / profile["flame_graph"]).getroot().itertext()

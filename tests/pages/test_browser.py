@@ -16,7 +16,7 @@ _ODD_NAMES = [
     "</svg><script>document.title='ran'</script>",
     '"><b>&amp;\x01' + "w" * 90,
 ]
-_OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
+_OPEN_ALL = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 # For each text of each chart that is shown: its size on the screen, and how far it sticks out.
 _TEXTS = """[...document.querySelectorAll('svg')].filter(svg => svg.clientWidth).flatMap(svg => {
     const frame = svg.getBoundingClientRect(), scale = frame.width / svg.viewBox.baseVal.width;
@@ -98,7 +98,7 @@ def test_names_stay_text_on_the_page_and_in_saved_charts(browser, tmp_path):
         corner, colours = page.evaluate(_PIXELS, source)
 
     svg = ElementTree.fromstring(saved["svg"])
-    tags = {each.tag.removeprefix("{http://www.w3.org/2000/svg}") for each in svg.iter()}
+    tags = {element.tag.removeprefix("{http://www.w3.org/2000/svg}") for element in svg.iter()}
     assert tags == {"svg", "rect", "path", "text"}
     assert "relative to <script>" in " ".join(svg.itertext())
     size = struct.unpack(">II", saved["png"][16:24])

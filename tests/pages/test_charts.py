@@ -59,8 +59,8 @@ def test_no_trend_joins_arms_of_one_version():
     assert not list(trend.lineages(varied("abc", ["18.4"] * 3)))
     report = varied("abcdef", ["16.1", "17.1", "18.1"] * 2)
     report.arms = [
-        replace(each, name=each.version, server=each.version, config=f"c{number // 3}")
-        for number, each in enumerate(report.arms)
+        replace(arm, name=arm.version, server=arm.version, config=f"c{number // 3}")
+        for number, arm in enumerate(report.arms)
     ]
     report.pairs = lambda: [(number, 0) for number in range(1, 6)]
     assert list(trend.lineages(report)) == [(0, [0, 1, 2]), (0, [3, 4, 5])]
@@ -68,7 +68,7 @@ def test_no_trend_joins_arms_of_one_version():
 
 def test_a_stall_of_one_second_survives_binning():
     bins = seconds.binned([1000] * 3000 + [0] + [1000] * 4199, 0, 7200, 52)
-    assert [(each.start, each.end) for each in bins if each.low == 0] == [(2964, 3016)]
+    assert [(part.start, part.end) for part in bins if part.low == 0] == [(2964, 3016)]
     assert bins[-1].end == 7200
 
 

@@ -22,12 +22,14 @@ def test_names_become_no_formula_link_or_markup():
     book = zipfile.ZipFile(io.BytesIO(render_workbook(report)))
     parts = {name: ElementTree.fromstring(book.read(name)) for name in book.namelist()}
     sheets = [part for name, part in parts.items() if name.startswith("xl/worksheets/sheet")]
-    tags = {each.tag.partition("}")[2] for sheet in sheets for each in sheet.iter()}
+    tags = {element.tag.partition("}")[2] for sheet in sheets for element in sheet.iter()}
     assert "v" in tags
     assert not tags & {"f", "hyperlink"}
-    references = [each.text for each in parts["xl/charts/chart1.xml"].findall(".//{*}f")]
+    references = [element.text for element in parts["xl/charts/chart1.xml"].findall(".//{*}f")]
     assert references
-    assert all(re.fullmatch(r"'?(Relative|Charts)'?![$A-Z\d:]+", each) for each in references)
+    assert all(
+        re.fullmatch(r"'?(Relative|Charts)'?![$A-Z\d:]+", reference) for reference in references
+    )
 
 
 def test_a_chart_draws_the_ratios_and_error_bars_of_its_own_pool():
@@ -56,10 +58,10 @@ def test_text_is_cut_to_what_a_cell_holds():
 def cells(sheet, number):
     row = list(sheet.iter(f"{_TABLE}table-row"))[number]
     return [
-        float(each.get(f"{_OFFICE}value"))
-        if each.get(f"{_OFFICE}value-type") == "float"
-        else "".join(each.itertext()).strip()
-        for each in row
+        float(cell.get(f"{_OFFICE}value"))
+        if cell.get(f"{_OFFICE}value-type") == "float"
+        else "".join(cell.itertext()).strip()
+        for cell in row
     ]
 
 
@@ -75,13 +77,13 @@ def test_libreoffice_finds_text_numbers_and_charts(libreoffice, tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=300)
 
     book = ElementTree.parse(tmp_path / "book.fods").find(f"{_OFFICE}body/{_OFFICE}spreadsheet")
-    sheets = {each.get(f"{_TABLE}name"): each for each in book.findall(f"{_TABLE}table")}
+    sheets = {element.get(f"{_TABLE}name"): element for element in book.findall(f"{_TABLE}table")}
     assert list(sheets) == [
         *("Summary", "Absolute", "Relative", "Charts", "Hardware", "What else changed")
     ]
-    assert not [each for each in book.iter() if each.get(f"{_TABLE}formula")]
+    assert not [element for element in book.iter() if element.get(f"{_TABLE}formula")]
     assert cells(sheets["Absolute"], 0)[4:9] == _NAMES[:5]
-    assert cells(sheets["Absolute"], 1)[4:10] == pytest.approx([each.value for each in first])
+    assert cells(sheets["Absolute"], 1)[4:10] == pytest.approx([result.value for result in first])
     ratio = [first[1].ratio, *first[1].interval, first[1].verdict]
     assert cells(sheets["Relative"], 1)[3:7] == pytest.approx(ratio)
     assert cells(sheets["Hardware"], 1)[:4] == ["hot-points", "=1+1", 1, pytest.approx(30)]

@@ -33,10 +33,12 @@ def runners(host):
 def assert_whole(run, rounds):
     """Each arm has each round once, all with the same work."""
     samples = samples_of(run)
-    seen = Counter((each["round"], each["arm"]) for each in samples)
+    seen = Counter((sample["round"], sample["arm"]) for sample in samples)
     assert seen == {(n, arm): 1 for n in range(1, rounds + 1) for arm in ("18.4", "18.4#2")}
-    assert not any(each["invalid"] for each in samples)
-    assert len({(each["host"], each["work"]) for each in samples}) == len(list(run.glob("hosts/*")))
+    assert not any(sample["invalid"] for sample in samples)
+    assert len({(sample["host"], sample["work"]) for sample in samples}) == len(
+        list(run.glob("hosts/*"))
+    )
     report = json.loads((run / "report.json").read_text())
     assert (report["provisional"], report["rounds"]) == (False, list(range(1, rounds + 1)))
     return report

@@ -134,7 +134,7 @@ def test_two_hosts_share_a_sweep_and_it_survives_losing_one(host, tmp_path, run)
             output, errors = controller.communicate(timeout=180)
         assert controller.returncode == 3
         assert "error: two: cannot reach it" in errors or "error: two: the connection" in errors
-        one, two = (each["rounds"] for each in json.loads(output)["hosts"])
+        one, two = (host["rounds"] for host in json.loads(output)["hosts"])
         assert one == [1, 2, 3, 4, 5, 6]
         assert two[0] == 7
         assert json.loads(output)["rounds"] == one + two
@@ -151,6 +151,6 @@ def test_two_hosts_share_a_sweep_and_it_survives_losing_one(host, tmp_path, run)
             assert "by host" in follower.communicate(timeout=180)[0]
         assert follower.returncode == 0
         report = assert_whole(run, 12)
-        assert all(each["tests"][0]["results"][1]["interval"] for each in report["hosts"])
+        assert all(host["tests"][0]["results"][1]["interval"] for host in report["hosts"])
         assert (plans(run), plans(run, "two")) == (1, 2)
         assert eventually(lambda: not left_on(host, work_dir) + left_on(other, work_dir))

@@ -20,7 +20,7 @@ def test_a_bare_host_is_refused_and_check_mode_lists_the_changes(provisioned):
     assert provisioned.untouched
     for said in (provisioned.check.stdout, provisioned.first.stdout):
         assert all(
-            each in said for each in ("sysbench", f"format {provisioned.device}", "swappiness")
+            text in said for text in ("sysbench", f"format {provisioned.device}", "swappiness")
         )
     assert "would be made" in provisioned.check.stdout
 

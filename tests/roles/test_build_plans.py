@@ -64,8 +64,10 @@ def test_one_content_is_one_build_wherever_it_comes_from(plan, repo, tmp_path):
         {"tree": str(repo)},
         {"tarball": pack(repo, tmp_path / "pg.tar.bz2")},
     )
-    assert len({each["key"] for each in builds}) == 1
-    assert [each["source"]["commit"] for each in builds[:3]] == [git(repo, "rev-parse", "HEAD")] * 3
+    assert len({build["key"] for build in builds}) == 1
+    assert [build["source"]["commit"] for build in builds[:3]] == [
+        git(repo, "rev-parse", "HEAD")
+    ] * 3
     assert not builds[2]["source"]["uncommitted_changes"]
 
 
@@ -82,8 +84,8 @@ def test_uncommitted_changes_count_and_the_repository_stays_as_it_was(plan, repo
 
 def test_flags_and_compilers_make_other_builds(plan, repo):
     variants = [{}, {"preset": "o3"}, {"ldflags": "-s"}, {"configure_args": "--enable-cassert"}]
-    builds = plan(*({"tree": str(repo), **each} for each in [*variants, {"cflags": "-O3"}]))
-    assert len({each["key"] for each in builds}) == 4
+    builds = plan(*({"tree": str(repo), **variant} for variant in [*variants, {"cflags": "-O3"}]))
+    assert len({build["key"] for build in builds}) == 4
     assert builds[1]["key"] == builds[4]["key"]
 
 
@@ -104,7 +106,9 @@ def test_a_compiler_that_defaults_to_c23_is_held_back(plan, repo, tmp_path):
 
 def test_versions_get_the_same_features_where_they_have_them(plan, tmp_path):
     trees = [{"tree": str(write_tree(tmp_path / v, v))} for v in ("13.1", "15.1", "19devel")]
-    features = [[w for w in each["configure"] if w.startswith("--with-")] for each in plan(*trees)]
+    features = [
+        [w for w in build["configure"] if w.startswith("--with-")] for build in plan(*trees)
+    ]
     assert features[0] == ["--with-zlib", "--with-icu"]
     assert (
         features[2]
@@ -131,7 +135,7 @@ def test_kinds_of_diff_give_the_edited_tree(plan, repo, tmp_path, command):
     git(repo, "config", "user.email", "test@example.org")
     subprocess.run(f"cd new && ({command}) > ../p.diff", shell=True, cwd=tmp_path)
     patched = {"repository": str(repo), "patches": [str(tmp_path / "p.diff")]}
-    assert len({each["key"] for each in plan(patched, {"tree": str(repo)})}) == 1
+    assert len({build["key"] for build in plan(patched, {"tree": str(repo)})}) == 1
 
 
 def test_commits_in_one_file_apply_in_turn_and_their_messages_do_not(plan, repo, tmp_path):
@@ -147,7 +151,7 @@ def test_commits_in_one_file_apply_in_turn_and_their_messages_do_not(plan, repo,
     git(repo, "commit", "-qm", "Add")
     (tmp_path / "p").write_text(git(repo, "format-patch", "-3", "--stdout"))
     patched = {"repository": str(repo), "ref": "HEAD~3", "patches": [str(tmp_path / "p")]}
-    assert len({each["tree"] for each in plan(patched, {"tree": str(repo)})}) == 1
+    assert len({build["tree"] for build in plan(patched, {"tree": str(repo)})}) == 1
 
 
 @pytest.mark.parametrize(
@@ -244,10 +248,18 @@ def mirror(tmp_path, monkeypatch):
 
 
 def test_releases_are_downloaded_once(plan, mirror, tmp_path):
-    wanted = [{"release": each} for each in ("18", "18.2", "19")]
-    assert [each["version"] for each in plan(*wanted, mirror=mirror)] == ["18.10", "18.2", "19rc1"]
+    wanted = [{"release": version} for version in ("18", "18.2", "19")]
+    assert [build["version"] for build in plan(*wanted, mirror=mirror)] == [
+        "18.10",
+        "18.2",
+        "19rc1",
+    ]
     shutil.rmtree(tmp_path / "mirror")
-    assert [each["version"] for each in plan(*wanted, mirror=mirror)] == ["18.10", "18.2", "19rc1"]
+    assert [build["version"] for build in plan(*wanted, mirror=mirror)] == [
+        "18.10",
+        "18.2",
+        "19rc1",
+    ]
     with pytest.raises(RefusedError, match=r"unknown version 18\.3"):
         plan({"release": "18.3"}, mirror=mirror)
 

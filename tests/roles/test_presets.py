@@ -14,9 +14,9 @@ PRESETS = {
 
 
 def rendered(*presets, memory=32 * GB, disk=900 * GB, settings=None):
-    files = [{"name": each, "preset": each, "settings": settings} for each in presets]
+    files = [{"name": preset, "preset": preset, "settings": settings} for preset in presets]
     resolved, notices = resolve(files, PRESETS, memory, disk)
-    return [{s["name"]: s["value"] for s in each["settings"]} for each in resolved], notices
+    return [{s["name"]: s["value"] for s in config["settings"]} for config in resolved], notices
 
 
 def differing(first, second):
@@ -48,7 +48,7 @@ def test_what_the_user_sets_is_never_shrunk():
 @pytest.mark.parametrize(("arms", "size"), [(1, "4GB"), (2, "4GB"), (8, "1024MB")])
 def test_the_default_preset_lets_all_arms_fit_together(arms, size):
     files, notices = rendered(*["default"] * arms, memory=16 * GB)
-    assert ({each["shared_buffers"] for each in files}, notices) == ({size}, [])
+    assert ({config["shared_buffers"] for config in files}, notices) == ({size}, [])
 
 
 def test_a_name_cannot_carry_a_second_line():
@@ -58,7 +58,7 @@ def test_a_name_cannot_carry_a_second_line():
 
 def test_releases():
     known = {"11.5", "17.1", "17.9", "17.10", "18.4", "18.6"}
-    assert [choose_release(each, known) for each in ("17", "17.1", "17.10")] == [
+    assert [choose_release(version, known) for version in ("17", "17.1", "17.10")] == [
         "17.10",
         "17.1",
         "17.10",

@@ -171,7 +171,9 @@ def test_a_path_is_read_once_for_all_hosts(repo, tmp_path):
     (repo / "doc/manual").write_text("saved in between\n")
     second = packer.parcel(builds, [git(repo, "hash-object", "configure")[: parcels.ID_DIGITS]])
     assert first != second
-    assert len({zipfile.ZipFile(each).read(parcels.MANIFEST) for each in (first, second)}) == 1
+    assert (
+        len({zipfile.ZipFile(archive).read(parcels.MANIFEST) for archive in (first, second)}) == 1
+    )
 
 
 def test_only_abandoned_directories_are_removed(tmp_path):

@@ -112,7 +112,7 @@ class Host:
             "filesystem": "ext4",
             "mount_point": str(self.point),
             "mount_options": ["noatime"],
-            "wipe": [str(each) for each in wipe],
+            "wipe": [str(name) for name in wipe],
             "fstab": str(self.fstab),
             "state_dir": str(self.state),
         }

@@ -264,7 +264,7 @@ def test_any_two_runs_can_be_restored(host, smt):
     knobs = [f"{POLICIES}{cpu}/{name}" for cpu in online for name in ("scaling_governor", "boost")]
     before = {knob: host[knob] for knob in (SMT, BOOST, *knobs)}
     rest = ({}, {"governor": "performance", "turbo": False})
-    choices = [{"smt": each, **more} for each in (None, True, False) for more in rest]
+    choices = [{"smt": smt, **more} for smt in (None, True, False) for more in rest]
     for first, second in itertools.product(choices, repeat=2):
         host.tune(**first)
         host.tune(**second)

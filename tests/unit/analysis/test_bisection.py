@@ -63,8 +63,8 @@ def test_with_nothing_planted_no_commit_is_named():
 
 def test_a_gradual_decline_is_a_range():
     found = [bisect([1 - 0.004 * n for n in range(17)], seed) for seed in range(50)]
-    assert not any(each.commit for each in found)
-    assert Counter(each.outcome for each in found)["gradual"] > 30
+    assert not any(bisection.commit for bisection in found)
+    assert Counter(bisection.outcome for bisection in found)["gradual"] > 30
 
 
 def test_two_steps_give_the_range_that_holds_both():
@@ -76,7 +76,7 @@ def test_each_probe_has_both_ends_and_the_answer_meets_its_parent():
     asked = []
     found = bisect(step(11, 1.1), broken={8}, asked=asked)
     assert (asked[0], asked[-1]) == ([0, 16], [10, 11])
-    assert all((each[0], each[2]) == (0, 16) for each in asked[1:-1])
+    assert all((places[0], places[2]) == (0, 16) for places in asked[1:-1])
     assert (found.probes[0].side, found.probes[0].reason) == ("skipped", "it does not compile")
     assert json.loads(render_json(found))["commit"] == "11" * 20
     text = render_text(found)

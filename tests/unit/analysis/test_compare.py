@@ -17,7 +17,7 @@ def verdicts(report, index=1):
 
 def test_rounds_are_paired_so_that_drift_cancels():
     drift = [500, 2000, 900, 1500, 700, 1100]
-    slower = [rate * each / 1000 for rate, each in zip(drift, steady(0.97), strict=True)]
+    slower = [rate * other / 1000 for rate, other in zip(drift, steady(0.97), strict=True)]
     result = report_of({"t": [drift, slower]}).tests[0].results[1]
     assert result.verdict == "slower"
     assert result.interval == pytest.approx((0.9686, 0.9714), abs=1e-4)
@@ -51,7 +51,7 @@ def test_another_base_inverts_the_ratio():
 def test_within_config_has_a_base_for_each():
     arms = [arm(f"{v} {c}", config=c) for v in ("17", "18") for c in ("a1", "a2")]
     report = report_of({"t": [FLAT] * 4}, arms=arms, within="config")
-    assert [each.base for each in report.tests[0].results] == [None, None, "17 a1", "17 a2"]
+    assert [result.base for result in report.tests[0].results] == [None, None, "17 a1", "17 a2"]
 
 
 def test_one_failed_round_takes_the_verdict_from_its_test_and_group_only():

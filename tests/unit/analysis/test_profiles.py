@@ -62,7 +62,7 @@ def test_a_function_is_charged_for_the_system_and_chance_ranks_last():
 def test_times_are_for_each_operation_and_not_shares():
     twice = profile({stack: 2 * count for stack, count in BASE.items()}, operations=2000)
     change = profiles.profile_change(profile(BASE), twice)
-    assert [each.change_us for each in change.functions] == pytest.approx([0, 0, 0])
+    assert [function.change_us for function in change.functions] == pytest.approx([0, 0, 0])
 
 
 def test_the_flame_graph_marks_both_ways_and_keeps_text_as_text():
@@ -70,11 +70,12 @@ def test_the_flame_graph_marks_both_ways_and_keeps_text_as_text():
         profile(BASE), profile(SLOWED | {"main;big": 0}, arm="</svg>&\x07")
     )
     texts = [
-        each.text or "" for each in ElementTree.fromstring(flamegraph.render(change, "t")).iter()
+        element.text or ""
+        for element in ElementTree.fromstring(flamegraph.render(change, "t")).iter()
     ]
     assert "▼ big" in texts
-    assert any(each.startswith("<patched>: 50.0 -> 250 us") for each in texts)
-    assert any("</svg>&? against A" in each for each in texts)
+    assert any(text.startswith("<patched>: 50.0 -> 250 us") for text in texts)
+    assert any("</svg>&? against A" in text for text in texts)
 
 
 NAMES = ["scan", "read-only_range=10", "read-only_range=100", "hot-points_range=100", "a[1].sql"]

@@ -64,7 +64,7 @@ def test_twins_are_pooled_and_each_is_shown():
 def test_other_hardware_is_reported_apart_and_still_gates(facts, reason):
     report = pooled(1, 0.8, facts=facts)
     data = json.loads(render(report, "json"))
-    ratios = [each["tests"][0]["results"][1]["ratio"] for each in (data, *data["other_pools"])]
+    ratios = [pool["tests"][0]["results"][1]["ratio"] for pool in (data, *data["other_pools"])]
     assert ratios == pytest.approx([1, 0.8], rel=1e-3)
     assert reason in warnings_of(report)["hosts-not-pooled"]
     assert "reported apart" in summary_of(report)
@@ -113,7 +113,7 @@ def test_a_host_with_too_few_rounds_for_an_interval_can_still_disagree(hosts):
 
 def test_half_finished_rounds_of_several_hosts_make_no_interval():
     rates = {"t": [[1000] * 12, steady(0.9) * 2], "u": [[1000] * 12] * 2}
-    report = on_many(rates, 3, lambda each: each.round in (1, 5, 9) and each.test == "t")
+    report = on_many(rates, 3, lambda sample: sample.round in (1, 5, 9) and sample.test == "t")
     assert (report.rounds, report.tests[0].results[1].interval) == ([1], None)
     assert [host.rounds for host in report.hosts] == [[1], [], []]
 
@@ -130,7 +130,7 @@ def test_a_host_that_was_lost_before_any_round_is_named():
     run = run_on_two_hosts({"t": [[1000] * 12, steady(0.9) * 2]})
     status = Status(State.UNREACHABLE, message="the connection was lost")
     lost = replace(run.hosts[0], facts=None, starts=[], status=status)
-    samples = [each for each in run.samples if each.host == "b"]
+    samples = [sample for sample in run.samples if sample.host == "b"]
     run = replace(run, hosts=[lost, run.hosts[1]], samples=samples, status=status)
     report = report_on(run)
     assert warnings_of(report)["provisional"].endswith(

@@ -57,9 +57,9 @@ def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise, most_coverag
     for _ in range(reports):
         report = simulate(rng, noise, lambda _: 1)
         tests, groups = ([row.results[1] for row in rows] for rows in (report.tests, report.groups))
-        covered += sum(each.interval[0] <= 1 <= each.interval[1] for each in tests)
-        groups_covered += sum(each.interval[0] <= 1 <= each.interval[1] for each in groups)
-        false += any(each.verdict in ("slower", "faster") for each in tests + groups)
+        covered += sum(test.interval[0] <= 1 <= test.interval[1] for test in tests)
+        groups_covered += sum(result.interval[0] <= 1 <= result.interval[1] for result in groups)
+        false += any(result.verdict in ("slower", "faster") for result in tests + groups)
     coverage, group_coverage = covered / reports / TESTS, groups_covered / reports / 4
     print(f"coverage {coverage:.2%}, of groups {group_coverage:.2%}, false {false / reports:.2%}")
     # The lower limit is 95% less two standard errors of the simulation.
@@ -73,6 +73,6 @@ def test_a_real_change_is_found_and_covered_and_never_called_equivalent():
     results = [
         simulate(rng, normal, lambda n: 1 if n else 0.97).tests[0].results[1] for _ in range(200)
     ]
-    assert sum(each.verdict == "slower" for each in results) >= 190
-    assert sum(each.interval[0] <= 0.97 <= each.interval[1] for each in results) >= 184
-    assert not any(each.verdict in ("faster", "equivalent") for each in results)
+    assert sum(result.verdict == "slower" for result in results) >= 190
+    assert sum(result.interval[0] <= 0.97 <= result.interval[1] for result in results) >= 184
+    assert not any(result.verdict in ("faster", "equivalent") for result in results)

@@ -16,7 +16,11 @@ from tests.synthetic import arm, report_of, steady, warnings_of
 
 
 def told(report, kind=None, test=0):
-    return [each.text for each in report.tests[test].results[1].why if kind in (None, each.kind)]
+    return [
+        observation.text
+        for observation in report.tests[test].results[1].why
+        if kind in (None, observation.kind)
+    ]
 
 
 def node(kind, *inputs, **fields):
@@ -28,7 +32,7 @@ def change(old, new):
     def evidence(root):
         return Evidence(plans={"q": [query_plans.summary({"Plan": root}, prepared=True)]})
 
-    return [each.text for each in plans.plan_changes(evidence(new), evidence(old))]
+    return [observation.text for observation in plans.plan_changes(evidence(new), evidence(old))]
 
 
 BY_KEY = node("Index Scan", Index_Name="t_pkey")
@@ -86,7 +90,7 @@ def statement_times(ms_on_b):
     def extra(test, name, number):
         ms = dict.fromkeys(ms_on_b, 100) if name == "A" else ms_on_b
         wobble = random.Random(f"{name}{number}")
-        seconds = {label: each * wobble.gauss(1, 0.005) / 10 for label, each in ms.items()}
+        seconds = {label: time * wobble.gauss(1, 0.005) / 10 for label, time in ms.items()}
         return {"statement_seconds": seconds, "counters": {"events": 100}}
 
     return extra
@@ -97,7 +101,11 @@ def test_a_gain_in_two_sorts_does_not_hide_a_loss_in_two_scans():
     report = report_of({"read-only": [steady(1), steady(1)]}, extra=statement_times(ms))
     result = report.tests[0].results[1]
     assert result.verdict == "equivalent"
-    moved = {each.statement: each.text for each in result.why if each.statement}
+    moved = {
+        observation.statement: observation.text
+        for observation in result.why
+        if observation.statement
+    }
     assert next(iter(moved)) == "range"
     assert {label for label, text in moved.items() if "ms more" in text} == {"range", "sum"}
     assert {label for label, text in moved.items() if "ms less" in text} == {"order", "distinct"}
@@ -166,7 +174,7 @@ def test_what_differs_between_the_arms():
         locale={"datcollate": "C", "datlocprovider": "i", "datlocale": "en-US"},
         build={"cflags": "-O3"},
     )
-    assert [each.text for each in arms.arm_changes(new, old)] == [
+    assert [observation.text for observation in arms.arm_changes(new, old)] == [
         "Server: 14.1 -> 18.4.",
         "Build options: + -O3, no -O2.",
         "Settings: work_mem 4MB -> 8MB.",

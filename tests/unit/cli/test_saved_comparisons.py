@@ -69,7 +69,7 @@ def test_equal_arms_of_unequal_spread_are_seldom_called_different():
         )
         for _ in range(1000)
     ]
-    assert sum(each.p_value < stats.ALPHA for each in found) < 80
+    assert sum(estimate.p_value < stats.ALPHA for estimate in found) < 80
 
 
 @pytest.mark.parametrize("rates", [(500,), (500, 501)])
@@ -157,7 +157,7 @@ def test_failed_runs_and_copies_stay_out(compare):
         }
     )
     results = by_name(report)["select-only"]
-    assert [each["samples"] for each in results] == [list(BASE), [900], []]
+    assert [result["samples"] for result in results] == [list(BASE), [900], []]
     assert (results[2]["ratio"], results[2]["verdict"]) == (None, "failed")
     assert "run 5 of a: it was aborted" in report["said"]["run-left-out"]
     assert "disk full, says 2.err" in report["said"]["run-left-out"]

@@ -69,7 +69,7 @@ def test_rows_are_drawn_as_published_and_repeat_with_their_seed(edition):
             for p, c in zip(prices, numbers[1], strict=True)
         )
     assert sorted(Counter(map(len, data))) == list(range(10, 21))
-    assert all(each.startswith("a" * (len(each) - int(0.375 * len(each)))) for each in data)
+    assert all(text.startswith("a" * (len(text) - int(0.375 * len(text)))) for text in data)
     assert len(set(data)) > 39_000
 
 

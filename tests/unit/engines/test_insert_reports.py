@@ -114,14 +114,14 @@ def test_an_arm_that_falls_behind_cannot_win(ratio, background, verdict):
 def test_each_fade_and_jump_is_found(noise):
     for seed in range(20):
         found = stability.cycles(sawtooth(random.Random(seed), noise))
-        assert [each.jump_at for each in found] == pytest.approx([30, 60, 90], abs=1)
+        assert [cycle.jump_at for cycle in found] == pytest.approx([30, 60, 90], abs=1)
 
 
 def test_a_slow_fade_is_found_under_the_published_noise():
     found = []
     for rng in map(random.Random, range(10)):
         rates = [(1 - 0.6 * (n % 300) / 300) * rng.uniform(10_000, 34_000) for n in range(1200)]
-        found.append([round(each.jump_at / 300) for each in stability.cycles(rates)])
+        found.append([round(cycle.jump_at / 300) for cycle in stability.cycles(rates)])
         assert len(stability.cycles([rng.uniform(10_000, 34_000) for _ in range(1200)])) <= 1
     assert found.count([1, 2, 3]) >= 8
 
@@ -134,7 +134,7 @@ def test_reads_for_autovacuum_do_not_make_a_step_io_bound():
 def test_noise_and_stalls_are_seldom_taken_for_it():
     rng = random.Random(1)
     runs = [[rng.gauss(1, 0.15) * (rng.random() > 0.02) for _ in range(120)] for _ in range(200)]
-    assert sum(bool(stability.cycles(each)) for each in runs) <= 10
+    assert sum(bool(stability.cycles(run)) for run in runs) <= 10
     assert not stability.cycles([100] * 30 + [0] * 4 + [100] * 30)
 
 

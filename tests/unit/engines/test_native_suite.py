@@ -81,7 +81,7 @@ def test_tables_are_drawn_once_for_the_points_and_once_for_delete_and_insert():
     seen = set()
     for _ in range(50):
         statements = texts(make())[1:-1]
-        tables = [re.search(r"sbtest(\d)", each)[1] for each in statements]
+        tables = [re.search(r"sbtest(\d)", statement)[1] for statement in statements]
         seen.update(tables)
         assert len(set(tables[:10])) == 1
         assert tables[-2] == tables[-1]

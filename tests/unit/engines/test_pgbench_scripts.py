@@ -72,7 +72,7 @@ def test_scripts_are_one_mix_and_pgbench_tables_come_when_named(tmp_path):
     (tmp_path / "write.sql").write_text("UPDATE pgbench_tellers SET tbalance = 0")
     found = experiment("18", "--script=read.sql@9", "--script=write.sql", "--rows=250k")
     (test,) = found.suite.tests
-    assert [(each.name, each.weight) for each in test.scripts] == [
+    assert [(script.name, script.weight) for script in test.scripts] == [
         ("read.sql", 9),
         ("write.sql", 1),
     ]

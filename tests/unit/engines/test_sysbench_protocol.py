@@ -51,7 +51,7 @@ def test_pauses_and_warm_ups_shrink_with_the_profile():
         for profile in ("smoke", "quick", "thorough", "published")
         for steps in [steps_of("--engine=sysbench", f"--profile={profile}")]
     ]
-    assert all(list(each) == sorted(each) for each in zip(*found, strict=True))
+    assert all(list(column) == sorted(column) for column in zip(*found, strict=True))
     assert max(found[0]) < 0.01
     counted = steps_of("--engine=sysbench", "--transactions=500")
     assert (counted["scan.warm/100"].events, counted["scan/100"].events) == (None, 500)

@@ -62,5 +62,5 @@ def test_the_btree_patches_show_their_reindex_times(capsys):
     )
     tests = compared(capsys, *files)["tests"]
     for index, expected in (("tnt", [18, 15]), ("accl", [-12, -15])):
-        (test,) = (each for each in tests if each["name"].endswith(f"REINDEX INDEX {index}"))
-        assert [round(100 / each["ratio"] - 100) for each in test["results"][1:]] == expected
+        (test,) = (test for test in tests if test["name"].endswith(f"REINDEX INDEX {index}"))
+        assert [round(100 / result["ratio"] - 100) for result in test["results"][1:]] == expected

@@ -101,19 +101,21 @@ TEXTS = {
 @pytest.mark.parametrize("tool", TEXTS)
 def test_the_form_of_a_file_changes_nothing(read, tool):
     clean = read(TEXTS[tool] * 2)
-    assert [each.invalid for each in clean] == [None, None]
+    assert [reading.invalid for reading in clean] == [None, None]
     for name, form in FORMS.items():
         assert read(form(TEXTS[tool] * 2)) == clean, name
-    assert [each.rate for each in read(TEXTS[tool].upper())] == [clean[0].rate]
+    assert [reading.rate for reading in read(TEXTS[tool].upper())] == [clean[0].rate]
 
 
 def test_each_version_gives_its_figure_and_nothing_that_it_lacks(read):
     found = {name: read(text)[0] for name, text in TEXTS.items()}
-    assert [each.rate for each in found.values()] == pytest.approx([1234.5, 90.5, 987.65, 161.6])
+    assert [reading.rate for reading in found.values()] == pytest.approx(
+        [1234.5, 90.5, 987.65, 161.6]
+    )
     old = found["pgbench 9"]
     assert old.identity["test"] == found["pgbench 15"].identity["test"] == "select-only"
     assert old.printed["latency_avg_ms"] is None and old.printed["failed_transactions"] is None
-    assert [(each.label.split()[0], each.ms.value) for each in old.statements] == [
+    assert [(statement.label.split()[0], statement.ms.value) for statement in old.statements] == [
         ("#2", 21.500321)
     ]
 
@@ -122,7 +124,7 @@ def test_the_figures_of_each_script_are_not_the_totals(read):
     (found,) = read(pgbench(100, script="multiple scripts") + SEVERAL_SCRIPTS)
     assert (found.identity["test"], found.rate) == ("a.sql@1+b.sql@2", 100)
     assert (found.printed["latency_avg_ms"], found.printed["failed_transactions"]) == (40, 0)
-    assert [each.label for each in found.statements] == [
+    assert [statement.label for statement in found.statements] == [
         "a.sql #1 SELECT 1",
         "b.sql #1 SELECT 2",
     ]
@@ -141,7 +143,7 @@ def test_only_stock_scripts_have_known_defaults(read):
 
 def test_both_tools_may_share_a_file(read):
     found = read(sysbench(5.5) + pgbench(7) + sysbench(9.5))
-    assert sorted((each.rate, each.invalid) for each in found) == [
+    assert sorted((reading.rate, reading.invalid) for reading in found) == [
         (rate, None) for rate in (5.5, 7, 9.5)
     ]
 
@@ -171,19 +173,22 @@ def test_a_run_that_went_wrong_says_why(read, text, why):
 def test_an_abort_is_laid_on_its_own_run(read):
     early = pgbench(2).replace("transaction type", ABORT + "transaction type") + INCOMPLETE
     found = read(pgbench(1) + early + pgbench(3) + pgbench(4) + ABORT + INCOMPLETE)
-    assert [bool(each.invalid) for each in found] == [False, True, False, True]
+    assert [bool(reading.invalid) for reading in found] == [False, True, False, True]
 
 
 def test_errors_between_two_runs_could_be_of_either(read):
     found = read(pgbench(1) + ABORT + INCOMPLETE + pgbench(2) + pgbench(3))
-    assert [bool(each.invalid) for each in found] == [True, True, False]
+    assert [bool(reading.invalid) for reading in found] == [True, True, False]
 
 
 @pytest.mark.parametrize("tool", TEXTS)
 def test_a_file_that_is_cut_anywhere_never_gives_another_figure(read, tool):
     text = TEXTS[tool]
     rates = {
-        each.rate for end in range(0, len(text), 3) for each in read(text[:end]) if not each.invalid
+        reading.rate
+        for end in range(0, len(text), 3)
+        for reading in read(text[:end])
+        if not reading.invalid
     }
     assert rates <= {read(text)[0].rate}
 
@@ -232,7 +237,7 @@ def test_a_log_is_one_run_and_is_streamed(read):
 
 def test_logs_that_are_sampled_joined_or_broken(read):
     assert read(log((0,), 1000, every=10))[0].rate == pytest.approx(1000)
-    assert [each.printed["transactions"] for each in read(log((0,), 30) + log((0,), 20))] == [
+    assert [reading.printed["transactions"] for reading in read(log((0,), 30) + log((0,), 20))] == [
         30,
         20,
     ]
@@ -248,5 +253,5 @@ def test_an_aggregate_log_adds_threads_and_leaves_out_the_partial_interval(read)
         return "".join(f"{start + 10 * n} {c} {500 * c} 99 1 9\n" for n, c in counts)
 
     found = read(thread(1790000000, 7) + thread(1790000001, 5) + thread(1790000100, 20))
-    assert [each.rate for each in found] == [12, 20]
+    assert [reading.rate for reading in found] == [12, 20]
     assert found[0].printed["latency_avg_ms"] == 0.5

@@ -55,7 +55,7 @@ def test_warnings_about_builds(other, codes):
 def test_a_base_for_each_build():
     arms = [arm(name, build_name=build) for name, build in zip("ABCD", "xyxy", strict=True)]
     report = report_of({"point-query": [steady(1)] * 4}, within="build", arms=arms)
-    assert [each.base for each in report.tests[0].results] == [None, None, "A", "B"]
+    assert [result.base for result in report.tests[0].results] == [None, None, "A", "B"]
 
 
 def script_report(latencies, broken=lambda sample: False):

@@ -73,9 +73,9 @@ def test_a_resumed_run_on_two_hosts_opens(tmp_path, capsys):
     now = json.loads(capsys.readouterr().out)
     assert (now["rounds"], now["provisional"]) == (list(range(1, 13)), False)
     for part, old in zip([now, *now["hosts"]], [written, *written["hosts"]], strict=True):
-        ours, theirs = (each["tests"][0]["results"][1]["interval"] for each in (part, old))
+        ours, theirs = (content["tests"][0]["results"][1]["interval"] for content in (part, old))
         assert ours == pytest.approx(theirs)
-    assert "resumed" in {each["code"] for each in now["warnings"]}
+    assert "resumed" in {warning["code"] for warning in now["warnings"]}
 
 
 # The first release wrote 0 for the counts that an engine does not record.

@@ -17,8 +17,10 @@ ASYNC = {"synchronous_commit": "off"}
 def plan_of(asked=(ASYNC, ASYNC), servers=("17", "18"), **flags):
     experiment = resolve(gather({"servers": list(servers), **flags}, None))
     configs = [
-        RenderedConfig("", [ConfigLine(name, value, "test") for name, value in each.items()], 0, 0)
-        for each in asked
+        RenderedConfig(
+            "", [ConfigLine(name, value, "test") for name, value in settings.items()], 0, 0
+        )
+        for settings in asked
     ]
     installed = {server: InstalledServer(server, server) for server in servers}
     return experiment.plan(replace(host_for(experiment), servers=installed, configs=configs))

@@ -27,8 +27,8 @@ NOISES = {
 
 def widths(found):
     return [
-        allocation.half_width(each.variance(found.lengths[key]), found.rounds)
-        for key, each in NOISES.items()
+        allocation.half_width(noise.variance(found.lengths[key]), found.rounds)
+        for key, noise in NOISES.items()
     ]
 
 
