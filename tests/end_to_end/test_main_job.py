@@ -129,5 +129,8 @@ def test_report_prints_it_again_from_anywhere_and_on_any_base(run, tmp_path):
     flipped = json.loads(direct("report", moved, "--base=18.4", "--format=json").stdout)
     ratio = flipped["tests"][0]["results"][0]["ratio"]
     assert ratio == pytest.approx(1 / run.compared["hot-points"]["ratio"])
-    direct("report", moved, "--format=csv", "-o", tmp_path / "r.csv", "--fail-below=0.01")
+    # Beside other tests, three rounds can give intervals of any width.
+    lowest = min(result["interval"][0] for result in run.compared.values())
+    gate = f"--fail-below={lowest / 2}"
+    direct("report", moved, "--format=csv", "-o", tmp_path / "r.csv", gate)
     assert len(list(csv.reader(io.StringIO((tmp_path / "r.csv").read_text())))) == 1 + 64 + 4

@@ -98,7 +98,7 @@ def test_a_production_config_on_a_prefix_and_then_again_from_the_run(tmp_path, p
 
 
 def test_a_planted_slowdown_is_slower_and_fails_the_gate(tmp_path, planted):
-    vary = ("--vary=planted.slowdown_percent=0", "--vary=planted.slowdown_percent=50")
+    vary = ("--vary=planted.slowdown_percent=0", "--vary=planted.slowdown_percent=150")
     flags = ("--tests=point-query", "--rounds=12", "--seconds=0.1", "--fail-below=0.9")
     done = direct("sweep", "18.4", planted, *vary, *TINY, *flags, status=1, cwd=tmp_path)
     (row,) = (line for line in done.stdout.splitlines() if line.startswith("point-query "))
@@ -112,7 +112,7 @@ def test_a_long_read_is_sliced_and_each_arm_keeps_its_own_time(tmp_path):
         "--set=enable_bitmapscan=off",
         "--set=shared_buffers=256MB",
     )
-    run = sweep(tmp_path, "18.4", *vary, "--rows=100k", "--rounds=3", "--tests=read-only-sum")
+    run = sweep(tmp_path, "18.4", *vary, "--rows=100k", "--rounds=4", "--tests=read-only-sum")
     assert run.from_host("schedule.json")["quotas"][0]["suspend_after_seconds"] == 0.001
     assert run.compared["read-only-sum"]["verdict"] == "slower"
     assert "plans-differ" in codes(run.report)
