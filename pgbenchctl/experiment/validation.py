@@ -6,8 +6,9 @@ It builds a pydantic model from the declarations in `model.options`, and words i
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from types import GenericAlias, NoneType
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +21,7 @@ from pydantic import (
 )
 
 from pgbenchctl.experiment.pgconf import INCLUDES, NAME, unquote
-from pgbenchctl.model.codec import NOT_IN_JSON
+from pgbenchctl.model.codec import NOT_IN_JSON, narrowed
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options import ArmOptions, Assignments, BuildOptions, ReportOptions
 from pgbenchctl.model.options.declaration import Syntax, Value, declared, flag_of
@@ -173,6 +174,11 @@ def _checked_class(kind: Any) -> Any:
     return Annotated[model, AfterValidator(as_dataclass)]
 
 
+@cache
+def _validator(kind: type) -> TypeAdapter[object]:
+    return TypeAdapter(_checked_class(kind))
+
+
 def _refusal(kind: type, error: ValidationError, origins: Origins) -> InputError:
     """Return the first problem. An unknown key comes first, since it can explain a missing one."""
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
@@ -203,9 +209,8 @@ def _refusal(kind: type, error: ValidationError, origins: Origins) -> InputError
 
 def parse_options(kind: type[T], values: Mapping[str, object], origins: Origins) -> T:
     """Return the values as options of this class, or refuse them and say where they were set."""
-    adapter: TypeAdapter[T] = TypeAdapter(_checked_class(kind))
     try:
-        return adapter.validate_python(values)
+        return narrowed(_validator(cast(type, kind)).validate_python(values), kind)
     except ValidationError as error:
         raise _refusal(kind, error, origins) from None
 

@@ -41,6 +41,7 @@ class DecodeError(ValueError):
     """A JSON value does not fit its type. The message says where, and what was expected."""
 
 
+@cache
 def _json_fields(kind: Any) -> list[tuple[str, Field[object]]]:
     keyed = [(member.metadata.get("key", member.name), member) for member in fields(kind)]
     return [(key, member) for key, member in keyed if key]
@@ -56,8 +57,9 @@ def encode(value: object) -> Any:
         return {encode(key): encode(item) for key, item in value.items()}
     if not is_dataclass(value):
         return value
+    kind: type = type(value)
     encoded = {}
-    for key, member in _json_fields(value):
+    for key, member in _json_fields(kind):
         item = getattr(value, member.name)
         if item is not None or member.metadata != OMITTED_IF_NONE:
             encoded[key] = encode(item)
@@ -104,6 +106,8 @@ def _decode_union(choices: tuple[Any, ...], value: object, place: str) -> object
 
 
 def _decode(kind: Any, value: object, place: str) -> object:
+    if kind is Any or type(value) is kind:
+        return value
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, types.UnionType):
         return _decode_union(arguments, value, place)
@@ -118,7 +122,7 @@ def _decode(kind: Any, value: object, place: str) -> object:
         return kind(value)
     is_literal = origin is Literal and value in arguments
     is_whole_float = kind is float and type(value) is int
-    if kind is Any or type(value) is kind or is_literal or is_whole_float:
+    if is_literal or is_whole_float:
         return value
     raise DecodeError(f"{place or 'its content'} cannot be {value!r:.60}")
 
