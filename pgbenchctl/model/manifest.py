@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pgbenchctl.model.codec import Sparse
+from pgbenchctl.model.codec import OMITTED_IF_NONE, Sparse
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.warning import RunWarning
 
@@ -60,7 +60,7 @@ class Manifest:
     created: str
     release: str = field(metadata={"key": "pgbenchctl"})
     # This is set when another command than `sweep` made the run.
-    command: Literal["explain", "calibrate"] | None = None
+    command: Literal["explain", "calibrate"] | None = field(default=None, metadata=OMITTED_IF_NONE)
     options: RunOptions
     work_dir: str | None = None
     data_bytes: int
@@ -74,7 +74,7 @@ class Manifest:
     access: StoredAccess | None = None
     fail_below: float | None = None
     inputs: dict[str, StoredInput] = field(default_factory=dict)
-    timings: Timings | None = None
+    timings: Timings | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.plan import Plan
@@ -78,12 +77,7 @@ class RunWriter:
         write_whole(self.path / name, content)
 
     def save_manifest(self) -> None:
-        content = encode(self.manifest)
-        # Format 1 leaves these keys out until they have a value.
-        for key in ("command", "timings"):
-            if content[key] is None:
-                del content[key]
-        write_record(self.path / "run.json", content)
+        write_record(self.path / "run.json", self.manifest)
 
     def add_host(self, plan: Plan, configs: dict[str, str]) -> None:
         self._entries.add("hosts")
