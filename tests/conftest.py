@@ -9,11 +9,18 @@ from hypothesis import settings
 
 from tests import sharing
 
-# These take longest. Started last, they would keep one process busy while the others idle.
 _FIRST = (
+    # These take longest. Started last, they would keep one process busy while the others idle.
     "tests/remote/",
     "tests/end_to_end/test_compiling.py",
+    # These run while PostgreSQL compiles. Linux shares the CPUs out by session, and each backend of
+    # a sweep is a session, so sweeps would leave the compiler a third of one core.
+    "tests/end_to_end/test_main_job.py",
     "tests/roles/test_lint.py",
+    "tests/unit/analysis/test_simulations.py",
+    "tests/roles/test_storage",
+    "tests/pages/",
+    # The quick tests come after these, and fill the gaps at the end.
     "tests/end_to_end/",
     "tests/roles/",
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sharing import locked
+from tests.sharing import locked, made_once
 
 QUICK_START = Path(__file__).with_name("quick_start") / "sitecustomize.py"
 
@@ -38,6 +38,7 @@ def _install_packages(packages):
     apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300"]
     environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
     # The update fails if any one source does, and the others may be enough.
-    subprocess.run([*apt, "update"], env=environment, capture_output=True)
+    update = [*apt, "update"]
+    made_once("apt-update", lambda _: subprocess.run(update, env=environment, capture_output=True))
     command = [*apt, "install", "--no-install-recommends", *packages]
     subprocess.run(command, env=environment, capture_output=True, check=True)

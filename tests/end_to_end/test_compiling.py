@@ -48,12 +48,18 @@ STALLED_INSTALL = """\
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tarball():
     def fetch(directory):
         prune(source.tarball(directory), directory / "postgresql.tar")
 
     return made_once("source", fetch) / "postgresql.tar"
+
+
+@pytest.fixture(scope="session")
+def cache(tarball, cache):
+    """Fetch the source first, while another process installs the cache's releases."""
+    return cache
 
 
 @pytest.fixture(scope="module")

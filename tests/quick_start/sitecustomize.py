@@ -5,6 +5,7 @@ They run the same code. What each would parse anew is kept, by the hash of its t
 # Importing pathlib would slow each start.
 # ruff: noqa: PTH103, PTH105, PTH123, PTH211
 
+import atexit
 import gc
 import marshal
 import os
@@ -69,6 +70,7 @@ def keep_ansibles_modules(shared):
 
 # Imports make many objects and little garbage.
 gc.set_threshold(200_000)
+atexit.register(gc.freeze)
 zipimport._compile_source = compile_source
 if any("bin/ansible" in word or "ansible-playbook" in word for word in sys.orig_argv[:4]):
     keep_ansibles_tables()
