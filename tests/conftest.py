@@ -13,9 +13,9 @@ _FIRST = (
     # These take longest. Started last, they would keep one process busy while the others idle.
     "tests/remote/",
     "tests/end_to_end/test_compiling.py",
-    # These run while PostgreSQL compiles. Linux shares the CPUs out by session, and each backend of
-    # a sweep is a session, so sweeps would leave the compiler a third of one core.
+    # This installs the releases while the source is fetched.
     "tests/end_to_end/test_main_job.py",
+    # These start few processes, and so leave more of the CPUs to the compiler.
     "tests/roles/test_lint.py",
     "tests/unit/analysis/test_simulations.py",
     "tests/roles/test_storage",

@@ -1,7 +1,7 @@
 """Most sweeps get a copy of an earlier cluster in place of a new one.
 
 The real initdb still runs for the first use of each server and set of options. It always runs in
-the tests of installs and of remote hosts, and for releases other than the common ones.
+the tests of installs, in a remote host's first sweep, and for releases other than the common ones.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.end_to_end.playbooks import ACCOUNT
 
 
-def cache_initdb(prefix):
+def cache_initdb(prefix, account=ACCOUNT):
     """Put cached_initdb.sh in the place of this server's initdb."""
     if (prefix / "templates").exists():
         return
@@ -20,4 +20,4 @@ def cache_initdb(prefix):
     (prefix / "bin/initdb").chmod(0o755)
     (prefix / "templates").mkdir()
     if os.geteuid() == 0:
-        shutil.chown(prefix / "templates", ACCOUNT)
+        shutil.chown(prefix / "templates", account)

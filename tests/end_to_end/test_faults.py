@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.support import SMALLEST, Sweep
+from benchmarks.support import FEW_BUFFERS, LEAN, SMALLEST, Sweep
 from tests.end_to_end.commands import (
     TINY,
     codes,
@@ -83,7 +83,7 @@ def test_ctrl_c_stops_everything_and_reports_the_finished_rounds(tmp_path, cache
 
 @pytest.mark.parametrize("moment", ["install the servers", "start the runner", "loading"])
 def test_ctrl_c_before_any_round(tmp_path, moment):
-    with in_background("sweep", "18.4", "--rows=5M", "--out", tmp_path) as sweep:
+    with in_background("sweep", "18.4", "--rows=5M", FEW_BUFFERS, "--out", tmp_path) as sweep:
         wait_for_line(sweep, moment)
         children = psutil.Process(sweep.pid).children(recursive=True)
         os.killpg(sweep.pid, signal.SIGINT)
@@ -94,8 +94,8 @@ def test_ctrl_c_before_any_round(tmp_path, moment):
 
 
 def test_ctrl_c_while_a_backend_is_suspended_leaks_no_shared_memory(tmp_path, cache):
-    words = ("18.4", "18.4", "--rows=100k", "--tests=scan", "--seconds=60", "--out", tmp_path)
-    with direct_in_background("sweep", *words) as sweep:
+    words = ("18.4", "18.4", "--rows=100k", "--tests=scan", "--seconds=60", *LEAN)
+    with direct_in_background("sweep", *words, "--out", tmp_path) as sweep:
         wait_for_line(sweep, "round 1")
         assert eventually(lambda: matching(processes_in(cache), is_stopped), 180)
         files = shared_memory_files(cache)

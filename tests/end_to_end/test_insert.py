@@ -150,7 +150,7 @@ def test_a_full_disk_ends_the_round_and_keeps_what_finished(tmp_path, open_path)
 
 
 def test_a_memory_limit_makes_a_small_data_set_read_from_disk(tmp_path, as_root):
-    sizes = ("--rows=1500k", "--churn-rows=1000", "--tests=qr100", "--memory-limit=192MB")
+    sizes = ("--rows=1000k", "--churn-rows=1000", "--tests=qr100", "--memory-limit=192MB")
     words = [*("sweep", "18.4", "--suite=insert", *ONE_ROUND, *sizes), "--out", tmp_path]
     # The playbook fits the preset's buffers to the limit.
     pgbenchctl(*words)

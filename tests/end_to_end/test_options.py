@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from benchmarks.support import FEW_BUFFERS, SMALLEST
+from benchmarks.support import LEAN, SMALLEST
 from tests import published
 from tests.end_to_end.commands import DIRECT, TINY, codes, direct, pgbenchctl, samples_of, sweep
 from tests.paths import CHECKOUT, DATA
@@ -17,7 +17,7 @@ PRODUCTION = DATA / "production.conf"
 
 def test_sysbench42_unprepared_on_several_tables_without_a_key(tmp_path):
     flags = ("--suite=sysbench42", "--tables=3", "--no-prepared", "--no-primary-key", "--rounds=1")
-    run = sweep(tmp_path, "13.23", "18.4", "--profile=smoke", "--rows=20000", FEW_BUFFERS, *flags)
+    run = sweep(tmp_path, "13.23", "18.4", "--profile=smoke", "--rows=20000", *LEAN, *flags)
     assert list(run.compared) == published.SYSBENCH42.split()
     assert all(result["ratio"] and not result["interval"] for result in run.compared.values())
     (plan,) = run.compared["point-query_range=100"]["plans"]["point"]

@@ -6,6 +6,8 @@ import pytest
 
 from tests.barehosts import bare_host, write_inventory
 from tests.end_to_end.commands import pgbenchctl
+from tests.end_to_end.initdb import cache_initdb
+from tests.end_to_end.playbooks import ACCOUNT
 from tests.fake_sys import fake_tree
 from tests.loops import loop_device
 from tests.processes import eventually
@@ -48,6 +50,8 @@ def ansible_config(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def host(provisioned):
+    for programs in provisioned.host.path("/var/cache/pgbenchctl/servers").glob("*/bin"):
+        cache_initdb(programs.parent, int(provisioned.host.run(f"id --user {ACCOUNT}")))
     yield provisioned.host
     assert eventually(lambda: not left_on(provisioned.host, f"{MOUNT}/pgbenchctl")), left_on(
         provisioned.host, f"{MOUNT}/pgbenchctl"
