@@ -60,10 +60,12 @@ def _as_run_error(error: Exception, workspace: Workspace) -> RunError:
     return RunError(f"the runner failed: {error}")
 
 
-def _work(plan: Plan, workspace: Workspace, journal: Journal, driver: type[Driver]) -> NoReturn:
+def _work(
+    plan: Plan, workspace: Workspace, journal: Journal, driver: type[Driver], supervisor: int
+) -> NoReturn:
     exit_status = 0
     try:
-        processes.die_with_parent()
+        processes.die_with_parent(supervisor)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _AWAITED_SIGNALS)
         sweep(plan, workspace, journal, driver)
         with journal.changed_status() as status:
@@ -110,9 +112,10 @@ def main(directory: Path, drivers: Mapping[EngineName, type[Driver]]) -> None:
             status.state, status.started = State.RUNNING, time.time()
         workspace = Workspace(directory, plan.host.user)
         try:
+            supervisor = os.getpid()
             worker = os.fork()
             if not worker:
-                _work(plan, workspace, journal, drivers[plan.options.engine])
+                _work(plan, workspace, journal, drivers[plan.options.engine], supervisor)
             error = _await_worker(worker)
         finally:
             processes.end_descendants()

@@ -1,6 +1,7 @@
 """This module runs a client in a process of its own, and calls its methods through a pipe."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
@@ -13,8 +14,8 @@ from pgbenchctl.runner.host.processes import die_with_parent
 T = TypeVar("T")
 
 
-def _serve(make_client: Callable[[], object], pipe: Connection) -> None:
-    die_with_parent()
+def _serve(make_client: Callable[[], object], pipe: Connection, parent: int) -> None:
+    die_with_parent(parent)
     client = None
     while True:
         method, arguments = pipe.recv()
@@ -39,7 +40,7 @@ class ClientProcess:
     def __init__(self, make_client: Callable[[], object]) -> None:
         context = multiprocessing.get_context("fork")
         self.pipe, child_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(make_client, child_end))
+        self._process = context.Process(target=_serve, args=(make_client, child_end, os.getpid()))
         self._process.start()
         child_end.close()
 

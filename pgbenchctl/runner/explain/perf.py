@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -42,7 +43,7 @@ def _perf(
         stderr=subprocess.STDOUT,
         env=variables | {"LC_ALL": "C", "PERF_CONFIG": os.devnull},
         pass_fds=keep,
-        preexec_fn=processes.die_with_parent,
+        preexec_fn=partial(processes.die_with_parent, os.getpid()),
     )
 
 

@@ -23,8 +23,12 @@ _libc = ctypes.CDLL(None)
 T = TypeVar("T")
 
 
-def die_with_parent(signal_number: int = signal.SIGKILL) -> None:
+def die_with_parent(parent: int, signal_number: int = signal.SIGKILL) -> None:
+    """Have this new process get the signal when its parent ends. Read `parent` before the fork."""
     _libc.prctl(_PR_SET_PDEATHSIG, int(signal_number), 0, 0, 0)
+    # The kernel sends nothing for a parent that ended between the fork and the request.
+    if os.getppid() != parent:
+        os._exit(1)
 
 
 def adopt_orphans() -> None:

@@ -69,9 +69,10 @@ class Workspace:
     ) -> subprocess.Popen[bytes]:
         """Start a program as the servers' account, with the same bare environment for all arms."""
         account = self._account
+        parent = os.getpid()
 
         def prepare() -> None:
-            die_with_parent(ends_by)
+            die_with_parent(parent, ends_by)
             if limited and self.memory_limit:
                 self.memory_limit.join()
 
