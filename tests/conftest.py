@@ -15,12 +15,12 @@ _FIRST = (
     "tests/end_to_end/test_compiling.py",
     # This installs the releases while the source is fetched.
     "tests/end_to_end/test_main_job.py",
-    # These start few processes, and so leave more of the CPUs to the compiler.
+    # These start no servers, and so leave more of the CPUs to the compiler.
     "tests/roles/test_lint.py",
     "tests/unit/analysis/test_simulations.py",
     "tests/roles/test_storage",
     "tests/pages/",
-    # The quick tests come after these, and fill the gaps at the end.
+    # The other slow tests come next. Those not listed are quick, and fill the gaps at the end.
     "tests/end_to_end/",
     "tests/roles/",
 )

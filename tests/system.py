@@ -37,7 +37,7 @@ def _install_packages(packages):
         pytest.skip(f"this needs {', '.join(packages)}")
     apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300"]
     environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    # The update fails if any one source does, and the others may be enough.
+    # One update serves the whole suite. It fails if any source does, but the others may be enough.
     update = [*apt, "update"]
     made_once("apt-update", lambda _: subprocess.run(update, env=environment, capture_output=True))
     command = [*apt, "install", "--no-install-recommends", *packages]

@@ -210,6 +210,7 @@ def _refusal(kind: type, error: ValidationError, origins: Origins) -> InputError
 def parse_options(kind: type[T], values: Mapping[str, object], origins: Origins) -> T:
     """Return the values as options of this class, or refuse them and say where they were set."""
     try:
+        # Without the cast, mypy does not accept a class as the key of a cache.
         return narrowed(_validator(cast(type, kind)).validate_python(values), kind)
     except ValidationError as error:
         raise _refusal(kind, error, origins) from None

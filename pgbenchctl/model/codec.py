@@ -57,6 +57,7 @@ def encode(value: object) -> Any:
         return {encode(key): encode(item) for key, item in value.items()}
     if not is_dataclass(value):
         return value
+    # Without the annotation, mypy does not accept a class as the key of a cache.
     kind: type = type(value)
     encoded = {}
     for key, member in _json_fields(kind):

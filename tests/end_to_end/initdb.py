@@ -1,7 +1,7 @@
 """Most sweeps get a copy of an earlier cluster in place of a new one.
 
 The real initdb still runs for the first use of each server and set of options. It always runs in
-the tests of installs, in a remote host's first sweep, and for releases other than the common ones.
+the tests of installs, in the first sweep over SSH, and for releases other than the common ones.
 """
 
 import os

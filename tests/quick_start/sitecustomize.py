@@ -70,6 +70,7 @@ def keep_ansibles_modules(shared):
 
 # Imports make many objects and little garbage.
 gc.set_threshold(200_000)
+# This skips the collection of garbage at exit.
 atexit.register(gc.freeze)
 zipimport._compile_source = compile_source
 if any("bin/ansible" in word or "ansible-playbook" in word for word in sys.orig_argv[:4]):

@@ -50,6 +50,7 @@ def ansible_config(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def host(provisioned):
+    """Return the host, with initdb cached for the servers that earlier tests installed."""
     for programs in provisioned.host.path("/var/cache/pgbenchctl/servers").glob("*/bin"):
         cache_initdb(programs.parent, int(provisioned.host.run(f"id --user {ACCOUNT}")))
     yield provisioned.host

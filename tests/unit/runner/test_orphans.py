@@ -38,7 +38,7 @@ time.sleep(600)
     ],
     ids=["a program", "a client"],
 )
-def test_a_child_ends_if_the_runner_dies_before_the_child_has_asked_to_follow(tmp_path, start):
+def test_a_child_ends_if_the_runner_is_killed_just_after_the_fork(tmp_path, start):
     command = [sys.executable, "-c", _RUNNER.format(start=start), tmp_path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as runner:
         try:
