@@ -54,6 +54,8 @@ class ServerFacts:
     """ServerFacts is what a running server said of itself. A default stands for unknown."""
 
     version: str | None = None
+    # This is what version() returns, which names the compiler.
+    banner: str | None = None
     binary_sha256: str | None = None
     # These are all the effective values, as SHOW prints them.
     settings: dict[str, str] = field(default_factory=dict)

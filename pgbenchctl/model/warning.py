@@ -15,6 +15,7 @@ class WarningCode(TextEnum):
     BUDGET_EXCEEDED = "budget-exceeded"
     TEST_FAILED = "test-failed"
     NOT_EXERCISED = "not-exercised"
+    OPTIONS_CONFLICT = "options-conflict"
 
     # The hosts
     HOST_BUSY = "host-busy"
@@ -41,6 +42,7 @@ class WarningCode(TextEnum):
     CODE_LAYOUT = "code-layout"
     MODULE_LAYOUT = "module-layout"
     SAME_BUILD = "same-build"
+    PATCH_NOT_REACHED = "patch-not-reached"
     ASSERTIONS = "assertions"
     UNOPTIMISED = "unoptimised"
     PREBUILT_AGAINST_COMPILED = "prebuilt-against-compiled"
@@ -59,6 +61,8 @@ class WarningCode(TextEnum):
     # The pgbench engine
     TRANSACTIONS_FAILED = "transactions-failed"
     DATA_DIFFERS = "data-differs"
+    RESULTS_DIFFER = "results-differ"
+    DUMP_ADOPTED = "dump-adopted"
     STATEMENT_SKIPPED = "statement-skipped"
     LATENCY_ROUNDED = "latency-rounded"
 
@@ -87,6 +91,7 @@ class WarningCode(TextEnum):
     # Other tools' saved output
     RUN_LEFT_OUT = "run-left-out"
     RUN_REPEATED = "run-repeated"
+    REPEATS_DIFFER = "repeats-differ"
     CLIENTS_IDLE = "clients-idle"
     FILES_UNUSED = "files-unused"
     FOLDERS_POOLED = "folders-pooled"

@@ -113,6 +113,7 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
     locale = sql.pairs(server.admin, _LOCALE)
     return ProbedServer(
         version=settings["server_version"],
+        banner=server.query("SELECT version()")[0][0],
         binary_sha256=hashlib.sha256((arm.bindir / "postgres").read_bytes()).hexdigest(),
         build={name.lower(): build.get(name) for name in ("CONFIGURE", "CC", "CFLAGS")},
         locale={name: value for name, value in locale.items() if value},

@@ -108,6 +108,22 @@ class MeasuringOptions(Echoed):
         Section.WORKLOAD,
         "prepare the statements; on by default, but off for pgbench",
         only=_NOT_INSERT,
+        yields_to=("protocol",),
+    )
+    protocol: Literal["simple", "extended", "prepared"] | None = option(
+        None,
+        _NAME,
+        Section.PGBENCH,
+        "simple (default), extended (default with a pipeline) or prepared",
+        only=_ONLY_PGBENCH,
+        yields_to=("prepared",),
+    )
+    check_results: bool = option(
+        True,
+        None,
+        Section.PGBENCH,
+        "compare the rows that the arms return; on by default",
+        only=_ONLY_PGBENCH,
     )
     memory_limit: int | None = option(
         None,

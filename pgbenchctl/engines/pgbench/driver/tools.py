@@ -110,9 +110,15 @@ class Invocation:
     tools: Tools
     scripts: list[ParsedScript]
 
+    @property
+    def protocol(self) -> str:
+        # A run of format 1 that is resumed has only `prepared`.
+        options = self.plan.options
+        return options.protocol or ("prepared" if options.prepared else "simple")
+
     def arguments(self, server: Server, seed: str) -> list[str]:
         options = [f"--define={name}={value}" for name, value in self.suite.variables.items()]
-        options.append(f"--protocol={'prepared' if self.plan.options.prepared else 'simple'}")
+        options.append(f"--protocol={self.protocol}")
         options.append(f"--random-seed={random.Random(seed).getrandbits(31)}")
         if self.suite.max_tries > 1:
             options.append(f"--max-tries={self.suite.max_tries}")
