@@ -105,6 +105,7 @@ LATE_METRICS = (
     _cost("buffer_hits_per_op", "buffer_hits", "buffer hits"),
     _cost("buffer_reads_per_op", "buffer_reads", "buffer reads"),
     _cost("temp_bytes_per_op", "temp_bytes", "temp bytes"),
+    _cost("parallel_workers_per_op", "parallel_workers", "workers"),
 )
 # Only other tools' saved output has these. An importer gives them by name, in `Reading.printed`.
 SAVED_METRICS = (

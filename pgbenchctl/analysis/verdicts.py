@@ -20,6 +20,8 @@ class Withholding:
     keeps_interval: bool = False
     # The result gets this interval in place of its own, whether or not its verdict stands.
     wider_interval: Interval | None = None
+    # This takes the place of the verdict. It is FAILED where the arms did different work.
+    verdict: Verdict = Verdict.INCONCLUSIVE
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> R
     in_run = result.evidence.judged_in_run
     codes = dict.fromkeys([*(in_run.withheld if in_run else ()), *(code for code, _ in upheld)])
     verdict = Verdict.INCONCLUSIVE if upheld else earned
+    replacements = [withholding.verdict for _, withholding in upheld]
+    if Verdict.FAILED in replacements or (in_run and in_run.verdict == Verdict.FAILED):
+        verdict = Verdict.FAILED
     return replace(result, verdict=verdict, withheld=tuple(codes))
 
 

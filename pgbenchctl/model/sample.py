@@ -21,8 +21,37 @@ class QueryPlan(Sparse):
     nodes: tuple[str, ...] = ()
     # This is None unless the statement was run to see whether it writes temporary files.
     spills: bool | None = field(default=None, compare=False)
+    # So many parallel workers were launched. This is None unless the statement was run.
+    workers: int | None = field(default=None, compare=False)
     # The whole plan is in plans/ID.json.
     id: str | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Total:
+    """A Total is a sum over a column of numbers, and how far rounding alone may have moved it."""
+
+    value: float
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An Answer sums up what a statement returned in one untimed pass."""
+
+    # This counts the rows that it returned, or else those that it changed.
+    rows: int
+    # The hash covers all values but the numbers that have a fraction, which are in the totals.
+    hash: str
+    totals: tuple[Total, ...]
+
+    def agrees_with(self, other: "Answer") -> bool:
+        if (self.rows, self.hash, len(self.totals)) != (other.rows, other.hash, len(other.totals)):
+            return False
+        return all(
+            abs(ours.value - theirs.value) <= max(ours.tolerance, theirs.tolerance)
+            for ours, theirs in zip(self.totals, other.totals, strict=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -94,6 +123,8 @@ class Figures:
     # Both of these are by the label of the statement.
     statement_seconds: dict[str, float] = field(default_factory=dict)
     plans: dict[str, QueryPlan] = field(default_factory=dict)
+    # A statement has an answer for each pass so far. All passes have the same data and values.
+    answers: list[Answer] | None = None
     # This says why the figures cannot be used.
     invalid: str | None = None
     # Rounding can have moved `seconds` by this much at most.

@@ -50,9 +50,11 @@ class WarningCode(TextEnum):
     # Single tests
     PLANS_DIFFER = "plans-differ"
     PLAN_FLIPPED = "plan-flipped"
+    PLAN_NOT_TIMED = "plan-not-timed"
     TWO_CLUSTERS = "two-clusters"
     DRIFT = "drift"
     DISK_READS = "disk-reads"
+    CLIENTS_WAITED = "clients-waited"
     CLIENT_BOUND = "client-bound"
     IGNORED_ERRORS = "ignored-errors"
     WORK_CAPPED = "work-capped"

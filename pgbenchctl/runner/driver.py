@@ -30,6 +30,8 @@ class Measurement(Figures):
 
     # By label, these statements get a sample and a verdict of their own.
     statements: dict[str, "Measurement"] = field(default_factory=dict)
+    # This share of all that the server did in the timed part was the measured work.
+    share: float = 1
     # The timed part began and ended at these monotonic times. Only the profiler needs them.
     window: tuple[float, float] | None = None
 

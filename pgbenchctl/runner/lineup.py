@@ -101,6 +101,7 @@ class SlicedTrial(ABC):
             after = lineup.on_each(self._counters)
         measured = lineup.on_each(self._measurement)
         for arm, measurement in measured.items():
-            measurement.counters |= counters.growth(before[arm], after[arm])
+            grown = counters.growth(before[arm], after[arm])
+            measurement.counters |= {name: grown[name] * measurement.share for name in grown}
             measurement.window = window
         return measured | {arm: Measurement(invalid=error) for arm, error in lineup.errors.items()}

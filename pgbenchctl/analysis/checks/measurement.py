@@ -1,19 +1,22 @@
 """These checks look at how a run's tests went."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
-from pgbenchctl.model.sample import DRAIN
+from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed
 
 # A backend reads a few pages of its own binary and catalogs at any time.
 _STRAY_READ_BYTES = 2**20
+# A client's own work between its statements takes less than this share of its time.
+_MOST_IDLE_SHARE = 0.15
 
 
 def _unfinished(run: Run, draft: Report) -> Iterator[RunWarning]:
@@ -66,15 +69,65 @@ def _plans(draft: Report) -> Iterator[RunWarning]:
             yield RunWarning(WarningCode.PLANS_DIFFER, message)
 
 
-def _disk_reads(run: Run) -> Iterator[RunWarning]:
-    tests = [
-        sample.test
-        for sample in run.samples
-        if sample.test != DRAIN and sample.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES
-    ]
-    if tests and not (run.schedule and run.schedule.io_bound):
-        message = f"The data should be cached, but {listed(tests)} read from disk."
-        yield RunWarning(WarningCode.DISK_READS, message)
+def _read_the_disk(samples: Iterable[Sample]) -> bool:
+    return any(own.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES for own in samples)
+
+
+def _withholdings(draft: Report, row: TestRow, arms: set[int]) -> list[Withholding]:
+    """Withhold these arms' comparisons of the test, of its statements and of its group."""
+    results = []
+    for index, base in draft.pairs():
+        if {index, base} & arms:
+            results += draft.result_and_mean(row, index)
+            results += [own.results[index] for own in draft.statements_of(row).values()]
+    return list(map(Withholding, results))
+
+
+def _disk_reads(run: Run, draft: Report) -> Iterator[RunWarning]:
+    tests = [own.test for own in run.samples if own.test != DRAIN and _read_the_disk([own])]
+    if not tests or (run.schedule and run.schedule.io_bound):
+        return
+    quotas = run.schedule.quotas if run.schedule else []
+    stopped = {(quota.test, quota.clients) for quota in quotas if quota.suspend_after_seconds}
+    withheld = []
+    for row in draft.whole_tests():
+        if (row.name, row.clients) in stopped:
+            results = enumerate(row.results)
+            arms = {
+                index for index, own in results if _read_the_disk(own.evidence.samples.values())
+            }
+            withheld += _withholdings(draft, row, arms)
+    message = f"The data should be cached, but {listed(tests)} read from disk."
+    if withheld:
+        message += " Reads go on while a backend is stopped, so a test cut that way has no verdict."
+    yield Finding(WarningCode.DISK_READS, message, withheld)
+
+
+def _clients_at_work(result: Result) -> float | None:
+    """Return the rate times the mean latency, which by Little's law is the number of clients."""
+    samples = [own for own in result.evidence.samples.values() if "latency_seconds" in own.counters]
+    seconds = sum(own.seconds or 0 for own in samples)
+    return sum(own.counters["latency_seconds"] for own in samples) / seconds if seconds else None
+
+
+def _waiting_clients(draft: Report) -> Iterator[Finding]:
+    for row in draft.whole_tests():
+        if not row.clients or row.clients == 1:
+            continue
+        astray = {
+            index: at_work
+            for index, at_work in enumerate(map(_clients_at_work, row.results))
+            if at_work and abs(at_work / row.clients - 1) > _MOST_IDLE_SHARE
+        }
+        if astray:
+            found = (f"{at_work:.1f} on {draft.arms[arm].name}" for arm, at_work in astray.items())
+            yield Finding(
+                WarningCode.CLIENTS_WAITED,
+                f"In {row.name}, the rate times the mean latency is {', '.join(found)}, and should "
+                f"be the {row.clients} clients. They spent time away from the server, so there is "
+                "no verdict. Use fewer clients, or a host with more CPUs.",
+                _withholdings(draft, row, set(astray)),
+            )
 
 
 def _metrics(draft: Report) -> Iterator[RunWarning]:
@@ -121,6 +174,7 @@ def check(run: Run, draft: Report, engine: EngineAnalysis) -> Iterator[RunWarnin
     yield from _failures(draft)
     yield from _plans(draft)
     if not engine.reports_disk_reads:
-        yield from _disk_reads(run)
+        yield from _disk_reads(run, draft)
+    yield from _waiting_clients(draft)
     yield from _metrics(draft)
     yield from _capped_work(run)

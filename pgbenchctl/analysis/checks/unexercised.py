@@ -18,12 +18,13 @@ from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.units import parse_size
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
-from pgbenchctl.wording import listed
+from pgbenchctl.wording import counted, listed
 
 _SECONDS_IN = {"s": 1, "min": 60, "h": 3600, "d": 86400}
 # Even after the warm-up has dirtied every page, up to this many full-page images are written.
 _STRAY_IMAGES_PER_OPERATION = 0.02
 _CHECKPOINT_SETTINGS = r"(max|min)_wal_size|checkpoint_.*"
+_PER_QUERY, _IN_ALL = "max_parallel_workers_per_gather", "max_parallel_workers"
 
 
 class _Idle(NamedTuple):
@@ -130,12 +131,43 @@ def _idle_in_queries(samples: list[Sample], pairs: list[tuple[Result, Result]]) 
         elif not _total(samples, "temp_bytes") and not changed:
             yield _Idle(names, "servers before 15 do not tell whether anything spilled", advice)
     plans = [plan for sample in samples for plan in sample.plans.values()]
-    if not any("Gather" in plan.shape for plan in plans):
-        advice = "allow max_parallel_workers and max_parallel_workers_per_gather, and run scan"
-        yield _Idle(r"max_parallel_.*|parallel_.*|min_parallel_.*", "no plan was parallel", advice)
     if not any(plan.jit for plan in plans):
         advice = "use a server with LLVM and lower jit_above_cost"
         yield _Idle(r"jit.*", "no query was compiled", advice)
+
+
+def _most_workers(arm: Arm, samples: list[Sample]) -> int:
+    """Return the most parallel workers that one of the arm's statements was seen to launch."""
+    own = [sample for sample in samples if sample.arm == arm.name]
+    # Only the server's count, from 18 on, sees the workers of a query within a function.
+    launched = [0, math.ceil(per_operation(own, "parallel_workers") or 0)]
+    plans = [plan for sample in own for plan in sample.plans.values() if "Gather" in plan.shape]
+    if seen := [plan.workers for plan in plans if plan.workers]:
+        return max(seen)
+    if any(plan.workers is None for plan in plans):
+        # Early runs did not count them, so the limits stand in.
+        launched.append(int(min(_least([arm], name) for name in (_PER_QUERY, _IN_ALL))))
+    return max(launched)
+
+
+def _idle_in_workers(arms: list[Arm], samples: list[Sample]) -> Iterator[_Idle]:
+    workers = max(_most_workers(arm, samples) for arm in arms)
+    for_upkeep = not workers and _total(samples, "worker_cpu_seconds")
+    if not for_upkeep:
+        why = "no index build or vacuum was seen to launch a worker"
+        yield _Idle("max_parallel_maintenance_workers", why, "run one alone, on a large table")
+    if not workers:
+        names = rf"{_PER_QUERY}|(?!max_).*parallel.*|enable_gathermerge"
+        if not for_upkeep:
+            names += f"|{_IN_ALL}|max_worker_processes"
+        advice = f"allow {_PER_QUERY} and {_IN_ALL}, and run a query on a large table"
+        yield _Idle(names, "no parallel worker was launched", advice)
+        return
+    clients = max(sample.clients or 1 for sample in samples)
+    for name, wanted in ((_PER_QUERY, workers), (_IN_ALL, workers * clients)):
+        if wanted <= _least(arms, name):
+            why = f"neither launched more than {counted(wanted, 'worker')}"
+            yield _Idle(name, why, "use a larger table, or compare with a lower value")
 
 
 def check(run: Run, draft: Report, decided: Mapping[Result, Result]) -> Iterator[Finding]:
@@ -155,6 +187,7 @@ def check(run: Run, draft: Report, decided: Mapping[Result, Result]) -> Iterator
             *_idle_in_writes(run, [arm, base], writes),
             *_idle_in_memory(run, [arm, base]),
             *_idle_in_queries(samples, pairs),
+            *_idle_in_workers([arm, base], samples),
             _Idle("|".join(map(re.escape, unread)), "no loaded library reads it", "preload one"),
         ):
             if untested := [name for name in differing if re.fullmatch(idle.pattern, name)]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from pgbenchctl.analysis.model import Evidence, Observation, ObservationKind
+from pgbenchctl.analysis.model import Evidence, Observation, ObservationKind, Result
 from pgbenchctl.model.sample import QueryPlan
 
 # This is the part of a node's name that gives its table or index.
 _TARGET = re.compile(r" (?:using|on) .*")
+# This share of a statement's executions may have another kind of plan than the one shown.
+_STRAY_PLANS = 0.1
 
 
 def _nodes(plan: QueryPlan, detailed: bool) -> tuple[str, ...]:
@@ -63,6 +65,15 @@ def _plan_change(ours: list[QueryPlan], theirs: list[QueryPlan]) -> str | None:
     if before.jit != after.jit:
         edits.append("JIT on" if after.jit else "JIT off")
     return "; ".join(edits)
+
+
+def was_timed(generic: bool, result: Result) -> bool:
+    """Tell if a statement was timed on this kind of plan, as far as its sessions counted that."""
+    counts = [own.counters for own in result.evidence.samples.values()]
+    custom = sum(own.get("custom_plans", 0) for own in counts)
+    executions = sum(own["executions"] for own in counts if "custom_plans" in own)
+    others = custom if generic else executions - custom
+    return others <= _STRAY_PLANS * executions
 
 
 def has_sort(evidence: Evidence, label: str) -> bool:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, TestRow, shortest_to_show
+from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
+from pgbenchctl.analysis.verdicts import Finding, Withholding
+from pgbenchctl.analysis.why.plans import was_timed
+from pgbenchctl.engines.pgbench import answers
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Fact
@@ -19,8 +22,9 @@ def _different_rows(run: Run) -> Iterator[RunWarning]:
         yield RunWarning(
             WarningCode.DATA_DIFFERS,
             f"The setup gave the arms different rows in {listed(differing)}, which no interval "
-            "shows. Avoid the clock and gen_random_uuid(), and random() if the arms are on both "
-            "sides of PostgreSQL 15; or load the rows from a file.",
+            "shows, and so their results are compared only by rough counts. Avoid the clock and "
+            "gen_random_uuid(), and random() if the arms are on both sides of PostgreSQL 15; or "
+            "load the rows from a file.",
         )
 
 
@@ -47,14 +51,53 @@ def _ran_only_in_some_rounds(row: TestRow) -> bool:
     return any(own.value and not own.error and None in own.samples for own in row.results)
 
 
-def _statements(draft: Report) -> Iterator[RunWarning]:
-    rows = [row for row in draft.tests if row.statement]
-    if names := [row.name for row in rows if _ran_only_in_some_rounds(row)]:
-        yield RunWarning(
+def _share_of_the_time(statement: Result, script: Result, clients: int) -> float:
+    """Return a statement's share of its script's time, over all rounds."""
+    samples = statement.evidence.samples.values()
+    seconds = sum((own.seconds or 0) * own.counters.get("executions", 0) for own in samples)
+    total = sum(own.seconds or 0 for own in script.evidence.samples.values()) * clients
+    return seconds / total if total else 0.0
+
+
+def _skipped_statements(draft: Report) -> Iterator[Finding]:
+    for script in draft.whole_tests():
+        rows = list(filter(_ran_only_in_some_rounds, draft.statements_of(script).values()))
+        if not rows:
+            continue
+        weighty = {
+            index
+            for index, whole in enumerate(script.results)
+            if sum(_share_of_the_time(row.results[index], whole, row.clients or 1) for row in rows)
+            > draft.margin
+        }
+        spoilt = [index for index, base in draft.pairs() if {index, base} & weighty]
+        yield Finding(
             WarningCode.STATEMENT_SKIPPED,
-            f"Some rounds never ran {listed(names)}, so tps gives that too little weight. "
-            "Raise --seconds or --transactions.",
+            f"Some rounds never ran {listed([row.name for row in rows])}, so tps gives that too "
+            f"little weight{', and gets no verdict' if spoilt else ''}. Raise --seconds or "
+            "--transactions.",
+            [Withholding(own) for index in spoilt for own in draft.result_and_mean(script, index)],
         )
+
+
+def _plans_not_timed(draft: Report) -> Iterator[RunWarning]:
+    for index, arm in enumerate(draft.arms):
+        names = [
+            row.name
+            for row in draft.tests
+            for plans in row.results[index].evidence.plans.values()
+            if not all(was_timed(plan.generic, row.results[index]) for plan in plans)
+        ]
+        if names:
+            yield RunWarning(
+                WarningCode.PLAN_NOT_TIMED,
+                f"On {arm.name}, the plans shown for {listed(names)} are not all that was timed: "
+                "the choice between a generic and a custom plan went otherwise there.",
+            )
+
+
+def _rounded_statements(draft: Report) -> Iterator[RunWarning]:
+    rows = [row for row in draft.tests if row.statement]
     shortest_ms = shortest_to_show(draft.margin)
     coarse = [row for row in rows if 0 < (row.results[0].value or 0) < shortest_ms]
     if coarse and draft.pairs():
@@ -72,7 +115,10 @@ class PgbenchAnalysis(EngineAnalysis):
     def check(self, run: Run, draft: Report) -> Iterator[RunWarning]:
         yield from _different_rows(run)
         yield from _conflicts(draft)
-        yield from _statements(draft)
+        yield from answers.check(run, draft)
+        yield from _skipped_statements(draft)
+        yield from _plans_not_timed(draft)
+        yield from _rounded_statements(draft)
 
     def identity(self, options: RunOptions, row: TestRow) -> dict[str, object]:
         rows = None if options.scale else options.rows

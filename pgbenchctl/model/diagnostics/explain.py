@@ -17,6 +17,8 @@ class ExplainedStatement:
     sql: str
     # Each repeat is the output of one EXPLAIN ANALYZE, with a `Name` added to each node.
     repeats: list[ExplainOutput]
+    # This is set if most repeats had a generic plan.
+    generic: bool = False
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,8 @@ def _statements(explanation: Explanation) -> Iterator[Block]:
         repeats = f"{min(counts)} to {repeats}"
     yield Paragraph(
         f"Each statement ran {repeats}. Times are medians, with the fastest and slowest repeat and "
-        "the median change. They come from one start of each server, and timing a plan slows it: "
-        "they show where to look, and the run's rounds say how much."
+        "the change of the median. They come from one start of each server, and timing a plan "
+        "slows it: they show where to look, and the run's rounds say how much."
     )
 
 

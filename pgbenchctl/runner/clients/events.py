@@ -148,10 +148,12 @@ def as_text(query: Query) -> str:
 
 
 def explain(connection: PGconn, query: Query, *, check_spills: bool = True) -> FoundPlan:
-    """Return the query's plan. A read that sorts or hashes is also run, to see if it spills."""
+    """Return the query's plan. A read that may spill or launch workers is run, to see that."""
     plan = query_plans.explained(connection, "VERBOSE", as_text(query))
     summary = query_plans.summary(plan, query[1] is not None)
-    if check_spills and _MAY_SPILL.search(summary.shape) and "Modify" not in summary.shape:
+    may_show_more = _MAY_SPILL.search(summary.shape) or "Gather" in summary.shape
+    if check_spills and may_show_more and "Modify" not in summary.shape:
         ran = query_plans.explained(connection, "ANALYZE, BUFFERS, TIMING OFF", as_text(query))
-        summary = replace(summary, spills=ran["Plan"]["Temp Written Blocks"] > 0)
+        spills = ran["Plan"]["Temp Written Blocks"] > 0
+        summary = replace(summary, spills=spills, workers=query_plans.workers_launched(ran["Plan"]))
     return summary, plan

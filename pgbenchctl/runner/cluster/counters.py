@@ -9,7 +9,9 @@ from pgbenchctl.runner.host import hardware, processes
 EXACT_STATISTICS = 150000
 FLUSH_STATISTICS = "SELECT pg_stat_force_next_flush()"
 # A busy session that is not told to flush reports these up to a second late.
-LAGGING = ("full_page_images", "buffer_hits", "buffer_reads", "temp_bytes")
+LAGGING = ("full_page_images", "buffer_hits", "buffer_reads", "temp_bytes", "parallel_workers")
+_COUNTS_WORKERS = 180000
+_THIS_DATABASE = "FROM pg_stat_database WHERE datname = current_database()"
 
 
 def _expressions(version: int) -> dict[str, str]:
@@ -22,22 +24,33 @@ def _expressions(version: int) -> dict[str, str]:
         else "SELECT buffers_checkpoint FROM pg_stat_bgwriter",
     }
     if version >= EXACT_STATISTICS:
-        here = "FROM pg_stat_database WHERE datname = current_database()"
         expressions.update(
             full_page_images="SELECT wal_fpi FROM pg_stat_wal",
-            buffer_hits=f"SELECT blks_hit {here}",
-            buffer_reads=f"SELECT blks_read {here}",
-            temp_bytes=f"SELECT temp_bytes {here}",
+            buffer_hits=f"SELECT blks_hit {_THIS_DATABASE}",
+            buffer_reads=f"SELECT blks_read {_THIS_DATABASE}",
+            temp_bytes=f"SELECT temp_bytes {_THIS_DATABASE}",
         )
+    if version >= _COUNTS_WORKERS:
+        expressions["parallel_workers"] = f"SELECT parallel_workers_launched {_THIS_DATABASE}"
     return expressions
+
+
+def look(server: Server, expressions: dict[str, str]) -> dict[str, int]:
+    """Evaluate the expressions, and keep the pages that they touch out of the statistics."""
+    server.query("SET track_counts = off")
+    numbers = server.numbers(expressions)
+    server.query("RESET track_counts")
+    return numbers
 
 
 def read(server: Server, backends: list[int]) -> dict[str, float]:
     if server.version_number >= EXACT_STATISTICS:
         server.query(FLUSH_STATISTICS)
-    counters: dict[str, float] = {**server.numbers(_expressions(server.version_number))}
+    counters: dict[str, float] = {**look(server, _expressions(server.version_number))}
 
-    family = [server.pid, *processes.server_children(server.pid)]
+    # Our own backend only looks on, unless it is the one that is measured.
+    onlookers = {server.admin.backend_pid} - set(backends)
+    family = [server.pid, *(set(processes.server_children(server.pid)) - onlookers)]
     counters["backend_cpu_seconds"] = sum(map(processes.cpu_seconds, backends))
     counters["server_cpu_seconds"] = sum(map(processes.cpu_seconds, family))
     counters["server_cpu_seconds"] += processes.reaped_cpu_seconds(server.pid)

@@ -16,8 +16,9 @@ from pgbenchctl.runner.journal import Journal
 # A FoundPlan is a summary for the sample, and the whole plan.
 FoundPlan = tuple[QueryPlan, ExplainOutput]
 
-# Postgres plans the first five executions afresh, and may then switch to a generic plan.
-EXECUTIONS_TO_SETTLE = 7
+# Postgres plans the first five executions afresh, and makes a generic plan for the sixth.
+PLANNED_EXECUTIONS = 6
+EXECUTIONS_TO_SETTLE = PLANNED_EXECUTIONS + 1
 ANALYZE = "ANALYZE, BUFFERS"
 _PARAMETER = re.compile(r"\$\d+")
 # Before 17, what a subquery returns is written as a parameter is.
@@ -86,11 +87,17 @@ def _has_parameter(node: ExplainOutput, returned: set[str]) -> bool:
     return bool(found) or any(_has_parameter(child, returned) for child in node.get("Plans", []))
 
 
+def workers_launched(node: ExplainOutput) -> int:
+    """Return the most parallel workers that any node launched, in a plan that was run."""
+    return max([node.get("Workers Launched", 0), *map(workers_launched, node.get("Plans", []))])
+
+
 def summary(plan: ExplainOutput, prepared: bool) -> QueryPlan:
     root = plan["Plan"]
     returned = _PARAMETER.findall(" ".join(_RETURNED.findall(json.dumps(root))))
     generic = prepared and _has_parameter(root, set(returned))
-    return QueryPlan(_shape(root), generic, "JIT" in plan, tuple(_nodes(root)))
+    workers = workers_launched(root) if "Actual Loops" in root else None
+    return QueryPlan(_shape(root), generic, "JIT" in plan, tuple(_nodes(root)), workers=workers)
 
 
 def keep(

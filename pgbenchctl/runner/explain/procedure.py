@@ -36,10 +36,12 @@ def _statement(
     label: str, variant: TestVariant, repeats: list[ExplainOutput]
 ) -> ExplainedStatement:
     text = repeats[0]["Query Text"]
+    generic = sum(query_plans.summary(output, prepared=True).generic for output in repeats)
     for output in repeats:
         del output["Query Text"]
         output["Plan"] = _shortened(output["Plan"])
-    return ExplainedStatement(label, variant.ranges.get(label), text, repeats)
+    width = variant.ranges.get(label)
+    return ExplainedStatement(label, width, text, repeats, generic > len(repeats) / 2)
 
 
 class _Inspection:

@@ -12,8 +12,9 @@ from pgbenchctl.analysis.diagnostics.explain.profiles import (
     profile_of,
 )
 from pgbenchctl.analysis.diagnostics.explain.statements import compare_statements
-from pgbenchctl.analysis.model import ObservationKind, Report, Result
+from pgbenchctl.analysis.model import ObservationKind, Report, Result, TestRow
 from pgbenchctl.analysis.why.arms import arm_changes
+from pgbenchctl.analysis.why.plans import was_timed
 from pgbenchctl.model.diagnostics.explain import ArmFindings
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.schedule import Schedule
@@ -82,6 +83,25 @@ def _rerun_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
             )
 
 
+def _plan_warnings(
+    report: Report, row: TestRow, findings: dict[str, ArmFindings]
+) -> Iterator[RunWarning]:
+    timed = report.statements_of(row)
+    for index, (arm, found) in enumerate(findings.items()):
+        labels = [
+            statement.label
+            for statement in found.statements
+            if statement.label in timed
+            and not was_timed(statement.generic, timed[statement.label].results[index])
+        ]
+        if labels:
+            yield RunWarning(
+                WarningCode.PLAN_NOT_TIMED,
+                f"On {arm}, the plans shown for {listed(labels)} are not all that the run timed: "
+                "the choice between a generic and a custom plan went otherwise there.",
+            )
+
+
 def _profile_warnings(by_arm: dict[str, CpuProfile | None]) -> Iterator[RunWarning]:
     profiles = [profile for profile in by_arm.values() if profile]
     ample = [profile.arm for profile in profiles if profile.samples >= _FEWEST_SAMPLES]
@@ -135,6 +155,7 @@ def explanation_of(
             *_failure_warnings(test, by_arm),
             *_arm_warnings(run, rerun),
             *_rerun_warnings(run, rerun),
+            *_plan_warnings(report, row, by_arm),
             *_profile_warnings(profiles),
         ],
     )

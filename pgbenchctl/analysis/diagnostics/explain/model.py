@@ -17,7 +17,7 @@ class Executions:
     arm: str
     execution_ms: float
     planning_ms: float | None
-    # This is its time over the base's, so above 1 is slower.
+    # This is its median time over the base's, so above 1 is slower.
     time_ratio: float | None
     counts: dict[str, float]
     repeats_ms: list[float]

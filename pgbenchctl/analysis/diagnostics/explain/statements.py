@@ -26,13 +26,13 @@ def _executions(
     arm: str, plans: list[ExplainOutput], base_plans: list[ExplainOutput], shown_repeat: int
 ) -> Executions:
     times = list(map(_time_ms, plans))
-    ratios = [new / old for new, old in zip(times, map(_time_ms, base_plans), strict=False) if old]
+    base_ms = median(map(_time_ms, base_plans)) if base_plans else 0
     planning_times = [plan["Planning Time"] for plan in plans if "Planning Time" in plan]
     return Executions(
         arm,
         execution_ms=median(times),
         planning_ms=median(planning_times) if planning_times else None,
-        time_ratio=median(ratios) if ratios else None,
+        time_ratio=median(times) / base_ms if base_ms else None,
         counts={
             name: median(plan["Plan"].get(key, 0) for plan in plans)
             for name, key in _COUNTS.items()

@@ -37,7 +37,7 @@ _COLLECTOR_SECONDS = 0.6
 
 
 def read(server: Server, second: float) -> DebtReading:
-    return DebtReading(second, **server.numbers(_FIGURES))
+    return DebtReading(second, **counters.look(server, _FIGURES))
 
 
 def await_statistics(server: Server) -> None:

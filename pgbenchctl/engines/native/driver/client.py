@@ -3,10 +3,7 @@
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
 
 from psycopg import pq
 from psycopg.pq.abc import PGconn, PGresult
@@ -14,9 +11,9 @@ from psycopg.pq.abc import PGconn, PGresult
 from pgbenchctl.engines.native.driver.suspension import SuspendableRun
 from pgbenchctl.engines.native.driver.tally import Tally
 from pgbenchctl.model.suite.statements import StatementData, StatementTest
-from pgbenchctl.runner.clients import process, values
+from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.clients.events import EventMaker, Query, explain
-from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.cluster import counters, sql
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.host import processes
 
@@ -25,7 +22,11 @@ from pgbenchctl.runner.host import processes
 _RETRIED_STATES = (b"40P01", b"40001", b"23505")
 _MOST_RETRIES = 1000
 _LAST_GOOD_STATUS = int(pq.ExecStatus.TUPLES_OK)
-T = TypeVar("T")
+
+
+def uses_up_rows(test: StatementTest) -> bool:
+    parameters = (parameter for own in test.statements for parameter in own.parameters)
+    return any(parameter.kind == "existing" for parameter in parameters)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Assignment:
     # Deletes walk one ordering of the rows, which has this seed. Earlier tests took so many rows.
     rows_seed: str
     rows_taken: int
+
+    @property
+    def uses_up_rows(self) -> bool:
+        return uses_up_rows(self.test)
 
 
 class Client:
@@ -59,6 +64,11 @@ class Client:
 
     def execute(self, arm: str, statement: str) -> None:
         sql.query(self._connections[arm], statement)
+
+    def flush_statistics(self, arm: str) -> None:
+        """Report this session's counts now, or an idle one would do so during some later test."""
+        if self._connections[arm].server_version >= counters.EXACT_STATISTICS:
+            self.execute(arm, counters.FLUSH_STATISTICS)
 
     def lift_timeouts(self, arm: str, lifted: bool) -> None:
         """Lift the limits on running time, or put them back.
@@ -98,9 +108,9 @@ class Client:
         for arm in self._connections:
             self._tallies[arm].untimed_cpu_ns += time.process_time_ns() - cpu_before
 
-    def run(self, arm: str, *spans: tuple[int, int]) -> tuple[int, int]:
-        """Send these spans of the generated events. Return the clock before and after."""
-        connection, tally = self._connections[arm], self._tallies[arm]
+    def run(self, arm: str, *spans: tuple[int, int], counted: bool = True) -> int:
+        """Send these spans of the generated events, and return the nanoseconds that it took."""
+        connection, tally = self._connections[arm], self._tallies[arm] if counted else Tally()
         length = len(self._maker.labels)
         queries = itertools.chain(
             *(self._queries[start * length : stop * length] for start, stop in spans)
@@ -128,8 +138,9 @@ class Client:
         tally.client_cpu_ns += time.process_time_ns() - cpu_before
         tally.client_switches += processes.own_context_switches() - switches_before
         tally.rows += rows
-        self._slices.append((arm, stamps))
-        return stamps[0], stamps[-1]
+        if counted:
+            self._slices.append((arm, stamps))
+        return stamps[-1] - stamps[0]
 
     def resume(self, arm: str, slice_seconds: float) -> tuple[int, bool]:
         """Work on the generated events for one slice, stopping mid-query if need be.
@@ -192,32 +203,10 @@ class Client:
         """Return each statement's plan. The values never change, so that plans can be compared."""
         job = self._job
         queries = EventMaker(job.test, job.dataset, job.prepared, "explain").make_for_explain()
-        return {label: explain(self._connections[arm], query) for label, query in queries.items()}
+        plans = {label: explain(self._connections[arm], query) for label, query in queries.items()}
+        self.flush_statistics(arm)
+        return plans
 
     def close(self) -> None:
         for connection in self._connections.values():
             connection.finish()
-
-
-class Clients:
-    """A single client runs in this process. Several run in a process each."""
-
-    def __init__(self, conninfos: dict[str, str], count: int) -> None:
-        self._single = Client(0, conninfos) if count == 1 else None
-        indexes = range(0 if self._single else count)
-        self._processes = [
-            process.ClientProcess(partial(Client, index, conninfos)) for index in indexes
-        ]
-
-    def call(self, count: int, method: Callable[..., T], *arguments: object) -> list[T]:
-        """Call a method of `Client` on the first `count` clients at once."""
-        if not self._single:
-            return process.call(self._processes[:count], method, *arguments)
-        with sql.libpq_errors():
-            return [method(self._single, *arguments)]
-
-    def close(self) -> None:
-        if self._single:
-            self._single.close()
-        for client in self._processes:
-            client.close()

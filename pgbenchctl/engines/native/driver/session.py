@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from pgbenchctl.engines.native.driver import tables
-from pgbenchctl.engines.native.driver.client import Assignment, Client, Clients
-from pgbenchctl.engines.native.driver.trial import Trial
+from pgbenchctl.engines.native.driver.client import Assignment, Client, uses_up_rows
+from pgbenchctl.engines.native.driver.crowding import Clients
+from pgbenchctl.engines.native.driver.trial import CrowdTrial, Trial
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.schedule import Quota
@@ -23,14 +24,6 @@ from pgbenchctl.runner.lineup import Lineup
 
 # Before EXPLAIN, a statement that takes longer has little to gain from warming up.
 _LONGEST_WARM_UP_SECONDS = 5
-
-
-def _uses_up_rows(test: Test) -> bool:
-    return any(
-        parameter.kind == "existing"
-        for statement in narrowed(test, StatementTest).statements
-        for parameter in statement.parameters
-    )
 
 
 @dataclass
@@ -67,6 +60,7 @@ class NativeSession(Session):
                 clients.call(count, Client.lift_timeouts, server.arm.id, True)
                 for statement in tables.page_reads(self.driver.dataset):
                     clients.call(count, Client.execute, server.arm.id, statement)
+                clients.call(count, Client.flush_statistics, server.arm.id)
 
     def warm(self, test: Test) -> None:
         if not self._clients:
@@ -76,10 +70,11 @@ class NativeSession(Session):
             self._on_all(tables.dirty_every_page)
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        if _uses_up_rows(test):
+        test = narrowed(test, StatementTest)
+        if uses_up_rows(test):
             self._rows_seed = self._rows_seed or seed
         job = Assignment(
-            test=narrowed(test, StatementTest),
+            test=test,
             dataset=self.driver.dataset,
             prepared=self.driver.plan.options.prepared,
             seed=seed,
@@ -88,9 +83,10 @@ class NativeSession(Session):
             rows_taken=self._rows_taken,
         )
         group = self._clients[1 if clients == 1 else max(self._clients)]
-        trial = Trial(Lineup(self, sql.SqlError), quota, group, job, self.driver.journal)
+        trial_type = Trial if clients == 1 else CrowdTrial
+        trial = trial_type(Lineup(self, sql.SqlError), quota, group, job, self.driver.journal)
         measured = trial.run()
-        if _uses_up_rows(test):
+        if uses_up_rows(test):
             self._rows_taken += trial.events_drawn
         return measured
 
@@ -147,7 +143,7 @@ class NativeDriver(SlicingDriver):
         return 0.05
 
     def most_events(self, test: Test, clients: int) -> int | None:
-        if not _uses_up_rows(test):
+        if not uses_up_rows(narrowed(test, StatementTest)):
             return None
         # A third of the rows is shared out among the client counts.
         rows = self.dataset.rows * self.dataset.tables

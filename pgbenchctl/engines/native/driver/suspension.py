@@ -2,8 +2,8 @@
 
 A scan takes hundreds of milliseconds, and a shared machine's speed can change by half in that
 time. So the backend is stopped at the end of its slice, and continued at its next. Only the
-slices count as its time. A wait inside the query goes on while it is stopped and is counted
-short, which is why only cached reads by one backend are cut.
+slices count as its time. A wait would go on while it is stopped, so only a backend that is on the
+CPU is stopped.
 """
 
 import select
@@ -44,13 +44,16 @@ class SuspendableRun:
         """Run for one slice, or to the end. Return the nanoseconds that it took."""
         connection, now = self._connection, time.monotonic_ns
         started = now()
+        ends = started + slice_seconds * 1e9
         # If the backend has crashed, that shows below as an error on its connection.
         processes.send_signal(self._backend, signal.SIGCONT)
         while not self.finished:
             if not self._in_flight:
                 self._send_next()
-            left = slice_seconds - (now() - started) / 1e9
-            if not select.select([connection.socket], [], [], max(0, left))[0]:
+            if not select.select([connection.socket], [], [], max(0, ends - now()) / 1e9)[0]:
+                if processes.state(self._backend) != "R":
+                    ends = now() + slice_seconds * 1e9
+                    continue
                 processes.send_signal(self._backend, signal.SIGSTOP)
                 break
             connection.consume_input()

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from pgbenchctl.engines.native.driver.client import Assignment, Client, Clients
+from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.native.driver.crowding import Clients, CrowdClient
 from pgbenchctl.engines.native.driver.tally import Tally
+from pgbenchctl.runner.clients.crowd import Crowd, Effort
 from pgbenchctl.runner.clients.events import values_per_event
 from pgbenchctl.runner.cluster import counters, query_plans
 from pgbenchctl.runner.driver import Measurement
@@ -19,10 +21,14 @@ T = TypeVar("T")
 
 # Events are made in batches that are small enough to stay in the CPU's cache until they are sent.
 VALUES_PER_BATCH = 4000
+# A client of a crowd has so many events ready for each one that it is expected to send.
+_STOCK_PER_EVENT = 2
 
 
 @dataclass
 class Trial(SlicedTrial):
+    """In a Trial, each client runs an exact count of events. That is how one client is timed."""
+
     clients: Clients
     job: Assignment
     journal: Journal
@@ -47,9 +53,7 @@ class Trial(SlicedTrial):
                 with self.lineup.guarding(arm):
                     extra = [self._surplus(arm, done + place) for place in (0, start, stop)]
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
-                    clocks = self._call(Client.run, arm, (start, stop), surplus_span)
-                    starts, ends = zip(*clocks, strict=True)
-                    elapsed[arm] += max(ends) - min(starts)
+                    elapsed[arm] += sum(self._call(Client.run, arm, (start, stop), surplus_span))
 
     def _run_suspending(self, slice_seconds: float, elapsed: Counter[str]) -> None:
         """Run one batch on a single client, in slices that can end within a query."""
@@ -85,17 +89,18 @@ class Trial(SlicedTrial):
         return self._call(Client.backend_pid, arm)
 
     def _counters(self, arm: str) -> dict[str, float]:
-        server = self.lineup.servers[arm]
-        if server.version_number >= counters.EXACT_STATISTICS:
-            self._call(Client.execute, arm, counters.FLUSH_STATISTICS)
-        return counters.read(server, self._backends[arm])
+        self._call(Client.flush_statistics, arm)
+        return counters.read(self.lineup.servers[arm], self._backends[arm])
+
+    def _warm_up(self, events: int) -> None:
+        self._alternate(events)
 
     def _warm(self) -> None:
         job = self.job
         if job.prepared and not all(statement.plain_text for statement in job.test.statements):
             settling = query_plans.EXECUTIONS_TO_SETTLE * job.dataset.tables
             self._alternate(settling, each_table_in_turn=True)
-        self._alternate(self.quota.events // 10)
+        self._warm_up(self.quota.events // 10)
         # The warm-up's tallies are thrown away.
         self._call(Client.take_tallies)
 
@@ -123,6 +128,7 @@ class Trial(SlicedTrial):
                 "client_cpu_seconds": total.client_cpu_ns / 1e9,
                 "untimed_cpu_seconds": total.untimed_cpu_ns / 1e9,
                 "client_switches": total.client_switches,
+                "latency_seconds": sum(total.statement_ns.values()) / 1e9,
             },
             latency_ms=total.latency_ms(),
             statement_seconds={label: ns / 1e9 for label, ns in total.statement_ns.items()},
@@ -133,3 +139,38 @@ class Trial(SlicedTrial):
         self._call(Client.assign, self.job)
         self._backends = self.lineup.on_each(self._prepare)
         return self._run_phases([pid for pids in self._backends.values() for pid in pids])
+
+
+class CrowdTrial(Trial):
+    """In a CrowdTrial several clients stay at work for the whole of each turn."""
+
+    @cached_property
+    def _crowd(self) -> Crowd:
+        return Crowd(self.lineup, self.quota, self.job.clients, self._give_turn)
+
+    def _give_turn(self, arm: str, seconds: float, events: int) -> Effort:
+        self._call(CrowdClient.stock, arm, _STOCK_PER_EVENT * events + 2)
+        self.clients.phases.reset(self.job.clients)
+        return sum(self._call(CrowdClient.take_turn, arm, seconds, events), Effort())
+
+    def _warm_up(self, events: int) -> None:
+        self._crowd.warm(max(1, events))
+
+    def _run_timed(self) -> None:
+        self._crowd.run()
+        self.events_drawn = max(self._call(CrowdClient.events_used)) * self.job.clients
+
+    def _measurement(self, arm: str) -> Measurement:
+        counted, crowd = super()._measurement(arm), self._crowd
+        totals = {name: crowd.scaled(arm, total) for name, total in counted.counters.items()}
+        totals["ignored_errors"] = counted.counters["ignored_errors"]
+        totals["untimed_cpu_seconds"] = counted.counters["untimed_cpu_seconds"] * crowd.share(arm)
+        by_label = counted.statement_seconds.items()
+        return replace(
+            counted,
+            work=crowd.scaled(arm, counted.work or 0),
+            seconds=crowd.seconds(arm),
+            counters=totals,
+            statement_seconds={label: crowd.scaled(arm, total) for label, total in by_label},
+            share=crowd.share(arm),
+        )

@@ -7,9 +7,11 @@ import signal
 import time
 from collections import Counter
 
-from pgbenchctl.engines.pgbench.driver import gates, output
-from pgbenchctl.engines.pgbench.driver.gates import Place, Wrapper
 from pgbenchctl.engines.pgbench.driver.tools import Invocation
+from pgbenchctl.engines.pgbench.driver.wrapper import gates, language, output, turns
+from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
+from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper
+from pgbenchctl.runner.clients.crowd import Effort
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 
@@ -44,10 +46,11 @@ class Pgbench:
         self._arrivals.register(self._pipes[-1], select.POLLIN)
         # Each client has a thread, since a gate holds up its whole thread.
         options = ["-n", "-r", _NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
-        for number, commands in enumerate(wrapper.scripts):
-            file = tools.write(f"{name}-{number}.sql", "\n".join(commands) + "\n")
+        texts = ["\n".join(commands) + "\n" for commands in wrapper.scripts]
+        for number, text in enumerate(texts):
+            file = tools.write(f"{name}-{number}.sql", text)
             options.append(f"--file={file}@{job.scripts[number].weight}")
-        options += [f"--define={variable}={value}" for variable, value in gates.VARIABLES.items()]
+        options += [f"--define={variable}=0" for variable in language.variables_in("".join(texts))]
         self._log = (tools.directory / f"{name}.log").open("w+b")
         self._log_read = 0
         self._process = tools.spawn(
@@ -58,6 +61,8 @@ class Pgbench:
         self._unread = b""
         # By client, this is the gate that it waits at.
         self._waiting: dict[int, Place] = {}
+        # By client, this is what it has done in all crowded turns so far.
+        self._efforts: dict[int, Effort] = {}
         self.passed: Counter[Place] = Counter()
         # By statement, the backend was suspended for so many seconds.
         self.paused: dict[Place, float] = {}
@@ -87,8 +92,10 @@ class Pgbench:
             elif not select.select(self._pipes[-1:], [], [], seconds)[0]:
                 return False
             *lines, self._unread = (self._unread + os.read(self._pipes[-1], 65536)).split(b"\n")
-            for client, script, command in (map(int, line.split()) for line in lines):
+            for line in lines:
+                script, command, client, counted, sent, microseconds = map(int, line.split())
                 self._waiting[client] = script, command
+                self._efforts[client] = Effort(counted, sent, microseconds / 1e6)
         return True
 
     @property
@@ -112,6 +119,16 @@ class Pgbench:
         for pipe in self._pipes[:-1]:
             os.write(pipe, b"\n")
         return released
+
+    def crowded_turn(self, seconds: float) -> Effort:
+        """Run a turn in which the clients count for so many seconds."""
+        length = self.wrapper.directory / turns.LENGTH_FILE
+        length.write_text(f"{round(seconds * 1e6)}\n")
+        length.chmod(0o644)
+        before = sum(self._efforts.values(), Effort())
+        self.release()
+        self.wait()
+        return sum(self._efforts.values(), Effort()) - before
 
     def _awaits_reply(self) -> bool:
         return processes.state(self.pid) == "S" and not processes.server_children(self.pid)
@@ -149,20 +166,30 @@ class Pgbench:
         while not self.wait(slice_seconds) and not self._suspend():
             self._check_health()
 
-    def finish(self) -> dict[Place, output.Row]:
-        """End pgbench, and return its table of commands."""
+    def _tallies(self) -> Counter[int | None]:
+        tallies: Counter[int | None] = Counter()
+        for line in (self.wrapper.directory / gates.TALLIES).read_text().splitlines():
+            first, *values = map(int, line.split())
+            tallies.update(dict(enumerate(values, start=first)))
+        return tallies
+
+    def finish(self) -> Outcome:
+        """Run the last turn, in which the clients report their tallies, and end pgbench."""
+        self.release()
+        self.wait()
         self._process.send_signal(signal.SIGALRM)
         self.release()
         # A client that is quicker than the signal comes round to the gate once more.
         while self._process.poll() is None:
             if self._arrivals.poll(2):
                 for line in os.read(self._pipes[-1], 65536).splitlines():
-                    os.write(self._pipes[int(line.split()[0])], b"\n")
+                    os.write(self._pipes[int(line.split()[2])], b"\n")
         self._log_read = 0
         printed = self._new_output()
         if self._process.returncode:
             raise RunError(output.failure(printed, self.wrapper))
-        return output.rows(printed, self.wrapper)
+        rows = output.rows(printed, self.wrapper)
+        return Outcome(self.wrapper, rows, self._tallies(), self.paused)
 
     def close(self) -> None:
         if self._long_statement:

@@ -5,13 +5,15 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver import loader, plans, warmup
+from pgbenchctl.engines.pgbench.driver import loader, warmup
+from pgbenchctl.engines.pgbench.driver.passes import plans
+from pgbenchctl.engines.pgbench.driver.passes.answers import answers
 from pgbenchctl.engines.pgbench.driver.script import parse, with_plain_spaces
 from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, Tools
-from pgbenchctl.engines.pgbench.driver.trial import Trial
+from pgbenchctl.engines.pgbench.driver.trial import CrowdTrial, SingleTrial
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.plan import Plan
-from pgbenchctl.model.sample import QueryPlan
+from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.scripts import Script, ScriptSuite, ScriptTest
@@ -28,6 +30,8 @@ _FIRST_MAJOR_TO_SHOW_SCRIPTS, _FIRST_MAJOR_TO_RETRY = 13, 15
 _QUICK_TRANSACTION_SECONDS = 0.1
 # A sample must draw the rarest script often enough, since it may take most of the time.
 _DRAWS_OF_THE_RAREST_SCRIPT = 6
+# The answers are taken in so many rounds. Each pass has a limit of seconds and of transactions.
+_ANSWERING_PASSES, _ANSWERING_SECONDS, _MOST_ANSWERED = 3, 0.2, 100
 
 
 def _is_built_in(test: Test) -> bool:
@@ -39,7 +43,7 @@ class PgbenchSession(Session):
     driver: "PgbenchDriver"
 
     def __post_init__(self) -> None:
-        self._started = self._dirtied = False
+        self._started = self._dirtied = self._measured = False
         self._explained: set[tuple[str, str]] = set()
 
     def _start(self) -> None:
@@ -65,30 +69,54 @@ class PgbenchSession(Session):
         driver = self.driver
         slowest = max((arm.seconds or 0) / (arm.work or 1) for arm in measured.values()) * clients
         quick = slowest < _QUICK_TRANSACTION_SECONDS
-        settles = quick and driver.plan.options.prepared
-        transactions = query_plans.EXECUTIONS_TO_SETTLE if settles else 1
         for server in self.shuffled_servers():
             key = server.arm.id, test.name
             if key not in driver.known_plans or (quick and key not in self._explained):
                 self._explained.add(key)
-                explained = plans.explain(driver.jobs[test.name], server, transactions)
+                explained = plans.explain(driver.jobs[test.name], server)
                 driver.known_plans[key] = query_plans.keep(driver.journal, *key, explained)
             measurement = measured[server.arm.id]
             measurement.plans = driver.known_plans[key]
             for label in measurement.plans.keys() & measurement.statements.keys():
                 measurement.statements[label].plans = {label: measurement.plans[label]}
 
+    def _take_answers(self, test: Test, quota: Quota) -> None:
+        """Make a pass for the answers, if the data is still as it was loaded."""
+        driver, job = self.driver, self.driver.jobs[test.name]
+        # Every pass must run as many transactions, and so they wait for the pilot's pace.
+        if not (driver.plan.options.check_results and quota.seconds_per_event) or self._measured:
+            return
+        affordable = int(min(_MOST_ANSWERED, _ANSWERING_SECONDS / quota.seconds_per_event))
+        transactions = max(affordable, job.settling_transactions, 1)
+        for server in self.shuffled_servers():
+            passes = driver.known_answers.setdefault((server.arm.id, test.name), [])
+            if len(passes) < _ANSWERING_PASSES:
+                passes.append(answers(job, server, transactions))
+
+    def _add_answers(self, test: Test, measured: dict[str, Measurement]) -> None:
+        for arm, measurement in measured.items():
+            passes = self.driver.known_answers.get((arm, test.name), [])
+            for label, statement in measurement.statements.items():
+                statement.answers = [found[label] for found in passes if label in found] or None
+
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        job = self.driver.jobs[test.name]
-        measured = Trial(Lineup(self), quota, job, clients).run(seed, self.cached)
+        job, lineup = self.driver.jobs[test.name], Lineup(self)
+        self._take_answers(test, quota)
+        self._measured = True
+        if clients == 1:
+            measured = SingleTrial(lineup, quota, job).run(seed, self.cached)
+        else:
+            measured = CrowdTrial(lineup, quota, job, clients).run(seed, self.cached)
+        self._add_answers(test, measured)
         if not any(measurement.invalid for measurement in measured.values()):
             self._add_plans(test, measured, clients)
         return measured
 
     def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
+        job = self.driver.jobs[test.name]
         quick = quota.seconds_per_event < _QUICK_TRANSACTION_SECONDS
-        transactions = query_plans.EXECUTIONS_TO_SETTLE if quick else 1
-        return plans.analyzer(self.driver.jobs[test.name], server, transactions)
+        transactions = query_plans.EXECUTIONS_TO_SETTLE if quick else job.settling_transactions + 1
+        return plans.analyzer(job, server, transactions)
 
 
 class PgbenchDriver(SlicingDriver):
@@ -106,6 +134,8 @@ class PgbenchDriver(SlicingDriver):
         self.jobs = {test.name: self._invocation(test) for test in self._suite.tests}
         # These are the latest plans by arm id and test, for rounds that do not take their own.
         self.known_plans: dict[tuple[str, str], dict[str, QueryPlan]] = {}
+        # By arm id and test, each pass has its answers by label.
+        self.known_answers: dict[tuple[str, str], list[dict[str, Answer]]] = {}
 
     def _require(self, feature: str, major: int) -> None:
         if self._tools.major < major:

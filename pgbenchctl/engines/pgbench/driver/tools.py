@@ -10,14 +10,16 @@ from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
-from pgbenchctl.engines.pgbench.driver.script import Command
+from pgbenchctl.engines.pgbench.driver.script import Command, mask
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.suite.scripts import ScriptSuite
+from pgbenchctl.runner.cluster.query_plans import PLANNED_EXECUTIONS
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
 
 _PROGRAMS = ("pgbench", "psql", "pg_restore")
+_PARAMETER = re.compile(r"(?<!:):[^\W\d]")
 
 
 class Tools:
@@ -93,6 +95,11 @@ def without_timeouts(server: Server, *, running_too: bool) -> dict[str, str]:
     return {name: "0" for name in names if [name] in known}
 
 
+def has_parameters(command: Command) -> bool:
+    """Tell if the prepared protocol gives the command a choice of generic and custom plans."""
+    return not command.meta and bool(_PARAMETER.search(mask(command.text)))
+
+
 @dataclass(frozen=True)
 class ParsedScript:
     commands: list[Command]
@@ -124,6 +131,15 @@ class Invocation:
             options.append(f"--max-tries={self.suite.max_tries}")
         return [*options, server.conninfo]
 
+    def _commands(self) -> list[Command]:
+        return [command for script in self.scripts for command in script.commands]
+
     def mentions(self, word: str) -> bool:
-        commands = (command for script in self.scripts for command in script.commands)
-        return any(word in command.text.lower() for command in commands)
+        return any(word in command.text.lower() for command in self._commands())
+
+    @property
+    def settling_transactions(self) -> int:
+        """A session must run each script so often before its prepared plans stay as they are."""
+        if self.protocol != "prepared":
+            return 0
+        return PLANNED_EXECUTIONS if any(map(has_parameters, self._commands())) else 1

@@ -19,12 +19,14 @@ _AUTO_EXPLAIN = {
     "auto_explain.log_format": "json",
     "auto_explain.log_level": "notice",
     "auto_explain.log_verbose": "on",
-    "auto_explain.log_analyze": "off",
+    # Only a plan that was run says how many workers it launched.
+    "auto_explain.log_analyze": "on",
+    "auto_explain.log_timing": "off",
     "auto_explain.log_nested_statements": "off",
     "auto_explain.sample_rate": "1",
     "client_min_messages": "notice",
 }
-_WITH_ANALYZE = {f"auto_explain.log_{name}": "on" for name in ("analyze", "buffers", "timing")}
+_WITH_ANALYZE = {"auto_explain.log_buffers": "on", "auto_explain.log_timing": "on"}
 _ERROR = re.compile(r"\b(ERROR|FATAL):  .*")
 
 
@@ -68,10 +70,10 @@ def _logged(
     return plans, error
 
 
-def explain(job: Invocation, server: Server, transactions: int) -> dict[str, FoundPlan]:
+def explain(job: Invocation, server: Server) -> dict[str, FoundPlan]:
     """Return the plans for values that are always the same, or none without auto_explain."""
-    plans, _ = _logged(job, server, transactions, "explain", analyze=False)
-    prepared = job.plan.options.prepared
+    plans, _ = _logged(job, server, job.settling_transactions + 1, "explain", analyze=False)
+    prepared = job.protocol == "prepared"
     return {label: (query_plans.summary(plan, prepared), plan) for label, plan in plans.items()}
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver.gates import Place, Wrapper
+from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper
 from pgbenchctl.runner.errors import RunError
 
 # pgbench prints milliseconds with three decimals.

@@ -1,0 +1,118 @@
+"""This module runs one client of a crowd, which `runner/clients/crowd.py` explains."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.native.driver.phases import Phases
+from pgbenchctl.runner.clients import process
+from pgbenchctl.runner.clients.crowd import Effort
+from pgbenchctl.runner.cluster import sql
+
+T = TypeVar("T")
+# A client looks at the clock, or at the other clients, about so often in a turn.
+_LOOKS_PER_TURN = 32
+
+
+class CrowdClient(Client):
+    """A CrowdClient sends each arm the same stream of events, as far as the arm gets."""
+
+    def __init__(self, index: int, conninfos: dict[str, str], phases: Phases) -> None:
+        super().__init__(index, conninfos)
+        self._phases = phases
+
+    def assign(self, job: Assignment) -> None:
+        super().assign(job)
+        # By arm, this is the place of its next event among those that are generated.
+        self._next: Counter[str] = Counter()
+        self._dropped = 0
+
+    def generate(self, count: int, each_table_in_turn: bool) -> None:
+        """Make events that all arms send in full, before their turns as a crowd."""
+        self._dropped = self.events_used()
+        super().generate(count, each_table_in_turn)
+        self._next = Counter(dict.fromkeys(self._connections, count))
+
+    def events_used(self) -> int:
+        return self._dropped + max(self._next.values(), default=0)
+
+    def stock(self, arm: str, count: int) -> None:
+        """See to it that so many events are ready for the arm."""
+        length = len(self._maker.labels)
+        sent_to_all = min(self._next[name] for name in self._connections)
+        kept = self._queries[sent_to_all * length :]
+        self._next.subtract(dict.fromkeys(self._connections, sent_to_all))
+        self._dropped += sent_to_all
+        super().generate(max(0, self._next[arm] + count - len(kept) // length), False)
+        self._queries[:0] = kept
+
+    def _send(self, arm: str, count: int, *, counted: bool) -> float:
+        """Send the arm's next events. Return the seconds that went into making any that lacked."""
+        making = 0.0
+        if (self._next[arm] + count) * len(self._maker.labels) > len(self._queries):
+            began = time.monotonic()
+            self.stock(arm, count)
+            making = time.monotonic() - began
+        first = self._next[arm]
+        self._next[arm] += count
+        self.run(arm, (first, first + count), counted=counted)
+        return making
+
+    def _lead(self, arm: str, stretch: int, most: float, is_over: Callable[[], bool]) -> int:
+        """Send uncounted events until the wait is over, and return how many that took."""
+        sent = 0
+        while not is_over() and sent + stretch <= most:
+            self._send(arm, stretch, counted=False)
+            sent += stretch
+        return sent
+
+    def take_turn(self, arm: str, seconds: float, events: int) -> Effort:
+        """Count for so many seconds, in which a client is expected to send so many events."""
+        phases, stretch = self._phases, max(1, events // _LOOKS_PER_TURN)
+        most_counted, most_uncounted = events * self._job.clients, math.inf
+        if self._job.uses_up_rows:
+            # The quota leaves only so many rows to spare.
+            most_counted, most_uncounted = events * 3 // 2, events // 2
+        phases.start(self._index)
+        try:
+            uncounted = int(most_uncounted > 0)
+            if uncounted:
+                self._send(arm, 1, counted=False)
+            uncounted += self._lead(arm, stretch, most_uncounted - 1, phases.all_started)
+            began, counted, counting = time.monotonic(), 0, 0.0
+            while not counted or (counting < seconds and counted < most_counted):
+                began += self._send(arm, stretch, counted=True)
+                counted, counting = counted + stretch, time.monotonic() - began
+        finally:
+            phases.finish(self._index)
+        uncounted += self._lead(arm, stretch, most_uncounted, phases.all_done)
+        return Effort(counted, counted + uncounted, counting)
+
+
+class Clients:
+    """A single client runs in this process. Several run in a process each."""
+
+    def __init__(self, conninfos: dict[str, str], count: int) -> None:
+        self.phases = Phases(count)
+        self._single = Client(0, conninfos) if count == 1 else None
+        self._processes = [
+            process.ClientProcess(partial(CrowdClient, index, conninfos, self.phases))
+            for index in range(0 if self._single else count)
+        ]
+
+    def call(self, count: int, method: Callable[..., T], *arguments: object) -> list[T]:
+        """Call a method of the clients on the first `count` of them at once."""
+        if not self._single:
+            return process.call(self._processes[:count], method, *arguments)
+        with sql.libpq_errors():
+            return [method(self._single, *arguments)]
+
+    def close(self) -> None:
+        if self._single:
+            self._single.close()
+        for client in self._processes:
+            client.close()

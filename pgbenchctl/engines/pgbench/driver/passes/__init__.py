@@ -1,0 +1,1 @@
+"""These untimed passes run a script to see its plans and its answers."""

@@ -1,0 +1,134 @@
+"""This module boils a statement's rows down to an Answer, which two right servers agree on."""
+
+import hashlib
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pgbenchctl.model.sample import Answer, Total
+
+# A row has each value as text, or None for NULL.
+Row = Sequence[bytes | None]
+
+# By the OID of real, double precision and numeric, sums in another order may differ by this share.
+_TOLERANCES = {700: 1e-3, 701: 1e-9, 1700: 1e-9}
+_HASH_BITS = 64
+# An array, a JSON value or a text may have a float in it.
+_LONG_DECIMAL = re.compile(rb"\d+\.\d{10,}")
+# What these return is meant to differ between servers.
+_ABOUT_THE_SERVER = re.compile(
+    r"^\s*(explain|show)\b|\bversion\s*\(|\b(information_schema|ctid|xmin|xmax|tableoid|txid_\w+)\b"
+    r"|\bpg_(?!catalog\.|sleep|typeof|(try_)?advisory)\w+",
+    re.IGNORECASE,
+)
+_ANY_ROW_WILL_DO = re.compile(r"\bdistinct\s+on\b|\bany_value\s*\(", re.IGNORECASE)
+_GATHERS_VALUES = re.compile(r"\b(\w+_agg\w*|\w+agg)\s*\(", re.IGNORECASE)
+_CLAUSE = re.compile(
+    r"[();]|\border\s+by\b|\b(?:limit(?!\s+all\b)|offset(?!\s+0\b)|fetch\s+(?:first|next))\b",
+    re.IGNORECASE,
+)
+_SORT_KEY = re.compile(r'\s*(?:\w+\.)?"?(\w+)"?(\s+(asc|desc))?(\s+nulls\s+\w+)?\s*', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type_oid: int
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """Leeway is the freedom that a statement's text leaves a server in what it returns."""
+
+    # If this is set, the server may choose the rows, and only their number is fixed.
+    any_rows: bool = False
+    # If this is set, a value may list its parts in any order.
+    any_order_within_values: bool = False
+    # The rows are a part of all, cut by these sort keys. Of rows that tie at a cut, any will do.
+    cut_by: tuple[str, ...] = ()
+
+
+def leeway_of(code: str) -> Leeway | None:
+    """Return the leeway of a statement without strings and comments, or None if it has all."""
+    if _ABOUT_THE_SERVER.search(code):
+        return None
+    any_rows, cut_by = bool(_ANY_ROW_WILL_DO.search(code)), ""
+    # For each open parenthesis, this is where its ORDER BY's keys start.
+    orders: list[int | None] = [None]
+    for found in _CLAUSE.finditer(code):
+        word = found[0].lower()
+        if word == "(":
+            orders.append(None)
+        elif word in ");":
+            orders = orders[:-1] or [None]
+        elif word.startswith("order"):
+            orders[-1] = found.end()
+        elif orders[-1] is None:
+            any_rows = True
+        elif len(orders) == 1:
+            cut_by = cut_by or code[orders[-1] : found.start()]
+    keys = [_SORT_KEY.fullmatch(key) for key in cut_by.split(",")]
+    names = tuple(key[1].lower() for key in keys if key) if all(keys) else ()
+    return Leeway(any_rows, bool(_GATHERS_VALUES.search(code)), names)
+
+
+def _without_ties(columns: list[Column], rows: list[Row], keys: tuple[str, ...]) -> list[Row]:
+    """Keep only the sort keys of the rows that tie with the first or the last."""
+    places = {column.name.lower(): place for place, column in enumerate(columns)}
+    places |= {str(place + 1): place for place in range(len(columns))}
+    if not (rows and keys and set(keys) <= places.keys()):
+        return rows
+    kept = {places[key] for key in keys}
+
+    def keys_of(row: Row) -> Row:
+        return [value if place in kept else None for place, value in enumerate(row)]
+
+    cuts = keys_of(rows[0]), keys_of(rows[-1])
+    return [keys_of(row) if keys_of(row) in cuts else row for row in rows]
+
+
+class Digest:
+    """A Digest sums up all executions of one statement. The order of the rows does not count."""
+
+    def __init__(self, leeway: Leeway) -> None:
+        self._leeway = leeway
+        self._rows = self._hash = 0
+        # By the place of a column of numbers, these are its weighted sum and the tolerance of that.
+        self._sums: dict[int, float] = {}
+        self._tolerances: dict[int, float] = {}
+
+    def _text(self, value: bytes) -> bytes:
+        rounded = _LONG_DECIMAL.sub(lambda found: b"%.6g" % float(found[0]), value)
+        return bytes(sorted(rounded)) if self._leeway.any_order_within_values else rounded
+
+    def _add_row(self, columns: list[Column], row: Row) -> None:
+        texts, numbers = [], {}
+        for place, (column, value) in enumerate(zip(columns, row, strict=True)):
+            if value and column.type_oid in _TOLERANCES and math.isfinite(float(value)):
+                numbers[place] = float(value)
+            else:
+                texts.append((place, value and self._text(value)))
+        digest = hashlib.blake2b(repr(texts).encode(), digest_size=_HASH_BITS // 8).digest()
+        hashed = int.from_bytes(digest, "big")
+        self._hash = (self._hash + hashed) % 2**_HASH_BITS
+        # The weight ties a number to the rest of its row.
+        weight = 1 + hashed / 2**_HASH_BITS
+        for place, number in numbers.items():
+            # A sum that should be 0 is only near it, and so its size is taken as at least 1.
+            tolerance = weight * max(1, abs(number)) * _TOLERANCES[columns[place].type_oid]
+            self._sums[place] = self._sums.get(place, 0) + weight * number
+            self._tolerances[place] = self._tolerances.get(place, 0) + tolerance
+
+    def add(self, count: int, columns: list[Column], rows: list[Row]) -> None:
+        """Add an execution that returned or changed `count` rows."""
+        self._rows += count
+        if not self._leeway.any_rows:
+            for row in _without_ties(columns, rows, self._leeway.cut_by):
+                self._add_row(columns, row)
+
+    def answer(self) -> Answer:
+        totals = (Total(self._sums[place], self._tolerances[place]) for place in sorted(self._sums))
+        # A sum of huge numbers may overflow, which JSON cannot hold.
+        finite = tuple(total for total in totals if math.isfinite(total.value + total.tolerance))
+        return Answer(self._rows, f"{self._hash:016x}", finite)
