@@ -51,6 +51,45 @@ def test_the_default_preset_lets_all_arms_fit_together(arms, size):
     assert ({config["shared_buffers"] for config in files}, notices) == ({size}, [])
 
 
+def parallel_limits(*settings, preset="default"):
+    """Return for each file its workers in all, for a query and for upkeep, as a server would."""
+    files = [{"name": "c", "preset": preset, "settings": given} for given in settings]
+    defaults = {
+        "max_parallel_workers": "8",
+        "max_parallel_workers_per_gather": "2",
+        "max_parallel_maintenance_workers": "2",
+    }
+    limits = []
+    for config in resolve(files, PRESETS, 32 * GB, 900 * GB)[0]:
+        values = defaults | {line["name"]: line["value"] for line in config["settings"]}
+        limits.append(tuple(int(values[name]) for name in defaults))
+    return limits
+
+
+@pytest.mark.parametrize(
+    ("settings", "limits"),
+    [
+        ({}, (8, 0, 0)),
+        ({"max_parallel_workers_per_gather": 4}, (8, 4, 0)),
+        ({"max_parallel_maintenance_workers": 4}, (8, 0, 4)),
+        ({"max_parallel_workers": 4}, (4, 2, 2)),
+        ({"max_parallel_workers": 4, "max_parallel_workers_per_gather": 0}, (4, 0, 2)),
+        ({"max_parallel_workers": 0}, (0, 0, 0)),
+        ({"debug_parallel_query": True}, (8, 2, 0)),
+        ({"force_parallel_mode": "regress"}, (8, 2, 0)),
+        ({"debug_parallel_query": "OFF"}, (8, 0, 0)),
+    ],
+)
+def test_the_default_preset_allows_the_workers_that_are_asked_for(settings, limits):
+    assert parallel_limits(settings) == [limits]
+
+
+def test_forcing_parallel_query_on_and_off_changes_nothing_else():
+    on, off = {"debug_parallel_query": "on"}, {"debug_parallel_query": "off"}
+    assert parallel_limits(on, off, {}) == [(8, 2, 0), (8, 2, 0), (8, 0, 0)]
+    assert parallel_limits(on, preset="x10a") == [(0, 0, 2)]
+
+
 def test_a_name_cannot_carry_a_second_line():
     with pytest.raises(ValueError, match="not the name of a setting"):
         rendered("a1", settings={"a = 1\nport": "1"})

@@ -19,6 +19,9 @@ SHRUNKEN = 0.72
 LARGEST_DEFAULT_WAL = 40 * GB
 # Settings that shrink by one factor, led by the one that must fit.
 SCALED = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_size")}
+# The second is the first one's name before 16.
+FORCING_PARALLEL = ("debug_parallel_query", "force_parallel_mode")
+OFF = ("0", "off", "of", "false", "f", "no", "n")
 
 
 def size_bytes(value: str, unit: int = 1) -> int:
@@ -75,6 +78,20 @@ def shrink(presets: list[tuple[str, dict[str, str]]], resource: str, available: 
     return [f"Shrunk to fit {available / GB:.1f} GB of {resource}: {', '.join(changes)}."]
 
 
+def lifted_limits(asked: dict[str, str], all_asked: list[dict[str, str]]) -> set[str]:
+    """Return the limits of the default preset that would make what a file asks for void."""
+
+    def is_on(settings: dict[str, str], name: str) -> bool:
+        return settings.get(name, "0").strip().lower() not in OFF
+
+    if is_on(asked, "max_parallel_workers"):
+        return {"max_parallel_workers_per_gather", "max_parallel_maintenance_workers"}
+    # Files that turn it on and off must differ in nothing else.
+    if any(is_on(other, name) for other in all_asked for name in FORCING_PARALLEL if name in asked):
+        return {"max_parallel_workers_per_gather"}
+    return set()
+
+
 def as_text(value: object) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
@@ -84,23 +101,28 @@ def literal(value: str) -> str:
     return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r") + "'"
 
 
+def checked_settings(settings: dict[str, object] | None) -> dict[str, str]:
+    given = {key.lower(): as_text(value) for key, value in (settings or {}).items()}
+    for key in given:
+        if not NAME.fullmatch(key):
+            raise ValueError(f"{key!r} is not the name of a setting")
+    return given
+
+
 def resolve(
     files: list[dict[str, Any]], presets: dict[str, list[dict[str, str]]], memory: int, disk: int
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    bases, overrides = [], []
-    for file in files:
+    overrides = [checked_settings(file.get("settings")) for file in files]
+    bases = []
+    for file, given in zip(files, overrides, strict=True):
         name = file.get("preset")
         if name and name not in presets:
             raise ValueError(f"unknown preset {name}: choose from {', '.join(presets)}")
-        given = {key.lower(): as_text(value) for key, value in (file.get("settings") or {}).items()}
-        for key in given:
-            if not NAME.fullmatch(key):
-                raise ValueError(f"{key!r} is not the name of a setting")
         layers = ChainMap(*reversed(presets[name])) if name else {}
-        base = {key: value for key, value in sorted(layers.items()) if key not in given}
+        replaced = given.keys() | (lifted_limits(given, overrides) if name == "default" else ())
+        base = {key: value for key, value in sorted(layers.items()) if key not in replaced}
         size_to_host(base, memory, disk, len(files))
         bases.append((name or "", base))
-        overrides.append(given)
     fixed = [(name, base) for name, base in bases if name != "default"]
     notices = shrink(fixed, "memory", memory) + shrink(fixed, "free disk", disk)
 

@@ -43,7 +43,7 @@ __pg_config_presets:
     - checkpoint_timeout: 1800s
       huge_pages: "off"
       jit: "off"
-      max_parallel_workers: "0"
+      max_parallel_maintenance_workers: "0"
       max_parallel_workers_per_gather: "0"
       max_wal_size: 25%
       shared_buffers: 50%
