@@ -13,7 +13,7 @@ _SHIPPED = (
     "runner/**/*.py",
     "engines/__init__.py",
     "engines/*/__init__.py",
-    "engines/*/driver/*.py",
+    "engines/*/driver/**/*.py",
     "engines/*/driver/*.lua",
 )
 
