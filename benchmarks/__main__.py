@@ -4,7 +4,16 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import bisection, client_cpu, compiled, insert, precision, sweeps, usual_method
+from benchmarks import (
+    agreement,
+    bisection,
+    client_cpu,
+    compiled,
+    insert,
+    precision,
+    sweeps,
+    usual_method,
+)
 from benchmarks.support import SMALLEST, open_directory, sweep
 
 BENCHMARKS = {
@@ -14,6 +23,7 @@ BENCHMARKS = {
     "short-aa": precision.short_identical_arms,
     "schedules": precision.schedules,
     "sysbench": usual_method.against_sysbench,
+    "agreement": agreement.against_plain_pgbench,
     "bisect": bisection.sixteen_commits,
     "aa": sweeps.identical_arms,
     "planted": sweeps.planted_slowdown,

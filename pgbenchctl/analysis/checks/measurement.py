@@ -73,13 +73,12 @@ def _read_the_disk(samples: Iterable[Sample]) -> bool:
     return any(own.counters.get("disk_read_bytes", 0) > _STRAY_READ_BYTES for own in samples)
 
 
-def _withholdings(draft: Report, row: TestRow, arms: set[int]) -> list[Withholding]:
-    """Withhold these arms' comparisons of the test, of its statements and of its group."""
+def _withholdings(draft: Report, row: TestRow, indexes: list[int]) -> list[Withholding]:
+    """Withhold these arms' results of the test, of its statements and of its group."""
     results = []
-    for index, base in draft.pairs():
-        if {index, base} & arms:
-            results += draft.result_and_mean(row, index)
-            results += [own.results[index] for own in draft.statements_of(row).values()]
+    for index in indexes:
+        results += draft.result_and_mean(row, index)
+        results += [own.results[index] for own in draft.statements_of(row).values()]
     return list(map(Withholding, results))
 
 
@@ -92,11 +91,9 @@ def _disk_reads(run: Run, draft: Report) -> Iterator[RunWarning]:
     withheld = []
     for row in draft.whole_tests():
         if (row.name, row.clients) in stopped:
-            results = enumerate(row.results)
-            arms = {
-                index for index, own in results if _read_the_disk(own.evidence.samples.values())
-            }
-            withheld += _withholdings(draft, row, arms)
+            read = [_read_the_disk(own.evidence.samples.values()) for own in row.results]
+            spoilt = [index for index, base in draft.pairs() if read[index] or read[base]]
+            withheld += _withholdings(draft, row, spoilt)
     message = f"The data should be cached, but {listed(tests)} read from disk."
     if withheld:
         message += " Reads go on while a backend is stopped, so a test cut that way has no verdict."
@@ -112,22 +109,28 @@ def _clients_at_work(result: Result) -> float | None:
 
 def _waiting_clients(draft: Report) -> Iterator[Finding]:
     for row in draft.whole_tests():
-        if not row.clients or row.clients == 1:
+        clients = row.clients or 1
+        at_work = [_clients_at_work(result) or clients for result in row.results]
+        astray = [abs(count / clients - 1) > _MOST_IDLE_SHARE for count in at_work]
+        if clients == 1 or not any(astray):
             continue
-        astray = {
-            index: at_work
-            for index, at_work in enumerate(map(_clients_at_work, row.results))
-            if at_work and abs(at_work / row.clients - 1) > _MOST_IDLE_SHARE
-        }
-        if astray:
-            found = (f"{at_work:.1f} on {draft.arms[arm].name}" for arm, at_work in astray.items())
-            yield Finding(
-                WarningCode.CLIENTS_WAITED,
-                f"In {row.name}, the rate times the mean latency is {', '.join(found)}, and should "
-                f"be the {row.clients} clients. They spent time away from the server, so there is "
-                "no verdict. Use fewer clients, or a host with more CPUs.",
-                _withholdings(draft, row, set(astray)),
-            )
+        # Where two arms are astray alike, their rates and their latencies give the same ratio.
+        spoilt = [
+            index
+            for index, base in draft.pairs()
+            if (astray[index] or astray[base])
+            and abs(at_work[index] / at_work[base] - 1) > draft.margin
+        ]
+        found = (
+            f"{count:.1f} on {own.arm}" for count, own in zip(at_work, row.results, strict=True)
+        )
+        yield Finding(
+            WarningCode.CLIENTS_WAITED,
+            f"In {row.name}, the rate times the mean latency is {', '.join(found)}, and should be "
+            f"the {clients} clients. They spent time away from the server"
+            f"{', so there is no verdict' if spoilt else ''}. Use fewer clients, or more CPUs.",
+            _withholdings(draft, row, spoilt),
+        )
 
 
 def _metrics(draft: Report) -> Iterator[RunWarning]:

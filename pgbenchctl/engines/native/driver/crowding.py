@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.native.driver.client import Client
 from pgbenchctl.engines.native.driver.phases import Phases
 from pgbenchctl.runner.clients import process
 from pgbenchctl.runner.clients.crowd import Effort
@@ -24,18 +24,13 @@ class CrowdClient(Client):
     def __init__(self, index: int, conninfos: dict[str, str], phases: Phases) -> None:
         super().__init__(index, conninfos)
         self._phases = phases
-
-    def assign(self, job: Assignment) -> None:
-        super().assign(job)
         # By arm, this is the place of its next event among those that are generated.
         self._next: Counter[str] = Counter()
+        # So many events were sent to all arms, and are no longer kept.
         self._dropped = 0
 
-    def generate(self, count: int, each_table_in_turn: bool) -> None:
-        """Make events that all arms send in full, before their turns as a crowd."""
-        self._dropped = self.events_used()
-        super().generate(count, each_table_in_turn)
-        self._next = Counter(dict.fromkeys(self._connections, count))
+    def begin_stream(self) -> None:
+        self._queries, self._next, self._dropped = [], Counter(), 0
 
     def events_used(self) -> int:
         return self._dropped + max(self._next.values(), default=0)
@@ -47,7 +42,7 @@ class CrowdClient(Client):
         kept = self._queries[sent_to_all * length :]
         self._next.subtract(dict.fromkeys(self._connections, sent_to_all))
         self._dropped += sent_to_all
-        super().generate(max(0, self._next[arm] + count - len(kept) // length), False)
+        self.generate(max(0, self._next[arm] + count - len(kept) // length), False)
         self._queries[:0] = kept
 
     def _send(self, arm: str, count: int, *, counted: bool) -> float:

@@ -154,11 +154,12 @@ class CrowdTrial(Trial):
         return sum(self._call(CrowdClient.take_turn, arm, seconds, events), Effort())
 
     def _warm_up(self, events: int) -> None:
+        self._call(CrowdClient.begin_stream)
         self._crowd.warm(max(1, events))
 
     def _run_timed(self) -> None:
         self._crowd.run()
-        self.events_drawn = max(self._call(CrowdClient.events_used)) * self.job.clients
+        self.events_drawn += max(self._call(CrowdClient.events_used)) * self.job.clients
 
     def _measurement(self, arm: str) -> Measurement:
         counted, crowd = super()._measurement(arm), self._crowd

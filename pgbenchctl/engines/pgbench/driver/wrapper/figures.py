@@ -69,7 +69,9 @@ class Outcome:
         }
 
     def _script_seconds(self, script: MeasuredScript) -> float:
-        return sum(self._latency(own)[0] * self._executions(own) for own in script.statements)
+        others = sum(self.rows[place].seconds for place in script.others)
+        seconds = sum(self._latency(own)[0] * self._executions(own) for own in script.statements)
+        return seconds + others * self.tallies[script.successes]
 
     @property
     def latency_seconds(self) -> float:

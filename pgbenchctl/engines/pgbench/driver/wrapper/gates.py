@@ -81,6 +81,8 @@ class Statement:
 class MeasuredScript:
     weight: int
     statements: list[Statement]
+    # These are its commands that have no label, such as \set.
+    others: list[Place]
     # This is the number of the tally of its timed transactions that succeeded.
     successes: int
 
@@ -169,14 +171,15 @@ class Wrapper:
         return statement
 
     def _add_measured(self, script: ParsedScript) -> None:
-        cuts, since_gate, statements = self.cuts, 0.0, []
+        cuts, since_gate = self.cuts, 0.0
+        statements, others = [], []
         pipeline: list[Command] = []
         for command in script.commands:
             if not command.label:
                 if command.in_pipeline or command.meta == "startpipeline":
                     pipeline.append(command)
                 else:
-                    self._add_own(command, script.prefix)
+                    others.append(self._add_own(command, script.prefix))
                 continue
             label = script.prefix + command.label
             seconds = cuts.statement_seconds.get(label, 0.0) if cuts else 0.0
@@ -198,7 +201,7 @@ class Wrapper:
         self._add(
             increase(f"tally{successes}", f"CASE WHEN @running = {MEASURE} THEN 1 ELSE 0 END")
         )
-        self.measured.append(MeasuredScript(script.weight, statements, successes))
+        self.measured.append(MeasuredScript(script.weight, statements, others, successes))
 
     def _add_turn_taking(self) -> None:
         """Append the commands that decide which section this transaction is `running`."""
