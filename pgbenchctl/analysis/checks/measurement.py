@@ -17,6 +17,8 @@ from pgbenchctl.wording import counted, listed
 _STRAY_READ_BYTES = 2**20
 # A client's own work between its statements takes less than this share of its time.
 _MOST_IDLE_SHARE = 0.15
+# A client that uses less than this share of a CPU holds nothing up.
+_BUSY_SHARE = 0.05
 
 
 def _unfinished(run: Run, draft: Report) -> Iterator[RunWarning]:
@@ -136,10 +138,13 @@ def _waiting_clients(draft: Report) -> Iterator[Finding]:
 def _metrics(draft: Report) -> Iterator[RunWarning]:
     out_of_rows, client_bound, redone = [], [], []
     for row in draft.tests:
-        for metrics in (result.metrics for result in row.results):
+        for result in row.results:
+            metrics, client_us = result.metrics, result.metrics["client_cpu_us_per_op"] or 0
             if row.name.startswith("delete") and metrics["rows_per_op"] not in (None, 1):
                 out_of_rows.append(row.name)
-            if (metrics["client_cpu_us_per_op"] or 0) > (metrics["server_cpu_us_per_op"] or 0):
+            # Where the time goes into waits, neither's CPU matters.
+            is_busy = client_us / 1e6 * (result.value or 0) > _BUSY_SHARE * (row.clients or 1)
+            if is_busy and client_us > (metrics["server_cpu_us_per_op"] or 0):
                 client_bound.append(row.name)
         errors = {own.arm: own.metrics["ignored_errors"] or 0 for own in row.results if own.value}
         if any(errors.values()):

@@ -9,7 +9,7 @@ early too, until its plans have settled. The server's clock times those runs, to
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver.script import Command, mask
@@ -34,12 +34,21 @@ TALLIES = "tallies"
 _TALLIES_PER_LINE = 8
 # Other statements have no plan, and some must be the first in their transaction.
 _HAS_A_PLAN = re.compile(r"[\s(]*(select|insert|update|delete|merge|with|values|table)\b", re.I)
-# pgbench names a prepared statement after its place.
+# This comment tells a measured statement from its copy, among the prepared ones.
+_TAG = "/* pgbenchctl {} */"
 _CUSTOM_PLANS = (
-    "(SELECT coalesce(sum(custom_plans), 0) FROM pg_prepared_statements WHERE name ~ '^P_?{}_{}$')"
+    "(SELECT coalesce(sum(custom_plans), 0) FROM pg_prepared_statements "
+    f"WHERE strpos(statement, '{_TAG}') > 0)"
 )
+_TERMINATOR = re.compile(r"[\s;]*(\\[ga]set\b.*)?$", re.IGNORECASE)
 # A Place is the number of a script and the number of a command in it. Both count from 0.
 Place = tuple[int, int]
+
+
+def _tagged(command: Command, tally: int) -> Command:
+    """Put the tag at the statement's end, since an extension may look for hints at its start."""
+    end = next(_TERMINATOR.finditer(mask(command.text))).start()
+    return replace(command, text=f"{command.text[:end]} {_TAG.format(tally)}{command.text[end:]}")
 
 
 @dataclass(frozen=True)
@@ -70,11 +79,11 @@ class Statement:
     # Its latency is that of all these commands: the rest of a pipeline, and the command after it.
     places: list[Place]
     executions: int
+    custom_plans: int | None
     early_executions: int | None = None
     early_microseconds: int | None = None
     # These commands show what reading the server's clock adds to those microseconds.
     clock_places: list[Place] = field(default_factory=list)
-    custom_plans: int | None = None
 
 
 @dataclass(frozen=True)
@@ -152,13 +161,17 @@ class Wrapper:
         has_a_plan = len(commands) > 1 or _HAS_A_PLAN.match(mask(last.text))
         if self.settling and has_a_plan:
             self._add(*when(f"@running = {SETTLE}", select(before=CLOCK)))
+        custom_plans = None
+        if self.counts_plans and has_a_plan and has_parameters(last):
+            custom_plans = self._new_tally()
+            commands = [_tagged(last, custom_plans)]
         places = [self._add_own(command, prefix) for command in commands]
-        statement = Statement(f"{prefix}{last.label}", places[-1], places, self._new_tally())
+        statement = Statement(
+            f"{prefix}{last.label}", places[-1], places, self._new_tally(), custom_plans
+        )
         # When a reply is there by the time pgbench first looks, as on a shared core it often is,
         # pgbench does not read the clock, and charges the time to the next command.
         places.append(self._add(increase(f"tally{statement.executions}")))
-        if self.counts_plans and has_a_plan and has_parameters(last):
-            statement.custom_plans = self._new_tally()
         if not self.settling:
             return statement
         self._add(*opening(f"@running = {SETTLE}"))
@@ -225,11 +238,11 @@ class Wrapper:
 
     def _report(self) -> list[str]:
         """Return the commands that write out all tallies, each line with its first one's number."""
-        statements = [statement for script in self.measured for statement in script.statements]
+        tallies = (own.custom_plans for script in self.measured for own in script.statements)
         commands = [
-            select(**{f"tally{statement.custom_plans}": _CUSTOM_PLANS.format(*statement.place)})
-            for statement in statements
-            if statement.custom_plans is not None
+            select(**{f"tally{tally}": _CUSTOM_PLANS.format(tally)})
+            for tally in tallies
+            if tally is not None
         ]
         for first in range(0, self._tallies, _TALLIES_PER_LINE):
             numbers = range(first, min(self._tallies, first + _TALLIES_PER_LINE))
