@@ -14,6 +14,8 @@ from .store import Store
 
 Json = dict[str, Any]
 
+# A new number sets aside all cached trees and builds. Those before 2 may hold stale objects.
+_CACHE_FORMAT = 2
 _FIRST_MAJOR_WITH_ICU_BY_DEFAULT = 16
 _FIRST_MAJOR_WITHOUT_GENERATED_FILES = 17
 _BUILT_FROM = re.compile(r"(src|contrib|config)/.*|configure|GNUmakefile\.in|Makefile")
@@ -163,6 +165,7 @@ class Planner:
             programs.text(programs.attempt(n, "--version").stdout) for n in ("bison", "flex")
         ]
         tools = programs.short_key(
+            _CACHE_FORMAT,
             configure,
             toolchain.identity,
             list(map(packages.library_version, self._libraries(each, wanted))),

@@ -4,6 +4,7 @@ A stale object would have us measure the wrong code. So whatever make does not f
 gets a tree of its own or loses its objects, and a tree that was interrupted is thrown away.
 """
 
+import json
 import os
 import re
 import shutil
@@ -20,6 +21,14 @@ _BUILD_SYSTEM = re.compile(
     r"configure|GNUmakefile\.in|config/.*|src/(template|makefiles)/.*|src/Makefile\..*"
     r"|src/include/[^/]*\.in|src/.*\.mk(?<!nls\.mk)|src/(backend|common|include|tools)/.*\.p[lm]"
 )
+_MAKEFILE = re.compile(r"(GNUmakefile|Makefile.*|.*\.mk(?<!nls\.mk))")
+# make does not know all that these are made from. The server's copy of an object in src/common or
+# src/port follows only the headers of the clients' copy, and the generators behind the stamps read
+# headers that their rules leave out.
+_UNFOLLOWED = ("*_srv.o", "*_shlib.o", "*-stamp")
+_HARMLESS_TO_UNFOLLOWED = re.compile(r"doc/.*|(contrib|src/(backend|bin|interfaces|pl|test))/.*\.c")
+# LLVM's bitcode follows nothing that its source includes.
+_BITCODE = "*.bc"
 # Lets the install be moved: each program finds its libraries beside it.
 MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
 _CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program|No space left"
@@ -39,7 +48,14 @@ class WorkTree:
         self._log = self._directory / "build.log"
         # Names the tree that is checked out. Absent whenever that, or an object, is in doubt.
         self._state = self._directory / "state"
+        # Lists what configure made, which no makefile would make again.
+        self._configured = self._directory / "configured.json"
         self.reused = False
+
+    def _products(self, directory: Path) -> set[str]:
+        """All files below it that are no part of the source."""
+        files = (path for path in directory.rglob("*") if path.is_symlink() or path.is_file())
+        return {str(path.relative_to(self.source)) for path in files} - self._files
 
     def _step(self, *command: str) -> tuple[bool, str]:
         with self._log.open("ab") as log:
@@ -74,6 +90,7 @@ class WorkTree:
                 f"configure failed for {name}:\n{output[output.rfind('configure: error') :][:800]}",
                 f"install what it asks for, or change the options; see {self.source}/config.log",
             )
+        self._configured.write_text(json.dumps(sorted(self._products(self.source))))
 
     def _update(self, previous: str) -> None:
         self.reused = True
@@ -86,11 +103,20 @@ class WorkTree:
             elif file.parent.is_dir():
                 file.unlink(missing_ok=True)
         self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
-        # A makefile can change the flags of everything below it, and the inputs of its generators.
-        for makefile in (Path(path) for path in changed if Path(path).name == "Makefile"):
-            for pattern in ("*.o", "objfiles.txt", "*-stamp"):
-                for product in list((self.source / makefile.parent).rglob(pattern)):
-                    product.unlink()
+        self._outdate_products(changed)
+
+    def _outdate_products(self, changed: list[str]) -> None:
+        """See to the products that these files may change without make's knowing."""
+        # A makefile can change the flags of everything below it, and those of its generators.
+        configured = set(json.loads(self._configured.read_text()))
+        for makefile in (Path(path) for path in changed if _MAKEFILE.fullmatch(Path(path).name)):
+            for product in self._products(self.source / makefile.parent) - configured:
+                (self.source / product).unlink()
+        is_harmless = all(map(_HARMLESS_TO_UNFOLLOWED.fullmatch, changed))
+        for pattern in (_BITCODE,) if is_harmless else (_BITCODE, *_UNFOLLOWED):
+            for file in self.source.rglob(pattern):
+                # Under .SECONDARY, make would not miss a deleted one while its library is there.
+                os.utime(file, (1, 1))
 
     def _failure(self, name: str, output: str) -> BuildError:
         lines = output.splitlines()
