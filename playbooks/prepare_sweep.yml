@@ -10,7 +10,14 @@
     pg_server_cache_dir: "{{ bench_host_found.cache_dir }}"
     pg_server_list_missing: true
     pg_build_cache_dir: "{{ bench_host_found.cache_dir }}"
-    pg_build_builds: "{{ sweep_builds + pg_server_installed.not_prebuilt }}"
+    # A package has another compiler and other libraries. So if one release must be compiled,
+    # for want of a package or for a patch, all are.
+    sweep_compiles_a_release: >-
+      {{ pg_server_installed.not_prebuilt | length > 0
+         or sweep_builds | selectattr('release', 'defined') | map(attribute='patches') | list is any }}
+    pg_build_builds: >-
+      {{ sweep_builds + pg_server_installed.not_prebuilt
+         + (pg_server_installed.prebuilt if sweep_compiles_a_release | bool else []) }}
     pg_build_from_controller: "{{ pgbenchctl_remote | default(false) }}"
     pg_config_disk_path: "{{ bench_host_found.work_dir }}"
     pg_config_files: "{{ sweep_configs }}"

@@ -24,7 +24,8 @@ def git(directory, *words):
 def write_tree(directory, version="18.4"):
     configure = f"PACKAGE_NAME='PostgreSQL'\nPACKAGE_VERSION='{version}'\n"
     files = {
-        "configure": configure + "ac_user_opts='\nenable_cassert\nwith_icu\n'\n",
+        "configure": configure
+        + "ac_user_opts='\nenable_cassert\nwith_icu\n'\n: $CPPFLAGS $LZ4_CFLAGS\n",
         "src/backend/x.c": CODE,
         "src/backend/parser/.gitignore": "/gram.c\n",
         "src/backend/parser/gram.y": "rules\n",

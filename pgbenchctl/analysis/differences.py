@@ -16,6 +16,8 @@ _INCIDENTAL = re.compile(
 # These are the same for all versions, unless --initdb-args says otherwise.
 _FROM_INITDB = ("data_checksums", "server_encoding", "wal_segment_size")
 _PROVIDERS = {"b": "builtin", "c": "libc", "i": "icu"}
+# Early releases of 12 and 13 get this flag. It changes no code.
+_NEEDED_TO_COMPILE = r" ?-DU_DEFINE_FALSE_AND_TRUE=1"
 # Firmware and kernels set aside a little more memory on one machine than on its twin.
 _SAME_MEMORY = 0.05
 
@@ -71,6 +73,39 @@ def layout_may_matter(arm: Arm, base: Arm) -> bool:
     return arm.binary_sha256 != base.binary_sha256 and not (arm.relinked and base.relinked)
 
 
+def same_server_code(arm: Arm, base: Arm) -> bool:
+    """Tell if two compiled arms run the same code, unless they load a module that differs."""
+    ours, theirs = arm.compiled, base.compiled
+    if not (ours and theirs):
+        return False
+    if ours.key == theirs.key:
+        return True
+    if ours.installed and theirs.installed:
+        return ours.installed.server == theirs.installed.server
+    # A run of an earlier release has only this hash.
+    return arm.binary_sha256 is not None and arm.binary_sha256 == base.binary_sha256
+
+
+def _compiler(arm: Arm) -> str | None:
+    """Return the compiler that version() names, such as `gcc 14.3.0`, without its packager."""
+    named = re.search(r"compiled by (.*), \d+-bit", arm.banner or "")
+    if not named:
+        return None
+    version = re.search(r" (\d+(?:\.\d+)+)", re.sub(r"\(.*?\)", "", named[1]))
+    if not version:
+        return named[1]
+    # GCC calls itself by the name of its program, which may be cc.
+    return f"{'clang' if 'clang' in named[1] else 'gcc'} {version[1]}"
+
+
+def compiler_change(arm: Arm, base: Arm) -> str:
+    """Describe how the compilers differ. Those of two compiled arms are among their options."""
+    new, old = _compiler(arm), _compiler(base)
+    if not (new and old) or new == old or (arm.compiled and base.compiled):
+        return ""
+    return f"compiler {old} -> {new}"
+
+
 def _build_options(arm: Arm) -> set[str]:
     """Return features and optimisation, without the paths that differ between any two installs."""
     text = f"{arm.build.get('configure') or ''} {arm.build.get('cflags') or ''}"
@@ -82,9 +117,8 @@ def _build_options(arm: Arm) -> set[str]:
 
 
 def _asked_options(compiled: Compiled) -> set[str]:
-    variables = [
-        word for word in compiled.configure if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=", word)
-    ]
+    words = (re.sub(_NEEDED_TO_COMPILE, "", word) for word in compiled.configure)
+    variables = [word for word in words if not re.match(r"-|(CC|CFLAGS|LDFLAGS)=|CPPFLAGS=$", word)]
     return {*compiled.cflags.split(), *compiled.ldflags.split(), *variables, compiled.compiler}
 
 
@@ -93,7 +127,8 @@ def option_changes(arm: Arm, base: Arm) -> str:
     if arm.compiled and base.compiled:
         ours, theirs = ours | _asked_options(arm.compiled), theirs | _asked_options(base.compiled)
     added = [f"+ {option}" for option in sorted(ours - theirs)]
-    return ", ".join(added + [f"no {option}" for option in sorted(theirs - ours)])
+    removed = [f"no {option}" for option in sorted(theirs - ours)]
+    return ", ".join(filter(None, [compiler_change(arm, base), *added, *removed]))
 
 
 def same_plans(ours: Result, theirs: Result) -> bool:

@@ -23,6 +23,27 @@ class AppliedPatch:
     sha256: str
 
 
+@dataclass(frozen=True)
+class ClientChange:
+    """A ClientChange is a patch, or a tree's uncommitted work, that changes client code."""
+
+    name: str = field(compare=False)
+    # This is a hash of the patch or of the tree.
+    id: str
+    # These are programs and libraries, such as psql and libpq.
+    clients: list[str]
+    # It changes the server too.
+    server: bool
+
+
+@dataclass(frozen=True)
+class InstalledKeys:
+    """InstalledKeys are hashes of a build's installed code and data, without debug information."""
+
+    server: str
+    modules: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """A Recipe is all that went into one compiled server, as the pg_build role reports it."""
@@ -38,6 +59,9 @@ class Recipe:
     # This is a hash of the sources of the loadable modules.
     modules: str
     cached: bool
+    # This is a hash of the sources of each client program and library, by its name.
+    clients: dict[str, str] = field(default_factory=dict)
+    client_changes: list[ClientChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +71,7 @@ class Compiled(Recipe):
     seconds: float
     incremental: bool
     not_relinked_because: str | None
+    installed: InstalledKeys | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

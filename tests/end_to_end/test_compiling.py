@@ -106,6 +106,7 @@ def test_the_run_records_how_each_arm_was_built(run, series):
     assert [build["incremental"] for build in builds] == [False, True, True]
     digest = hashlib.sha256((series / "0001-dead-code.patch").read_bytes()).hexdigest()
     assert last["patches"][0] == {"name": "0001-dead-code.patch", "sha256": digest}
+    assert len({build["installed"]["server"] for build in builds}) == 3
     assert (base["cflags"], base["patches"]) == (CFLAGS, [])
     assert base["compiler"].startswith("gcc")
     assert "unoptimised" in codes(run.report)
@@ -193,6 +194,8 @@ def test_a_dirty_tree_against_its_commit_and_a_prebuilt_server(run, tarball, tmp
     assert (committed["cached"], dirty["cached"], dirty["incremental"]) == (True, False, True)
     assert dirty["source"]["uncommitted_changes"]
     assert "prebuilt-against-compiled" in codes(found.report)
+    assert committed["installed"]["server"] == dirty["installed"]["server"]
+    assert "ran the same server code" in codes(found.report)["patch-not-reached"]
     # No object of the patched builds is left in it.
     assert len({(prefix / "bin/postgres").read_bytes() for prefix in prefixes(found)}) == 1
     subprocess.run(["git", "checkout", "-q", "."], cwd=repo, check=True)
@@ -216,12 +219,14 @@ def test_a_patch_that_does_not_apply_or_compile(run, tarball, series, tmp_path):
 
 
 @needs_build_tools
-def test_a_release_with_no_package_would_be_compiled(tmp_path):
-    file = tmp_path / "v17.99/postgresql-17.99.tar.bz2"
-    pack(write_tree(tmp_path / "tree", "17.99"), file)
-    Path(f"{file}.sha256").write_text(hashlib.sha256(file.read_bytes()).hexdigest())
+def test_if_one_release_has_no_package_all_would_be_compiled(tmp_path):
+    for version in ("17.99", "18.4"):
+        file = tmp_path / f"v{version}/postgresql-{version}.tar.bz2"
+        pack(write_tree(tmp_path / version, version), file)
+        Path(f"{file}.sha256").write_text(hashlib.sha256(file.read_bytes()).hexdigest())
     said = direct("sweep", "18.4", "17.99", "--dry-run", "--mirror", tmp_path.as_uri()).stdout
-    assert "build def (to compile)" in said.partition("17.99: ")[2]
+    for version in ("17.99", "18.4"):
+        assert f"{version}: PostgreSQL {version}, build def (to compile)" in said
 
 
 def test_the_molecule_scenario_of_pg_build(run, tarball, cache):

@@ -38,14 +38,15 @@ def repo(tmp_path):
 
 @pytest.fixture
 def plan(tmp_path):
-    def run(*builds, mirror="", can_install=True):
+    def run(*builds, mirror="", tags="", can_install=True):
         cache = Cache(tmp_path / "cache")
         # It pretends, so these tests change nothing on this machine.
         installer = packages.Installer(allowed=False, pretend=True)
         installer.can_install = can_install
         named = [{"name": str(n), **build} for n, build in enumerate(builds)]
         with cache.locked():
-            store, releases = Store(cache.store, cache.scratch), Releases(mirror, [cache.downloads])
+            store = Store(cache.store, cache.scratch)
+            releases = Releases(mirror, [cache.downloads], tags)
             return list(
                 Planner(cache, store, releases, installer).plan(named, PRESETS)["builds"].values()
             )
@@ -269,3 +270,87 @@ def test_a_damaged_download_is_refused_and_not_kept(plan, mirror, tmp_path):
     with pytest.raises(RefusedError, match="does not match its published checksum"):
         plan({"release": "18.2"}, mirror=mirror)
     assert not list((tmp_path / "cache").rglob("*.bz2*"))
+
+
+def test_optional_builds_are_made_all_or_none(plan, mirror):
+    needed, there = {"release": "19rc1"}, {"release": "18.2", "optional": True}
+    assert [build["version"] for build in plan(needed, there, mirror=mirror)] == ["19rc1", "18.2"]
+    gone = {"release": "18.3", "optional": True}
+    assert [build["version"] for build in plan(needed, there, gone, mirror=mirror)] == ["19rc1"]
+    with pytest.raises(RefusedError, match=r"unknown version 18\.3"):
+        plan({"release": "18.3"}, there, mirror=mirror)
+
+
+def test_a_beta_whose_tarball_is_gone_comes_from_its_tag(plan, mirror, repo):
+    for version, tag in (("19beta1", "REL_19_BETA1"), ("18rc1", "REL_18_RC1")):
+        git(write_tree(repo, version), "commit", "-qam", version)
+        git(repo, "tag", "-am", version, tag)
+    places = {"mirror": mirror, "tags": repo.as_uri()}
+    wanted = [{"release": version} for version in ("19beta1", "18rc1", "19beta2")]
+    builds = plan(*wanted, **places)
+    assert [(build["version"], build["source"]["ref"]) for build in builds] == [
+        ("19beta1", "REL_19_BETA1"),
+        ("18rc1", "REL_18_RC1"),
+        ("19beta2", None),
+    ]
+    with pytest.raises(RefusedError, match=r"(?s)unknown version 19beta9.*fetch REL_19_BETA9"):
+        plan({"release": "19beta9"}, **places)
+    shutil.rmtree(repo)
+    assert plan(*wanted, **places) == builds
+
+
+@pytest.mark.parametrize("server_filters", ["true", "false"])
+def test_a_url_takes_a_short_commit_id_or_an_ancestor(plan, repo, server_filters):
+    git(repo, "config", "uploadpack.allowFilter", server_filters)
+    first = git(repo, "rev-parse", "HEAD")
+    git(write_tree(repo, "19devel"), "commit", "-qam", "second")
+    builds = plan(*({"repository": repo.as_uri(), "ref": ref} for ref in (first[:7], "master~1")))
+    assert {(build["source"]["commit"], build["version"]) for build in builds} == {(first, "18.4")}
+    with pytest.raises(RefusedError, match="has no commit 0000000"):
+        plan({"repository": repo.as_uri(), "ref": "0000000"})
+
+
+def test_only_early_12_and_13_get_true_from_icu(plan, tmp_path):
+    early, late = ["12.0", "12.5", "13beta2", "13.1", "14devel"], ["12.6", "12.10", "13.10", "14.0"]
+    trees = [{"tree": str(write_tree(tmp_path / v, v))} for v in early + late]
+    flag = "-DU_DEFINE_FALSE_AND_TRUE=1"
+    got = [build["version"] for build in plan(*trees) if f"CPPFLAGS={flag}" in build["configure"]]
+    assert got == early
+    (own,) = plan({**trees[0], "configure_args": "CPPFLAGS=-DMINE"})
+    assert [w for w in own["configure"] if "CPPFLAGS" in w] == [f"CPPFLAGS=-DMINE {flag}"]
+
+
+def test_a_variable_of_configure_may_have_digits(plan, repo):
+    (build,) = plan({"tree": str(repo), "configure_args": "LZ4_CFLAGS='-I/opt/lz4 -DX'"})
+    assert "LZ4_CFLAGS=-I/opt/lz4 -DX" in build["configure"]
+
+
+def test_each_patch_to_client_code_is_recorded(plan, repo, tmp_path):
+    series = {
+        "server": ["src/backend/y.c", "src/bin/initdb/initdb.c", "src/bin/psql/t/001.pl"],
+        "clients": ["src/interfaces/libpq/fe-exec.c", "src/bin/pgbench/p.c", "src/test/x.c"],
+        "both": ["src/bin/psql/describe.c", "src/common/string.c"],
+    }
+    for name, paths in series.items():
+        for path in paths:
+            (repo / path).parent.mkdir(parents=True, exist_ok=True)
+            (repo / path).write_text("int changed;\n")
+        git(repo, "add", "-A")
+        git(repo, "commit", "-qm", name)
+        (tmp_path / name).write_text(git(repo, "format-patch", "-1", "--stdout"))
+    (repo / "src/bin/pgbench/p.c").write_text("int again;\n")
+    patches = [str(tmp_path / name) for name in series]
+    builds = plan(
+        {"repository": str(repo), "ref": "HEAD~3", "patches": patches}, {"tree": str(repo)}
+    )
+    patched, dirty = (
+        [
+            (change["name"], change["clients"], change["server"])
+            for change in build["client_changes"]
+        ]
+        for build in builds
+    )
+    assert patched == [("clients", ["libpq", "pgbench"], False), ("both", ["psql"], True)]
+    assert dirty == [("the uncommitted work", ["pgbench"], False)]
+    before, after = (build["clients"] for build in builds)
+    assert [name for name in before if before[name] != after[name]] == ["pgbench"]

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.differences import layout_may_matter, option_changes
+from pgbenchctl.analysis.checks import reach
+from pgbenchctl.analysis.differences import compiler_change, layout_may_matter, option_changes
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.model.run import Arm
@@ -22,6 +23,9 @@ def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
         )
     if changes := option_changes(arm, base):
         message = f"Build options differ from {base.name} to {arm.name}: {changes}."
+        if compiler_change(arm, base):
+            message += " Another compiler can be worth several percent. To use one for all "
+            message += "releases, add --build def."
         yield RunWarning(WarningCode.BUILDS_DIFFER, message)
 
 
@@ -64,30 +68,11 @@ def check_layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[RunWarning]:
         yield RunWarning(WarningCode.CODE_LAYOUT, message)
 
 
-def _sources(arm: Arm, base: Arm, runs_scripts: bool) -> Iterator[RunWarning]:
-    ours, theirs = arm.compiled, base.compiled
-    if not (ours and theirs):
-        return
-    asked_alike = (ours.source, ours.patches) == (theirs.source, theirs.patches)
-    if ours.key == theirs.key and not asked_alike:
-        message = (
-            f"{base.name} and {arm.name} differ in no file that is compiled: they are one build."
-        )
-        yield RunWarning(WarningCode.SAME_BUILD, message)
-    preloads = any(value for name, value in arm.settings.items() if name.endswith("_libraries"))
-    if ours.modules != theirs.modules and (runs_scripts or preloads):
-        yield RunWarning(
-            WarningCode.MODULE_LAYOUT,
-            f"{base.name} and {arm.name} differ in loadable modules, which are not relinked: in "
-            "PL/pgSQL or contrib, up to about 2% of a change may be code layout.",
-        )
-
-
 def check(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
     pairs = [(draft.arms[index], draft.arms[base]) for index, base in draft.pairs()]
     yield from _debugging_builds(draft.arms)
     for arm, base in pairs:
         yield from check_pair(arm, base)
-    for arm, base in pairs:
-        yield from _sources(arm, base, engine.runs_scripts)
+    for index, base_index in draft.pairs():
+        yield from reach.check_pair(draft, index, base_index, engine.runs_scripts)
     yield from check_layout(pairs)

@@ -13,6 +13,9 @@ _MOST_COMMITS_LISTED = 20
 _LONGEST_REASON = 210
 _WHY_A_RANGE = {
     Outcome.GRADUAL: "It came in more than one step",
+    Outcome.LAYOUT: (
+        "Code layout alone can make such a step, because code that differs was not relinked"
+    ),
     Outcome.UNTESTABLE: "The commits that could tell do not build or run",
     Outcome.UNCLEAR: "The measurements do not bear out a narrower answer",
 }
@@ -41,6 +44,11 @@ def summary(bisection: Bisection) -> str:
     test, ends = with_clients(bisection.test, bisection.clients, " with "), bisection.ends
     if not bisection.range:
         measured = f"On {test}, {_speed_clause(ends)}, in {counted(ends.rounds, 'round')}."
+        if bisection.outcome is Outcome.SAME_SERVER:
+            return (
+                "No commit: both ends run the same server code, and a change to a client, such as "
+                f"libpq or pgbench, is not measured. {measured}"
+            )
         if bisection.outcome is Outcome.NO_DIFFERENCE:
             return f"No commit: the ends are within {percent(NO_DIFFERENCE)}. {measured}"
         return (
@@ -57,8 +65,9 @@ def summary(bisection: Bisection) -> str:
             f"made {test} {direction}: {_figures(confirmation)} times the speed of its parent, "
             f"in {confirmation.rounds} fresh rounds. {whole_range}"
         )
+    opening = "No commit is blamed" if bisection.outcome is Outcome.LAYOUT else "No single commit"
     return (
-        f"No single commit: {test} became {direction} within "
+        f"{opening}: {test} became {direction} within "
         f"{_short(bisection.range.good)}..{_short(bisection.range.bad)}, "
         f"{counted(len(bisection.range.commits), 'commit')}. {_WHY_A_RANGE[bisection.outcome]}. "
         f"{whole_range}"

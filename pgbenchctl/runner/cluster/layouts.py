@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.plan import Plan, PlannedArm
+from pgbenchctl.model.server import InstalledKeys
 from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.host.workspace import Workspace
 
@@ -36,6 +37,7 @@ class BuildRecord:
     seconds: float
     incremental: bool
     relink: LinkKit
+    installed: InstalledKeys | None = None
 
 
 def build_record(arm: PlannedArm) -> BuildRecord:

@@ -22,6 +22,7 @@ def main() -> None:
             "presets": {"type": "dict", "required": True},
             "cache_dir": {"type": "str", "required": True},
             "mirror": {"type": "str", "required": True},
+            "tag_repository": {"type": "str", "required": True},
             "install_packages": {"type": "bool", "required": True},
             "inbox": {"type": "str"},
         },
@@ -45,7 +46,8 @@ def main() -> None:
                 held.enter_context(cache.locked())
                 store, downloads = Store(cache.store, cache.scratch), [cache.downloads]
             paths = receiving.ShippedPaths(store, parcel) if parcel else None
-            planner = Planner(cache, store, Releases(params["mirror"], downloads), installer, paths)
+            releases = Releases(params["mirror"], downloads, params["tag_repository"])
+            planner = Planner(cache, store, releases, installer, paths)
             plan = planner.plan(params["builds"], params["presets"])
     except BuildError as error:
         module.fail_json(msg=error.message, hint=error.hint, refused=error.refused, explained=True)

@@ -50,6 +50,10 @@ argument_specs:
           configure_args:
             type: str
             description: More options and variables for configure.
+          optional:
+            type: bool
+            description: >-
+              If the source or a tool for any optional build cannot be had, they are all left out.
           hint:
             type: str
             description: Advice to give if the release cannot be downloaded.
@@ -67,6 +71,12 @@ argument_specs:
         type: str
         default: https://ftp.postgresql.org/pub/source
         description: A URL that has vVERSION/postgresql-VERSION.tar.bz2 and its .sha256.
+      pg_build_tag_repository:
+        type: str
+        default: https://git.postgresql.org/git/postgresql.git
+        description: >-
+          A git URL that has the tag of a beta or release candidate whose tarball the mirror
+          lacks. If it is empty, such a release is refused.
       pg_build_install_packages:
         type: bool
         default: true

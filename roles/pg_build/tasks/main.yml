@@ -9,6 +9,7 @@
     presets: "{{ __pg_build_presets }}"
     cache_dir: "{{ pg_build_cache_dir }}"
     mirror: "{{ pg_build_mirror }}"
+    tag_repository: "{{ pg_build_tag_repository }}"
     install_packages: "{{ pg_build_install_packages }}"
     inbox: "{{ __pg_build_inbox.directory if __pg_build_ships else omit }}"
   register: pg_build_installed

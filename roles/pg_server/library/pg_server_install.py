@@ -186,7 +186,14 @@ def main() -> None:
             msg=f"cannot get PostgreSQL {server}: {error}",
             hint="check the network and the free space, or give the prefix of an installed server",
         )
-    module.exit_json(changed=bool(missing), servers=servers, not_prebuilt=not_prebuilt)
+    prebuilt = [
+        {"name": name, "release": each["version"], "optional": True}
+        for name, each in servers.items()
+        if each["source"] == "prebuilt"
+    ]
+    module.exit_json(
+        changed=bool(missing), servers=servers, prebuilt=prebuilt, not_prebuilt=not_prebuilt
+    )
 
 
 if __name__ == "__main__":

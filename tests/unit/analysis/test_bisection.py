@@ -20,8 +20,8 @@ from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 ROW = ("point-query", 1)
 
 
-def bisect(speeds, seed=0, broken=(), noise=0.015, fixed_layout=False, asked=None):
-    """`noise` is that of a ratio between two arms."""
+def bisect(speeds, seed=0, broken=(), noise=0.015, fixed_layout=False, asked=None, same=()):
+    """`noise` is that of a ratio between two arms. `same` has commits with one server."""
     rng = random.Random(seed)
 
     def measure(places, rounds, row):
@@ -33,7 +33,8 @@ def bisect(speeds, seed=0, broken=(), noise=0.015, fixed_layout=False, asked=Non
             [math.log(speeds[place]) + rng.gauss(0, noise / 2**0.5) for place in places]
             for _ in range(rounds)
         ]
-        return SweepSpeeds({ROW: draws}, fixed_layout=fixed_layout)
+        is_same = {places[0], places[-1]} <= set(same)
+        return SweepSpeeds({ROW: draws}, fixed_layout=fixed_layout, same_server=is_same)
 
     commits = [Commit(f"{n:02}" * 20, f"change {n}") for n in range(len(speeds))]
     return Search(commits, measure, 14, fixed_rounds=False).run()
@@ -94,6 +95,25 @@ def test_what_code_layout_could_explain_names_no_commit():
     assert bisect(step(5, 0.985), noise=0.002).commit
     found = bisect(step(5, 0.985), noise=0.002, fixed_layout=True)
     assert (found.commit, found.outcome) == (None, "unconfirmed")
+
+
+@pytest.mark.parametrize("size", [0.95, 1 / 1.12, 1.12])
+def test_a_step_that_dead_code_has_made_is_not_blamed_without_relinking(size):
+    found = bisect(step(5, size), fixed_layout=True)
+    assert (found.commit, found.outcome, span(found)) == (None, "layout", (4, 5))
+    assert "Code layout alone" in json.loads(render_json(found))["summary"]
+
+
+def test_a_step_beyond_code_layout_is_blamed_without_relinking():
+    assert bisect(step(5, 0.7), fixed_layout=True).commit == "05" * 20
+
+
+def test_a_commit_that_leaves_the_server_as_it_was_is_not_blamed():
+    found = bisect(step(5, 0.9), same={4, 5})
+    assert (found.commit, found.outcome, span(found)) == (None, "unclear", (0, 16))
+    found = bisect([1] * 17, same=range(17))
+    assert (found.commit, found.outcome) == (None, "same-server")
+    assert "same server code" in json.loads(render_json(found))["summary"]
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from pgbenchctl.analysis.diagnostics.bisection.speeds import sweep_speeds
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.options import EngineName
-from pgbenchctl.model.server import AppliedPatch, Compiled, Source
+from pgbenchctl.model.server import AppliedPatch, ClientChange, Compiled, InstalledKeys, Source
 from tests.rendering import render, summary_of
 from tests.synthetic import SCHEDULE, arm, report_of, report_on, run_of, steady, warnings_of
 
@@ -50,6 +51,100 @@ def test_warnings_about_builds(other, codes):
     report = report_of(SLIGHTLY_SLOWER, arms=[compiled("A"), other])
     assert set(warnings_of(report)) == codes
     assert ("may be code layout" in summary_of(report)) == any("layout" in code for code in codes)
+
+
+BASE = compiled("A", record={"installed": InstalledKeys("s", "m"), "clients": {"libpq": "1"}})
+UNREACHED = ("inconclusive", ("patch-not-reached",))
+
+
+def patched(server, modules="m", clients=(), changes_server=True, **fields):
+    """Its patch changes these clients, and leaves these hashes of what is installed."""
+    record = {
+        "patches": [AppliedPatch("x.patch", "00")],
+        "installed": InstalledKeys(server, modules),
+    }
+    record["clients"] = {"libpq": "2" if "libpq" in clients else "1"}
+    if clients:
+        record["client_changes"] = [ClientChange("x.patch", "00", clients, changes_server)]
+    return compiled("B", record=record | fields.pop("record", {}), **fields)
+
+
+def other_commit(server, **fields):
+    source = replace(BASE.compiled.source, commit="beef" * 10, tree="other")
+    record = {"source": source, "installed": InstalledKeys(server, "m"), "clients": {"libpq": "2"}}
+    return compiled("B", record=record, **fields)
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict", "said"),
+    [
+        (patched("new"), ("equivalent", ()), None),
+        (patched("s", clients=["libpq"], changes_server=False), UNREACHED, "differ in libpq"),
+        (patched("s"), UNREACHED, "code that this build leaves out"),
+        (patched("s", modules="new"), UNREACHED, "differ in loadable modules"),
+        (patched("new", clients=["libpq"]), UNREACHED, "x.patch changes libpq"),
+        # An earlier patch of the series, or a flag, changed the server.
+        (patched("new", clients=["psql"], changes_server=False), UNREACHED, "changes psql"),
+        (patched("new", clients=["psql"]), ("equivalent", ()), "x.patch changes psql"),
+        (other_commit("s"), UNREACHED, "differ in libpq"),
+        (other_commit("new"), ("equivalent", ()), "also differ in libpq"),
+        (other_commit("new", version="19.0"), ("equivalent", ()), None),
+        (patched("s", record={"key": "A"}), ("inconclusive", ("same-build",)), None),
+        # A run of an earlier release has only the hash of the binary.
+        (replace(patched("", record={"installed": None}), binary_sha256="A"), UNREACHED, "same"),
+    ],
+)
+def test_what_never_ran_is_not_equivalent(other, verdict, said):
+    report = report_of({"point-query": [steady(1)] * 2}, arms=[BASE, other])
+    result = report.tests[0].results[1]
+    assert (result.verdict, result.withheld) == verdict
+    assert result.interval
+    message = warnings_of(report).get("patch-not-reached")
+    assert said in message if said else not message
+
+
+def test_a_patch_to_a_client_is_not_equivalent_to_an_installed_server():
+    arms = [arm("A"), patched("s", clients=["pgbench"], changes_server=False)]
+    result = report_of({"point-query": [steady(1)] * 2}, arms=arms).tests[0].results[1]
+    assert (result.verdict, result.withheld) == UNREACHED
+
+
+@pytest.mark.parametrize(
+    ("other", "same_server", "fixed_layout"),
+    [
+        (other_commit("new"), False, False),
+        (other_commit("s"), True, False),
+        (other_commit("new", obstacle="LTO"), False, True),
+        (patched("s", modules="new", settings={"shared_preload_libraries": "x"}), False, True),
+    ],
+)
+def test_what_a_bisection_learns_of_two_builds(other, same_server, fixed_layout):
+    speeds = sweep_speeds(report_of(SLIGHTLY_SLOWER, arms=[BASE, other]), lambda row: True)
+    assert (speeds.same_server, speeds.fixed_layout) == (same_server, fixed_layout)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "said"),
+    [
+        ("x86_64-conda-linux-gnu-cc (conda-forge gcc 14.3.0-19) 14.3.0", "gcc 14.3.0"),
+        ("Debian clang version 14.0.6", "clang 14.0.6"),
+        ("gcc (GCC) 11.4.1 20230605 (Red Hat 11.4.1-2)", "gcc 11.4.1"),
+        ("gcc-12 (Debian 12.2.0-14+deb12u1) 12.2.0", None),
+        (None, None),
+    ],
+)
+def test_the_compilers_of_prebuilt_servers_are_compared(compiler, said):
+    arms = [
+        arm(name, banner=own and f"PostgreSQL 18.4 on x86_64-linux, compiled by {own}, 64-bit")
+        for name, own in (("A", "gcc (Debian 12.2.0-14) 12.2.0"), ("B", compiler))
+    ]
+    message = warnings_of(report_of(SLIGHTLY_SLOWER, arms=arms)).get("builds-differ")
+    assert f"compiler gcc 12.2.0 -> {said}." in message if said else not message
+
+
+def test_the_flag_that_early_releases_need_is_no_difference():
+    early = compiled("B", record={"configure": ["CPPFLAGS=-DU_DEFINE_FALSE_AND_TRUE=1"]})
+    assert not warnings_of(report_of(SLIGHTLY_SLOWER, arms=[compiled("A"), early]))
 
 
 def test_a_base_for_each_build():

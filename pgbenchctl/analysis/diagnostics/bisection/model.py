@@ -26,11 +26,13 @@ class Side(TextEnum):
 
 class Outcome(TextEnum):
     FOUND = "found"
-    # These three leave a range of commits.
+    # These four leave a range of commits.
     GRADUAL = "gradual"
+    LAYOUT = "layout"
     UNTESTABLE = "untestable"
     UNCLEAR = "unclear"
-    # These two leave nothing to search for.
+    # These three leave nothing to search for.
+    SAME_SERVER = "same-server"
     NO_DIFFERENCE = "no-difference"
     UNCONFIRMED = "unconfirmed"
 
@@ -45,6 +47,8 @@ class SweepSpeeds:
     problem: str | None = None
     # Without relinking, some of a change may be due to code layout.
     fixed_layout: bool = False
+    # The first and the last commit run the same server code.
+    same_server: bool = False
     # Rounded readings can have moved each row's log ratio this far.
     rounding: dict[RowKey, float] = field(default_factory=dict)
 

@@ -36,6 +36,9 @@ _MOST_UNCLEAR = 3
 _APART, _APART_ALPHA = 0.25, 0.01
 # An answer must account for at least this share of the difference between the ends.
 _EXPLAINED = 0.6
+# Dead code alone has made a scan 1.12 times as fast. A step must be surely beyond twice that
+# change, in either direction, before a commit with a fixed layout is named.
+_LARGEST_LAYOUT_FACTOR = 1.25
 
 
 @dataclass(frozen=True)
@@ -93,10 +96,18 @@ def _next_probe(probes: dict[int, Probe], low: int, high: int) -> int | None:
     return None
 
 
-def _outcome(sides_within_range: set[Side], is_confirmed: bool) -> Outcome:
+def _is_beyond_layout(step: CommitRatio) -> bool:
+    low, high = step.interval or (1, 1)
+    return low > _LARGEST_LAYOUT_FACTOR or high < 1 / _LARGEST_LAYOUT_FACTOR
+
+
+def _outcome(sides_within_range: set[Side], confirmed: Outcome) -> Outcome:
+    """Return the outcome, from the probes within the range and from what its ends showed."""
+    if confirmed is Outcome.LAYOUT:
+        return confirmed
     if Side.BETWEEN in sides_within_range:
         return Outcome.GRADUAL
-    if Side.UNCLEAR in sides_within_range or not is_confirmed:
+    if Side.UNCLEAR in sides_within_range or confirmed is Outcome.UNCLEAR:
         return Outcome.UNCLEAR
     return Outcome.UNTESTABLE if sides_within_range else Outcome.FOUND
 
@@ -143,6 +154,8 @@ class Search:
             p_values = {row: _p_value(rows[row], sweep.rounding.get(row, 0)) for row in rows}
             self._row = min(large or rows, key=p_values.__getitem__)
             self._ends = rows[self._row]
+            if sweep.same_server:
+                return Outcome.SAME_SERVER
             # Every sweep and every row is one more chance of a false alarm.
             if large and p_values[self._row] < stats.ALPHA / len(_SWEEP_SIZES) / len(rows):
                 return None
@@ -185,21 +198,26 @@ class Search:
         against_good = self._ratio(0, index, [probe - good for good, probe, _ in speeds])
         return Probe(commit.hash, commit.subject, side, against_good)
 
-    def _confirm(self, low: int, high: int) -> tuple[bool, CommitRatio | None]:
-        """Return whether the range holds most of the change, and the ratio of its ends.
+    def _confirm(self, low: int, high: int) -> tuple[Outcome, CommitRatio | None]:
+        """Return FOUND if the range's code holds most of the change, and the ratio of its ends.
 
         There is only one sweep, whose size is settled before it starts.
         """
         sweep = self._measure([low, high], self._rounds_for(_CONFIRMATION), self._row)
         if not (speeds := sweep.rows.get(self._row)):
-            return False, None
+            return Outcome.UNCLEAR, None
         log_ratios = [bad - good for good, bad in speeds]
         is_confirmed = (
             fmean(log_ratios) / fmean(self._ends) >= _EXPLAINED
             and _is_large(log_ratios, sweep)
             and _p_value(log_ratios, sweep.rounding.get(self._row, 0)) < stats.ALPHA
         )
-        return is_confirmed, self._ratio(low, high, log_ratios)
+        step = self._ratio(low, high, log_ratios)
+        if not is_confirmed or sweep.same_server:
+            return Outcome.UNCLEAR, step
+        if sweep.fixed_layout and not _is_beyond_layout(step):
+            return Outcome.LAYOUT, step
+        return Outcome.FOUND, step
 
     def _bisection(self, outcome: Outcome) -> Bisection:
         ends = self._ratio(0, self._last, self._ends)
@@ -218,10 +236,10 @@ class Search:
                 low = index
             elif probe.side is Side.BAD:
                 high = index
-        is_confirmed, confirmation = self._confirm(low, high)
+        confirmed, confirmation = self._confirm(low, high)
         sides = set(_sides_within(self._probes, low, high).values())
-        bisection = self._bisection(_outcome(sides, is_confirmed))
-        if not is_confirmed:
+        bisection = self._bisection(_outcome(sides, confirmed))
+        if confirmed is Outcome.UNCLEAR:
             # Much of the change is outside the range, or a probe was misjudged.
             low, high = 0, self._last
         good, *commits = self._commits[low : high + 1]

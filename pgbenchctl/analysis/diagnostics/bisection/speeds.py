@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.diagnostics.bisection.model import RowKey, Speeds, SweepSpeeds
+from pgbenchctl.analysis.differences import same_server_code
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.warning import RunWarning, WarningCode
@@ -55,9 +56,12 @@ def sweep_speeds(report: Report, is_wanted: Callable[[TestRow], bool]) -> SweepS
         else:
             rows.setdefault(key, []).extend(_speeds(row))
             rounding[key] = _rounding(row)
+    codes = {warning.code for warning in relevant_warnings(report)}
+    is_same = same_server_code(report.arms[-1], report.arms[0])
     return SweepSpeeds(
         {key: speeds for key, speeds in rows.items() if speeds and key not in errors},
         problem=next(iter(errors.values()), None),
-        fixed_layout=any(warning.code in _LAYOUT_CODES for warning in relevant_warnings(report)),
+        fixed_layout=bool(codes & _LAYOUT_CODES),
+        same_server=is_same and WarningCode.MODULE_LAYOUT not in codes,
         rounding=rounding,
     )

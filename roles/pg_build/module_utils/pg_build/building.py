@@ -5,7 +5,7 @@ import shutil
 import time
 from typing import Any
 
-from . import linkkit, programs
+from . import linkkit, parts, programs
 from .cache import RECORD, Cache, quiet_host
 from .recipes import PREFIX
 from .store import Store
@@ -26,6 +26,9 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
         record = {
             **{key: planned[key] for key in ("version", "cflags", "compiler")},
             "patches": [each["name"] for each in planned["patches"]],
+            "installed": parts.installed_keys(
+                staged, store.entries(planned["tree"]), cache.scratch
+            ),
             "relink": linkkit.make_kit(tree.source, staged),
             "incremental": tree.reused,
             "seconds": time.monotonic() - started,

@@ -20,6 +20,10 @@ class RefusedError(BuildError):
     refused = True
 
 
+class UnavailableError(RefusedError):
+    """The mirror does not give a release's tarball."""
+
+
 @contextmanager
 def refusing_unreadable(path: Path) -> Iterator[None]:
     try:

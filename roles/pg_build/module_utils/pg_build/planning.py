@@ -1,11 +1,13 @@
 """Turns the requested builds into trees, configure arguments and cache keys. Compiles nothing."""
 
 import base64
+import itertools
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import packages, patches, programs, recipes, sources
+from . import packages, parts, patches, programs, recipes, sources
 from .cache import Cache
 from .errors import RefusedError
 from .paths import LocalPaths, Paths, is_at_path, kind_of, source_name
@@ -30,9 +32,13 @@ class _Wanted:
     kind: str
     recipe: recipes.Recipe
     source: sources.Source
-    # With the patches.
-    tree: str
+    # The source's tree, and then the one after each patch.
+    trees: list[str]
     version: str
+
+    @property
+    def tree(self) -> str:
+        return self.trees[-1]
 
     @property
     def major(self) -> int:
@@ -62,17 +68,16 @@ class Planner:
         if kind_of(build) == "repository":
             return sources.from_commit(self._store, build["repository"], build.get("ref") or "HEAD")
         try:
-            file = self._releases.tarball(build["release"])
+            return self._releases.source(self._store, build["release"])
         except RefusedError as error:
             raise RefusedError(error.message, build.get("hint") or error.hint) from None
-        return sources.from_tarball(self._store, file)
 
-    def _patched(self, build: Json, tree: str) -> str:
-        onto = source_name(build)
+    def _patched(self, build: Json, tree: str) -> list[str]:
+        trees, onto = [tree], source_name(build)
         for patch in map(self._paths.patch, build.get("patches") or []):
-            tree = patches.apply(self._store, tree, patch, onto)
+            trees.append(patches.apply(self._store, trees[-1], patch, onto))
             onto = f"{source_name(build)} after {patch.name}"
-        return tree
+        return trees
 
     def _read(self, build: Json, recipe: recipes.Recipe) -> _Wanted:
         name = source_name(build)
@@ -80,7 +85,8 @@ class Planner:
             self._sources[name] = self._read_source(build)
         source = self._sources[name]
         sources.version_of(self._store, source.tree, name)
-        tree = self._patched(build, source.tree)
+        trees = self._patched(build, source.tree)
+        tree = trees[-1]
         version = sources.version_of(self._store, tree, name)
         edited = set(self._store.changed(source.committed_tree or source.tree, tree))
         if edited & {"configure.ac", "configure.in"} and "configure" not in edited:
@@ -90,7 +96,7 @@ class Planner:
                 "run autoconf, and include the new configure",
             )
         recipes.check_options(recipe, self._store.read(tree, "configure"), name)
-        return _Wanted(build, kind_of(build), recipe, source, tree, version)
+        return _Wanted(build, kind_of(build), recipe, source, trees, version)
 
     def _with_shipped_output(self, wanted: list[_Wanted]) -> list[_Wanted] | None:
         """Where the generators cannot be had: the tarballs with their generated files, if valid.
@@ -111,7 +117,7 @@ class Planner:
             if "src/backend/parser/gram.c" not in self._store.entries(source.tree):
                 return None
             shipped.append(
-                replace(each, source=source, tree=self._patched(each.build, source.tree))
+                replace(each, source=source, trees=self._patched(each.build, source.tree))
             )
         return shipped
 
@@ -138,7 +144,7 @@ class Planner:
         return {
             "kind": each.kind,
             "location": each.build[each.kind],
-            "ref": each.build.get("ref"),
+            "ref": each.build.get("ref") or source.tag,
             "commit": source.commit,
             "uncommitted_changes": source.committed_tree is not None,
             "tarball_sha256": source.sha256,
@@ -153,6 +159,23 @@ class Planner:
         usable = len(diff) <= _LARGEST_DIFF_BYTES and b"\nBinary files " not in diff
         return base64.b64encode(diff).decode() if usable else None
 
+    def _client_changes(self, each: _Wanted) -> list[Json]:
+        """The patches that change client code. Uncommitted changes count as one."""
+        applied = map(self._paths.patch, each.build.get("patches") or [])
+        steps = [
+            (patch.name, patch.sha256, *trees)
+            for patch, trees in zip(applied, itertools.pairwise(each.trees), strict=True)
+        ]
+        if committed := each.source.committed_tree:
+            steps.append(("the uncommitted work", each.source.tree, committed, each.source.tree))
+        changes = []
+        for name, content, before, after in steps:
+            paths = self._store.changed(before, after)
+            if clients := sorted(set(filter(None, map(parts.client_of, paths)))):
+                also = any(map(parts.is_server, paths))
+                changes.append({"name": name, "id": content, "clients": clients, "server": also})
+        return changes
+
     def _describe(self, each: _Wanted, wanted: list[_Wanted], shipped: bool) -> Json:
         recipe = each.recipe
         if recipe.cc[0] in self._installer.installed and not packages.is_present(recipe.cc[0]):
@@ -160,7 +183,8 @@ class Planner:
             toolchain = recipes.Toolchain(recipe.cc, "", [])
         else:
             toolchain = recipes.probe(recipe, self._store.scratch)
-        configure = recipes.configure_arguments(recipe, toolchain.cc, self._features(each, wanted))
+        features = self._features(each, wanted)
+        configure = recipes.configure_arguments(recipe, toolchain.cc, features, each.version)
         generators = [
             programs.text(programs.attempt(n, "--version").stdout) for n in ("bison", "flex")
         ]
@@ -183,6 +207,8 @@ class Planner:
             "key": key,
             "tools": tools,
             "modules": programs.short_key({p: e for p, e in files.items() if _MODULE.fullmatch(p)}),
+            "clients": parts.client_keys(files),
+            "client_changes": self._client_changes(each),
             "tree": each.tree,
             "source": self._source_record(each),
             "patches": [
@@ -195,7 +221,7 @@ class Planner:
             "configure": configure,
         }
 
-    def plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
+    def _plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
         if len({build["name"] for build in builds}) < len(builds):
             raise RefusedError("two builds have the same name")
         chosen = [recipes.read_recipe(build, presets) for build in builds]
@@ -220,7 +246,7 @@ class Planner:
             [name for name in compilers if re.fullmatch(r"(gcc|clang)(-\d+)?", name)]
             + ["make", "libc6-dev", *(() if shipped else packages.GENERATORS), *libraries]
             + ["pkg-config"] * bool(set(libraries) - {"zlib1g-dev"}),
-            compilers[0],
+            compilers[0] if compilers else "cc",
         )
         described = [self._describe(each, wanted, bool(shipped)) for each in wanted]
         missing = {each["key"]: each for each in reversed(described) if not each["cached"]}
@@ -230,3 +256,11 @@ class Planner:
             "missing": [each for each in described if missing.get(each["key"]) is each],
             "uncommitted": {name: diff for name, diff in uncommitted.items() if diff},
         }
+
+    def plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
+        """The optional builds are made all or none, so that they stay like each other."""
+        required = [build for build in builds if not build.get("optional")]
+        if required != builds:
+            with suppress(RefusedError):
+                return self._plan(builds, presets)
+        return self._plan(required, presets)

@@ -16,9 +16,14 @@ LITERAL = re.compile(r"[\w@%+=:,./-]+", re.ASCII)
 PREFIX = "/usr/local/pgsql"
 _ALWAYS = (f"--prefix={PREFIX}", "--enable-debug", "--enable-depend", "--without-readline")
 _OPTION = re.compile(r"--(with|without|enable|disable)-([\w-]+)(=.*)?")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*=")
 # The role's own: an incremental build and a movable install rest on them.
 _RESERVED = re.compile(r"--\w+-(depend|rpath|option-checking)\b.*|(CC|CFLAGS|LDFLAGS)=.*")
 _LAST_STANDARD_BEFORE_C23 = 201710
+# These use ICU's TRUE, which it defines only on request since its version 68. The use went in
+# November 2020, and a commit has the version of the release before it.
+_NEEDS_TRUE_FROM_ICU = re.compile(r"(12\.[0-5]|13\.[01]|1[23](devel|beta\d+|rc\d+)|14devel)")
+_TRUE_FROM_ICU = "-DU_DEFINE_FALSE_AND_TRUE=1"
 
 
 def _words(what: str, text: str) -> list[str]:
@@ -28,7 +33,7 @@ def _words(what: str, text: str) -> list[str]:
         raise RefusedError(f"{what}: {str(error).lower()}") from None
     for word in words:
         if not all(LITERAL.fullmatch(part) for part in word.split()) or (
-            " " in word and not re.match(r"[A-Z_]+=", word)
+            " " in word and not _VARIABLE.match(word)
         ):
             raise RefusedError(
                 f"{what}: cannot use {word!r}, because make would hand it to a shell",
@@ -60,7 +65,9 @@ def read_recipe(build: dict[str, Any], presets: dict[str, dict[str, str]]) -> Re
 
     options = _words("configure_args", build.get("configure_args") or "")
     for option in options:
-        if _RESERVED.fullmatch(option) or not re.match(rf"{_OPTION.pattern}$|[A-Z_]+=", option):
+        if _RESERVED.fullmatch(option) or not (
+            _OPTION.fullmatch(option) or _VARIABLE.match(option)
+        ):
             raise RefusedError(
                 f"configure_args: {option} is not allowed",
                 "it takes --with and --enable options, their opposites, and variables such as "
@@ -137,7 +144,19 @@ def probe(recipe: Recipe, scratch: Path) -> Toolchain:
     return Toolchain(cc, versions[0], identity + [_cpu()] * native)
 
 
-def configure_arguments(recipe: Recipe, cc: list[str], features: dict[str, bool]) -> list[str]:
+def _with_preprocessor_flag(options: list[str], flag: str) -> list[str]:
+    """configure keeps only the last value of a variable."""
+    given = [option for option in options if option.startswith("CPPFLAGS=")]
+    others = [option for option in options if option not in given]
+    return [*others, f"{given[-1]} {flag}" if given else f"CPPFLAGS={flag}"]
+
+
+def configure_arguments(
+    recipe: Recipe, cc: list[str], features: dict[str, bool], version: str
+) -> list[str]:
+    options = recipe.options
+    if features["icu"] and _NEEDS_TRUE_FROM_ICU.fullmatch(version):
+        options = _with_preprocessor_flag(options, _TRUE_FROM_ICU)
     switches = [
         f"--{'with' if on else 'without'}-{name}"
         for name, on in features.items()
@@ -145,4 +164,4 @@ def configure_arguments(recipe: Recipe, cc: list[str], features: dict[str, bool]
     ]
     variables = {"CC": cc, "CFLAGS": recipe.cflags, "LDFLAGS": recipe.ldflags}
     assignments = [f"{name}={' '.join(words)}" for name, words in variables.items() if words]
-    return [*_ALWAYS, *switches, *recipe.options, *assignments]
+    return [*_ALWAYS, *switches, *options, *assignments]

@@ -1,4 +1,4 @@
-"""Release tarballs from a mirror of the PostgreSQL project's source directory."""
+"""The source of releases, from a mirror of the PostgreSQL project's source directory."""
 
 import http.client
 import re
@@ -7,8 +7,9 @@ import urllib.request
 from pathlib import Path
 from typing import IO
 
-from . import programs
-from .errors import RefusedError
+from . import programs, sources
+from .errors import RefusedError, UnavailableError
+from .store import Store
 
 _TIMEOUT_SECONDS = 30
 _VERSION = r"\d+(?:\.\d+|beta\d+|rc\d+)"
@@ -21,8 +22,12 @@ def _order(version: str) -> tuple[int, int]:
 
 
 class Releases:
-    def __init__(self, mirror: str, directories: list[Path]) -> None:
-        """Downloads go to the first directory, and are looked for in all."""
+    def __init__(self, mirror: str, directories: list[Path], repository: str = "") -> None:
+        """Downloads go to the first directory, and are looked for in all.
+
+        The repository has the tags of betas and release candidates, which mirrors drop.
+        """
+        self._repository = repository
         self._mirror = mirror.rstrip("/")
         self._directories = directories
 
@@ -32,9 +37,9 @@ class Releases:
         )
         return response
 
-    def _unavailable(self, version: str, reason: object) -> RefusedError:
+    def _unavailable(self, version: str, reason: object) -> UnavailableError:
         shown = re.sub(r"//[^/]*@", "//", self._mirror)
-        return RefusedError(
+        return UnavailableError(
             f"unknown version {version}: cannot get its source from {shown}: "
             f"{getattr(reason, 'reason', reason)}",
             "check the version, choose another --mirror, or give a tarball",
@@ -54,8 +59,7 @@ class Releases:
             return str(max(matching, key=_order))
         raise self._unavailable(major, reason)
 
-    def tarball(self, wanted: str) -> Path:
-        version = self.newest(wanted) if wanted.isdecimal() else wanted
+    def tarball(self, version: str) -> Path:
         if not re.fullmatch(_VERSION, version):
             raise RefusedError(
                 f"unknown version {version}: no release has such a number",
@@ -82,3 +86,20 @@ class Releases:
             raise self._unavailable(version, error) from None
         finally:
             partial.unlink(missing_ok=True)
+
+    def source(self, store: Store, wanted: str) -> sources.Source:
+        version = self.newest(wanted) if wanted.isdecimal() else wanted
+        prerelease = re.fullmatch(r"(\d+)((?:beta|rc)\d+)", version)
+        if not (prerelease and self._repository):
+            return sources.from_tarball(store, self.tarball(version))
+        tag = f"REL_{prerelease[1]}_{prerelease[2].upper()}"
+        if tree := store.recall(f"tag-{tag}"):
+            return sources.Source(tree, tag=tag)
+        try:
+            return sources.from_tarball(store, self.tarball(version))
+        except UnavailableError as gone:
+            try:
+                tree = sources.from_commit(store, self._repository, tag).tree
+            except RefusedError as error:
+                raise RefusedError(f"{gone.message}\n{error.message}", gone.hint) from None
+        return sources.Source(store.remember(f"tag-{tag}", tree), tag=tag)

@@ -13,6 +13,8 @@ from .store import Store, names
 OLDEST_MAJOR = 12
 _SOURCE_DIRECTORIES = ["config", "contrib", "doc", "src"]
 _LARGEST_TOP_FILE_BYTES = 2**21
+# A server of git knows only whole names: not a short commit id, nor an ancestor such as master~3.
+_NEEDS_HISTORY = re.compile(r"[0-9a-fA-F]{4,39}|.*[~^].*")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Source:
     committed_tree: str | None = None
     tarball: Path | None = None
     sha256: str | None = None
+    # Of a release that came from its tag, for want of a tarball.
+    tag: str | None = None
 
 
 def _files_of(store: Store, directory: Path, *, ignored_too: bool) -> list[str]:
@@ -92,20 +96,37 @@ def _copy_tree(store: Store, repository: Path, tree: str) -> str:
     return tree
 
 
-def _from_url(store: Store, url: str, ref: str) -> Source:
-    if tree := store.recall(f"commit-{programs.short_key(ref)}"):
-        return Source(tree, ref)
+def _ask_server(url: str, ref: str, *words: str) -> None:
     # The user's proxies, keys and git configuration apply to this one command.
     env = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
-    env["GIT_TERMINAL_PROMPT"] = "0"
+    done = programs.attempt("git", *words, env=env | {"GIT_TERMINAL_PROMPT": "0"})
+    if done.returncode:
+        raise RefusedError(
+            f"cannot fetch {ref} from {url}: {programs.text(done.stderr).splitlines()[0]}",
+            "check the URL and the branch, tag or commit; or clone it and give the clone",
+        )
+
+
+def _whole_id(store: Store, url: str, ref: str) -> str:
+    """Looks it up in a clone of the commits alone, without their files."""
+    with tempfile.TemporaryDirectory(dir=store.scratch) as clone:
+        _ask_server(url, ref, "clone", "--quiet", "--bare", "--filter=tree:0", "--", url, clone)
+        try:
+            return _resolve(Path(clone), f"{ref}^{{commit}}")
+        except BuildError:
+            raise RefusedError(
+                f"{url} has no commit {ref}, or more than one", "check it, or give more digits"
+            ) from None
+
+
+def _from_url(store: Store, url: str, ref: str) -> Source:
+    if _NEEDS_HISTORY.fullmatch(ref):
+        ref = _whole_id(store, url, ref)
+    if tree := store.recall(f"commit-{programs.short_key(ref)}"):
+        return Source(tree, ref)
     with tempfile.TemporaryDirectory(dir=store.scratch) as name:
         programs.run("git", "init", "--quiet", "--bare", name)
-        fetch = ("git", "--git-dir", name, "fetch", "--quiet", "--depth=1", "--", url, ref)
-        if (done := programs.attempt(*fetch, env=env)).returncode:
-            raise RefusedError(
-                f"cannot fetch {ref} from {url}: {programs.text(done.stderr).splitlines()[0]}",
-                "give a branch, a tag or a whole commit id; or clone it and give the clone",
-            )
+        _ask_server(url, ref, "--git-dir", name, "fetch", "--quiet", "--depth=1", "--", url, ref)
         source = from_commit(store, name, "FETCH_HEAD")
     store.remember(f"commit-{programs.short_key(source.commit)}", source.tree)
     return source
