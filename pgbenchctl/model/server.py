@@ -42,6 +42,8 @@ class InstalledKeys:
 
     server: str
     modules: str
+    # A header can move the functions of PL/pgSQL, which every database has.
+    plpgsql_layout: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

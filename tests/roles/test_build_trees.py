@@ -21,7 +21,9 @@ include Makefile.global
 FLEXFLAGS = 1
 .PHONY: all
 all: product
-product: a_srv.o a.bc scan.c bki-stamp ; cat a_srv.o a.bc scan.c bki > $@
+product: a_srv.o a.bc scan.c bki-stamp initdb ; cat a_srv.o a.bc scan.c bki initdb > $@
+initdb: backend/scan.l | libport.a ; cp libport.a $@ && chmod +x $@
+libport.a: port/path.c ; cp $< $@
 a_srv.o: common/a.c ; gcc -E -P $< > $@
 a.bc: backend/like.c ; gcc -E -P $< > $@
 scan.c: backend/scan.l ; echo flex $(FLEXFLAGS) > $@
@@ -33,6 +35,7 @@ bki-stamp: backend/scan.l ; cat include/encodings.h > bki && touch $@
     "src/backend/like.c": '#include "like_match.c"\n',
     "src/backend/like_match.c": "match 1\n",
     "src/backend/scan.l": "",
+    "src/port/path.c": "path 1\n",
 }
 
 
@@ -53,15 +56,7 @@ def compiled(directory, files):
     return tree.reused, (tree.source / "src/product").read_text()
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "src/include/memutils.h",
-        "src/include/encodings.h",
-        "src/backend/like_match.c",
-        "src/Makefile",
-    ],
-)
+@pytest.mark.parametrize("path", [path for path, text in SOURCE.items() if " 1\n" in text])
 def test_a_kept_tree_gives_what_a_clean_one_does(tmp_path, path):
     _, before = compiled(tmp_path / "kept", SOURCE)
     changed = SOURCE | {path: SOURCE[path].replace(" 1\n", " 2\n")}
@@ -88,6 +83,6 @@ def test_the_installed_hashes_follow_only_what_a_server_can_run(tmp_path):
 
     assert changed("bin/postgres", code) == changed("share/postgres.bki", code) == ["server"]
     assert changed(initdb="2") == ["server"]
-    assert changed("lib/plpgsql.so", code) == ["modules"]
+    assert changed("lib/plpgsql.so", code) == ["plpgsql_layout", "modules"]
     assert changed("share/extension/plpgsql--1.0.sql", code) == ["modules"]
     assert changed("bin/postgres", "/* a comment */\n") == changed("lib/libpq.so", code) == []

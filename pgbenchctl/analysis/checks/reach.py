@@ -16,10 +16,13 @@ _ONE_CLIENT = "Only servers are compared, never the arms' own clients"
 
 
 def _modules_differ(ours: Compiled, theirs: Compiled) -> bool:
-    # Where the servers differ, a header alone changes some module, with next to no effect on it.
-    if ours.installed and theirs.installed and ours.installed.server == theirs.installed.server:
-        return ours.installed.modules != theirs.installed.modules
-    return ours.modules != theirs.modules
+    new, old = ours.installed, theirs.installed
+    if not (new and old):
+        return ours.modules != theirs.modules
+    if new.server == old.server:
+        return new.modules != old.modules
+    # Nearly any header changes some installed module, so the sources say more here.
+    return ours.modules != theirs.modules or new.plpgsql_layout != old.plpgsql_layout
 
 
 def _may_load_modules(arms: tuple[Arm, Arm], runs_scripts: bool) -> bool:

@@ -116,6 +116,15 @@ def test_a_patch_to_a_client_is_not_equivalent_to_an_installed_server():
         (other_commit("s"), True, False),
         (other_commit("new", obstacle="LTO"), False, True),
         (patched("s", modules="new", settings={"shared_preload_libraries": "x"}), False, True),
+        (
+            patched(
+                "new",
+                record={"installed": InstalledKeys("new", "new", plpgsql_layout="moved")},
+                settings={"shared_preload_libraries": "x"},
+            ),
+            False,
+            True,
+        ),
     ],
 )
 def test_what_a_bisection_learns_of_two_builds(other, same_server, fixed_layout):

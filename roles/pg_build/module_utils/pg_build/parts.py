@@ -51,8 +51,13 @@ def _data(prefix: Path, files: list[Path]) -> dict[str, str]:
     return {str(file.relative_to(prefix)): programs.sha256(file) for file in files}
 
 
+def _layout(library: Path) -> str:
+    """A hash of where its functions lie."""
+    return programs.short_key(programs.text(programs.run("nm", "--defined-only", library)))
+
+
 def installed_keys(prefix: Path, files: dict[str, str], scratch: Path) -> dict[str, str]:
-    """A hash of all that the server runs in any case, and one of the modules that it may load.
+    """Hashes of all that the server runs in any case, and of the modules that it may load.
 
     They are of the install, so a change to code that this configuration leaves out changes neither.
     """
@@ -66,5 +71,6 @@ def installed_keys(prefix: Path, files: dict[str, str], scratch: Path) -> dict[s
     own_data = [path for path in shared if path.parent.name != "extension" and path.suffix != ".mo"]
     return {
         "server": programs.short_key(own_code, _data(prefix, own_data), initdb),
+        "plpgsql_layout": _layout(prefix / "lib/plpgsql.so"),
         "modules": programs.short_key(code, _data(prefix, extensions)),
     }

@@ -22,10 +22,6 @@ _BUILD_SYSTEM = re.compile(
     r"|src/include/[^/]*\.in|src/.*\.mk(?<!nls\.mk)|src/(backend|common|include|tools)/.*\.p[lm]"
 )
 _MAKEFILE = re.compile(r"(GNUmakefile|Makefile.*|.*\.mk(?<!nls\.mk))")
-# make does not know all that these are made from. The server's copy of an object in src/common or
-# src/port follows only the headers of the clients' copy, and the generators behind the stamps read
-# headers that their rules leave out.
-_UNFOLLOWED = ("*_srv.o", "*_shlib.o", "*-stamp")
 _HARMLESS_TO_UNFOLLOWED = re.compile(r"doc/.*|(contrib|src/(backend|bin|interfaces|pl|test))/.*\.c")
 # LLVM's bitcode follows nothing that its source includes.
 _BITCODE = "*.bc"
@@ -33,6 +29,18 @@ _BITCODE = "*.bc"
 MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
 _CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program|No space left"
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
+
+
+def _is_unfollowed(product: Path) -> bool:
+    """Whether make knows only some of what it is made from.
+
+    The server's copy of an object in src/common or src/port follows only the headers of the
+    clients' copy. The generators behind the stamps read headers that their rules leave out.
+    Programs and shared libraries do not follow the static libraries that they link.
+    """
+    if product.is_symlink():
+        return False
+    return product.name.endswith(("_srv.o", "_shlib.o", "-stamp")) or os.access(product, os.X_OK)
 
 
 class WorkTree:
@@ -112,11 +120,13 @@ class WorkTree:
         for makefile in (Path(path) for path in changed if _MAKEFILE.fullmatch(Path(path).name)):
             for product in self._products(self.source / makefile.parent) - configured:
                 (self.source / product).unlink()
-        is_harmless = all(map(_HARMLESS_TO_UNFOLLOWED.fullmatch, changed))
-        for pattern in (_BITCODE,) if is_harmless else (_BITCODE, *_UNFOLLOWED):
-            for file in self.source.rglob(pattern):
-                # Under .SECONDARY, make would not miss a deleted one while its library is there.
-                os.utime(file, (1, 1))
+        stale = list(self.source.rglob(_BITCODE))
+        if not all(map(_HARMLESS_TO_UNFOLLOWED.fullmatch, changed)):
+            products = [self.source / path for path in self._products(self.source) - configured]
+            stale += filter(_is_unfollowed, products)
+        for file in stale:
+            # Under .SECONDARY, make would not miss a deleted one while its library is there.
+            os.utime(file, (1, 1))
 
     def _failure(self, name: str, output: str) -> BuildError:
         lines = output.splitlines()
