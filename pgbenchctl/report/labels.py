@@ -48,11 +48,18 @@ def rate_text(value: float | None) -> str:
     return f"{value:.4g}" if value >= 0.1 else f"{value:.{3 if value >= 0.001 else 2}g}"
 
 
+def fitted_text(value: float, width: int) -> str:
+    """Return the value rounded to three decimals, or to as many as fit in that width."""
+    texts = (f"{value:.{decimals}f}" for decimals in (3, 2, 1))
+    return next((text for text in texts if len(text) <= width), f"{value:.0f}")
+
+
 def ratio_text(value: float | None) -> str:
-    """Return the ratio in five characters, from 0.001 to 99999."""
+    """Return the ratio in five characters."""
     if not value:
         return "-"
-    return f"{value:.3f}"[:5].rstrip(".") if value < 1e5 else f"{value:.0e}"
+    text = fitted_text(value, 5)
+    return text if float(text) and len(text) <= 5 else f"{value:.0e}"
 
 
 def figure_text(value: float | None, digits: int = 3) -> str:

@@ -163,7 +163,7 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
         Fact.SCAN_RATE: OF_ALL_CLIENTS if row.unit == "rows/s" else None,
         Fact.SCHEDULE: f"interleaved among {len(report.arms)}" if interleaved else row.schedule,
         "suite": options.suite,
-        "memory limit": f"{options.memory_limit // MB} MB" if options.memory_limit else NONE,
+        "memory limit": f"{options.memory_limit / MB:.0f} MB" if options.memory_limit else NONE,
     }
     return known_facts(conditions | (_host_conditions(report.host) if report.host else {}))
 

@@ -8,7 +8,14 @@ from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table, columns
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.formats.text import WIDTH
-from pgbenchctl.report.labels import GROUP_MEAN, SIGNS, pair_title, rate_text, ratio_text
+from pgbenchctl.report.labels import (
+    GROUP_MEAN,
+    SIGNS,
+    fitted_text,
+    pair_title,
+    rate_text,
+    ratio_text,
+)
 from pgbenchctl.report.sections import setup
 from pgbenchctl.wording import with_clients
 
@@ -20,9 +27,9 @@ _LONGEST_NAME = 34
 
 def _value_text(row: TestRow, arm: int) -> str:
     value = row.results[arm].value
-    if row.statement and value is not None:
+    if row.unit == "ms" and value is not None:
         # pgbench prints no more than three decimals.
-        return f"{value:.3f}"[:7].rstrip(".") if value < 1e7 else f"{value:.0f}"
+        return fitted_text(value, 7)
     return rate_text(value)
 
 
