@@ -87,6 +87,7 @@ class WarningCode(TextEnum):
     TEST_UNMATCHED = "test-unmatched"
     TEST_ASSUMED = "test-assumed"
     CONDITIONS_DIFFER = "conditions-differ"
+    SETUPS_DIFFER = "setups-differ"
     RUNS_KEPT_APART = "runs-kept-apart"
     RATE_LIMITED = "rate-limited"
 
