@@ -19,5 +19,7 @@ def run(flags: dict[str, object]) -> int:
     if errors:
         say(f"The run may still be going on {', '.join(errors)}. Cancel it again later.")
         return SweepError.exit_status
-    say(f"Stopped. {command('resume', writer.path)} would go on from there.")
+    # The runs of `explain` and `calibrate` cannot be resumed.
+    resuming = f" {command('resume', writer.path)} would go on from there."
+    say("Stopped." if writer.manifest.command else f"Stopped.{resuming}")
     return 0

@@ -5,6 +5,7 @@ from pathlib import Path
 from pgbenchctl.cli import requests
 from pgbenchctl.cli.report import deliver, output_options
 from pgbenchctl.control.comparisons import report_of_run, report_of_sources
+from pgbenchctl.importers.overwriting import check_output
 from pgbenchctl.importers.paths import read_paths
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError
@@ -18,9 +19,8 @@ def run(flags: dict[str, object]) -> int:
     if "" in given:
         raise InputError("a PATH is empty", "check the variables in the command")
     paths = [Path(text) for text in given]
-    if output and Path(str(output)).resolve() in [path.resolve() for path in paths]:
-        problem = f"-o: {output} is one of the inputs, and was not changed"
-        raise InputError(problem, "choose another")
+    if output:
+        check_output(Path(str(output)), paths, options.format)
     sources = read_paths(paths)
     if len(sources) == 1 and isinstance(sources[0], StoredRun):
         stored = sources[0].run

@@ -8,6 +8,7 @@ from pgbenchctl.cli import requests
 from pgbenchctl.control import reports
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.experiment.validation import parse_flags
+from pgbenchctl.importers.overwriting import check_output
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.results.reader import finished_run
@@ -36,8 +37,10 @@ def deliver(report: Report, options: ReportOptions, output: object, run: Path | 
 
 
 def run(flags: dict[str, object]) -> int:
-    output_options(flags)
+    format_name, output = output_options(flags).format, flags.get("output")
     path = Path(str(flags["run"]))
+    if output:
+        check_output(Path(str(output)), [path], format_name)
     stored = finished_run(path)
     options = requests.report_options(flags, stored.options)
-    return deliver(report_of_run(stored, options), options, flags.get("output"), path)
+    return deliver(report_of_run(stored, options), options, output, path)

@@ -52,9 +52,13 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
             say("No round finished.")
         return 0
     report = report_of_run(run, options)
-    store_report(writer, report, options)
-    if printed:
-        print_report(report, options, already_shown=[warning.message for warning in run.warnings])
+    try:
+        store_report(writer, report, options)
+    finally:
+        # A full disk must not keep the answer from the user.
+        if printed:
+            shown = [warning.message for warning in run.warnings]
+            print_report(report, options, already_shown=shown)
     if (page := store_page(writer, report)) and printed:
         say(f"Report with charts: {page}")
     codes = {warning.code for pool in report.pools() for warning in pool.warnings}

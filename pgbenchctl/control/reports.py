@@ -1,14 +1,15 @@
 """This module prints a report, or writes it to a file."""
 
+import os
 import sys
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import command, say
 from pgbenchctl.engines.registry import ENGINES
-from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.report import render, render_workbook
 from pgbenchctl.results.experiment_files import read_experiment
@@ -31,6 +32,19 @@ def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
             say(f"warning: {message}")
 
 
+def _print(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try to write the rest as it exits, and complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        problem = f"cannot write the report to standard output: {error.strerror}"
+        hint = "send it elsewhere; `pgbenchctl report` prints a run's report again"
+        raise SweepError(problem, hint) from None
+
+
 def print_report(
     report: Report,
     options: ReportOptions,
@@ -40,7 +54,7 @@ def print_report(
     # Text and Markdown include the warnings, so a terminal would show them twice.
     if options.format not in ("text", "markdown") or not sys.stdout.isatty():
         _show_warnings(report, already_shown)
-    print(_render(report, options.format, options.hardware, run), end="", flush=True)
+    _print(_render(report, options.format, options.hardware, run))
 
 
 def write_report(report: Report, options: ReportOptions, output: str, run: Path | None) -> None:
@@ -54,7 +68,8 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
     try:
         Path(output).write_bytes(content)
     except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from None
+        hint = "give -o a file in a folder that you may write to, on a disk with room"
+        raise InputError(f"cannot write {output}: {error.strerror}", hint) from None
 
 
 def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> None:
@@ -64,9 +79,11 @@ def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> N
 
 def store_and_print(stem: Path, text: str, json: str, format_name: str) -> None:
     """Keep both forms of what `explain`, `calibrate` or `bisect` found, and print one."""
-    write_whole(stem.with_suffix(".txt"), text)
-    write_whole(stem.with_suffix(".json"), json)
-    print(json if format_name == "json" else text, end="", flush=True)
+    try:
+        write_whole(stem.with_suffix(".txt"), text)
+        write_whole(stem.with_suffix(".json"), json)
+    finally:
+        _print(json if format_name == "json" else text)
 
 
 def store_page(writer: RunWriter, report: Report) -> Path | None:
@@ -77,6 +94,7 @@ def store_page(writer: RunWriter, report: Report) -> Path | None:
     # Hours of measuring must still end in a report and an exit status.
     except Exception as error:
         say(f"warning: {path} was not written: {type(error).__name__}: {error}")
+        say(f"  hint: {command('report', writer.path)} with -o FILE.html writes it elsewhere")
         # An earlier page would show fewer rounds.
         with suppress(OSError):
             path.unlink()

@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import os
 import quopri
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pgbenchctl.importers.screening import ScreenedStream
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.units import GB
 from pgbenchctl.textfile import GZIP_MAGIC, PLAIN_SPACES, detect_encoding
@@ -49,7 +51,13 @@ def _decoded_lines(path: Path) -> Iterator[str]:
         f"{printable(path)} is not text: it has NUL bytes",
         "unpack it first; only gzip is read as it is",
     )
+    too_large = InputError(
+        f"{printable(path)} has more than {LARGEST_GB} GB of text",
+        "give pgbench's summary, or a log made with --aggregate-interval",
+    )
     with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size > LARGEST_GB * GB:
+            raise too_large
         unpacked = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
         stream = io.BufferedReader(unpacked, _HEAD_BYTES)
         # The head is cut at a line's end, because half a character would not look like UTF-8.
@@ -57,17 +65,15 @@ def _decoded_lines(path: Path) -> Iterator[str]:
         encoding = detect_encoding(head[: head.rfind(b"\n") + 1] or head)
         if encoding is None:
             raise not_text
-        with io.TextIOWrapper(stream, encoding, "replace") as text:
+        screened = io.BufferedReader(ScreenedStream(stream, printable(path)))
+        with io.TextIOWrapper(screened, encoding, "replace") as text:
             size = 0
             while line := text.readline(_LONGEST_LINE):
                 if size < _LONGEST_LINE and "\0" in line:
                     raise not_text
                 size += len(line)
                 if size > LARGEST_GB * GB:
-                    raise InputError(
-                        f"{printable(path)} has more than {LARGEST_GB} GB of text",
-                        "give pgbench's summary, or a log made with --aggregate-interval",
-                    )
+                    raise too_large
                 yield line
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from pgbenchctl.importers.files import read_file
+from pgbenchctl.importers.files import FileContent, read_file
 from pgbenchctl.importers.folders import read_folder
 from pgbenchctl.importers.mytools.directory import read_mytools
 from pgbenchctl.importers.mytools.names import parse_directory_name, parse_file_name
@@ -67,6 +67,26 @@ def _expand(path: Path) -> list[Path]:
     if not path.is_dir() or _has_own_arms(path):
         return [path]
     return [entry for entry in _entries(path) if _has_own_arms(entry)] or [path]
+
+
+def runs_among(given: list[Path]) -> list[Path]:
+    return [path for own in given for path in _expand(own) if _is_run(path)]
+
+
+def input_files(given: list[Path]) -> Iterator[Path]:
+    """Yield the files in those of the paths that are folders of saved output."""
+    for path in (path for own in given for path in _expand(own)):
+        if path.is_dir() and not _is_run(path):
+            yield from _entries(path) if _is_mytools(path) else _files_under(path)
+
+
+def holds_results(file: Path) -> bool:
+    """Tell whether a file in a folder of saved output is used, and not passed over."""
+    try:
+        content = read_file(file, with_logs=False)
+    except InputError:
+        content = FileContent([])
+    return bool(content.readings or content.is_log or content.abort or parse_file_name(file.name))
 
 
 def _arm_names(paths: list[Path]) -> list[str]:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 from pgbenchctl.model.host import Conditions, HostFacts
-from pgbenchctl.model.manifest import TestInfo
+from pgbenchctl.model.manifest import StoredInput, TestInfo
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ServerFacts
 from pgbenchctl.model.status import Status
+from pgbenchctl.model.suite.base import Suite
 from pgbenchctl.model.warning import RunWarning
 
 
@@ -64,6 +65,9 @@ class Run:
     # This is the status of the first host that is not done, if there is one.
     status: Status = field(default_factory=Status)
     hosts: list[Host] = field(default_factory=list)
+    # These two say what was run and loaded. A run that no host began has no suite.
+    suite: Suite | None = None
+    inputs: dict[str, StoredInput] = field(default_factory=dict)
 
     @property
     def planned_rounds(self) -> int:

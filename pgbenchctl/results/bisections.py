@@ -11,10 +11,11 @@ from pgbenchctl.model.diagnostics.bisection import Commit
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import FORMAT, StoredAccess
 from pgbenchctl.results.files import read_record, try_lock, write_record
+from pgbenchctl.results.full_disk import BISECTION_FILE
 from pgbenchctl.results.reader import check_format
 from pgbenchctl.results.writer import DEFAULT_PARENT, check_unused
 
-STATE_FILE = "bisection.json"
+STATE_FILE = BISECTION_FILE
 
 
 @dataclass(frozen=True)

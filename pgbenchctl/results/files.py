@@ -3,13 +3,18 @@
 import fcntl
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.units import MB
+from pgbenchctl.results.full_disk import naming_a_full_disk
 
 T = TypeVar("T")
+# No file of a run comes near this size.
+_LARGEST_MB = 128
 
 
 def damaged(place: Path | str, reason: object) -> InputError:
@@ -21,14 +26,23 @@ def parse_record(content: bytes, kind: type[T], place: Path | str) -> T:
     """Return JSON as the given type, or raise an error that names the place and the key."""
     try:
         return decode(kind, json.loads(content))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise damaged(place, error) from None
+
+
+def read_whole(path: Path) -> bytes:
+    """Return a file's content, unless it is a device, a pipe or too large to be a run's."""
+    if not path.is_file():
+        raise damaged(path, "it is not a regular file")
+    if path.stat().st_size > _LARGEST_MB * MB:
+        raise damaged(path, f"it is too large, with over {_LARGEST_MB} MB")
+    return path.read_bytes()
 
 
 def read_record(path: Path, kind: type[T]) -> T:
     if not path.exists():
         raise damaged(path.parent, f"{path.name} is missing")
-    return parse_record(path.read_bytes(), kind, path)
+    return parse_record(read_whole(path), kind, path)
 
 
 def read_if_present(path: Path, kind: type[T]) -> T | None:
@@ -37,13 +51,18 @@ def read_if_present(path: Path, kind: type[T]) -> T | None:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace the file atomically, and sync it, because the host's copy may be removed next."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with naming_a_full_disk(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_record(path: Path, record: object) -> None:

@@ -12,6 +12,7 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer
 from pgbenchctl.model.status import Contact, State, Status
 from pgbenchctl.results.files import read_if_present, read_record, write_record, write_whole
+from pgbenchctl.results.full_disk import naming_a_full_disk
 
 # A run that sizes itself is expected to have this many rounds, until its pilot has decided.
 _ROUNDS_UNTIL_SIZED = 3
@@ -121,7 +122,8 @@ class HostFiles:
         for name, text in configs.items():
             write_whole(partial / "conf" / name, text)
         self.save_contact(Contact(on_host=True))
-        partial.rename(directory)
+        with naming_a_full_disk(directory):
+            partial.rename(directory)
 
     def add_resuming_plan(self) -> None:
         """Add a copy of the first plan that tells the runner what has been measured so far."""

@@ -14,7 +14,7 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, ServerFacts
 from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.results.files import parse_record, read_if_present, read_record
+from pgbenchctl.results.files import parse_record, read_if_present, read_record, read_whole
 from pgbenchctl.results.host_files import HostFiles, read_conditions
 
 
@@ -53,7 +53,7 @@ def read_manifest(path: Path) -> Manifest:
 
 def _read_samples(path: Path) -> list[Sample]:
     samples = []
-    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
+    for number, line in enumerate(read_whole(path).splitlines(), start=1):
         if not line.strip():
             continue
         sample = parse_record(line, Sample, f"{path}, line {number},")
@@ -127,6 +127,8 @@ def read_run(path: Path) -> Run:
         schedule=first.schedule,
         status=unfinished.status,
         hosts=hosts,
+        suite=folders[0].first_plan.suite if folders else None,
+        inputs=manifest.inputs,
     )
 
 

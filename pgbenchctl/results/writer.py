@@ -9,6 +9,7 @@ from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
 from pgbenchctl.results.files import try_lock, write_record, write_whole
+from pgbenchctl.results.full_disk import START_AGAIN, DiskFullError
 from pgbenchctl.results.host_files import HostFiles
 
 DEFAULT_PARENT = Path("pgbenchctl-runs")
@@ -52,7 +53,11 @@ class RunWriter:
                 "choose another with --out",
             ) from None
         writer.claim()
-        writer.save_manifest()
+        try:
+            writer.save_manifest()
+        except DiskFullError as error:
+            writer.discard()
+            raise InputError(error.message, START_AGAIN) from None
         return writer
 
     def claim(self) -> bool:
@@ -81,7 +86,11 @@ class RunWriter:
 
     def add_host(self, plan: Plan, configs: dict[str, str]) -> None:
         self._entries.add("hosts")
-        HostFiles.named(self.path, plan.host.name).add_plan(plan, configs)
+        try:
+            HostFiles.named(self.path, plan.host.name).add_plan(plan, configs)
+        except DiskFullError as error:
+            # No host starts until all have their plans, so there is nothing to resume.
+            raise DiskFullError(error.message, START_AGAIN) from None
 
     def discard(self) -> None:
         """Undo what this writer made, so that a corrected command can use the same --out."""
@@ -90,7 +99,7 @@ class RunWriter:
             if entry.is_dir():
                 shutil.rmtree(entry)
             else:
-                entry.unlink()
+                entry.unlink(missing_ok=True)
         for directory in self._created:
             if not any(directory.iterdir()):
                 directory.rmdir()
