@@ -30,6 +30,7 @@ class Fact(TextEnum):
     TABLES = "tables"
     PRIMARY_KEY = "primary key"
     RATE_LIMIT = "rate limit"
+    TARGET_RATE = "target rate"
     RECONNECTING = "reconnecting"
     MIX = "queries per transaction"
     COLUMN = "column"
@@ -39,6 +40,7 @@ class Fact(TextEnum):
     DURATION = "duration"
     WARM_UP = "warm-up"
     PROTOCOL = "protocol"
+    VARIABLES = "variables"
     PACE = "limited rate"
     SCAN_RATE = "scan rate"
     SCHEDULE = "schedule"
@@ -48,6 +50,14 @@ class Fact(TextEnum):
     CPUS = "CPUs"
     SCRIPT_PATH = "script path"
     LOG_PREFIX = "log prefix"
+
+
+class Loss(TextEnum):
+    """A Loss is a way in which a run goes on without a transaction. Its value is in reports."""
+
+    # Without --continue-on-error, such an error would have aborted its client.
+    ERROR = "errors"
+    SKIP = "skipped transactions"
 
 
 # This is the value of a limit that is known not to have been set.
@@ -108,7 +118,14 @@ class Reading(Figures):
     # By the name of the metric, these are the rates, counts and latencies of the whole run.
     printed: dict[str, float | None] = field(default_factory=dict)
     statements: list[StatementReading] = field(default_factory=list)
+    # These are in ms, by names such as `mean` and `p95`. Only a rate limit makes them rows.
+    latencies: dict[str, Rounded] = field(default_factory=dict)
+    lost_transactions: dict[Loss, int] = field(default_factory=dict)
     warnings: list[RunWarning] = field(default_factory=list)
+
+    @property
+    def is_rate_limited(self) -> bool:
+        return self.identity.get(Fact.RATE_LIMIT, NONE) != NONE
 
     def set_rate(self, rate: Rounded | None) -> None:
         if rate:

@@ -43,7 +43,7 @@ class EngineReport:
     def units(self, report: Report) -> str:
         """Return the words in which the legend gives the units of the rates."""
         units = {test.unit for test in report.whole_tests()}
-        parts = [" or ".join(sorted(units - {"rows/s"}))]
+        parts = [" or ".join(sorted(units - {"rows/s", "ms"}))]
         if "rows/s" in units:
             per_client = any(test.per_client for test in report.tests)
             parts.append("rows/s per client for scan" if per_client else "rows/s for scan")

@@ -31,7 +31,7 @@ def _absolute(row: TestRow, result: Result) -> str:
     if row.unit == "rows/s":
         # The studies give a scan in thousands of rows for each client.
         value /= 1000 * (1 if row.per_client else row.clients or 1)
-    if row.statement:
+    if row.unit == "ms":
         return f"{value:.3f}"
     return f"{value:.0f}" if value >= 100 else f"{value:.4g}"
 

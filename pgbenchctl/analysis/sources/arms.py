@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pgbenchctl.analysis.engine import Engines
 from pgbenchctl.analysis.metrics import printed_metrics
@@ -30,6 +31,14 @@ class RunReports:
             options = ComparisonOptions(base=run.arms[base].name, margin=self.margin)
             self.by_base[base] = compare_run(run, self.engines, options)
         return self.by_base[base]
+
+    @cached_property
+    def own(self) -> Report:
+        """The report with the bases that the run itself chose, as `report` gives it."""
+        run = self.stored.run
+        if not (run.options.base or run.options.within):
+            return self.against(0)
+        return compare_run(run, self.engines, replace(run.options, margin=self.margin))
 
 
 @dataclass
@@ -96,14 +105,14 @@ def _saved_arm(index: int, source: SavedArm) -> SourceArm:
 
 
 def _arms_of_run(first_index: int, reports: RunReports) -> list[SourceArm]:
-    report, stored = reports.against(0), reports.stored
+    report, stored = reports.own, reports.stored
     engine = reports.engines[report.engine]
     description = f"{counted(len(report.rounds), 'round')} in the run {stored.name}"
     return [
         SourceArm(
             arm,
             Input(stored.path, description, host=report.host),
-            list(series_of_run(first_index + index, report, index, engine)),
+            list(series_of_run(first_index + index, stored.run, report, index, engine)),
             run=reports,
             index_in_run=index,
         )

@@ -7,6 +7,7 @@ from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.checks import builds, sequences, settings
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.sources import repeats, same_work
 from pgbenchctl.analysis.sources.arms import SourceArm
 from pgbenchctl.analysis.sources.matching import OF_THE_ARM, OF_THE_HOST, differing
 from pgbenchctl.analysis.sources.rows import MatchedRow
@@ -14,15 +15,11 @@ from pgbenchctl.analysis.sources.series import Series
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent
 from pgbenchctl.model.saved import Fact, Facts
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.wording import counted, listed, percent, with_clients
+from pgbenchctl.wording import counted, figure, listed, percent
 
 
 def _change(name: str, old: Facts, new: Facts) -> str:
     return f"{name} {old.get(name, 'unknown')} -> {new.get(name, 'unknown')}"
-
-
-def _title(row: MatchedRow) -> str:
-    return with_clients(row.test.name, row.test.clients, " with ")
 
 
 def _why_unmatched(alone: Series, others: list[Series], is_base: bool) -> str:
@@ -53,7 +50,7 @@ def _unmatched(
         for row in rows:
             if row.has(ours) and not row.has(theirs):
                 reason = _why_unmatched(row.lineup[ours], others, is_base=ours == base)
-                by_reason[reason].append(_title(row))
+                by_reason[reason].append(row.title)
         for reason, titles in by_reason.items():
             yield RunWarning(
                 WarningCode.TEST_UNMATCHED if any_shared else WarningCode.NOTHING_LINES_UP,
@@ -105,7 +102,7 @@ def _kept_apart(rows: list[MatchedRow], names: list[str]) -> Iterator[RunWarning
         for row in rows:
             if row.has(arm) and row.lineup[arm].readings:
                 namesakes[row.lineup[arm].name, row.test.clients].append(row)
-        titles = [_title(row) for alike in namesakes.values() if len(alike) > 1 for row in alike]
+        titles = [row.title for alike in namesakes.values() if len(alike) > 1 for row in alike]
         if titles:
             yield RunWarning(
                 WarningCode.RUNS_KEPT_APART,
@@ -126,7 +123,7 @@ def _assumed(rows: list[MatchedRow]) -> Iterator[RunWarning]:
             # Every test has a script and clients, but not every test has a scale or rows.
             applies = stating or fact in (Fact.TEST, Fact.CLIENTS)
             if applies and len(runs) > 1 and stating < len(runs):
-                unstated["script" if fact == Fact.TEST else fact].append(_title(row))
+                unstated["script" if fact == Fact.TEST else fact].append(row.title)
     if unstated:
         titles = listed(title for own in unstated.values() for title in own)
         yield RunWarning(
@@ -147,24 +144,30 @@ def _saved_errors(rows: list[MatchedRow], names: list[str]) -> Iterator[RunWarni
             share = failed / max(1, failed + (metrics["transactions"] or 0))
             yield RunWarning(
                 WarningCode.TRANSACTIONS_FAILED,
-                f"In {_title(row)} on {arm}, {failed:,.0f} transactions failed ({share:.1%}), and "
+                f"In {row.title} on {arm}, {failed:,.0f} transactions failed ({share:.1%}), and "
                 f"there were {retries:,.0f} retries. Only those that succeeded count in tps.",
             )
         if errors := metrics["ignored_errors"]:
-            ignored[arm].append(f"{errors:,.0f} in {_title(row)}")
+            ignored[arm].append(f"{errors:,.0f} in {row.title}")
     for arm, counts in ignored.items():
         message = f"On {arm}, sysbench ignored errors: {listed(counts)}."
         yield RunWarning(WarningCode.IGNORED_ERRORS, message)
 
 
-def _rate_limits(rows: list[MatchedRow]) -> Iterator[RunWarning]:
-    code = WarningCode.RATE_LIMITED
-    if titles := [_title(row) for row in rows if code in row.test.distortions]:
-        yield RunWarning(
-            code,
-            f"A rate limit set the pace in {listed(titles)}, so its rate gets no verdict. "
-            "Compare latency_avg_ms, in JSON or CSV.",
-        )
+def _latencies(row: MatchedRow, names: list[str]) -> Iterator[str]:
+    for kind, test in row.latencies.items():
+        by_arm = zip(names, test.results, strict=True)
+        if known := [f"{figure(own.value)} ms on {name}" for name, own in by_arm if own.value]:
+            yield f"{kind} {', '.join(known)}"
+
+
+def _rate_limits(rows: list[MatchedRow], names: list[str]) -> Iterator[RunWarning]:
+    for row in rows:
+        if WarningCode.RATE_LIMITED in row.test.distortions:
+            message = f"A rate limit set the pace in {row.title}, so its rate gets no verdict."
+            if latencies := "; ".join(_latencies(row, names)):
+                message += f" What counts is its latency: {latencies}."
+            yield RunWarning(WarningCode.RATE_LIMITED, message)
 
 
 def _precision(draft: Report, pairs: list[tuple[int, int]]) -> Iterator[RunWarning]:
@@ -199,18 +202,6 @@ def _precision(draft: Report, pairs: list[tuple[int, int]]) -> Iterator[RunWarni
         )
 
 
-def _where_hosts_disagreed(draft: Report, arm: int) -> list[Withholding]:
-    """Withhold the unpaired verdicts that rest on an arm's test on which its hosts disagreed."""
-    return [
-        Withholding(result)
-        for index, base in draft.pairs()
-        if arm in (index, base) and not draft.is_paired(index)
-        for row in draft.tests
-        if WarningCode.HOSTS_DISAGREE in row.results[arm].evidence.withheld_in_run
-        for result in draft.result_and_mean(row, index)
-    ]
-
-
 def _warnings_of_runs(draft: Report, arms: list[SourceArm]) -> Iterator[RunWarning]:
     """Repeat what each run's own report warns of."""
     bases = {index: index for index in range(len(arms))} | dict(draft.pairs())
@@ -226,8 +217,6 @@ def _warnings_of_runs(draft: Report, arms: list[SourceArm]) -> Iterator[RunWarni
                 message += " Only `report` shows those."
             if warning.code == WarningCode.NOT_EXERCISED and draft.is_paired(index):
                 yield Finding(warning.code, message, never_equivalent(draft, index))
-            elif warning.code == WarningCode.HOSTS_DISAGREE:
-                yield Finding(warning.code, message, _where_hosts_disagreed(draft, index))
             else:
                 yield RunWarning(warning.code, message)
 
@@ -241,26 +230,30 @@ def _as_findings(draft: Report, warnings: list[RunWarning]) -> list[RunWarning]:
             own += warning.withholds
         for row in draft.tests:
             if warning.code in row.distortions:
-                own += [Withholding(result) for result in row.results if result.ratio]
+                for index in (index for index, _ in draft.pairs() if row.results[index].ratio):
+                    own += map(Withholding, draft.result_and_mean(row, index))
     return [Finding(code, message, own) for (code, message), own in withholds.items()]
 
 
 def check(draft: Report, arms: list[SourceArm], rows: list[MatchedRow]) -> list[RunWarning]:
-    """Return the warnings in the order of the report. `rows` leaves out those of statements."""
+    """Return the warnings in the order of the report."""
     names = [arm.name for arm in draft.arms]
     unpaired = [(index, base) for index, base in draft.pairs() if not draft.is_paired(index)]
     warnings = [warning for own in arms for warning in own.warnings]
     for index, base in unpaired:
         warnings += _unmatched(rows, index, base, names)
         warnings += _conditions(rows, index, base, names)
+        warnings += same_work.check_pair(draft, rows, index, base)
         # Saved output says nothing of its server's settings or build.
         if arms[index].run and arms[base].run:
             warnings += _servers(draft, index, base)
     warnings += _kept_apart(rows, names)
+    warnings += repeats.check(draft, rows)
     warnings += _assumed(rows)
     warnings += _saved_errors(rows, names)
-    warnings += _rate_limits(rows)
+    warnings += _rate_limits(rows, names)
     warnings += _precision(draft, unpaired)
     warnings += sequences.check(draft)
     warnings += _warnings_of_runs(draft, arms)
+    warnings += same_work.check_withheld_in_runs(draft)
     return _as_findings(draft, warnings)

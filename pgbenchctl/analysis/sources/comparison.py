@@ -10,7 +10,7 @@ from pgbenchctl.analysis.sources import groups
 from pgbenchctl.analysis.sources.arms import SourceArm, arms_of
 from pgbenchctl.analysis.sources.checks import check
 from pgbenchctl.analysis.sources.matching import line_up
-from pgbenchctl.analysis.sources.rows import rows_of
+from pgbenchctl.analysis.sources.rows import LATENCY, LATENCY_TITLE, rows_of
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.saved import Fact, Source
@@ -45,17 +45,17 @@ def compare_sources(
         compared = [
             index for index in row.lineup if index != bases[index] and row.has(bases[index])
         ]
-        row.test.paired = bool(compared) and all(paired[index] for index in compared)
-    whole_tests = [row for row in rows if not row.test.statement]
-    suite = groups.closest_suite(whole_tests, suites)
-    titles = groups.assign_groups(whole_tests, suite, engines)
+        for test in row.with_parts:
+            test.paired = bool(compared) and all(paired[index] for index in compared)
+    suite = groups.closest_suite(rows, suites)
+    titles = groups.assign_groups(rows, suite, engines) | {LATENCY: LATENCY_TITLE}
 
-    tests = [row.test for row in rows]
+    tests = [test for row in rows for test in row.with_parts]
     clients = sorted({test.clients for test in tests}, key=lambda count: count or 0)
     draft = Report(
         engine=usable[0].engine,
         options=CompareOptions(clients, options.base, options.within, options.margin),
-        provisional=any(own.run and own.run.against(0).provisional for own in arms),
+        provisional=any(own.run and own.run.own.provisional for own in arms),
         margin=options.margin,
         arms=[own.arm for own in arms],
         tests=tests,
@@ -65,4 +65,4 @@ def compare_sources(
         inputs=[replace(own.input, paired=paired[index]) for index, own in enumerate(arms)],
     )
     pairings = [_pairing(arms, index, own) for index, own in enumerate(bases) if index != own]
-    return compare(draft, pairings, lambda _: check(draft, arms, whole_tests))
+    return compare(draft, pairings, lambda _: check(draft, arms, rows))

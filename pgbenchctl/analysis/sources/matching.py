@@ -1,5 +1,6 @@
 """This module finds which runs repeat each other, and which of two arms may be compared."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -17,9 +18,20 @@ _OF_THE_SETUP = (*OF_THE_HOST, *OF_THE_ARM, Fact.CLIENT_VERSION, Fact.SCRIPT_PAT
 # A timed run ends when its last transaction does, and arrivals under a rate limit are random.
 _UNITS_OF_INEXACT: dict[str, str] = {Fact.DURATION: " s", Fact.PACE: " tps"}
 _TOLERANCE = 0.1
+_STANDARD_ERRORS = 3
 
 
-def _same(name: str, ours: str, theirs: str) -> bool:
+def _tolerance(name: str, facts: Facts) -> float:
+    """Return the share by which an inexact fact may differ. Few arrivals give an uneven pace."""
+    duration = facts.get(Fact.DURATION, "")
+    if name != Fact.PACE or not duration.endswith(" s"):
+        return _TOLERANCE
+    arrivals = float(facts[name].removesuffix(" tps")) * float(duration.removesuffix(" s"))
+    return max(_TOLERANCE, _STANDARD_ERRORS * math.sqrt(2 / max(1, arrivals)))
+
+
+def _same(name: str, our_facts: Facts, their_facts: Facts) -> bool:
+    ours, theirs = our_facts[name], their_facts[name]
     if name.startswith(STATEMENT):
         # pgbench prints a statement's first line, which mail may have broken anywhere.
         texts = (re.sub(r"--.*|\s|\.\.\.$", "", text.lower()) for text in (ours, theirs))
@@ -27,7 +39,8 @@ def _same(name: str, ours: str, theirs: str) -> bool:
         return long.startswith(short)
     if (unit := _UNITS_OF_INEXACT.get(name)) and ours.endswith(unit) and theirs.endswith(unit):
         less, more = sorted(float(text.removesuffix(unit)) for text in (ours, theirs))
-        return more - less <= _TOLERANCE * more
+        tolerance = min(_tolerance(name, facts) for facts in (our_facts, their_facts))
+        return more - less <= tolerance * more
     return ours.lower() == theirs.lower()
 
 
@@ -36,7 +49,7 @@ def differing(ours: Facts, theirs: Facts) -> list[str]:
 
     What only one side says is no difference, unless nothing else could tell the two apart.
     """
-    names = [name for name in ours if name in theirs and not _same(name, ours[name], theirs[name])]
+    names = [name for name in ours if name in theirs and not _same(name, ours, theirs)]
     one_sided = ours.keys() ^ theirs.keys()
     names += sorted(one_sided & {Fact.COLUMN, Fact.GUESSED_UNIT})
     # One run of a tool gives only its test's name, and the other only its mix of queries.

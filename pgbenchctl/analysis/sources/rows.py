@@ -1,14 +1,18 @@
 """This module lays out series that line up as the rows of a draft report."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pgbenchctl.analysis.model import Result, TestRow
 from pgbenchctl.analysis.sources.matching import Lineup, differing
 from pgbenchctl.analysis.sources.series import STATEMENT, Series, no_result
-from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts
+from pgbenchctl.model.saved import OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.warning import WarningCode
+from pgbenchctl.wording import with_clients
+
+# The rows of latencies under a rate limit are in the group of this name and title.
+LATENCY, LATENCY_TITLE = "latency", "latency under a rate limit, in ms"
 
 
 @dataclass
@@ -17,6 +21,19 @@ class MatchedRow:
 
     test: TestRow
     lineup: Lineup
+    # These rows are the test's parts. The latencies are by names such as `mean`.
+    latencies: dict[str, TestRow] = field(default_factory=dict)
+    statements: list[TestRow] = field(default_factory=list)
+
+    @property
+    def with_parts(self) -> list[TestRow]:
+        """The rows of the report. An arm that is alone has its latencies only in a warning."""
+        latencies = self.latencies.values() if len(self.lineup) > 1 else ()
+        return [self.test, *latencies, *self.statements]
+
+    @property
+    def title(self) -> str:
+        return with_clients(self.test.name, self.test.clients, " with ")
 
     @property
     def first(self) -> Series:
@@ -88,7 +105,7 @@ def _distortions(lineup: Lineup) -> set[WarningCode]:
     """Return what shaped the saved runs' rates, other than the server's speed."""
     codes = set()
     for series in lineup.values():
-        if series.readings and series.identity.get(Fact.RATE_LIMIT, NONE) != NONE:
+        if any(reading.is_rate_limited for reading in series.readings):
             codes.add(WarningCode.RATE_LIMITED)
         warned = {warning.code for reading in series.readings for warning in reading.warnings}
         codes |= warned & {WarningCode.CLIENTS_IDLE}
@@ -105,18 +122,29 @@ def _results(by_arm: dict[int, Result], arms: list[str], codes: set[WarningCode]
     return results
 
 
+def _times(lineup: Lineup, known: dict[int, Result], arms: list[str]) -> list[Result]:
+    """Return the results of a part of a test, given those that are known by the arm."""
+    # A run that failed has no parts, and its error is theirs.
+    failed = {arm: series.result for arm, series in lineup.items() if series.result.error}
+    # A limit on the rate leaves the times as they are.
+    return _results(failed | known, arms, _distortions(lineup) - {WarningCode.RATE_LIMITED})
+
+
 def _statement_row(script: TestRow, lineup: Lineup, key: str, arms: list[str]) -> TestRow:
     statements = {arm: own.statements[key] for arm, own in lineup.items() if key in own.statements}
     label = next(iter(statements.values())).label
-    # A run that failed has no statements, and its error is theirs.
-    by_arm = {arm: series.result for arm, series in lineup.items() if series.result.error}
-    by_arm |= {arm: statement.result for arm, statement in statements.items()}
-    # A limit on the script's rate leaves the time of each statement as it is.
-    results = _results(by_arm, arms, _distortions(lineup) - {WarningCode.RATE_LIMITED})
+    results = _times(lineup, {arm: own.result for arm, own in statements.items()}, arms)
     name = f"{script.name} {label}"
     return replace(
         script, name=name, group=script.name, unit="ms", results=results, statement=label
     )
+
+
+def _latency_row(test: TestRow, lineup: Lineup, kind: str, arms: list[str]) -> TestRow:
+    known = {arm: own.latencies[kind] for arm, own in lineup.items() if kind in own.latencies}
+    results = _times(lineup, known, arms)
+    name = f"{test.name} {kind}"
+    return replace(test, name=name, group=LATENCY, unit="ms", results=results, per_client=False)
 
 
 def rows_of(lineups: list[Lineup], arms: list[str]) -> list[MatchedRow]:
@@ -135,7 +163,9 @@ def rows_of(lineups: list[Lineup], arms: list[str]) -> list[MatchedRow]:
             results=_results(by_arm, arms, _distortions(lineup)),
             per_client=per_client,
         )
-        rows.append(MatchedRow(test, lineup))
-        for key in dict.fromkeys(key for series in lineup.values() for key in series.statements):
-            rows.append(MatchedRow(_statement_row(test, lineup, key, arms), lineup))
+        kinds = dict.fromkeys(kind for series in lineup.values() for kind in series.latencies)
+        keys = dict.fromkeys(key for series in lineup.values() for key in series.statements)
+        latencies = {kind: _latency_row(test, lineup, kind, arms) for kind in kinds}
+        statements = [_statement_row(test, lineup, key, arms) for key in keys]
+        rows.append(MatchedRow(test, lineup, latencies, statements))
     return rows

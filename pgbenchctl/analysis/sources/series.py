@@ -9,10 +9,11 @@ from statistics import fmean, geometric_mean
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import combined_metrics, printed_metrics
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Result, TestRow
-from pgbenchctl.model.codec import narrowed
+from pgbenchctl.analysis.sources.setups import protocol_of, setup_of
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
-from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Facts, Reading, known_facts
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Facts, Loss, Reading, known_facts
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.units import GB, MB
 from pgbenchctl.model.warning import WarningCode
@@ -44,11 +45,22 @@ class Series:
     readings: list[Reading] = field(default_factory=list)
     # The keys are script and order. Positions would not do, as pgbench changed its \set lines.
     statements: dict[str, Statement] = field(default_factory=dict)
+    # Only saved runs under a rate limit have these, by the names in their readings.
+    latencies: dict[str, Result] = field(default_factory=dict)
+    # Only a series from a run directory has this.
+    setup: Facts = field(default_factory=dict)
 
     @property
     def engine(self) -> EngineName:
         # The tool's name can have a flag after it, as `pgbench --log` does.
         return EngineName(self.identity[Fact.TOOL].split()[0])
+
+    def share_lost(self, loss: Loss) -> float:
+        """Return the share of the saved runs' transactions that were lost in that way."""
+        counts = [reading.lost_transactions for reading in self.readings]
+        done = sum(reading.printed.get("transactions") or 0 for reading in self.readings)
+        total = done + sum(sum(own.values()) for own in counts)
+        return sum(own.get(loss, 0) for own in counts) / (total or 1)
 
     def add_statement(self, label: str, result: Result) -> None:
         script, *texts = re.split(r"#\d+ ?", label, maxsplit=1)
@@ -81,6 +93,9 @@ def series_of_reading(arm: int, reading: Reading) -> Series:
     for statement in reading.statements:
         time = _printed_result(statement.ms.value, statement.ms.relative_error, {})
         series.add_statement(statement.label, time)
+    if reading.is_rate_limited:
+        for kind, ms in reading.latencies.items():
+            series.latencies[kind] = _printed_result(ms.value, ms.relative_error, {})
     return series
 
 
@@ -107,6 +122,7 @@ def merged(repeats: list[Series]) -> Series:
     if len(repeats) == 1:
         return repeats[0]
     keys = dict.fromkeys(key for repeat in repeats for key in repeat.statements)
+    kinds = dict.fromkeys(kind for repeat in repeats for kind in repeat.latencies)
     return replace(
         repeats[0],
         identity={name: value for one in repeats for name, value in one.identity.items()},
@@ -115,6 +131,10 @@ def merged(repeats: list[Series]) -> Series:
         statements={
             key: _merged_statement([repeat.statements.get(key) for repeat in repeats])
             for key in keys
+        },
+        latencies={
+            kind: _merged_result([repeat.latencies.get(kind) for repeat in repeats])
+            for kind in kinds
         },
         name=next((repeat.name for repeat in repeats if repeat.name), None),
         readings=[reading for repeat in repeats for reading in repeat.readings],
@@ -158,7 +178,7 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
     interleaved = row.schedule == Schedule.INTERLEAVED
     conditions: dict[str, object] = {
         Fact.DURATION: f"{count} transactions" if count else seconds and f"{seconds:g} s",
-        Fact.PROTOCOL: "prepared" if options.prepared else "simple",
+        Fact.PROTOCOL: protocol_of(options),
         Fact.CLIENT_VERSION: "".join(report.client.split()[1:2]),
         Fact.SCAN_RATE: OF_ALL_CLIENTS if row.unit == "rows/s" else None,
         Fact.SCHEDULE: f"interleaved among {len(report.arms)}" if interleaved else row.schedule,
@@ -169,9 +189,9 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
 
 
 def series_of_run(
-    arm: int, report: Report, index_in_run: int, engine: EngineAnalysis
+    arm: int, run: Run, report: Report, index_in_run: int, engine: EngineAnalysis
 ) -> Iterable[Series]:
-    options = narrowed(report.options, RunOptions)
+    options = run.options
     for row in report.whole_tests():
         identity = {
             Fact.TOOL: options.engine,
@@ -183,6 +203,7 @@ def series_of_run(
         conditions = _conditions(report, options, row, engine)
         result = _uncompared_result(row, index_in_run)
         series = Series(arm, row.unit, known_facts(identity), conditions, result, row.name)
+        series.setup = setup_of(run, row.name)
         for label, part in report.statements_of(row).items():
             series.add_statement(label, _uncompared_result(part, index_in_run))
         yield series

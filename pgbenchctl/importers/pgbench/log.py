@@ -4,20 +4,26 @@ The lines of a log add up to one run, and are not taken for repeats.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.model.saved import NONE, Fact, Facts, Reading, Tool
+from pgbenchctl.model.saved import NONE, Fact, Facts, Loss, Reading, Rounded, Tool
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _TRANSACTION = re.compile(
-    r"(?:^|\s)(\d{1,6})\s+(\d{1,18})\s+(\d{1,18}|skipped|failed|serialization|deadlock)"
+    r"(?:^|\s)(\d{1,6})\s+(\d{1,18})\s+(\d{1,18}|skipped|failed|serialization|deadlock|other)"
     r"\s+\d{1,3}\s+(\d{10})\s+(\d{1,6})((?:\s+-?\d{1,18}){0,2})$",
     re.IGNORECASE,
 )
 # The groups are the interval's start, its transactions, their total latency, and the other columns.
-_INTERVAL = re.compile(r"(?:^|\s)(\d{10})\s+(\d{1,18})\s+(\d{1,30})((?:\s+-?\d{1,40}){3,12})$")
+_INTERVAL = re.compile(r"(?:^|\s)(\d{10})\s+(\d{1,18})\s+(\d{1,30})((?:\s+-?\d{1,40}){3,13})$")
+# Among those other columns, these describe the lag behind a rate limit, and these count failures.
+_LAG, _FAILURES = slice(3, 7), slice(10, 13)
+# Before version 15 a row ends with its skipped transactions, if at all. 19 added the errors.
+_SKIPPED, _ERRORS = slice(7, 8), slice(12, 13)
+_LOSS_BY_OUTCOME = {"other": Loss.ERROR, "skipped": Loss.SKIP}
 _NEARLY_ALL = 0.9
 # A client is gone when it has been silent for this many times its usual pace.
 _SILENT_TURNS = 100
@@ -45,12 +51,15 @@ def is_log(first_lines: list[str]) -> bool:
     return bool(rows) and 2 * len(rows) >= len(first_lines) - 2
 
 
-def _reading(place: str, succeeded: int, latency_us: int) -> Reading:
+def _reading(place: str, succeeded: int, latency_us: int, lost: Counter[Loss]) -> Reading:
     """Return what either kind of log says of a run, apart from its rate."""
     identity: Facts = {Fact.TOOL: Tool.PGBENCH_LOG}
     reading = Reading(place=place, unit="transactions/s", identity=identity, warnings=[_LOG_ONLY])
     reading.printed["transactions"] = succeeded
-    reading.printed["latency_avg_ms"] = latency_us / succeeded / 1000 if succeeded else None
+    reading.lost_transactions = dict(lost)
+    if succeeded:
+        mean_ms = reading.printed["latency_avg_ms"] = latency_us / succeeded / 1000
+        reading.latencies["mean"] = Rounded(mean_ms, 0)
     return reading
 
 
@@ -75,6 +84,7 @@ class _Client:
 @dataclass
 class _Run:
     clients: dict[str, _Client] = field(default_factory=dict)
+    lost: Counter[Loss] = field(default_factory=Counter)
     is_rate_limited: bool = False
 
     def add(self, row: re.Match[str]) -> bool:
@@ -92,8 +102,12 @@ class _Run:
         client.latency_us += latency_us
         if succeeded:
             client.succeeded += 1
-        elif outcome.lower() != "skipped":
-            client.failed += 1
+        else:
+            loss = _LOSS_BY_OUTCOME.get(outcome.lower())
+            if loss:
+                self.lost[loss] += 1
+            if loss is not Loss.SKIP:
+                client.failed += 1
         if optional_columns and not self.is_rate_limited:
             columns = optional_columns.split()
             self.is_rate_limited = len(columns) == 2 or int(columns[0]) > _MOST_RETRIES
@@ -119,7 +133,7 @@ def _detailed_reading(place: str, run: _Run) -> Reading:
     end_us = max(client.end_us for client in clients)
     succeeded = sum(client.succeeded for client in clients)
     latency_us = sum(client.latency_us for client in clients)
-    reading = _reading(place, succeeded, latency_us)
+    reading = _reading(place, succeeded, latency_us, run.lost)
     reading.identity[Fact.CLIENTS] = str(len(clients))
     reading.identity[Fact.RATE_LIMIT] = "set" if run.is_rate_limited else NONE
     reading.printed["failed_transactions"] = sum(client.failed for client in clients)
@@ -145,6 +159,8 @@ class _Thread:
     intervals: int = 0
     transactions: int = 0
     latency_us: int = 0
+    failed: int = 0
+    lost: Counter[Loss] = field(default_factory=Counter)
     is_rate_limited: bool = False
 
     @property
@@ -165,7 +181,10 @@ def _aggregate_reading(place: str, threads: list[_Thread]) -> Reading:
     transactions = sum(thread.transactions for thread in threads)
     latency_us = sum(thread.latency_us for thread in threads)
     is_rate_limited = any(thread.is_rate_limited for thread in threads)
-    reading = _reading(place, transactions, latency_us)
+    lost = sum((thread.lost for thread in threads), Counter[Loss]())
+    reading = _reading(place, transactions, latency_us, lost)
+    # Without --failures-detailed the columns of failures are 0, so that 0 says nothing.
+    reading.printed["failed_transactions"] = sum(thread.failed for thread in threads) or None
     reading.identity[Fact.RATE_LIMIT] = "set" if is_rate_limited else NONE
     intervals = [thread.intervals for thread in threads]
     reading.printed["log_intervals"] = max(intervals)
@@ -193,8 +212,11 @@ class _AggregateLog:
         thread.intervals += 1
         thread.transactions += transactions
         thread.latency_us += latency_us
-        # These four columns describe the lag behind a rate limit.
-        if any(map(int, row[4].split()[3:7])):
+        columns = [int(column) for column in row[4].split()]
+        thread.failed += sum(columns[_FAILURES])
+        thread.lost[Loss.SKIP] += sum(columns[_SKIPPED])
+        thread.lost[Loss.ERROR] += sum(columns[_ERRORS])
+        if any(columns[_LAG]):
             thread.is_rate_limited = True
 
     def readings(self, place: str) -> list[Reading]:

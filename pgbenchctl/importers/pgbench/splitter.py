@@ -25,6 +25,7 @@ _LABELS = Labels(
     per_client=rf"number of transactions per client : {COUNT}",
     processed=rf"number of transactions actually processed : {COUNT}(?: / {COUNT})?",
     failed=rf"number of failed transactions : {COUNT}",
+    other=rf"number of other failures : {COUNT}",
     skipped=rf"number of transactions skipped : {COUNT}",
     retries=rf"total number of retries : {COUNT}",
     latency_limit=rf"above the {DECIMAL} ms latency limit",
@@ -45,7 +46,7 @@ _LABELS = Labels(
 _OPENING = {"banner", "script", "scale", "protocol", "clients"}
 _ABORTS = {"aborted", "incomplete"}
 # A summary repeats these for each of several scripts.
-_REPEATED_BY_SCRIPT = {"processed", "failed", "skipped", "retries", "latency", "stddev"}
+_REPEATED_BY_SCRIPT = {"processed", "failed", "other", "skipped", "retries", "latency", "stddev"}
 # A sweep names a built-in script by its option. The patterns cover each version's title for it.
 _BUILT_IN_SCRIPTS = {
     "tpcb-like": r"tpc- ?b \(sort of\)",

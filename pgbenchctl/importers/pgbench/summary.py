@@ -1,14 +1,17 @@
 """This module says what one pgbench run measured, and whether it can be trusted."""
 
+import re
+
 from pgbenchctl.importers.labels import LEAST_OF_DURATION, Fields
 from pgbenchctl.importers.lines import quotable
 from pgbenchctl.importers.pgbench.splitter import PgbenchOutput, script_name
-from pgbenchctl.model.saved import NONE, Fact, Reading, Rounded, Tool, known_facts
+from pgbenchctl.model.saved import NONE, Fact, Loss, Reading, Rounded, Tool, known_facts
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 _LEAST_SHARE_OF_BUSY_CLIENTS = 0.8
 # Under a rate limit a run ends with its last arrival, which can be this many mean gaps early.
 _LONGEST_GAP_IN_ARRIVALS = 10
+_FIRST_TO_GO_ON_AFTER_ERRORS = 19
 
 
 def abort_in(fields: Fields) -> str | None:
@@ -101,7 +104,7 @@ def _conditions(output: PgbenchOutput) -> dict[str, str]:
         "partitions": partitions,
         "latency limit": latency_limit,
         Fact.PACE: f"{fields.decimal('tps'):.0f} tps" if "lag" in fields else None,
-        "variables": variables if command else None,
+        Fact.VARIABLES: variables if command else None,
         Fact.SCRIPT_PATH: quotable(script) if "/" in script or "\\" in script else None,
         Fact.SERVER: fields.text("banner", 1) or client_version,
         Fact.CLIENT_VERSION: client_version,
@@ -119,6 +122,19 @@ def _reconnects(output: PgbenchOutput) -> bool:
     return 0 < 2 * fields.decimal("tps_with_connecting") < fields.decimal("tps")
 
 
+def _errors(output: PgbenchOutput) -> int:
+    """Return how many transactions may have failed for another reason than a conflict."""
+    fields, command = output.fields, output.command
+    if "other" in fields:
+        return fields.count("other") or 0
+    # Without --failures-detailed, the failures of all kinds are one count.
+    failed = fields.count("failed") or 0
+    if command:
+        return failed if command.has_word("--continue-on-error") else 0
+    major = re.match(r"\d+", fields.text("banner") or "")
+    return failed if major and int(major[0]) >= _FIRST_TO_GO_ON_AFTER_ERRORS else 0
+
+
 def pgbench_reading(place: str, output: PgbenchOutput) -> Reading:
     fields, reconnects = output.fields, _reconnects(output)
     printed_tps = fields.text("tps") or fields.text("tps_reconnecting")
@@ -128,13 +144,13 @@ def pgbench_reading(place: str, output: PgbenchOutput) -> Reading:
     # A summary that is cut off before its tps may have lost the signs of these two.
     rate_limit = "set" if "lag" in fields else NONE
     reconnecting = "yes" if reconnects else "no"
-    identity = {
+    identity: dict[str, str | None] = {
         Fact.TOOL: Tool.PGBENCH,
         Fact.TEST: _test_name(output),
         Fact.CLIENTS: fields.count_text("clients"),
         Fact.SCALE: fields.count_text("scale"),
         Fact.RATE_LIMIT: rate_limit if tps else None,
-        "target rate": output.command.option("-R", "--rate"),
+        Fact.TARGET_RATE: output.command.option("-R", "--rate"),
         Fact.RECONNECTING: reconnecting if tps else None,
     }
     problem = _problem(output, tps)
@@ -151,6 +167,8 @@ def pgbench_reading(place: str, output: PgbenchOutput) -> Reading:
             "retries": fields.count("retries"),
         },
         statements=[statement for table in output.tables for statement in table.statements()],
+        latencies={"mean": Rounded.parse(fields["latency"][0])} if "latency" in fields else {},
+        lost_transactions={Loss.ERROR: _errors(output), Loss.SKIP: fields.count("skipped") or 0},
         invalid=problem,
         warnings=[] if problem else _idle_clients(place, fields),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.importers.commands import LINES_KEPT, Command
 from pgbenchctl.importers.labels import COUNT, DECIMAL, Fields, Labels
+from pgbenchctl.importers.sysbench.hooks import HookReader, HookReport, HookReports
 from pgbenchctl.model.saved import Tool
 
 _RATE = rf"{COUNT} \( {DECIMAL} per"
@@ -51,16 +52,28 @@ class SysbenchOutput:
     # This is the final report, never that of a checkpoint.
     report: Fields = field(default_factory=Fields)
     has_checkpoints: bool = False
+    hooked: HookReports = field(default_factory=HookReports)
 
     @property
     def is_run(self) -> bool:
         """Return False for `prepare` and `cleanup`, and for words that pgbench uses too."""
         was_refused = "banner" in self.head and "fatal" in self.head
         began = "options" in self.head or "started" in self.head
-        return was_refused or began or "transactions" in self.report
+        return was_refused or began or self.has_ended or bool(self.hooked.intervals)
+
+    @property
+    def has_ended(self) -> bool:
+        return "transactions" in self.report or self.hooked.final is not None
+
+    @property
+    def hooked_total(self) -> HookReport | None:
+        """The figures of the whole run from a hook, unless sysbench printed its own report."""
+        return None if "statistics" in self.report else self.hooked.total()
 
     @property
     def seconds(self) -> float | None:
+        if total := self.hooked_total:
+            return total.seconds
         return self.report.number("seconds" if "seconds" in self.report else "elapsed")
 
 
@@ -71,6 +84,7 @@ class SysbenchSplitter:
         self.outputs: list[SysbenchOutput] = []
         self._lines_above: deque[str] = deque(maxlen=LINES_KEPT)
         self._cpus: str | None = None
+        self._hooks = HookReader()
         # These are the fields of a checkpoint's report, while one is being read.
         self._checkpoint: Fields | None = None
 
@@ -79,14 +93,24 @@ class SysbenchSplitter:
             return True
         last = self.outputs[-1]
         if name in _HEAD:
-            return name == "banner" or name in last.head or "transactions" in last.report
-        return name in ("statistics", "transactions") and "transactions" in last.report
+            return name == "banner" or name in last.head or last.has_ended
+        return name in ("statistics", "transactions") and last.has_ended
+
+    def _start_output(self) -> None:
+        command = Command(Tool.SYSBENCH, self._lines_above)
+        self.outputs.append(SysbenchOutput(command, self._cpus))
+        self._checkpoint = None
+
+    def _add_hooked(self, report: HookReport) -> None:
+        last = self.outputs[-1] if self.outputs else None
+        if not last or last.has_ended or not last.hooked.goes_on_with(report):
+            self._start_output()
+        self.outputs[-1].hooked.add(report)
+        self._lines_above.clear()
 
     def _add_field(self, name: str, values: tuple[str, ...]) -> None:
         if self._starts_another_output(name):
-            command = Command(Tool.SYSBENCH, self._lines_above)
-            self.outputs.append(SysbenchOutput(command, self._cpus))
-            self._checkpoint = None
+            self._start_output()
         output = self.outputs[-1]
         if name == "checkpoint":
             self._checkpoint = Fields()
@@ -95,7 +119,7 @@ class SysbenchSplitter:
             output.head.setdefault(name, values)
         elif name in _FAILURES:
             # A failure after the final report is some other program's, or a quote.
-            if output.seconds is None:
+            if not output.hooked.final and output.report.keys().isdisjoint(("seconds", "elapsed")):
                 output.head.setdefault(name, values)
         else:
             # The second block of statistics after a checkpoint's heading is the final report.
@@ -111,4 +135,9 @@ class SysbenchSplitter:
                 self._add_field(name, values)
             elif (count := line.split()[-2:][0]).isdecimal():
                 self._cpus = count
+        for found in self._hooks.feed(line):
+            if isinstance(found, HookReport):
+                self._add_hooked(found)
+            elif self.outputs:
+                self.outputs[-1].hooked.marks.add(found)
         self._lines_above.append(line)

@@ -40,6 +40,11 @@ def test_every_result_file_gives_its_expected_values():
             assert (not found.invalid) == expected.get("valid", True), name
 
 
+@pytest.mark.parametrize("name", ["pgbench", "sysbench", "mytools/pg12-17-18"])
+def test_their_noise_is_not_taken_for_a_change(name, capsys):
+    assert "repeats-differ" not in compared(capsys, SAMPLES / name)["said"]
+
+
 def rows(table, columns):
     cells = (line.split("\t") for line in table.splitlines() if "\t" in line and "_range=" in line)
     return [
