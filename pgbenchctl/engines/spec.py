@@ -10,6 +10,7 @@ from pgbenchctl.model.options import EngineName, ExplainOptions, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
 from pgbenchctl.model.suite.scripts import Input
+from pgbenchctl.model.warning import RunWarning
 from pgbenchctl.wording import counted
 
 # `explain` also runs each statement over a range that is so many times as wide.
@@ -46,12 +47,51 @@ class InputFile:
 
 
 @dataclass(frozen=True)
+class StatedSetting:
+    """A StatedSetting is one that a setup gives its database, or a role."""
+
+    name: str
+    value: str
+    # This is the file, and perhaps the line, that sets it.
+    origin: str
+    # It holds only for this role in the database. With None, it holds for all.
+    role: str | None = None
+
+
+@dataclass(frozen=True)
+class SourceDatabase:
+    """A SourceDatabase is what the setups say of the database that their data is meant for."""
+
+    # These are options of initdb, such as --lc-collate=de_DE.UTF-8, and the file that states them.
+    initdb_args: tuple[str, ...] = ()
+    locale_file: str = ""
+    # This dump has text, but does not say by which locale it is sorted.
+    file_without_locale: str | None = None
+    settings: tuple[StatedSetting, ...] = ()
+    # These sentences say what else the reader of the report should know of the load.
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ClientNeed:
+    """A ClientNeed is a feature that the newest arm's client program must be new enough for."""
+
+    # This says what needs it and where, as in `a.sql, line 1: a pipeline`.
+    subject: str
+    program: str
+    major: int
+
+
+@dataclass(frozen=True)
 class ResolvedSuite:
     # The suite holds only the tests that were chosen.
     suite: AnySuite
     # A suite can settle more of the options, as pgbench's scale does the rows.
     options: SweepOptions
     inputs: list[InputFile] = field(default_factory=list)
+    source: SourceDatabase = SourceDatabase()
+    client_needs: tuple[ClientNeed, ...] = ()
+    suite_warnings: tuple[RunWarning, ...] = ()
 
 
 class EngineSpec(ABC):

@@ -1,10 +1,13 @@
 """This module resolves a request into an experiment, which leaves nothing to defaults."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from pgbenchctl.engines.registry import ENGINES
-from pgbenchctl.engines.spec import EngineSpec, ResolvedSuite
+from pgbenchctl.engines.spec import ClientNeed, EngineSpec, ResolvedSuite
+from pgbenchctl.experiment.adoption import Adoption, adopt
 from pgbenchctl.experiment.arms import Arm, expand_arms
 from pgbenchctl.experiment.engines import with_defaults
 from pgbenchctl.model.codec import decode, encode
@@ -51,9 +54,15 @@ class Experiment(ResolvedSuite):
             for arm_id, arm in zip(self.arm_ids, self.arms, strict=True)
         ]
 
+    @cached_property
+    def adoption(self) -> Adoption:
+        """This is kept apart from the arms, since a repeat of the run takes it from the setups."""
+        return adopt(self.source, self.arms)
+
     @property
     def warnings(self) -> list[RunWarning]:
-        return list(dict.fromkeys(warning for arm in self.arms for warning in arm.config.warnings))
+        of_configs = [warning for arm in self.arms for warning in arm.config.warnings]
+        return list(dict.fromkeys([*of_configs, *self.suite_warnings, *self.adoption.warnings]))
 
     def build_name(self, arm: Arm) -> str:
         """Return the key of the arm's binary among the builds. A release may also need one."""
@@ -69,7 +78,7 @@ class Experiment(ResolvedSuite):
                 name=arm.name,
                 server=str(arm.server),
                 build=self.build_name(arm),
-                initdb_args=arm.initdb_args,
+                initdb_args=(*self.adoption.initdb_args[arm.name], *arm.initdb_args),
                 twin=sum(arm.same_as(earlier) for earlier in self.arms[:index]),
             )
             for index, arm in enumerate(self.arms)
@@ -96,11 +105,25 @@ def _work_dir(request: Request) -> Path | None:
     return request.path(text, "work_dir").absolute() if text else None
 
 
+def _check_client(need: ClientNeed, arms: list[Arm]) -> None:
+    """Refuse releases that are all too old. Only the host knows the version of other servers."""
+    releases = [arm.server.location for arm in arms if arm.server.kind == "release"]
+    majors = [int(re.split(r"\D", release)[0]) for release in releases]
+    if len(majors) == len(arms) and max(majors) < need.major:
+        raise InputError(
+            f"{need.subject} needs {need.program} {need.major} or later, and the newest arm is "
+            f"of {max(majors)}",
+            f"add a newer arm, whose {need.program} is then used for all arms",
+        )
+
+
 def resolve(request: Request) -> Experiment:
     """Return the experiment that a request asks for, or refuse it."""
     options = with_defaults(request)
     resolved = ENGINES[options.engine].spec.resolve_suite(replace(request, options=options))
     arms = expand_arms(request)
+    for need in resolved.client_needs:
+        _check_client(need, arms)
     if options.precision and (len(arms) < 2 or (options.rounds or _MOST_ROUNDS) < 3):
         raise InputError(
             f"{request.origin('precision')}: an interval needs two arms and 3 rounds",
@@ -110,6 +133,9 @@ def resolve(request: Request) -> Experiment:
         resolved.suite,
         resolved.options,
         resolved.inputs,
+        resolved.source,
+        resolved.client_needs,
+        resolved.suite_warnings,
         arms=arms,
         out=request.path(options.out, "out") if options.out else None,
         work_dir=_work_dir(request),

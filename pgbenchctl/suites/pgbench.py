@@ -11,7 +11,7 @@ BYTES_PER_SCALE = 16 * 2**20
 GROUPS = {"tps": "throughput"}
 # A script that writes by way of a function is found out when it first runs.
 _WRITE_STATEMENT = re.compile(
-    r"(^|[;(]|\bfor)\s*(insert|update|delete|merge|create|drop|alter|truncate|reindex|vacuum"
+    r"(^|[;(]|\bfor)[^\S\n]*(insert|update|delete|merge|create|drop|alter|truncate|reindex|vacuum"
     r"|cluster|refresh|checkpoint)\b",
     re.IGNORECASE | re.MULTILINE,
 )

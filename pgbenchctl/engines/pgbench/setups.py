@@ -14,6 +14,8 @@ from pgbenchctl.textfile import GZIP_MAGIC, LARGEST_BYTES, Encoding, decode_text
 
 # Compressed data is taken to be so many times as large when it is unpacked.
 _GZIP_FACTOR = 5
+_DUMP_HEADER = re.compile(rb"PostgreSQL database (cluster )?dump")
+_READS_A_FILE = re.compile(r"\\(copy|ir?|include\w*)\s", re.IGNORECASE)
 _COMMAND = re.compile(r"\s*\\(\w+)(.*)")
 _COPY_FROM = re.compile(r"^(?!\s*\()(.*?\bfrom\s+)('(?:[^']|'')*'|[^\s;']+)", re.IGNORECASE)
 _INCLUDED = re.compile(r"^(\s+)('(?:[^']|'')*'|[^\s;']+)")
@@ -24,7 +26,7 @@ _READERS = {
 }
 
 
-def _start(path: Path) -> tuple[bytes, int]:
+def start_of(path: Path) -> tuple[bytes, int]:
     """Return the file's first bytes and its size, both as they are when it is unpacked."""
     try:
         if not path.is_file() and path.exists():
@@ -40,6 +42,8 @@ def _start(path: Path) -> tuple[bytes, int]:
 
 def _with_data_by_name(text: str, path: Path, data: list[str]) -> str:
     """Return the setup with bare names for its data files, which share a directory on the host."""
+    if not _READS_A_FILE.search(text):
+        return text
     lines = text.split("\n")
     try:
         masked = mask(text)
@@ -76,7 +80,7 @@ def _setup(path: Path, file: str, data: list[str]) -> InputFile:
     if (path / "toc.dat").is_file():
         size = sum(part.stat().st_size for part in path.iterdir())
         return InputFile(Input(path.name, "archive", file), path, size * _GZIP_FACTOR)
-    start, size = _start(path)
+    start, size = start_of(path)
     if start.startswith((b"PGDMP", b"toc.dat\0")):
         if size != path.stat().st_size:
             raise InputError(f"{path} is a compressed archive", "gunzip it, and give the result")
@@ -84,18 +88,11 @@ def _setup(path: Path, file: str, data: list[str]) -> InputFile:
     text = decode_text(start)
     if text is None or not text.strip():
         raise InputError(f"{path} is neither SQL nor an archive of pg_dump")
-    if found := re.search(r"^\s*\\c(onnect)?\s", text, re.MULTILINE):
-        line_number = text.count("\n", 0, found.end() - 1) + 1
-        raise InputError(
-            f"{path}, line {line_number}: it connects to another database, where the script "
-            "would not find the data",
-            "remove the line; dump one database, without --create",
-        )
     # A file that states another encoding than UTF-8 is not ours to decode. Any such encoding
     # is detected as Windows-1252.
     states_encoding = re.search(rb"client_encoding|\\encoding", start)
     is_foreign = states_encoding and detect_encoding(start) is Encoding.WINDOWS_1252
-    if len(start) > LARGEST_BYTES or is_foreign or b"PostgreSQL database dump" in start[:200]:
+    if len(start) > LARGEST_BYTES or is_foreign or _DUMP_HEADER.search(start[:200]):
         return InputFile(Input(path.name, "sql", file), path, size)
     text = _with_data_by_name(text, path, data)
     return InputFile(Input(path.name, "sql", file), path, len(text), text)
@@ -107,6 +104,6 @@ def read_inputs(setups: list[Path], data: list[Path]) -> list[InputFile]:
         raise InputError(f"two data files are named {twice[0]}", "rename one")
     files = [_setup(path, f"setup-{number}", names) for number, path in enumerate(setups, start=1)]
     for number, path in enumerate(data, start=1):
-        _, size = _start(path)
+        _, size = start_of(path)
         files.append(InputFile(Input(path.name, "data", f"data-{number}"), path, size))
     return files

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pgbenchctl.engines.pgbench.driver.script import ScriptError, parse
+from pgbenchctl.engines.pgbench.contents import read_contents
+from pgbenchctl.engines.pgbench.protocol import settle_protocol
+from pgbenchctl.engines.pgbench.scripts import check_variables, read_scripts
 from pgbenchctl.engines.pgbench.setups import read_inputs
 from pgbenchctl.engines.spec import EngineSpec, Profile, ResolvedSuite, StoreFile
 from pgbenchctl.model.codec import narrowed
@@ -13,37 +15,13 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import EngineName, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
-from pgbenchctl.model.suite.scripts import Script, ScriptData, ScriptSuite, ScriptTest
+from pgbenchctl.model.suite.scripts import ScriptData, ScriptSuite, ScriptTest
 from pgbenchctl.suites import pgbench
 from pgbenchctl.suites.selection import chosen_tests
-from pgbenchctl.textfile import read_text
 from pgbenchctl.wording import counted
 
-_PGBENCH_TABLES = re.compile(r"\bpgbench_(accounts|branches|tellers|history)\b", re.IGNORECASE)
 # Tables and indexes are about so many times as large as the text that they are loaded from.
 _GROWTH = 2
-
-
-def _read_scripts(request: Request) -> tuple[Script, ...]:
-    scripts: list[Script] = []
-    for index, text in enumerate(request.options.script):
-        path, weight = request.path(text, "script"), 1
-        if not path.exists() and (found := re.fullmatch(r"(.+)@(\d{1,6})", text)):
-            path, weight = request.path(found[1], "script"), int(found[2])
-        if not weight:
-            raise InputError(f"{request.origin('script', index)}: a weight must be 1 or more")
-        name = " ".join(path.name.split())
-        if any(name == script.name for script in scripts):
-            name = f"{name}.{index + 1}"
-        # A no-break space may be part of a string, so it is left to the script's parser.
-        content = read_text(path, plain_spaces=False)
-        try:
-            parse(content)
-        except ScriptError as error:
-            hint = "--script takes a pgbench script; SQL for psql that loads the data is --setup"
-            raise InputError(f"{path}, {error}", hint) from None
-        scripts.append(Script(name, weight, content))
-    return tuple(scripts)
 
 
 class PgbenchSpec(EngineSpec):
@@ -68,20 +46,27 @@ class PgbenchSpec(EngineSpec):
             raise InputError("there is no script to run", "add --script FILE")
         if options.data and not options.setup:
             raise InputError(f"{request.origin('data')}: no setup reads it", "add --setup FILE")
-        scripts = _read_scripts(request)
+        script_files = read_scripts(request)
+        scripts = tuple(file.script for file in script_files)
+        protocol = settle_protocol(request, script_files)
         files = read_inputs(
             [request.path(text, "setup") for text in options.setup],
             [request.path(text, "data") for text in options.data],
         )
         script_text = "\n".join(script.text or "" for script in scripts)
+        # Beside a setup, a comment is no reason to make pgbench's tables.
+        script_code = "\n".join(file.masked for file in script_files) if files else script_text
         setup_text = "\n".join(file.text or "" for file in files)
 
+        defined = dict(options.define)
+        check_variables(script_files, {"rows", *defined}, protocol.name)
+        contents = read_contents(files, {"rows": "", "scale": "", **defined})
+
         rows, scale = options.rows or 0, options.scale or 0
-        if options.suite == pgbench.BUILT_IN or (not files and _PGBENCH_TABLES.search(script_text)):
+        if options.suite == pgbench.BUILT_IN or contents.needs_pgbench_tables(script_code):
             scale = scale or math.ceil(rows / pgbench.ROWS_PER_SCALE)
         if scale:
             rows = scale * pgbench.ROWS_PER_SCALE
-        defined = dict(options.define)
         reads_rows = "rows" not in defined and re.search(r":rows\b", f"{script_text}\n{setup_text}")
 
         size = scale * pgbench.BYTES_PER_SCALE + _GROWTH * sum(file.size for file in files)
@@ -90,12 +75,22 @@ class PgbenchSpec(EngineSpec):
             name=options.suite,
             groups=pgbench.GROUPS,
             tests=chosen_tests(pgbench.tests_of(options.suite, scripts), request),
-            dataset=ScriptData(bytes=size, scale=scale or None, inputs=inputs),
+            dataset=ScriptData(
+                bytes=size, scale=scale or None, inputs=inputs, settled=contents.settled
+            ),
             variables={"rows": str(rows), "scale": str(scale or 1), **defined},
             max_tries=options.max_tries,
         )
-        settled = replace(options, scale=scale or None, rows=rows if scale or reads_rows else None)
-        return ResolvedSuite(suite, settled, files)
+        settled = replace(
+            options,
+            scale=scale or None,
+            rows=rows if scale or reads_rows else None,
+            protocol=protocol.name,
+            prepared=protocol.name == "prepared",
+        )
+        return ResolvedSuite(
+            suite, settled, files, contents.source, protocol.needs, protocol.warnings
+        )
 
     def stored_keys(self, resolved: ResolvedSuite, store: StoreFile) -> Mapping[str, object]:
         suite = narrowed(resolved.suite, ScriptSuite)

@@ -38,6 +38,9 @@ class ScriptData(Dataset):
     # If this is set, pgbench's own tables are made at this scale before the inputs are loaded.
     scale: int | None
     inputs: tuple[Input, ...]
+    # The setups give their database these settings. The controller has put each into the arms'
+    # configs, or left it out on purpose.
+    settled: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

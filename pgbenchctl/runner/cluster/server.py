@@ -34,6 +34,8 @@ LIFT_LIMITS = """
     SELECT set_config(name, CASE name WHEN 'temp_file_limit' THEN '-1' ELSE '0' END, false)
     FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout', 'lock_timeout',
                                     'idle_session_timeout', 'temp_file_limit')"""
+# A dump's search_path may name only schemas that are yet to be loaded.
+_FIND_A_SCHEMA = "SELECT set_config('search_path', 'public', false) WHERE current_schema() IS NULL"
 
 
 class StartError(RunError):
@@ -103,8 +105,9 @@ class Server:
         return self
 
     def upkeep_connection(self) -> PGconn:
-        connection = sql.connect(self.conninfo + " options='-c statement_timeout=0'")
-        sql.query(connection, LIFT_LIMITS)
+        options = "client_encoding=UTF8 options='-c statement_timeout=0'"
+        connection = sql.connect(f"{self.conninfo} {options}")
+        sql.query(connection, f"{LIFT_LIMITS}; {_FIND_A_SCHEMA}")
         return connection
 
     def recover(self) -> None:

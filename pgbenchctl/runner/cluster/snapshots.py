@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -20,6 +21,17 @@ _SEGMENT_NAME = re.compile(r"[0-9A-F]{24}")
 _NO_CHECKSUMS = "--no-data-checksums"
 
 
+def _initdb_hint(arguments: list[str]) -> str | None:
+    if not any(re.search("locale|--lc-|encoding|^-E", argument) for argument in arguments):
+        return "check --initdb-args" if arguments else None
+    return (
+        f"the options were {shlex.join(arguments)}, from --initdb-args or the setup's CREATE "
+        "DATABASE. Generate that locale on the host, as with `sudo locale-gen` (`locale -a` lists "
+        "those it has), or choose another: --initdb-args='--locale-provider=icu --icu-locale=en' "
+        "from 15 on, or --initdb-args=--locale=C. Plans may then differ from the source's"
+    )
+
+
 def initdb(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
     options = [f"--username={SUPERUSER}", "--auth-local=trust", "--auth-host=reject", "--no-sync"]
     # Checksums are on by default only from 18, and only 18 has a flag to turn them off.
@@ -35,7 +47,7 @@ def initdb(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
         lines = [line for line in output.splitlines() if re.search("error|FATAL|hint|option", line)]
         raise RefusedError(
             f"initdb failed for arm {arm.name}:\n" + ("\n".join(lines) or output),
-            "check --initdb-args; `locale -a` lists this host's locales" if extra else None,
+            _initdb_hint(extra),
         )
     with (data / "postgresql.conf").open("a") as conf:
         conf.write(f"include '{ARM_CONF}'\n")

@@ -5,13 +5,18 @@ import os
 import re
 import subprocess
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver import warmup
 from pgbenchctl.engines.pgbench.driver.needs import Needs
+from pgbenchctl.engines.pgbench.driver.psql.databases import BENCH_DATABASE
+from pgbenchctl.engines.pgbench.driver.psql.pieces import Kind, Piece, pieces
+from pgbenchctl.engines.pgbench.driver.psql.rewriting import Rewriter
+from pgbenchctl.engines.pgbench.driver.psql.survey import Survey, lines_of
 from pgbenchctl.engines.pgbench.driver.tools import Tools, without_timeouts
+from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.suite.scripts import Input, ScriptSuite
 from pgbenchctl.runner.cluster.server import Server
@@ -22,11 +27,7 @@ from pgbenchctl.runner.errors import RefusedError, RunError
 _NOT_RESTORED = ("owner", "privileges", "tablespaces", "subscriptions", "publications")
 _GZIP_MAGIC = b"\x1f\x8b"
 _MOST_ERROR_BYTES = 4096
-_REWRITTEN_IN_DUMPS = {
-    # From 17 on, every dump starts with this, and older servers refuse it.
-    b"SET transaction_timeout = 0;\n": b"\n",
-    b"CREATE SCHEMA public;\n": b"CREATE SCHEMA IF NOT EXISTS public;\n",
-}
+_REMOVAL = re.compile(r"(alter\b[^;]*\b)?drop\b", re.IGNORECASE)
 _CHECKSUM = "SELECT sum(hashtext(ROW(t.*)::text)) FROM (SELECT * FROM ONLY {} LIMIT 1000) AS t"
 # This finds settings that would override the arms' configs.
 _OVERRIDES = """
@@ -35,21 +36,23 @@ _OVERRIDES = """
     WHERE setrole IN (0, to_regrole(current_user)) AND setting NOT LIKE 'search\\_path=%'"""
 
 
-def _for_any_version(lines: Iterator[bytes], tools: Tools) -> Iterator[bytes]:
-    """Rewrite the lines of a dump that an older server or psql would refuse."""
-    # Dumps from August 2025 on start with \restrict and end with \unrestrict.
-    old_psql = "\\restrict" not in tools.run("psql", "--help=commands")[1]
-    before_data = True
-    for line in lines:
-        if old_psql and line.startswith(b"\\unrestrict "):
-            yield b"\n"
-        elif not before_data:
-            yield line
-        elif old_psql and line.startswith(b"\\restrict "):
-            yield b"\n"
-        else:
-            before_data = not line.startswith((b"COPY ", b"INSERT "))
-            yield _REWRITTEN_IN_DUMPS.get(line, line)
+def _hint(problem: str, statement: Piece | None) -> str | None:
+    """Return advice on an error of psql, if it shows what the mistake was."""
+    if re.search(r'relation "(public\.)?pgbench_\w+" does not exist', problem):
+        return "add --scale N, and pgbench's own tables are made before the setup runs"
+    if re.search(r'relation "pgbench_\w+" already exists', problem):
+        return (
+            "pgbench's own tables were made first: leave --scale out, or have the setup drop them"
+        )
+    if "does not exist" in problem and statement and _REMOVAL.match(statement.masked):
+        if statement.from_dump:
+            return "the database starts empty, so a dump made with --clean also needs --if-exists"
+        return "the database starts empty, so write DROP ... IF EXISTS"
+    if re.search(r'role "[^"]*" does not exist', problem):
+        return "create the role in the setup, or in another --setup before it"
+    if re.search(r"(relation|schema|type) \S+ does not exist", problem):
+        return "the database starts empty: give the --setup that creates it before this one"
+    return None
 
 
 class Loader:
@@ -68,8 +71,37 @@ class Loader:
             for path in (place, *(place.iterdir() if place.is_dir() else ())):
                 workspace.own(path)
         self.needs = Needs()
+        self._survey = Survey(suite.variables, self._data_lines)
         for setup in self._setups:
             self.needs.scan(setup.name, self._lines(setup, schema_only=True))
+            try:
+                self._survey.read(setup.name, self._lines(setup, schema_only=True))
+            except InputError as error:
+                raise RefusedError(error.message, error.hint) from None
+        for name in sorted(self._survey.included):
+            self._rewrite_included(name)
+
+    def _data_lines(self, name: str) -> Iterable[bytes] | None:
+        inputs = self._suite.dataset.inputs
+        is_data = any(shipped.kind == "data" and shipped.name == name for shipped in inputs)
+        return lines_of(self._tools.data / name) if is_data else None
+
+    def _rewriter(self, *stream: str) -> Rewriter:
+        return Rewriter(
+            self._survey.databases,
+            self._suite.dataset.settled,
+            self._plan.random("setup", *stream),
+            knows_restrict="\\restrict" in self._tools.run("psql", "--help=commands")[1],
+        )
+
+    def _rewrite_included(self, name: str) -> None:
+        """Rewrite our copy of a file that psql opens by itself, and that may be a dump."""
+        self.needs.scan(name, lines_of(self._tools.data / name))
+        rewritten = self._tools.directory / "included"
+        with rewritten.open("wb") as file:
+            file.writelines(self._rewriter(name).rewritten(lines_of(self._tools.data / name)))
+        self._tools.workspace.own(rewritten)
+        rewritten.replace(self._tools.data / name)
 
     def _path(self, setup: Input) -> Path:
         return self._tools.directory / setup.file
@@ -103,9 +135,8 @@ class Loader:
     def _run_setup(self, server: Server, setup: Input, settings: dict[str, str]) -> None:
         options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"]
         options += [f"--set={name}={value}" for name, value in self._suite.variables.items()]
-        # With this seed, random() gives every arm the same rows.
-        seed = self._plan.random("setup", setup.file).random()
-        options += [f"--command=SELECT setseed({seed:.12f})", "--file=-", server.conninfo]
+        rewriter = self._rewriter(setup.file)
+        options += [f"--command={rewriter.seeding()}", "--file=-", server.conninfo]
         with (self._tools.directory / "psql.log").open("w+b") as errors:
             process = self._tools.spawn(
                 "psql",
@@ -118,32 +149,51 @@ class Loader:
             # psql stops reading at the first error.
             with suppress(BrokenPipeError), process, closing(self._lines(setup)) as lines:
                 assert process.stdin
-                process.stdin.writelines(_for_any_version(lines, self._tools))
+                process.stdin.writelines(rewriter.rewritten(lines))
             if process.wait():
                 errors.seek(max(0, errors.seek(0, os.SEEK_END) - _MOST_ERROR_BYTES))
                 problem = errors.read().decode(errors="replace")
                 problem = problem[max(0, problem.rfind("psql:")) :].strip()
-                problem = re.sub(r"^psql:<stdin>:", lambda _: f"{setup.name}, line ", problem)
-                hint = "the database starts empty; a dump made with --clean also needs --if-exists"
-                raise RunError(problem, hint if "does not exist" in problem else None)
+                raise self._failure(setup, problem)
 
-    def load(self, server: Server) -> None:
-        settings = without_timeouts(server, running_too=True)
+    def _failure(self, setup: Input, problem: str) -> RunError:
+        found = re.match(r"psql:(.*?):(\d+): ", problem)
+        if not found:
+            return RunError(problem)
+        name, line, problem = found[1], int(found[2]), problem[found.end() :]
+        lines = self._data_lines(name) or self._lines(setup)
+        # psql names the line on which the statement ends.
+        failed = (piece for piece in pieces(lines) if piece.kind is Kind.SQL)
+        statement = next((one for one in failed if one.line_at(len(one.text)) >= line), None)
+        name = setup.name if name == "<stdin>" else name
+        return RunError(f"{name}, line {line}: {problem}", _hint(problem, statement))
+
+    def _fill(self, server: Server, settings: dict[str, str]) -> None:
+        # The arm's config has the search_path that the setups end with, not their first.
+        has_path = "search_path" in server.arm.settings
+        if has_path:
+            server.query(f'ALTER DATABASE {BENCH_DATABASE} SET search_path = "$user", public')
+        for role in sorted(self.needs.roles):
+            # The role may exist already, or be a word such as PUBLIC.
+            with suppress(SqlError):
+                server.query(f"CREATE ROLE {role}")
         if scale := self._suite.dataset.scale:
             arguments = ("--initialize", "--quiet", f"--scale={scale}", server.conninfo)
             succeeded, output = self._tools.run("pgbench", *arguments, settings=settings)
             if not succeeded:
                 raise RunError(output[-500:])
-        for role in sorted(self.needs.roles):
-            # The role may exist already, or be a word such as PUBLIC.
-            with suppress(SqlError):
-                server.query(f"CREATE ROLE {role}")
         for setup in self._setups:
             self._run_setup(server, setup, settings)
+        if has_path:
+            server.query(f"ALTER DATABASE {BENCH_DATABASE} RESET search_path")
+
+    def load(self, server: Server) -> None:
+        self._fill(server, without_timeouts(server, running_too=True))
         if overridden := [name for (name,) in server.query(_OVERRIDES)]:
             raise RunError(
                 f"the setup changes {', '.join(overridden)} for good, over the arms' configs",
-                "use --set in place of ALTER SYSTEM, ALTER DATABASE or ALTER ROLE",
+                "use --set or --config; only a plain ALTER DATABASE near the start of a setup is "
+                "adopted",
             )
         if server.offers_extension("pg_prewarm"):
             server.query(

@@ -1,9 +1,12 @@
 """This module splits a script into its commands, at the places where pgbench would."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
-_META = r"\\[A-Za-z]\w*(?:\\\n|[^\n])*"
+from pgbenchctl.model.errors import suggest
+
+_META = r"\\(?:[A-Za-z]\w*|!)(?:\\\n|[^\n])*"
 _TOKEN = re.compile(
     rf"(?P<meta>{_META})|(?P<comment>--[^\n]*|/\*)|(?P<name>\"[^\"]*\")"
     r"|(?P<string>(?<![\w$])[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'"
@@ -18,12 +21,29 @@ _SPACES = re.compile("[\xa0\u202f\u200b\ufeff]")
 _INSTANT = ("set", "if", "elif", "else", "endif", "startpipeline", "syncpipeline")
 _KNOWN = (*_INSTANT, "endpipeline", "sleep", "shell", "setshell", "gset", "aset")
 _LONGEST_LABEL = 200
+_OF_PSQL = re.compile(
+    r"c|connect|copy|ir?|include\w*|gexec|prompt|password|encoding|cd|getenv|setenv|unset"
+    r"|(un)?restrict"
+)
+_ONLY_SHOWS = re.compile(r"timing|q?echo|warn|pset|[afhlostx]|out|d[a-z]{0,3}|conninfo|q|quit")
+_REPLACEMENTS = {
+    "setrandom": "9.6 removed it: write \\set NAME random(A, B), or random_gaussian(A, B, P) or "
+    "random_exponential(A, B, P)",
+    "!": "write \\shell COMMAND",
+    "watch": "remove it: the script is run again and again anyway",
+    **dict.fromkeys(("g", "gx"), "end the statement with a semicolon"),
+    **dict.fromkeys(
+        ("bind", "parse", "bind_named"),
+        "write variables such as :id in the statement, and add --protocol extended or prepared",
+    ),
+}
 
 
 class ScriptError(Exception):
-    def __init__(self, text: str, offset: int, problem: str) -> None:
+    def __init__(self, text: str, offset: int, problem: str, hint: str | None = None) -> None:
         line = text.count("\n", 0, offset) + 1
         super().__init__(f"line {line}: {problem}")
+        self.hint = hint
 
 
 @dataclass(frozen=True)
@@ -37,6 +57,8 @@ class Command:
     # The label is the position and the text on one line. A command with no latency has none.
     label: str | None
     in_pipeline: bool
+    # The command is at these offsets of the script, without any comment before it or \gset after.
+    span: tuple[int, int] = (0, 0)
 
 
 def _end_of_block_comment(text: str, start: int) -> int:
@@ -68,6 +90,8 @@ def mask(text: str) -> str:
 
 def with_plain_spaces(text: str) -> str:
     """Replace the unusual spaces outside of strings."""
+    if not _SPACES.search(text):
+        return text
     masked = mask(text)
     return _SPACES.sub(lambda found: found[0] if masked[found.start()] == "x" else " ", text)
 
@@ -101,17 +125,41 @@ def _label(position: int, text: str, masked: str) -> str:
     return f"#{position} " + "".join(letter if letter.isprintable() else "?" for letter in shown)
 
 
+def _hint_for_unknown(meta: str) -> str:
+    if _OF_PSQL.fullmatch(meta):
+        return "it is a command of psql: SQL for psql that loads the data is --setup"
+    if meta in _REPLACEMENTS:
+        return _REPLACEMENTS[meta]
+    if _ONLY_SHOWS.fullmatch(meta):
+        return "remove the line: it is a command of psql, and pgbench shows no results"
+    return suggest(f"\\{meta}", (f"\\{known}" for known in _KNOWN))
+
+
+def _check_pipelines(text: str, commands: list[Command]) -> None:
+    """Refuse a pipeline that is never ended or started. Only running would follow an \\if."""
+    if any(command.meta == "if" for command in commands):
+        return
+    for command in commands:
+        if command.meta in ("endpipeline", "syncpipeline") and not command.in_pipeline:
+            raise ScriptError(text, command.span[0], f"\\{command.meta} has no \\startpipeline")
+    ends = [command for command in commands if command.meta in ("startpipeline", "endpipeline")]
+    for command, following in itertools.zip_longest(ends, ends[1:]):
+        if command.meta == "startpipeline" and not (following and following.meta == "endpipeline"):
+            raise ScriptError(text, command.span[0], "\\startpipeline has no \\endpipeline")
+
+
 def parse(raw: str) -> list[Command]:
     text = with_plain_spaces(raw)
     masked = mask(text)
     spans = _spans(masked)
-    names = [re.match(r"\\([A-Za-z]\w*)", masked[start:end]) for start, end in spans]
+    names = [re.match(r"\\([A-Za-z]\w*|!)", masked[start:end]) for start, end in spans]
     metas = [found[1].lower() if found else None for found in names]
     commands: list[Command] = []
     in_pipeline, open_ifs = False, 0
     for index, ((start, end), meta) in enumerate(zip(spans, metas, strict=True)):
         if meta and meta not in _KNOWN:
-            raise ScriptError(text, start, f"pgbench has no command \\{meta}")
+            problem = f"pgbench has no command \\{meta}"
+            raise ScriptError(text, start, problem, _hint_for_unknown(meta))
         if meta in ("elif", "else", "endif") and not open_ifs:
             raise ScriptError(text, start, f"\\{meta} has no \\if")
         if meta in ("if", "endif"):
@@ -120,18 +168,22 @@ def parse(raw: str) -> list[Command]:
             if not index or metas[index - 1]:
                 raise ScriptError(text, start, f"\\{meta} must follow a query")
             continue
-        body = text[start:end].strip()
+        # pgbench's table of commands shows a continued command on several lines.
+        body = (text[start:end].replace("\\\n", " ") if meta else text[start:end]).strip()
         if not meta and not re.search(r"(?<!\\);\s*$", masked[start:end]):
             body += "\n;"
         if metas[index + 1 : index + 2] in (["gset"], ["aset"]):
             body += "\n" + text[slice(*spans[index + 1])]
         timed = meta == "endpipeline" or not (in_pipeline or meta in _INSTANT)
         position = len(commands) + 1
-        label = _label(position, text[start:end], masked[start:end]) if timed else None
-        commands.append(Command(position, body, meta, label, in_pipeline))
+        shown = (body, body) if meta else (text[start:end], masked[start:end])
+        label = _label(position, *shown) if timed else None
+        span = end - len(masked[start:end].lstrip()), end
+        commands.append(Command(position, body, meta, label, in_pipeline, span))
         in_pipeline = meta == "startpipeline" or (in_pipeline and meta != "endpipeline")
     if open_ifs:
         raise ScriptError(text, len(text.rstrip()), "an \\if has no \\endif")
     if not any(command.meta is None for command in commands):
         raise ScriptError(text, 0, "it has no SQL statement")
+    _check_pipelines(text, commands)
     return commands
