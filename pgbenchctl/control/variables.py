@@ -29,13 +29,12 @@ def _build_request(arm: Arm, name: str, staging: Path) -> dict[str, str | list[s
     return request
 
 
-def _config_request(experiment: Experiment, arm: Arm, arm_id: str) -> ConfigRequest:
-    settings = arm.settings | experiment.adoption.settings[arm.name]
+def _config_request(arm: Arm, arm_id: str) -> ConfigRequest:
     return ConfigRequest(
         name=f"{arm_id}.conf",
         preset=arm.config.preset or "",
-        settings={name: setting.value for name, setting in settings.items()},
-        origins={name: setting.origin for name, setting in settings.items()},
+        settings={name: setting.value for name, setting in arm.settings.items()},
+        origins={name: setting.origin for name, setting in arm.settings.items()},
     )
 
 
@@ -55,10 +54,7 @@ def prepare_variables(experiment: Experiment, access: Access, staging: Path) -> 
             for number, (name, arm) in enumerate(binaries.items())
             if arm.build
         ],
-        sweep_configs=[
-            _config_request(experiment, arm, arm_id)
-            for arm, arm_id in zip(experiment.arms, experiment.arm_ids, strict=True)
-        ],
+        sweep_configs=list(map(_config_request, experiment.arms, experiment.arm_ids)),
         sweep_engine=experiment.spec.playbook_variables(options),
         sweep_perf=bool(experiment.explain and experiment.explain.perf),
     )

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.engines.spec import ClientNeed, EngineSpec, ResolvedSuite
-from pgbenchctl.experiment.adoption import Adoption, adopt
+from pgbenchctl.experiment.adoption import adopt, locales
 from pgbenchctl.experiment.arms import Arm, expand_arms
 from pgbenchctl.experiment.engines import with_defaults
 from pgbenchctl.model.codec import decode, encode
@@ -54,15 +53,10 @@ class Experiment(ResolvedSuite):
             for arm_id, arm in zip(self.arm_ids, self.arms, strict=True)
         ]
 
-    @cached_property
-    def adoption(self) -> Adoption:
-        """This is kept apart from the arms, since a repeat of the run takes it from the setups."""
-        return adopt(self.source, self.arms)
-
     @property
     def warnings(self) -> list[RunWarning]:
         of_configs = [warning for arm in self.arms for warning in arm.config.warnings]
-        return list(dict.fromkeys([*of_configs, *self.suite_warnings, *self.adoption.warnings]))
+        return list(dict.fromkeys([*of_configs, *self.suite_warnings]))
 
     def build_name(self, arm: Arm) -> str:
         """Return the key of the arm's binary among the builds. A release may also need one."""
@@ -78,7 +72,7 @@ class Experiment(ResolvedSuite):
                 name=arm.name,
                 server=str(arm.server),
                 build=self.build_name(arm),
-                initdb_args=(*self.adoption.initdb_args[arm.name], *arm.initdb_args),
+                initdb_args=(*locales.adopted(self.source, arm), *arm.initdb_args),
                 twin=sum(arm.same_as(earlier) for earlier in self.arms[:index]),
             )
             for index, arm in enumerate(self.arms)
@@ -124,6 +118,7 @@ def resolve(request: Request) -> Experiment:
     arms = expand_arms(request)
     for need in resolved.client_needs:
         _check_client(need, arms)
+    arms, notes = adopt(resolved.source, arms)
     if options.precision and (len(arms) < 2 or (options.rounds or _MOST_ROUNDS) < 3):
         raise InputError(
             f"{request.origin('precision')}: an interval needs two arms and 3 rounds",
@@ -135,7 +130,7 @@ def resolve(request: Request) -> Experiment:
         resolved.inputs,
         resolved.source,
         resolved.client_needs,
-        resolved.suite_warnings,
+        (*resolved.suite_warnings, *notes),
         arms=arms,
         out=request.path(options.out, "out") if options.out else None,
         work_dir=_work_dir(request),

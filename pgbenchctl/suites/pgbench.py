@@ -9,7 +9,8 @@ OWN = "script"
 ROWS_PER_SCALE = 100_000
 BYTES_PER_SCALE = 16 * 2**20
 GROUPS = {"tps": "throughput"}
-# A script that writes by way of a function is found out when it first runs.
+# A script that writes only later than this, or through a function, is found out when it runs.
+_MOST_SEARCHED_LETTERS = 100_000
 _WRITE_STATEMENT = re.compile(
     r"(^|[;(]|\bfor)[^\S\n]*(insert|update|delete|merge|create|drop|alter|truncate|reindex|vacuum"
     r"|cluster|refresh|checkpoint)\b",
@@ -30,7 +31,8 @@ def tests_of(suite: str, scripts: tuple[Script, ...]) -> tuple[ScriptTest, ...]:
         for position, name in enumerate(built_in)
     ]
     if scripts:
-        writes = any(_WRITE_STATEMENT.search(script.text or "") for script in scripts)
+        starts = [(script.text or "")[:_MOST_SEARCHED_LETTERS] for script in scripts]
+        writes = any(map(_WRITE_STATEMENT.search, starts))
         tests.append(
             ScriptTest(
                 name="+".join(script.name for script in scripts),

@@ -39,6 +39,10 @@ _TEXT_COLUMN = re.compile(r"create\b.*\b(text|character|citext|varchar)\b", re.I
 _LOCALE_OPTIONS = ("lc_collate", "lc_ctype", "icu_locale", "icu_rules", "builtin_locale")
 
 
+def _short(path: str) -> str:
+    return printable(path.rpartition("/")[2])
+
+
 def _initdb_args(creation: Creation) -> tuple[str, ...]:
     """Return the options of initdb that give a cluster's databases this locale and encoding."""
     options = dict(creation.options)
@@ -98,9 +102,9 @@ class Contents:
             return
         self._note_tables(piece)
         if piece.from_dump and (FOREIGN_SERVER.match(piece.masked) or DBLINK.match(piece.masked)):
-            self._dumps_that_reach_out.append(file)
+            self._dumps_that_reach_out.append(_short(file))
         elif piece.from_dump and _TEXT_COLUMN.match(piece.masked):
-            self._dumps_with_text.append(file)
+            self._dumps_with_text.append(_short(file))
 
     def note_cut(self) -> None:
         """Note that a file was not read to its end. A dump has its tables before its rows."""
@@ -108,7 +112,7 @@ class Contents:
 
     def add_database(self, databases: Databases, *, with_lines: bool) -> None:
         if creation := databases.created.get(databases.home):
-            self._creations.append(creation)
+            self._creations.append(replace(creation, file=_short(creation.file)))
         for alteration, origin in databases.alterations:
             name, role = alteration.name, None if alteration.role in OWN_ROLES else alteration.role
             if not alteration.database and alteration.role not in OWN_ROLES:
@@ -121,7 +125,7 @@ class Contents:
                     if key[1] == role:
                         del self._settings[key]
             elif alteration.value is not None:
-                origin = printable(origin if with_lines else origin.rpartition(", line")[0])
+                origin = _short(origin if with_lines else origin.rpartition(", line")[0])
                 value = encoded(alteration.value).decode(errors="replace")
                 self._settings[name, role] = StatedSetting(name, value, origin, role)
                 self._settled.add(name)

@@ -37,6 +37,7 @@ class ScriptFile:
     text: str
     masked: str
     commands: list[Command]
+    is_cut: bool
 
     def place(self, offset: int) -> str:
         line = self.text.count("\n", 0, offset) + 1
@@ -49,11 +50,11 @@ def _read(script: Script, path: Path, content: str) -> ScriptFile:
         content = content[: content.rfind(";\n", 0, _MOST_CHECKED_LETTERS) + 1]
     try:
         text = with_plain_spaces(content)
-        return ScriptFile(script, path, text, mask(text), parse(text))
+        return ScriptFile(script, path, text, mask(text), parse(text), is_cut)
     except ScriptError as error:
         # An error without a hint is about something unfinished, as the cut itself may leave it.
         if is_cut and not error.hint:
-            return ScriptFile(script, path, "", "", [])
+            return ScriptFile(script, path, "", "", [], is_cut)
         raise InputError(f"{path}, {error}", error.hint) from None
 
 
@@ -155,6 +156,8 @@ def check_variables(files: list[ScriptFile], defined: set[str], protocol: str) -
         has_branches = any(command.meta == "if" for command in file.commands)
         for other in files:
             if other is not file or has_branches:
+                if other.is_cut:
+                    known.open_prefixes.add("")
                 for command in other.commands:
                     _add_set_by(other, command, known)
         for command in _sure_to_run(file):

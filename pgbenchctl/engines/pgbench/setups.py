@@ -14,6 +14,8 @@ from pgbenchctl.textfile import GZIP_MAGIC, LARGEST_BYTES, Encoding, decode_text
 
 # Compressed data is taken to be so many times as large when it is unpacked.
 _GZIP_FACTOR = 5
+# Rewriting more lines would hold the command up, so such a setup must give bare names.
+_MOST_FILES_READ = 50_000
 _DUMP_HEADER = re.compile(rb"PostgreSQL database (cluster )?dump")
 _READS_A_FILE = re.compile(r"\\(copy|ir?|include\w*)\s", re.IGNORECASE)
 _COMMAND = re.compile(r"\s*\\(\w+)(.*)")
@@ -42,7 +44,7 @@ def start_of(path: Path) -> tuple[bytes, int]:
 
 def _with_data_by_name(text: str, path: Path, data: list[str]) -> str:
     """Return the setup with bare names for its data files, which share a directory on the host."""
-    if not _READS_A_FILE.search(text):
+    if not 0 < len(_READS_A_FILE.findall(text)) < _MOST_FILES_READ:
         return text
     lines = text.split("\n")
     try:

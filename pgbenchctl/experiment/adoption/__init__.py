@@ -5,19 +5,27 @@ from dataclasses import dataclass
 from pgbenchctl.engines.spec import SourceDatabase, StatedSetting
 from pgbenchctl.experiment.adoption import locales, settings
 from pgbenchctl.experiment.arms import Arm
+from pgbenchctl.experiment.pgconf import Setting
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
 
 @dataclass(frozen=True)
-class Adoption:
-    # Both are by the arm's name. The options come before the arm's own, and the settings after.
-    initdb_args: dict[str, tuple[str, ...]]
-    settings: dict[str, dict[str, StatedSetting]]
-    warnings: list[RunWarning]
+class _AdoptingArm(Arm):
+    # A run does not store these with its arms, since a repeat takes them from the setups again.
+    adopted: dict[str, Setting]
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        return super().settings | self.adopted
 
 
-def adopt(source: SourceDatabase, arms: list[Arm]) -> Adoption:
-    initdb_args = {arm.name: locales.adopted(source, arm) for arm in arms}
+def _adopting(arm: Arm, stated: dict[str, StatedSetting]) -> Arm:
+    adopted = {name: Setting(setting.value, setting.origin) for name, setting in stated.items()}
+    return _AdoptingArm(**vars(arm), adopted=adopted) if adopted else arm
+
+
+def adopt(source: SourceDatabase, arms: list[Arm]) -> tuple[list[Arm], list[RunWarning]]:
+    """Return the arms with the source's settings, and a note on all that is adopted or not."""
     choice = settings.choose(source.settings)
     adopted = {arm.name: settings.adopted(choice, arm, arms) for arm in arms}
     sentences = [
@@ -26,4 +34,4 @@ def adopt(source: SourceDatabase, arms: list[Arm]) -> Adoption:
         *source.remarks,
     ]
     warnings = [RunWarning(WarningCode.DUMP_ADOPTED, " ".join(sentences))] if sentences else []
-    return Adoption(initdb_args, adopted, warnings)
+    return [_adopting(arm, adopted[arm.name]) for arm in arms], warnings

@@ -1,5 +1,6 @@
 """This module decides which arms take the settings that a setup gives its database."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.isolation import outward_kind
 from pgbenchctl.wording import listed, printable
 
+# In a config, `include` and its like would read a file.
+_NAME = re.compile(r"(?!include(_\w+)?$)[a-z_][\w$]*(\.[a-z_][\w$]*)*", re.ASCII)
 # No config can have these. A script can use SET ROLE.
 _CHOOSE_A_ROLE = ("role", "session_authorization")
 
@@ -20,6 +23,8 @@ class Choice:
 
 
 def _why_left_out(setting: StatedSetting) -> str | None:
+    if not _NAME.fullmatch(setting.name):
+        return "no such setting"
     if setting.name in _CHOOSE_A_ROLE:
         return "roles"
     # A config's schemas do not exist on a bench server, but those of a setup do.

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 
 from pgbenchctl.model.errors import suggest
+from pgbenchctl.runner.errors import RefusedError
 
-_META = r"\\(?:[A-Za-z]\w*|!)(?:\\\n|[^\n])*"
+_META = r"\\(?:[A-Za-z]\w*|!)[^\n]*(?:(?<=\\)\n[^\n]*)*"
 _TOKEN = re.compile(
     rf"(?P<meta>{_META})|(?P<comment>--[^\n]*|/\*)|(?P<name>\"[^\"]*\")"
     r"|(?P<string>(?<![\w$])[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'"
@@ -39,11 +40,12 @@ _REPLACEMENTS = {
 }
 
 
-class ScriptError(Exception):
+class ScriptError(RefusedError):
+    """A script cannot be read. The runner finds this in a script that is too long to check."""
+
     def __init__(self, text: str, offset: int, problem: str, hint: str | None = None) -> None:
         line = text.count("\n", 0, offset) + 1
-        super().__init__(f"line {line}: {problem}")
-        self.hint = hint
+        super().__init__(f"line {line}: {problem}", hint)
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,7 @@ class Databases:
     def home(self) -> str:
         """This is the setups' name for the database that the scripts run in."""
         own = [name for name in self.connected if name not in _BUILT_IN]
+        own = [name for name in own if name in self.created] or own
         if not own and len(self.created) == 1 and not self._opens_connections:
             own = list(self.created)
         return self._filled or (own[-1] if own else BENCH_DATABASE)

@@ -35,6 +35,7 @@ class Mistakes:
         self.variables = variables.Variables(set(defined))
         self._query = ""
         self._creates = False
+        self._binds = False
         # Each of these is a mistake unless something later in the session makes it good.
         self._pending: dict[str, InputError] = {}
         # This is the refusal for a \quit, should any statement of its file come after it.
@@ -47,6 +48,10 @@ class Mistakes:
             if _DRAWS_A_VALUE.match(piece.arguments):
                 problem = f"{origin}: psql cannot draw a random value with \\set"
                 self._pending.setdefault("script", InputError(problem, _IS_A_SCRIPT))
+            if words == ["AUTOCOMMIT", "off"] and not piece.conditional:
+                self._begin(origin)
+        elif name == "bind":
+            self._binds = True
         elif name == "gset":
             prefix = words[0] if words else ""
             if prefix.startswith(":"):
@@ -87,20 +92,24 @@ class Mistakes:
                     variables.hint_for_undefined(name, self.variables.names),
                 )
         # Without a semicolon, \bind may follow.
-        if piece.masked.endswith(";") and (found := variables.unbound_parameter(piece.masked)):
+        may_be_bound = self._binds or not piece.masked.endswith(";")
+        if not may_be_bound and (found := variables.unbound_parameter(piece.masked)):
             raise InputError(
                 f"{file}, line {piece.line_at(found.start())}: nothing gives {found[0]} a value",
                 "write the value, or a variable such as :id and --define id=VALUE",
             )
         origin = f"{file}, line {piece.line}"
         if _BEGINS.match(piece.masked) and not _ENDS.search(piece.masked):
-            self._pending["transaction"] = InputError(
-                f"{origin}: this transaction is never committed, so what it loads would be lost",
-                "end the setup with COMMIT;",
-            )
+            self._begin(origin)
         alteration = statements.alteration(piece)
         if alteration and not alteration.database and not alteration.role:
             self._alter_system(alteration, origin)
+
+    def _begin(self, origin: str) -> None:
+        self._pending["transaction"] = InputError(
+            f"{origin}: this transaction is never committed, so what it loads would be lost",
+            "end the setup with COMMIT;",
+        )
 
     def _alter_system(self, alteration: statements.Alteration, origin: str) -> None:
         if alteration.name == "all":

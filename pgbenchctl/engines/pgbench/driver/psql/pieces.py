@@ -141,7 +141,8 @@ class _Splitter:
 
     def _command(self, text: str) -> Piece:
         piece = self._piece(Kind.COMMAND, text, text)
-        self._open_ifs += {"if": 1, "endif": -1}.get(piece.command or "", 0)
+        change = {"if": 1, "endif": -1}.get(piece.command or "", 0)
+        self._open_ifs = max(0, self._open_ifs + change)
         return piece
 
     def _closing(self, opener: str, line: str, start: int) -> int | None:

@@ -47,6 +47,10 @@ _DEFAULT_TABLESPACE = re.compile(r"set\s+default_tablespace\b", _FLAGS)
 _NEW_ROLE = re.compile(rf"create\s+role\s+{NAME}\s*;", _FLAGS)
 _GRANTOR = re.compile(rf"(grant\b.*?)\sgranted\s+by\s+{NAME}\s*;", _FLAGS)
 _REFRESH = re.compile(r"refresh\s+materialized\s+view\b", _FLAGS)
+# psql reads the setup from its standard input, which a shell command must not consume.
+_NO_INPUT = "exec </dev/null;"
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|`([^`]*)`""")
+_OWNER = re.compile(rf"\sowner(?:\s+to\s+|\s*=\s*|\s+)({NAME})", _FLAGS)
 _FOR_ANY_VERSION = {
     # From 17 on, every dump starts with this, and older servers refuse it.
     "SET transaction_timeout = 0;": "",
@@ -81,9 +85,8 @@ class Rewriter:
         if piece.command in ("restrict", "unrestrict") and not self.knows_restrict:
             return ""
         if piece.command == "!":
-            # psql reads the setup from its standard input, which a program must not consume.
-            return f"\\! exec </dev/null; {piece.arguments}"
-        return piece.text
+            return f"\\! {_NO_INPUT} {piece.arguments}"
+        return _QUOTED.sub(lambda one: f"`{_NO_INPUT} {one[1]}`" if one[1] else one[0], piece.text)
 
     def _alteration(self, piece: Piece, alteration: Alteration) -> str:
         database = alteration.database
@@ -96,6 +99,24 @@ class Rewriter:
         if is_settled and not piece.conditional:
             return ""
         return f"ALTER DATABASE {BENCH_DATABASE} {piece.text[alteration.start :]}"
+
+    def _about_a_database(self, piece: Piece, found: re.Match[str]) -> str:
+        """Keep only the owner and privileges, which a setup needs if it uses SET ROLE."""
+        name = statements.value_of(found["database"])
+        if self.databases.is_really_made(name):
+            return piece.text
+        if not self.databases.is_home(name):
+            return ""
+        if piece.masked.lower().startswith(("grant", "revoke")):
+            kept = (
+                piece.text[: found.start("database")] + BENCH_DATABASE + piece.text[found.end() :]
+            )
+        elif owner := _OWNER.search(piece.masked, found.end()):
+            kept = f"ALTER DATABASE {BENCH_DATABASE} OWNER TO {owner[1]};"
+        else:
+            return ""
+        # The role may exist only where the setup was written. psql sees no variable within DO.
+        return kept if ":" in kept else _ignoring("OTHERS", kept)
 
     def _cut_off(self, piece: Piece) -> str | None:
         """Return a dump's statement in a form that reaches no other server, if it needs one."""
@@ -127,8 +148,7 @@ class Rewriter:
         if alteration := statements.alteration(piece):
             return self._alteration(piece, alteration)
         if found := statements.ABOUT_A_DATABASE.match(piece.masked):
-            name = statements.value_of(found["database"])
-            return piece.text if self.databases.is_really_made(name) else ""
+            return self._about_a_database(piece, found)
         if piece.text in _FOR_ANY_VERSION:
             return _FOR_ANY_VERSION[piece.text]
         return self._of_a_dump(piece) if piece.from_dump else piece.text

@@ -43,7 +43,8 @@ def value_of(token: str) -> str:
         return re.sub(r"\\(.)|'(')", r"\1\2", token[2:-1])
     if token[0] in "'\"":
         return token[1:-1].replace(token[0] * 2, token[0])
-    return token.split("$", 2)[2].rsplit("$", 2)[0] if token.count("$") > 3 else token.lower()
+    found = re.fullmatch(r"(\$\w*\$)(.*)\1", token, re.DOTALL)
+    return found[2] if found else token.lower()
 
 
 def _tokens(text: str) -> list[str]:

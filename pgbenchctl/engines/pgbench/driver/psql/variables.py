@@ -20,7 +20,9 @@ _NAMES_ITS_COLUMNS = re.compile(r"[\s(]*(select|with|insert|update|delete|merge)
 _ALL_COLUMNS = re.compile(r"(\b(select|returning|distinct|all)|[,.])\s*\*|\)\s*\*\s*from\b", re.I)
 _WORD = re.compile(rf'"([^"]*)"|(?<![\w:])({NAME})|::({NAME})')
 # PostgreSQL gives these names to columns whose expressions are spelled otherwise.
-_IMPLIED_COLUMNS = re.compile(r"(int|float)\d|bool|bpchar|[blr]trim|timezone|timestamptz|column\d+")
+_IMPLIED_COLUMNS = re.compile(
+    r"(int|float)\d|bool|(bp|var)char|numeric|[blr]trim|timezone|timestamptz|date_part|column\d+"
+)
 
 
 @dataclass(frozen=True)
