@@ -2,9 +2,9 @@
 
 import json
 import os
-import select
-import socket
+import socketserver
 import subprocess
+import threading
 
 import pytest
 
@@ -41,8 +41,8 @@ SOURCE = """
     CREATE MATERIALIZED VIEW through_dblink AS SELECT linked();
 
     -- Now that the views are filled, everything is pointed at the listener.
-    \\set listener 'host=127.0.0.1 connect_timeout=2 port=' :port
-    ALTER SERVER far OPTIONS (SET host '127.0.0.1', ADD port :'port', ADD connect_timeout '2');
+    \\set listener 'host=127.0.0.1 port=' :port
+    ALTER SERVER far OPTIONS (SET host '127.0.0.1', ADD port :'port');
     CREATE OR REPLACE FUNCTION linked() RETURNS int
         RETURN (SELECT a FROM dblink(:'listener', 'SELECT 1') AS t (a int));
     CREATE SUBSCRIPTION feed CONNECTION :'listener' PUBLICATION p WITH (connect = false);
@@ -50,11 +50,21 @@ SOURCE = """
 FORMS = {"custom": "-Fc", "tar": "-Ft", "directory": "-Fd", "plain": "-CcZ1", "bare": "-Fp"}
 
 
+class Listener(socketserver.TCPServer):
+    """A Listener stands for the production server that the dumps name, and hangs up on callers."""
+
+    calls = 0
+
+    def finish_request(self, request, client_address):
+        self.calls += 1
+
+
 @pytest.fixture(scope="module")
 def listener():
-    """Stand for the production server that the dumps name. A connection would wait in its queue."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    with Listener(("127.0.0.1", 0), socketserver.BaseRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +88,7 @@ def dumps(prefix, listener):
         options = f"-k {directory} -c listen_addresses= -c fsync=off"
         run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
         try:
-            port = f"port={listener.getsockname()[1]}"
+            port = f"port={listener.server_address[1]}"
             run("psql", "-Xq", "-vON_ERROR_STOP=1", "-v", port, "postgres", input=SOURCE)
             (directory / "plan").write_text(run("psql", "-XAtc", f"EXPLAIN {LIKE}"))
             for name, form in FORMS.items():
@@ -99,10 +109,6 @@ def run(tmp_path):
         return json.loads(done.stdout) if done.stdout else done.stderr
 
     return run
-
-
-def was_reached(listener):
-    return bool(select.select([listener], [], [], 0)[0])
 
 
 def first_plan(report, arm=0):
@@ -143,7 +149,7 @@ def test_a_dump_keeps_its_plan_and_settings_and_reaches_nothing(
     names = ("work_mem", "random_page_cost", "enable_sort", "search_path")
     assert [arm["settings"][name] for name in names] == ["3MB", "1.5", "off", "shop"]
     assert "the arm's own work_mem wins" in codes(report)["dump-adopted"]
-    assert not was_reached(listener)
+    assert listener.calls == 0
     files = (path for path in (tmp_path / "run").rglob("*") if path.is_file())
     assert not [path for path in files if b"hunter2" in path.read_bytes()]
 
@@ -175,7 +181,7 @@ def test_a_script_cannot_read_through_an_included_dump_either(run, dumps, listen
     """
     words = ("--setup=setup.sql", f"--data={dumps / 'bare'}", "--rows=1000", *LEAN)
     report = run(script, "18.4", *words)
-    assert not was_reached(listener)
+    assert listener.calls == 0
     # Without the locale the plan is another, and the report says that it may be.
     assert first_plan(report).startswith("Index")
     assert "bare does not state its locale" in codes(report)["dump-adopted"]
