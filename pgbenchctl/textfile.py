@@ -1,11 +1,16 @@
 """This module reads text as people save it: in UTF-8, UTF-16 or Windows-1252, with any line end."""
 
+import os
+import select
 from enum import StrEnum
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
 
 LARGEST_BYTES = 4 * 2**20
+# The shell's <(command) and | have these names. Their command is running, and may take its time.
+_SHELL_PIPES = ("/dev/fd/", "/proc/self/fd/", "/dev/stdin")
+_PATIENCE_SECONDS = 0.5
 GZIP_MAGIC = b"\x1f\x8b"
 # Mail programs, web pages and word processors put these in place of plain spaces.
 PLAIN_SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
@@ -51,19 +56,39 @@ def decode_text(content: bytes) -> str | None:
     return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
+
+
+def _read_unless_silent(path: Path, size: int) -> bytes:
+    """Return a file's first bytes, or refuse a named pipe or a device that sends nothing."""
+    content = bytearray()
+    with open(path, "rb", buffering=0, opener=_open_without_waiting) as file:
+        is_awaited = str(path).startswith(_SHELL_PIPES) and not file.isatty()
+        while len(content) < size:
+            if not select.select([file], [], [], None if is_awaited else _PATIENCE_SECONDS)[0]:
+                raise InputError(
+                    f"cannot read {path}: it is a pipe or a device, and nothing comes from it",
+                    "give a file, or the output of a command as <(COMMAND)",
+                )
+            if not (more := file.read(size - len(content))):
+                break
+            content += more
+    return bytes(content)
+
+
 def read_start(path: Path, size: int) -> bytes:
     """Return a file's first bytes, or refuse the file if it cannot be read."""
     try:
-        with path.open("rb") as file:
-            return file.read(size)
+        return _read_unless_silent(path, size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_text(path: Path, *, plain_spaces: bool = True) -> str:
+def read_text(path: Path, *, plain_spaces: bool = True, most_bytes: int = LARGEST_BYTES) -> str:
     """Return the text of a small file, such as a config or a script."""
-    content = read_start(path, LARGEST_BYTES + 1)
-    text = decode_text(content)
-    if text is None or len(content) > LARGEST_BYTES:
-        raise InputError(f"{path} is not a text file of at most 4 MB")
+    content = read_start(path, most_bytes + 1)
+    text = decode_text(content) if len(content) <= most_bytes else None
+    if text is None:
+        raise InputError(f"{path} is not a text file of at most {most_bytes // 2**20} MB")
     return text.translate(PLAIN_SPACES) if plain_spaces else text

@@ -8,7 +8,9 @@ from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.playbooks import ConfigRequest, PrepareVariables
+from pgbenchctl.model.suite.base import SequenceSuite, Suite
 from pgbenchctl.model.units import MB
+from pgbenchctl.runner.strategies import WAL_BYTES_PER_SECOND
 
 # Under a memory limit, the presets leave this much for backends, sorts and vacuums.
 _RESERVED_BYTES = 128 * MB
@@ -38,16 +40,30 @@ def _config_request(arm: Arm, arm_id: str) -> ConfigRequest:
     )
 
 
+def _wal_bytes(experiment: Experiment) -> int:
+    """Return a generous guess at the WAL that one arm writes in a round."""
+    suite: Suite = experiment.suite
+    if isinstance(suite, SequenceSuite):
+        return suite.forecast.wal_bytes
+    # Only a run shows whether a script writes, so every test counts.
+    options = experiment.options
+    seconds = (options.write_seconds or 0) * len(suite.tests) * len(options.clients)
+    return suite.dataset.bytes + int(seconds * WAL_BYTES_PER_SECOND)
+
+
 def prepare_variables(experiment: Experiment, access: Access, staging: Path) -> PrepareVariables:
     """Return the variables. The files that they name are written into `staging`."""
     options, work_dir = experiment.options, experiment.work_dir
     binaries = {experiment.build_name(arm): arm for arm in experiment.arms}
     limit = options.memory_limit
+    serial = experiment.spec.runs_in_sequence or options.schedule == "serial"
     return PrepareVariables(
         bench_host_cache_dir=access.cache_dir,
         bench_host_work_dir=str(work_dir.absolute()) if work_dir else None,
         pg_server_servers=[arm.server.location for arm in binaries.values() if not arm.build],
         pg_config_memory_bytes=limit - _RESERVED_BYTES if limit else None,
+        pg_config_wal_bytes=_wal_bytes(experiment),
+        pg_config_concurrent=not serial,
         pg_build_mirror=options.mirror or os.environ.get("PGBENCHCTL_MIRROR") or None,
         sweep_builds=[
             _build_request(arm, name, staging / f"patches-{number}")

@@ -38,6 +38,8 @@ class PrepareVariables(Sparse):
     bench_host_work_dir: str | None
     pg_server_servers: list[str]
     pg_config_memory_bytes: int | None
+    pg_config_wal_bytes: int
+    pg_config_concurrent: bool
     pg_build_mirror: str | None
     # The pg_build role's argument specification lists the keys of a build.
     sweep_builds: list[dict[str, str | list[str]]]

@@ -1,5 +1,6 @@
 """A plan is all that the controller tells one host's runner. It is the content of plan.json."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -12,23 +13,44 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, Recipe
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.inserts import InsertStep, InsertSuite
-from pgbenchctl.model.suite.scripts import ScriptSuite, ScriptTest
+from pgbenchctl.model.suite.scripts import Input, ScriptSuite, ScriptTest
 from pgbenchctl.model.suite.statements import ProtocolSuite, StatementSuite, StatementTest
 
 # JSON is read as the first type that it fits, so each subtype stands before its parent.
 AnySuite = ProtocolSuite | StatementSuite | ScriptSuite | InsertSuite
 AnyTest = StatementTest | InsertStep | ScriptTest
 
-# Two arms that agree on these settings would load the same bytes and statistics.
-_SETTINGS_THAT_SHAPE_DATA = (
-    "default_statistics_target",
-    "default_table_access_method",
-    "default_toast_compression",
-    "track_commit_timestamp",
-    "vacuum_freeze_min_age",
-    "vacuum_freeze_table_age",
-    "vacuum_truncate",
+# Where configs differ in settings that were left out of them, this one says how.
+LEFT_OUT = "pgbenchctl.left_out"
+# These settings are known not to change what our own loaders leave in a cluster. Those loaders
+# insert rows in order, build B-trees, vacuum and analyze, with autovacuum and fsync off.
+_HARMLESS_TO_OUR_LOADS = re.compile(
+    r"shared_buffers|huge_pages|huge_page_size|temp_buffers|work_mem|hash_mem_multiplier"
+    r"|max_connections|effective_cache_size|plan_cache_mode|(random|seq)_page_cost"
+    r"|cpu_(tuple|index_tuple|operator)_cost|jit|jit_(inline_|optimize_)?above_cost"
+    r"|enable_(seqscan|indexscan|indexonlyscan|bitmapscan|sort|incremental_sort|hashagg"
+    r"|hashjoin|mergejoin|nestloop|material|memoize)"
+    r"|max_parallel_workers_per_gather|parallel_(setup|tuple)_cost"
+    r"|io_(method|workers|combine_limit)|(effective|maintenance)_io_concurrency"
+    r"|fsync|synchronous_commit|full_page_writes|commit_(delay|siblings)"
+    r"|wal_(buffers|compression|sync_method|writer_delay|writer_flush_after)|(max|min)_wal_size"
+    r"|checkpoint_(timeout|completion_target|warning)|(backend|bgwriter|checkpoint)_flush_after"
+    r"|bgwriter_(delay|lru_maxpages|lru_multiplier)|track_(wal_)?io_timing"
+    r"|autovacuum|autovacuum_(naptime|max_workers|work_mem|vacuum_cost_(delay|limit))"
+    r"|autovacuum_(vacuum|vacuum_insert|analyze)_(threshold|scale_factor)"
+    r"|log_(checkpoints|autovacuum_min_duration|min_duration_statement|statement|line_prefix)"
 )
+
+
+def own_scripts(suite: AnySuite) -> dict[str, str]:
+    """Return the text of each script of the user's, by its name."""
+    tests = suite.tests if isinstance(suite, ScriptSuite) else ()
+    return {script.name: script.text for test in tests for script in test.scripts if script.text}
+
+
+def own_setups(suite: AnySuite) -> list[Input]:
+    inputs = suite.dataset.inputs if isinstance(suite, ScriptSuite) else ()
+    return [shipped for shipped in inputs if shipped.kind != "data"]
 
 
 @dataclass(frozen=True)
@@ -109,11 +131,11 @@ class PlannedArm:
         return replace(self, bindir=bindir, settings=settings, compiled=compiled)
 
     @property
-    def snapshot_key(self) -> tuple[object, ...]:
-        """Arms with equal keys share their data. The arms of an A/A test never do."""
-        lines = map(self.settings.get, _SETTINGS_THAT_SHAPE_DATA)
-        values = [line.value if line else None for line in lines]
-        return self.bindir, self.initdb_args, self.twin, *values
+    def values(self) -> dict[str, str]:
+        return {name: line.value for name, line in self.settings.items()}
+
+    def differing_settings(self, other: "PlannedArm") -> set[str]:
+        return {name for name, _ in self.values.items() ^ other.values.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,9 +223,19 @@ class Plan(Sparse):
     def loads(self) -> int:
         return len(self.data_owners)
 
+    def _load_alike(self, arm: PlannedArm, other: PlannedArm) -> bool:
+        """Return whether two arms are known to load the same data. Twins never share theirs."""
+        if (arm.bindir, arm.initdb_args, arm.twin) != (other.bindir, other.initdb_args, other.twin):
+            return False
+        differing = arm.differing_settings(other)
+        # A user's setup may read any setting, or store rows in the order that a plan gives them.
+        if own_setups(self.suite):
+            return not differing
+        return all(map(_HARMLESS_TO_OUR_LOADS.fullmatch, differing))
+
     def data_owner(self, arm: PlannedArm) -> PlannedArm:
         """Return the first arm whose data this one can use."""
-        return next(other for other in self.arms if other.snapshot_key == arm.snapshot_key)
+        return next(other for other in self.arms if self._load_alike(arm, other))
 
     def record_data_bytes(self, size: int) -> None:
         """Replace the guess at the size of a user's data, once it is loaded."""

@@ -13,7 +13,7 @@ from pgbenchctl.model.units import MB
 from pgbenchctl.runner.host.capacity import EMPTY_CLUSTER_BYTES, LOADING_WAL_BYTES, Footprint
 
 # These are rough rates of a small server, for the disk check and the first guess at the time left.
-_WAL_BYTES_PER_SECOND = 20 * MB
+WAL_BYTES_PER_SECOND = 20 * MB
 _LOAD_BYTES_PER_SECOND = 16 * MB
 _ROUND_BYTES_PER_SECOND = 90 * MB
 # What a precision needs is known only after the pilot. Until then, this is the guess.
@@ -79,7 +79,7 @@ class SlicedRounds(Strategy):
     def disk_bytes(self, schedules: Schedules, footprints: list[Footprint]) -> int:
         plan = self.plan
         write_seconds = sum(plan.seconds_for(test) for test in plan.tests if test.writes)
-        written = int(write_seconds * len(plan.options.clients) * _WAL_BYTES_PER_SECOND)
+        written = int(write_seconds * len(plan.options.clients) * WAL_BYTES_PER_SECOND)
         wal = plan.data_bytes + written if write_seconds else 0
         # Interleaved writes run with checkpoints paused, so nothing limits their WAL.
         if schedules.writes.schedule is Schedule.SERIAL:

@@ -69,13 +69,15 @@ def _needs_ansible(variables, releases):
 def _describe_host(variables, cache, releases):
     """Return what prepare_sweep.yml tells the controller."""
     memory_bytes = pg_config_resolve.host_memory()
-    free_disk_bytes = pg_config_resolve.free_disk(cache)
-    configs, notices = pg_config_resolve.resolve(
-        variables["sweep_configs"],
-        _presets(),
+    disk_bytes, free_disk_bytes = pg_config_resolve.measure_disk(cache)
+    room = pg_config_resolve.Room(
         variables.get("pg_config_memory_bytes", memory_bytes),
+        disk_bytes,
         free_disk_bytes,
+        variables["pg_config_wal_bytes"],
+        variables["pg_config_concurrent"],
     )
+    configs, notices = pg_config_resolve.resolve(variables["sweep_configs"], _presets(), room)
     source = (PG_CONFIG / "templates/postgresql.conf.j2").read_text()
     template = jinja2.Template(source, trim_blocks=True)
     servers = {

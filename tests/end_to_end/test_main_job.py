@@ -113,12 +113,9 @@ def test_a_direct_sweep_gives_the_runner_what_the_playbooks_do(run, tmp_path):
     def prepared(swept):
         host = swept.from_host("plan.json")["host"]
         conf = (swept.path / "hosts/localhost/plan-001/conf/arm-01.conf").read_text()
-        # These follow the free disk space, which other tests change.
+        # Other tests change this.
         del host["free_disk_bytes"]
-        for config in host["configs"]:
-            del config["max_wal_size"]
-            config["settings"] = [s for s in config["settings"] if s["name"] != "max_wal_size"]
-        return host, [line for line in conf.splitlines() if "max_wal_size" not in line]
+        return host, conf
 
     assert prepared(Sweep(tmp_path, 0)) == prepared(run)
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from pgbenchctl import ansible_files
-from roles.pg_config.library.pg_config_resolve import resolve
+from roles.pg_config.library.pg_config_resolve import Room, resolve
 from roles.pg_server.library.pg_server_install import RefusedError, choose_release
 
 GB = 2**30
@@ -13,9 +13,9 @@ PRESETS = {
 }
 
 
-def rendered(*presets, memory=32 * GB, disk=900 * GB, settings=None):
+def rendered(*presets, memory=32 * GB, disk=900 * GB, settings=None, **needs):
     files = [{"name": preset, "preset": preset, "settings": settings} for preset in presets]
-    resolved, notices = resolve(files, PRESETS, memory, disk)
+    resolved, notices = resolve(files, PRESETS, Room(memory, 1000 * GB, disk, **needs))
     return [{s["name"]: s["value"] for s in config["settings"]} for config in resolved], notices
 
 
@@ -45,10 +45,25 @@ def test_what_the_user_sets_is_never_shrunk():
     assert (x10a["shared_buffers"], notices) == ("64GB", [])
 
 
-@pytest.mark.parametrize(("arms", "size"), [(1, "4GB"), (2, "4GB"), (8, "1024MB")])
-def test_the_default_preset_lets_all_arms_fit_together(arms, size):
-    files, notices = rendered(*["default"] * arms, memory=16 * GB)
-    assert ({config["shared_buffers"] for config in files}, notices) == ({size}, [])
+def default_sizes(arms, **room):
+    files, notices = rendered(*["default"] * arms, **room)
+    (sizes,) = {(config["shared_buffers"], config["max_wal_size"]) for config in files}
+    return sizes, notices
+
+
+@pytest.mark.parametrize("arms", [1, 2, 3, 7])
+@pytest.mark.parametrize("free", [5 * GB, 74 * GB, 900 * GB])
+def test_the_default_preset_follows_neither_the_arms_nor_the_free_disk(arms, free):
+    assert default_sizes(arms, memory=16 * GB, disk=free, wal=GB) == (("1632MB", "40GB"), [])
+
+
+def test_the_default_preset_shrinks_only_what_could_not_fit_and_says_so():
+    sizes, (memory, disk) = default_sizes(12, memory=16 * GB, disk=50 * GB, wal=30 * GB)
+    assert sizes == ("800MB", "10GB")
+    assert "12 servers" in memory and "from 1632MB to 800MB" in memory
+    assert "from 40GB to 10GB" in disk
+    assert default_sizes(12, memory=16 * GB, concurrent=False) == (("1632MB", "40GB"), [])
+    assert default_sizes(2, memory=2 * GB) == (("512MB", "40GB"), [])
 
 
 def parallel_limits(*settings, preset="default"):
@@ -60,7 +75,7 @@ def parallel_limits(*settings, preset="default"):
         "max_parallel_maintenance_workers": "2",
     }
     limits = []
-    for config in resolve(files, PRESETS, 32 * GB, 900 * GB)[0]:
+    for config in resolve(files, PRESETS, Room(32 * GB, 900 * GB, 900 * GB))[0]:
         values = defaults | {line["name"]: line["value"] for line in config["settings"]}
         limits.append(tuple(int(values[name]) for name in defaults))
     return limits

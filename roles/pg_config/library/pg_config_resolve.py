@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 from collections import ChainMap
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -17,11 +18,26 @@ FITS = 0.85
 # What a shrunken preset takes: the published x10 configs use this share of their host's memory.
 SHRUNKEN = 0.72
 LARGEST_DEFAULT_WAL = 40 * GB
+SMALLEST = 32 * MB
+# A server's backends take about this much, beside its buffers.
+BACKENDS = 96 * MB
 # Settings that shrink by one factor, led by the one that must fit.
 SCALED = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_size")}
 # The second is the first one's name before 16.
 FORCING_PARALLEL = ("debug_parallel_query", "force_parallel_mode")
 OFF = ("0", "off", "of", "false", "f", "no", "n")
+
+
+class Room(NamedTuple):
+    """Room is what the host has, in bytes, and what the servers will ask of it."""
+
+    memory: int
+    disk: int
+    free_disk: int
+    # One server writes at most this much WAL. 0 stands for unknown.
+    wal: int = 0
+    # The servers run at the same time.
+    concurrent: bool = True
 
 
 def size_bytes(value: str, unit: int = 1) -> int:
@@ -49,17 +65,56 @@ def host_memory() -> int:
     return min(limits)
 
 
-def free_disk(path: Path) -> int:
-    return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free
+def measure_disk(path: Path) -> tuple[int, int]:
+    """Return the size of the path's filesystem, and how much of it is free."""
+    usage = shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists()))
+    return usage.total, usage.free
 
 
-def size_to_host(preset: dict[str, str], memory: int, disk: int, servers: int) -> None:
-    # At least two shares: one server alone should not take half of the memory.
-    wholes = {"shared_buffers": memory / max(2, servers), "max_wal_size": disk}
-    for name, whole in wholes.items():
-        if preset.get(name, "").endswith("%"):
-            size = whole * float(preset[name][:-1]) / 100
-            preset[name] = size_text(min(size, LARGEST_DEFAULT_WAL) if "wal" in name else size)
+def halved_until(size: float, fits: Callable[[float], bool]) -> float:
+    while size > SMALLEST and not fits(size):
+        size /= 2
+    return size
+
+
+def default_sizes(room: Room, servers: int) -> dict[str, tuple[str, str, str]]:
+    """Return by setting its usual size, the size that fits now, and what that has to fit.
+
+    The usual sizes follow only the hardware, so that runs on one host can be compared.
+    """
+    buffers = max(room.memory / 10, min(room.memory / 4, 512 * MB))
+    wal = halved_until(LARGEST_DEFAULT_WAL, lambda size: size <= room.disk / 4)
+
+    def all_servers_fit(size: float) -> bool:
+        return not room.concurrent or servers * (size + BACKENDS) <= room.memory * 3 / 4
+
+    def wal_fits(size: float) -> bool:
+        return min(size, room.wal or size) <= room.free_disk / 4
+
+    return {
+        "shared_buffers": (
+            size_text(buffers),
+            size_text(halved_until(buffers, all_servers_fit)),
+            f"{servers} servers in {room.memory / GB:.1f} GB of memory",
+        ),
+        "max_wal_size": (
+            size_text(wal),
+            size_text(halved_until(wal, wal_fits)),
+            f"{room.free_disk / GB:.1f} GB of free disk",
+        ),
+    }
+
+
+def size_to_host(presets: list[dict[str, str]], room: Room) -> list[str]:
+    """Fill in the sizes that are `auto`, and return a notice for each that is less than usual."""
+    notices = []
+    for name, (usual, size, limit) in default_sizes(room, len(presets)).items():
+        unsized = [preset for preset in presets if preset.get(name) == "auto"]
+        for preset in unsized:
+            preset[name] = size
+        if unsized and size != usual:
+            notices.append(f"Shrunk to fit {limit}: {name} of default from {usual} to {size}.")
+    return notices
 
 
 def shrink(presets: list[tuple[str, dict[str, str]]], resource: str, available: int) -> list[str]:
@@ -110,7 +165,7 @@ def checked_settings(settings: dict[str, object] | None) -> dict[str, str]:
 
 
 def resolve(
-    files: list[dict[str, Any]], presets: dict[str, list[dict[str, str]]], memory: int, disk: int
+    files: list[dict[str, Any]], presets: dict[str, list[dict[str, str]]], room: Room
 ) -> tuple[list[dict[str, Any]], list[str]]:
     overrides = [checked_settings(file.get("settings")) for file in files]
     bases = []
@@ -121,10 +176,10 @@ def resolve(
         layers = ChainMap(*reversed(presets[name])) if name else {}
         replaced = given.keys() | (lifted_limits(given, overrides) if name == "default" else ())
         base = {key: value for key, value in sorted(layers.items()) if key not in replaced}
-        size_to_host(base, memory, disk, len(files))
         bases.append((name or "", base))
     fixed = [(name, base) for name, base in bases if name != "default"]
-    notices = shrink(fixed, "memory", memory) + shrink(fixed, "free disk", disk)
+    notices = shrink(fixed, "memory", room.memory) + shrink(fixed, "free disk", room.free_disk)
+    notices += size_to_host([base for _, base in bases], room)
 
     resolved = []
     for file, (name, base), given in zip(files, bases, overrides, strict=True):
@@ -157,16 +212,19 @@ def main() -> None:
             "presets": {"type": "dict", "required": True},
             "disk_path": {"type": "str", "required": True},
             "memory_bytes": {"type": "int", "required": True},
+            "wal_bytes": {"type": "int", "required": True},
+            "concurrent": {"type": "bool", "required": True},
         },
         supports_check_mode=True,
     )
     memory = module.params["memory_bytes"] or host_memory()
-    disk = free_disk(Path(module.params["disk_path"]).absolute())
+    disk, free = measure_disk(Path(module.params["disk_path"]).absolute())
+    room = Room(memory, disk, free, module.params["wal_bytes"], module.params["concurrent"])
     try:
-        files, notices = resolve(module.params["files"], module.params["presets"], memory, disk)
+        files, notices = resolve(module.params["files"], module.params["presets"], room)
     except ValueError as error:
         module.fail_json(msg=str(error), refused=True)
-    module.exit_json(files=files, notices=notices, memory_bytes=host_memory(), free_disk_bytes=disk)
+    module.exit_json(files=files, notices=notices, memory_bytes=host_memory(), free_disk_bytes=free)
 
 
 if __name__ == "__main__":

@@ -34,3 +34,11 @@ argument_specs:
         type: int
         default: 0
         description: The memory to size for. 0 means the host's, or its cgroup's limit.
+      pg_config_wal_bytes:
+        type: int
+        default: 0
+        description: The most WAL that one server will write. 0 means that it may fill max_wal_size.
+      pg_config_concurrent:
+        type: bool
+        default: true
+        description: Whether the servers run at the same time, and so share the memory.

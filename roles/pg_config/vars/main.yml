@@ -36,8 +36,7 @@ __pg_config_2026:
   shared_buffers: 23GB
   wal_compression: "off"
 
-# Each preset is a list of layers. A size in percent is of the host's memory, shared among the
-# files rendered together, or of its free disk.
+# Each preset is a list of layers. pg_config_resolve gives the default one its two sizes.
 __pg_config_presets:
   default:
     - checkpoint_timeout: 1800s
@@ -45,8 +44,8 @@ __pg_config_presets:
       jit: "off"
       max_parallel_maintenance_workers: "0"
       max_parallel_workers_per_gather: "0"
-      max_wal_size: 25%
-      shared_buffers: 50%
+      max_wal_size: auto
+      shared_buffers: auto
       synchronous_commit: "off"
   a1:
     - "{{ __pg_config_published }}"
