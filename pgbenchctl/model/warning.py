@@ -36,6 +36,7 @@ class WarningCode(TextEnum):
     SETTINGS_NEUTRALISED = "settings-neutralised"
     CONFIG_EMPTY = "config-empty"
     INCLUDE_MISSING = "include-missing"
+    AUTO_CONF_READ = "auto-conf-read"
 
     # The arms' builds
     BUILDS_DIFFER = "builds-differ"
