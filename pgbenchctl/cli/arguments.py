@@ -4,11 +4,13 @@ import argparse
 from typing import NoReturn
 
 from pgbenchctl import __version__
-from pgbenchctl.cli.flags import add_options
+from pgbenchctl.cli.flags import SingleValue, add_options, take_repeats
+from pgbenchctl.control.messages import announce
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options import ExplainOptions, ReportOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
+from pgbenchctl.model.options.request import REPEATED_FLAGS
 
 _COMMANDS = {
     "sweep": "measure servers, builds, patches and configs against each other",
@@ -23,6 +25,7 @@ _COMMANDS = {
     "provision": "turn bare hosts into bench hosts",
     "clean": "list and free the cache of servers and builds",
 }
+_EXPERIMENT_COMMANDS = ("sweep", "calibrate", "bisect")
 _EXAMPLES = """\
 examples:
   pgbenchctl sweep 17.10 18.4
@@ -71,7 +74,9 @@ def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
     """Return the parser of `sweep`, or of a command that takes most of its options."""
     parser = _parser(command, f"{usage} [options]")
     parser.add_argument("servers", nargs="*", metavar="SERVER", help=about_servers)
-    parser.add_argument("-f", "--file", help="an experiment file; flags override it")
+    parser.add_argument(
+        "-f", "--file", action=SingleValue, help="an experiment file; flags override it"
+    )
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
     if command == "sweep":
         add_options(parser, SweepOptions, LoginOptions, FollowOptions)
@@ -79,7 +84,9 @@ def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
         left_out = ("vary", "precision", "budget", *declared(ReportOptions))
         add_options(parser, SweepOptions, LoginOptions, without=left_out)
         report = parser.add_argument_group("report")
-        report.add_argument("--format", metavar="NAME", help="text (default) or json")
+        report.add_argument(
+            "--format", action=SingleValue, metavar="NAME", help="text (default) or json"
+        )
     return parser
 
 
@@ -93,7 +100,7 @@ def _run_parser(command: str, usage: str = "RUN") -> _Parser:
 
 def _add_output_flags(parser: _Parser) -> None:
     about = "write here, not to standard output; .html and .xlsx choose those formats"
-    parser.add_argument("-o", "--output", metavar="FILE", help=about)
+    parser.add_argument("-o", "--output", action=SingleValue, metavar="FILE", help=about)
     add_options(parser, ReportOptions)
 
 
@@ -181,4 +188,10 @@ def parse(argv: list[str]) -> tuple[str, dict[str, object]]:
     if command.startswith("-"):
         _top_parser().parse_args([command])
     flags = _command_parser(command).parse_intermixed_args(_with_values_joined(argv[1:]))
+    repeats = list(take_repeats(flags))
+    if command in _EXPERIMENT_COMMANDS:
+        # These warnings go into the run.
+        setattr(flags, REPEATED_FLAGS, repeats)
+    else:
+        announce(repeats)
     return command, {name: value for name, value in vars(flags).items() if value != []}

@@ -12,13 +12,13 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions, RunOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import LoginOptions
-from pgbenchctl.model.options.request import Request
+from pgbenchctl.model.options.request import REPEATED_FLAGS, Request
 from pgbenchctl.results.reader import read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
 
 
 def experiment_flags(flags: dict[str, object]) -> dict[str, object]:
-    keys = {"file", *declared(SweepOptions)}
+    keys = {"file", REPEATED_FLAGS, *declared(SweepOptions)}
     return {key: value for key, value in flags.items() if key in keys}
 
 

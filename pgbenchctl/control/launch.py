@@ -38,8 +38,9 @@ def _prepare(
 ) -> None:
     """Prepare the hosts, and put into the run directory all that a start or a resume needs."""
     shares, left_out = prepare(ansible, experiment, interrupts, on_task=display.show)
-    first = shares[0].record
-    for name, content in record.stored_files(experiment, first.host, first.uncommitted).items():
+    first, others = shares[0].record, [share.record.host for share in shares[1:]]
+    stored = record.stored_files(experiment, first.host, first.uncommitted, others)
+    for name, content in stored.items():
         writer.write(name, content)
     for file in experiment.inputs:
         writer.manifest.inputs[file.input.file] = stored_input(file.path, file.text)

@@ -4,8 +4,9 @@ import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from pgbenchctl.engines.spec import ResolvedSuite
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
-from pgbenchctl.experiment.configs import Config, load_configs
+from pgbenchctl.experiment.configs import Config, load_configs, parallel, with_differences_marked
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.pgconf import Setting, values_of
@@ -14,6 +15,7 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ArmOptions, Assignments
 from pgbenchctl.model.options.declaration import flag_of
 from pgbenchctl.model.options.request import Request
+from pgbenchctl.model.plan import own_scripts
 
 _MOST_ARMS = 64
 
@@ -144,7 +146,22 @@ def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> Non
         )
 
 
-def expand_arms(request: Request) -> list[Arm]:
+def _settled_configs(arms: list[Arm], scripts: dict[str, str]) -> list[Arm]:
+    """Return the arms with what their configs need to say about each other, and to the scripts."""
+    in_scripts = parallel.set_in_scripts(scripts)
+    configs = with_differences_marked([arm.config for arm in arms], arms[0].shared_settings)
+    settled = []
+    for arm, config in zip(arms, configs, strict=True):
+        settings, warnings = config.settings, config.warnings
+        if config.preset == "default":
+            settings = settings | parallel.lifted_for_scripts(in_scripts)
+        elif config.preset:
+            warnings += tuple(parallel.void_under(config.preset, arm.settings | in_scripts))
+        settled.append(replace(arm, config=replace(config, settings=settings, warnings=warnings)))
+    return settled
+
+
+def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list[Arm]:
     """Return the arms that a request asks for. The first is the base, unless --base names one."""
     options = request.options
     if options.servers and options.arms:
@@ -157,7 +174,9 @@ def expand_arms(request: Request) -> list[Arm]:
         if count > 1:
             raise InputError(f"{request.origin('arms')}: {count} arms are named {name}")
 
-    configs = load_configs(request)
+    scripts = own_scripts(workload.suite) if workload else {}
+    setups = [file.text for file in workload.inputs if file.text] if workload else []
+    configs = load_configs(request, "\n".join([*scripts.values(), *setups]))
     common = [configs[text, "config"] for text in options.config or ["default"]]
     shared = _settings(request, options.set, "set")
     variations = _variations(request)
@@ -187,6 +206,7 @@ def expand_arms(request: Request) -> list[Arm]:
                 Arm(name, server, build, patches, config, shared, own | varied, initdb_args)
             )
             servers.append(entry.server)
-    if len(arms) > _MOST_ARMS:
-        raise InputError(f"that makes more than {_MOST_ARMS} arms", "vary fewer things at once")
-    return _named(arms, servers)
+            if len(arms) > _MOST_ARMS:
+                problem = f"that makes more than {_MOST_ARMS} arms"
+                raise InputError(problem, "vary fewer things at once")
+    return _named(_settled_configs(arms, scripts), servers)

@@ -35,6 +35,11 @@ _CREDENTIAL = re.compile(r"password\s*=|://[^/\s]*@", re.I)
 _SWITCHES = ("on", "off", "true", "false")
 # These only say where to read libraries, which one may well want for a patch's extension.
 _ALLOWED_WHEN_ASKED = ("dynamic_library_path", "extension_control_path")
+# These prefixes belong to well-known libraries that load when a query first needs them.
+_ON_DEMAND = re.compile(
+    r"plpgsql|plperl|pltclu?|plv8|plpgsql_check|pg_trgm|pg_bigm|isn|postgres_fdw|postgis"
+    r"|hnsw|ivfflat|diskann|pgroonga"
+)
 
 _INITDB_FLAGS = ("--no-locale", "--data-checksums", "-k", "--no-data-checksums")
 _INITDB_OPTIONS = re.compile(
@@ -54,10 +59,12 @@ def outward_kind(name: str, value: str) -> str | None:
     return None
 
 
-def belongs_to_an_application(name: str, preloaded: str) -> bool:
+def belongs_to_an_application(name: str, libraries: str) -> bool:
     """Return whether no library reads this dotted setting. Applications keep secrets in those."""
     prefix, dot, _ = name.partition(".")
-    return bool(dot) and not re.search(rf"(\b|_){re.escape(prefix)}(\b|_)", preloaded.lower())
+    if not dot or _ON_DEMAND.fullmatch(prefix):
+        return False
+    return not re.search(rf"(\b|_){re.escape(prefix)}(\b|_)", libraries.lower())
 
 
 def check_asked(name: str, value: str, origin: str) -> None:

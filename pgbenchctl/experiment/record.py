@@ -4,7 +4,7 @@ import base64
 import re
 import secrets
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -19,6 +19,7 @@ from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.manifest import Manifest, TestInfo
 from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.options.request import PRESET_SIZES, SIZED_SETTINGS, STORED_FILE_HEADER
 from pgbenchctl.model.plan import InstalledBuild, PreparedHost
 from pgbenchctl.model.suite.base import Suite
 
@@ -81,8 +82,27 @@ def _stored_arm(arm: Arm, server: str, diff: bytes, files: _Files) -> dict[str, 
     }
 
 
+def _preset_sizes(arms: list[Arm], hosts: list[PreparedHost]) -> dict[str, dict[str, str]]:
+    """Return by preset the sizes that it had, but for those that differed between the hosts."""
+    found: dict[tuple[str, str], set[str]] = {}
+    for host in hosts:
+        for arm, config in zip(arms, host.configs, strict=True):
+            overridden = arm.shared_settings | arm.own_settings
+            for line in config.settings:
+                if arm.config.preset and line.name in SIZED_SETTINGS - overridden.keys():
+                    found.setdefault((arm.config.preset, line.name), set()).add(line.value)
+    sizes: dict[str, dict[str, str]] = {}
+    for (preset, name), values in found.items():
+        if len(values) == 1:
+            sizes.setdefault(preset, {})[name] = values.pop()
+    return sizes
+
+
 def stored_files(
-    experiment: Experiment, host: PreparedHost, uncommitted: dict[str, str]
+    experiment: Experiment,
+    host: PreparedHost,
+    uncommitted: dict[str, str],
+    other_hosts: Sequence[PreparedHost] = (),
 ) -> dict[str, bytes]:
     """Return experiment.yml and the files that it names, by their paths.
 
@@ -104,12 +124,15 @@ def stored_files(
         "arms": [_without_empty(arm | dict.fromkeys(common)) for arm in arms],
         **common,
         "set": values_of(experiment.arms[0].shared_settings),
+        PRESET_SIZES: _preset_sizes(experiment.arms, [host, *other_hosts]),
         **encode(_run_options(experiment)),
         **experiment.spec.stored_keys(experiment, files.store),
     }
     text = yaml.safe_dump(_without_empty(content), sort_keys=False, allow_unicode=True)
     hosts = " -i INVENTORY" if experiment.inventories else ""
-    text = f"# Repeat with: pgbenchctl sweep -f experiment.yml{hosts}\n{text}"
+    if content[PRESET_SIZES]:
+        text = f"# Without {PRESET_SIZES}, the presets are fitted to the host anew.\n{text}"
+    text = f"{STORED_FILE_HEADER}{hosts}\n{text}"
     return {"experiment.yml": text.encode(), **files}
 
 

@@ -101,8 +101,9 @@ def _alternatives(value: object) -> Assignments:
 
 def _settings(value: object) -> Assignments:
     pairs = _alternatives(value)
+    last = dict(pairs)
     for name, text in pairs:
-        if dict(pairs)[name] != text:
+        if last[name] != text:
             raise ValueError(f"{name} is given two values; to compare them, use vary")
     return pairs
 

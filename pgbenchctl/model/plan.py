@@ -42,9 +42,10 @@ _HARMLESS_TO_OUR_LOADS = re.compile(
 )
 
 
-def own_scripts(suite: AnySuite) -> dict[str, str]:
-    """Return the text of each script of the user's, by its name."""
-    tests = suite.tests if isinstance(suite, ScriptSuite) else ()
+def own_scripts(suite: AnySuite, test_name: str | None = None) -> dict[str, str]:
+    """Return by name the text of the user's scripts: all of them, or those of one test."""
+    all_tests = suite.tests if isinstance(suite, ScriptSuite) else ()
+    tests = [test for test in all_tests if test_name in (None, test.name)]
     return {script.name: script.text for test in tests for script in test.scripts if script.text}
 
 

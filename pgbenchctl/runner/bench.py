@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import shutil
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from pgbenchctl.model.plan import PlannedArm
@@ -129,17 +130,27 @@ class Stage:
         cached = not bench.schedules.io_bound
         return bench.driver.session_type(bench.driver, self._servers, self.turn.order, cached)
 
+    def _watched(self, test: Test, clients: int, quota: Quota) -> AbstractContextManager[None]:
+        """Let the supervisor watch the block. A sequence's steps are long, and show themselves."""
+        if self.bench.strategy.cumulative:
+            return nullcontext()
+        servers = {server.arm.name: server.conninfo for server in self._servers}
+        expected = len(servers) * quota.events * (quota.seconds_per_event or 0)
+        return self.bench.journal.board.posted(test.name, clients, servers, expected)
+
     def ready_for(self, test: Test) -> Session:
         """Return the session, with its servers started and warm."""
         self._session = self._session or self._start()
-        self._session.warm(test)
+        with self._watched(test, 0, UNSIZED):
+            self._session.warm(test)
         return self._session
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         self._session = self._session or self._start()
         try:
-            self._session.warm(test)
-            measured = self._session.measure(test, clients, quota, seed)
+            with self._watched(test, clients, quota):
+                self._session.warm(test)
+                measured = self._session.measure(test, clients, quota, seed)
         except RunError as error:
             measured = {arm.id: Measurement(invalid=error.message) for arm in self.turn.arms}
         self._conclude(measured)

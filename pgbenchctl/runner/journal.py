@@ -1,5 +1,6 @@
 """The journal writes the runner's files for the controller. Each appears whole or not at all."""
 
+import fcntl
 import json
 import os
 import time
@@ -11,8 +12,10 @@ from typing import IO
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.sample import Sample, Timeline
+from pgbenchctl.model.server import ProbedServer
 from pgbenchctl.model.status import Status
 from pgbenchctl.model.suite.base import SequenceSuite
+from pgbenchctl.runner.watching.board import Board
 
 # Steps that are shorter than this on average would flood the controller's output.
 _SECONDS_WORTH_SHOWING = 3
@@ -21,6 +24,7 @@ _SECONDS_WORTH_SHOWING = 3
 class Journal:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.board = Board()
         # Other programs' output goes here. Each turn has a folder of its own.
         self._raw = directory / "raw"
         for name in ("arms", "logs", "plans", "samples"):
@@ -37,6 +41,10 @@ class Journal:
 
     def write(self, name: str, record: object) -> None:
         self._replace(name, json.dumps(encode(record), indent=1) + "\n")
+
+    def probed(self, arm_id: str) -> ProbedServer:
+        text = (self.directory / f"arms/{arm_id}.json").read_bytes()
+        return decode(ProbedServer, json.loads(text))
 
     def commit(self, turn: str, samples: list[Sample]) -> None:
         lines = (json.dumps(encode(sample)) + "\n" for sample in samples)
@@ -85,10 +93,16 @@ class Journal:
     @contextmanager
     def changed_status(self) -> Iterator[Status]:
         """Yield the status, and write it back with the block's changes."""
-        status = self.status()
-        yield status
-        status.updated = time.time()
-        self._replace("status.json", json.dumps(encode(status)) + "\n")
+        # The lock keeps the supervisor from writing over a change of the worker's.
+        directory = os.open(self.directory, os.O_RDONLY)
+        try:
+            fcntl.flock(directory, fcntl.LOCK_EX)
+            status = self.status()
+            yield status
+            status.updated = time.time()
+            self._replace("status.json", json.dumps(encode(status)) + "\n")
+        finally:
+            os.close(directory)
 
     def show_step(self, step: str, remaining_seconds: float | None = None) -> None:
         with self.changed_status() as status:

@@ -5,11 +5,11 @@ import re
 from dataclasses import fields, replace
 from pathlib import Path
 
-from pgbenchctl.model.plan import Plan, PlannedArm
+from pgbenchctl.model.plan import LEFT_OUT, Plan, PlannedArm
 from pgbenchctl.model.server import Compiled, ProbedServer, Recipe
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner import resume
-from pgbenchctl.runner.cluster import layouts, sql
+from pgbenchctl.runner.cluster import layouts, libraries, sql
 from pgbenchctl.runner.cluster.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError, blaming
@@ -25,7 +25,6 @@ from pgbenchctl.runner.host.processes import numbers_in
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 
-_REJECTED_BY_LIBRARY = re.compile(r"^WARNING: .*(invalid|outside the valid|requires a).*")
 _SETTINGS = "SELECT lower(name), current_setting(name) FROM pg_settings"
 _LOCALE = """
     SELECT key, value FROM pg_database d, json_each_text(row_to_json(d))
@@ -111,6 +110,7 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
     session.finish()
     build = sql.pairs(server.admin, "SELECT * FROM pg_config")
     locale = sql.pairs(server.admin, _LOCALE)
+    dotted = [name for name in arm.settings if "." in name and name != LEFT_OUT]
     return ProbedServer(
         version=settings["server_version"],
         banner=server.query("SELECT version()")[0][0],
@@ -120,7 +120,7 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
         huge_pages=numbers_in(Path(f"/proc/{server.pid}/status")).get("HugetlbPages", 0) > 0,
         settings=settings,
         # Postgres accepts any name with a dot in it, whether or not a library reads it.
-        unused_settings=[name for name in arm.settings if "." in name and name not in settings],
+        unused_settings=[name for name in dotted if name not in settings],
         compiled=_compiled(plan, arm),
         relinked=not layouts.why_not_relinked(plan, arm),
         data_from=plan.data_owner(arm).name,
@@ -134,10 +134,8 @@ def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
         server = Server(driver.workspace, arm, data, log, {}, tcp_port=driver.tcp_port).connect()
     except StartError as error:
         raise _refusal(arm, error.message) from None
-    # A library that is given a bad value only warns, and then uses its default.
-    rejected = list(filter(_REJECTED_BY_LIBRARY.match, complaints(server.log())))
-    if rejected:
-        raise _refusal(arm, "\n".join(dict.fromkeys(rejected)))
+    if rejected := libraries.rejected_values(server.log()):
+        raise _refusal(arm, "\n".join(rejected))
     try:
         # Some settings are first looked at when a session starts or a table is made.
         probed = _describe(driver.plan, server)

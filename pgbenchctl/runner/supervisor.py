@@ -25,7 +25,8 @@ from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.sweep import sweep
+from pgbenchctl.runner.sweep import read_setups, sweep
+from pgbenchctl.runner.watching.watchdog import Watchdog
 
 # An abstract socket's name is shared by all users, needs no file, and is freed by any exit.
 # Nothing listens on it. Each process of the test suite counts as a host of its own.
@@ -82,13 +83,15 @@ def _work(
         os._exit(exit_status)
 
 
-def _await_worker(worker: int) -> RunError | None:
+def _await_worker(worker: int, watchdog: Watchdog) -> RunError | None:
     """Return None if the run is cancelled, or else the error for a worker that recorded no end."""
     while True:
-        if signal.sigwait(_AWAITED_SIGNALS) in _STOP_SIGNALS:
+        received = signal.sigtimedwait(_AWAITED_SIGNALS, watchdog.seconds_to_sleep())
+        hang = None if received else watchdog.look()
+        if hang or (received and received.si_signo in _STOP_SIGNALS):
             os.kill(worker, signal.SIGKILL)
             os.waitpid(worker, 0)
-            return None
+            return hang
         ended, wait_status = os.waitpid(worker, os.WNOHANG)
         if ended:
             disk_is_full = os.waitstatus_to_exitcode(wait_status) == errno.ENOSPC
@@ -112,11 +115,12 @@ def main(directory: Path, drivers: Mapping[EngineName, type[Driver]]) -> None:
             status.state, status.started = State.RUNNING, time.time()
         workspace = Workspace(directory, plan.host.user)
         try:
+            watchdog = Watchdog(plan, journal, read_setups(plan, workspace))
             supervisor = os.getpid()
             worker = os.fork()
             if not worker:
                 _work(plan, workspace, journal, drivers[plan.options.engine], supervisor)
-            error = _await_worker(worker)
+            error = _await_worker(worker, watchdog)
         finally:
             processes.end_descendants()
             workspace.remove()

@@ -2,15 +2,18 @@
 
 import gc
 import math
+import re
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import get_args
 
-from pgbenchctl.model.plan import Plan, PlannedArm
+from pgbenchctl.model.plan import Plan, PlannedArm, own_scripts, own_setups
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.suite.base import SnapshotName
 from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
+from pgbenchctl.runner.cluster import libraries
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.cluster.snapshots import Snapshots, freeze, initdb
 from pgbenchctl.runner.driver import Driver, SlicingDriver
@@ -33,17 +36,62 @@ _LOAD_SETTINGS = {
     "max_wal_size": f"{LOADING_WAL_BYTES}B",
     "synchronous_commit": "on",
 }
+_READS_SETTINGS = re.compile(r"current_setting|pg_settings|\bshow\s", re.IGNORECASE)
+_MOST_SETUP_BYTES = 4 * 2**20
 
 
-def _load(driver: Driver, arm: PlannedArm) -> tuple[Snapshots, dict[str, str]]:
+def read_setups(plan: Plan, workspace: Workspace) -> dict[str, str]:
+    """Return the start of each of the user's setups by its name, before a driver moves them."""
+    texts = {}
+    for setup in own_setups(plan.suite):
+        path, start = workspace.inputs / setup.file, b""
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_MOST_SETUP_BYTES)
+        texts[setup.name] = start.decode(errors="replace")
+    return texts
+
+
+def load_overrides(plan: Plan, setup_text: str) -> dict[str, str]:
+    """Return the settings of the load. A setup that reads settings must see each arm's own."""
+    if not _READS_SETTINGS.search(setup_text):
+        return _LOAD_SETTINGS
+    shown = set(re.findall(r"(?:'|\bshow\s+)(\w+)", setup_text.lower()))
+    shown.update(*(arm.differing_settings(plan.arms[0]) for arm in plan.arms))
+    return {name: value for name, value in _LOAD_SETTINGS.items() if name not in shown}
+
+
+def _record_settings_in_use(driver: Driver, server: Server, setup_text: str) -> None:
+    """Correct the records of the arms with this data, now that its functions are known."""
+    plan, journal = driver.plan, driver.journal
+    records = {arm.id: journal.probed(arm.id) for arm in plan.arms}
+    # An arm that lacks such a setting has a value for it too.
+    names = {name for arm in plan.arms for name in arm.settings if "." in name}
+    names -= records[server.arm.id].settings.keys()
+    scripts = "\n".join(own_scripts(plan.suite).values())
+    if not names or not (scripts or own_setups(plan.suite)):
+        return
+    values = libraries.settings_in_use(server, names, scripts, setup_text)
+    for arm in plan.arms:
+        if plan.data_owner(arm).id == server.arm.id:
+            record = records[arm.id]
+            unused = [name for name in record.unused_settings if name not in values]
+            record = replace(record, settings=record.settings | values, unused_settings=unused)
+            journal.write(f"arms/{arm.id}.json", record)
+
+
+def _load(driver: Driver, arm: PlannedArm, setup_text: str) -> tuple[Snapshots, dict[str, str]]:
     """Return the arm's snapshots, and the driver's checksums of its tables."""
     workspace, wanted = driver.workspace, driver.plan.snapshots
     data, log = workspace.clusters / arm.id, driver.journal.log_path(arm.id)
-    snapshots = {}
+    snapshots, overrides = {}, load_overrides(driver.plan, setup_text)
     for name in get_args(SnapshotName):
-        server = Server(workspace, arm, data, log, _LOAD_SETTINGS).connect()
+        server = Server(workspace, arm, data, log, overrides).connect()
+        watched = driver.journal.board.posted(None, 0, {arm.name: server.conninfo})
         try:
-            checksums = driver.prepare(server, name)
+            with watched if own_setups(driver.plan.suite) else nullcontext():
+                checksums = driver.prepare(server, name)
+            _record_settings_in_use(driver, server, setup_text)
         except RunError as error:
             raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
         server.shut_down()
@@ -81,6 +129,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         status.step, status.rounds_done = "checking the arms", rounds_done
         status.remaining_seconds = strategy.load_seconds() + measuring_seconds
     capacity = preflight.check_host(plan, workspace, journal)
+    setup_text = "\n".join(read_setups(plan, workspace).values())
     driver = driver_type(plan, workspace, journal)
     for arm in plan.data_owners:
         with blaming(arm):
@@ -102,7 +151,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
             status.accepted = True
         started = time.monotonic()
         with blaming(arm):
-            loaded[arm.id], checksums[arm.name] = _load(driver, arm)
+            loaded[arm.id], checksums[arm.name] = _load(driver, arm, setup_text)
         load_seconds[arm.name] = time.monotonic() - started
 
     # The choice is made again, now that the size of the data is known.

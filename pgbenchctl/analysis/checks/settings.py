@@ -1,12 +1,21 @@
 """These checks look at the arms' settings."""
 
+import re
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import differences
 from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.verdicts import Finding, never_equivalent
+from pgbenchctl.model.plan import LEFT_OUT
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed
+
+# These only say where a server keeps its files and its log, and how it is reached.
+_PLACES = re.compile(
+    r"data_directory|(config|hba|ident|external_pid)_file|listen_addresses|port|unix_socket_.*"
+    r"|ssl_.*_file|log_(directory|filename|file_mode|rotation_.*|truncate_on_rotation)"
+)
 
 
 def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
@@ -33,13 +42,33 @@ def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
         yield RunWarning(WarningCode.HUGE_PAGES_DIFFER, message)
 
 
+def _left_out_differences(draft: Report, index: int, base_index: int) -> Iterator[Finding]:
+    """Keep two configs from being called equivalent, if what was left out of them differs."""
+    arm, base = draft.arms[index], draft.arms[base_index]
+    ours, theirs = (set(each.requested.get(LEFT_OUT, "").split()) for each in (arm, base))
+    names = sorted({mark.partition("#")[0] for mark in ours ^ theirs})
+    if differences.asked_differences(arm, base):
+        # Something was compared, and no two servers have the same places.
+        names = [name for name in names if not _PLACES.fullmatch(name)]
+    if names:
+        yield Finding(
+            WarningCode.NOT_EXERCISED,
+            f"The configs of {base.name} and {arm.name} differ in {listed(names)}, which the "
+            "servers did not get, so nothing is called equivalent. An application's or a "
+            "library's setting can be compared with --vary.",
+            never_equivalent(draft, index),
+        )
+
+
 def check(draft: Report) -> Iterator[RunWarning]:
     for index, base in draft.pairs():
         yield from check_pair(draft.arms[index], draft.arms[base])
+        yield from _left_out_differences(draft, index, base)
     for arm in draft.arms:
         if arm.unused_settings:
             yield RunWarning(
                 WarningCode.SETTING_UNUSED,
-                f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}. "
-                "Check the spelling, and shared_preload_libraries.",
+                f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}, and "
+                "the workload reads no such setting. Check the spelling, and "
+                "shared_preload_libraries.",
             )

@@ -1,13 +1,21 @@
 """A request holds the options that a user gave, and remembers where each one came from."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgbenchctl.model.options import SweepOptions
+from pgbenchctl.model.options import Assignments, SweepOptions
+from pgbenchctl.model.warning import RunWarning
 
 # This leads to a value through nested keys and list indexes, such as ("arms", 0, "server").
 KeyPath = tuple[str | int, ...]
+# Under this key a run's experiment file keeps the sizes that its presets had on the host.
+PRESET_SIZES = "preset_sizes"
+SIZED_SETTINGS = ("shared_buffers", "max_wal_size", "min_wal_size")
+# A run's experiment file starts with these words.
+STORED_FILE_HEADER = "# Repeat with: pgbenchctl sweep -f experiment.yml"
+# Among the flags, this key has a sentence on each flag that was given twice with different values.
+REPEATED_FLAGS = "repeated_flags"
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,10 @@ class Request(Origins):
     # The user set these keys, even if only to their defaults.
     given: frozenset[str]
     file: Path | None
+    # These are by the preset's name.
+    preset_sizes: dict[str, Assignments] = field(default_factory=dict)
+    # These say which of two options that contradict each other counts.
+    warnings: list[RunWarning] = field(default_factory=list)
 
     def path(self, text: str, key: str) -> Path:
         """Return a path that is relative to the experiment file, unless a flag gave it."""

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbenchctl.experiment.configs import load_config
+from pgbenchctl.experiment.configs.files import read_config
 from pgbenchctl.experiment.isolation import initdb_arguments, outward_kind
-from pgbenchctl.experiment.pgconf import quote, read_conf, unquote
+from pgbenchctl.experiment.pgconf import quote, unquote
 from pgbenchctl.model.errors import InputError
 from tests.paths import DATA, SAMPLES
 
@@ -27,7 +28,7 @@ def test_a_production_config_keeps_only_what_stays_inside():
     config = load_config(PRODUCTION, "production.conf")
     assert values(config) == KEPT
     notices = {warning.code: warning.message for warning in config.warnings}
-    for name in read_conf(PRODUCTION).settings.keys() - KEPT.keys():
+    for name in read_config(PRODUCTION).settings.keys() - KEPT.keys():
         assert name in notices["settings-neutralised"]
     assert "conf.d" in notices["include-missing"]
     assert "SECRET" not in config.stored_text() + str(notices)
@@ -68,7 +69,7 @@ def test_a_preloaded_library_keeps_its_tuning_but_not_its_secrets_or_addresses(t
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, save):
     (tmp_path / "saved.conf").write_bytes(save(PRODUCTION.read_text()))
-    assert values(read_conf(tmp_path / "saved.conf")) == values(read_conf(PRODUCTION))
+    assert values(read_config(tmp_path / "saved.conf")) == values(read_config(PRODUCTION))
 
 
 def test_includes_are_read_in_place_and_the_last_line_wins(tmp_path):
@@ -97,7 +98,7 @@ def test_includes_are_read_in_place_and_the_last_line_wins(tmp_path):
 def test_bad_files_are_refused(tmp_path, content, message):
     (tmp_path / "bad.conf").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_conf(tmp_path / "bad.conf")
+        read_config(tmp_path / "bad.conf")
 
 
 @given(st.text("a'\\\n\r#= n7"))
@@ -124,5 +125,5 @@ def test_published_configs():
     confs = {name: entry for name, entry in entries.items() if name.startswith("conf/")}
     assert confs
     for name, entry in confs.items():
-        found = values(read_conf(SAMPLES / name))
+        found = values(read_config(SAMPLES / name))
         assert {key: found.get(key.lower()) for key in entry["settings"]} == entry["settings"]
