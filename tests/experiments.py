@@ -1,10 +1,12 @@
 """Experiments as the command line makes them, with no host."""
 
+from dataclasses import replace
+
 from pgbenchctl.cli.arguments import parse
 from pgbenchctl.experiment import record
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.model.plan import InstalledServer, PreparedHost, RenderedConfig
+from pgbenchctl.model.plan import ConfigLine, InstalledServer, PreparedHost, RenderedConfig
 
 
 def experiment(*words, file=None):
@@ -29,9 +31,19 @@ def plan_of(experiment):
     return experiment.plan(host_for(experiment))
 
 
-def stored_and_read(first, directory):
+def plan_with_settings(experiment, **from_presets):
+    """Return the plan for a host that has rendered each arm's own settings, over these."""
+    configs = []
+    for arm, arm_id in zip(experiment.arms, experiment.arm_ids, strict=True):
+        values = from_presets | {name: setting.value for name, setting in arm.settings.items()}
+        lines = [ConfigLine(name, value, "") for name, value in values.items()]
+        configs.append(RenderedConfig(f"{arm_id}.conf", lines, 0, 0))
+    return experiment.plan(replace(host_for(experiment), configs=configs))
+
+
+def stored_and_read(first, directory, host=None):
     directory.mkdir(exist_ok=True)
-    for name, content in record.stored_files(first, host_for(first), {}).items():
+    for name, content in record.stored_files(first, host or host_for(first), {}).items():
         (directory / name).parent.mkdir(exist_ok=True)
         (directory / name).write_bytes(content)
     return experiment(file=directory / "experiment.yml")

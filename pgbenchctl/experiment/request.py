@@ -36,7 +36,7 @@ _MOST_MERGES_IN_A_CHAIN = 70
 _LARGEST_BYTES = 2**20
 # The largest experiment is well within these. The parser needs a second for 20,000 values.
 _MOST_WRITTEN_VALUES = 15_000
-_MOST_EXPANDED_VALUES = 100_000
+_MOST_EXPANDED_VALUES = 50_000
 
 
 class _Loader(yaml.SafeLoader):

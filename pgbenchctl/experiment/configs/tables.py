@@ -20,6 +20,8 @@ _HEADER = re.compile(
 # A prompt, a query or a title may stand above the header.
 _MOST_LINES_ABOVE = 10
 _HEADLESS_ROW = re.compile(rf'\s*"?{NAME}"? *(?P<separator>[|,;])')
+# COPY's text format has only tabs. A postgresql.conf has an equals sign, a quote or an include.
+_COPIED_ROW = re.compile(rf"(?!include){NAME}\t(?!\s*[=']|\t+[^\\\t])[^#]*")
 _RECORD = re.compile(r"-\[ RECORD \d+ \]")
 # These are rules, psql's count of rows and its time, and a prompt.
 _DECORATION = re.compile(r"[-+|:=\s\u2500-\u257f]*$|\(\d+ \w+\)$|Time: |\S+=[#>]")
@@ -81,7 +83,11 @@ def _table(text: str) -> Iterator[_Row] | None:
         is_header = "=" not in line and not line.lstrip().lower().startswith("select")
         if is_header and (found := _HEADER.search(line[:1000])):
             return _rows(lines[index + 1 :], found["separator"], line)
-    found = _HEADLESS_ROW.match(lines[0][1]) if lines else None
+    if not lines:
+        return None
+    if all(_COPIED_ROW.fullmatch(line) for _, line in lines):
+        return _rows(lines, "\t", "")
+    found = _HEADLESS_ROW.match(lines[0][1])
     return _rows(lines, found["separator"], "") if found else None
 
 
