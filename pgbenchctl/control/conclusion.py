@@ -62,7 +62,7 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
     if (page := store_page(writer, report)) and printed:
         say(f"Report with charts: {page}")
     codes = {warning.code for pool in report.pools() for warning in pool.warnings}
-    if WarningCode.TEST_FAILED in codes:
+    if codes & {WarningCode.TEST_FAILED, WarningCode.RESULTS_DIFFER}:
         return SweepError.exit_status
     return exit_status(report, options.fail_below)
 

@@ -115,7 +115,7 @@ def resolve(request: Request) -> Experiment:
     """Return the experiment that a request asks for, or refuse it."""
     options = with_defaults(request)
     resolved = ENGINES[options.engine].spec.resolve_suite(replace(request, options=options))
-    arms = expand_arms(request)
+    arms = expand_arms(request, resolved)
     for need in resolved.client_needs:
         _check_client(need, arms)
     arms, notes = adopt(resolved.source, arms)
@@ -130,7 +130,7 @@ def resolve(request: Request) -> Experiment:
         resolved.inputs,
         resolved.source,
         resolved.client_needs,
-        (*resolved.suite_warnings, *notes),
+        (*request.warnings, *resolved.suite_warnings, *notes),
         arms=arms,
         out=request.path(options.out, "out") if options.out else None,
         work_dir=_work_dir(request),

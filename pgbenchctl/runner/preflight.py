@@ -98,6 +98,7 @@ def _compiled(plan: Plan, arm: PlannedArm) -> Compiled | None:
         **{part.name: getattr(arm.compiled, part.name) for part in fields(Recipe)},
         seconds=record.seconds,
         incremental=record.incremental,
+        installed=record.installed,
         not_relinked_because=layouts.why_not_relinked(plan, arm),
     )
 

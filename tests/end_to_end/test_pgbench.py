@@ -162,7 +162,12 @@ def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
             'mine.sql needs the collation "xx_XX", which arm',
         ),
         ("SELECT 1;\n\\set a nofunc(1)\n", None, 2, "mine.sql:2: unexpected function name"),
-        ("SELECT 1", "ALTER SYSTEM SET work_mem = 99", 3, "the setup changes work_mem"),
+        (
+            "SELECT 1",
+            "DO 'BEGIN ALTER DATABASE postgres SET work_mem = 99; END'",
+            3,
+            "the setup changes work_mem",
+        ),
         ("SELECT 1", "SELECT 1;\nSELEC 2;", 3, "setup.sql, line 2: ERROR:  syntax error"),
     ],
 )

@@ -13,6 +13,10 @@ _FITS_IN_BUFFERS = f"""(SELECT sum(pg_relation_size(c.oid)) {_USER_RELATIONS})
     < pg_size_bytes(current_setting('shared_buffers'))"""
 # A table that autovacuum may not touch was meant to stay bloated, or unanalysed.
 _AUTOVACUUMED = "coalesce(reloptions::text, '') !~* '[{,]autovacuum_enabled=(f|of|n|0)'"
+# To analyse a table is to read its foreign partitions, which are on another server.
+_ALL_LOCAL = """c.oid NOT IN (WITH RECURSIVE above AS (
+    SELECT ftrelid AS oid FROM pg_foreign_table
+    UNION SELECT inhparent FROM pg_inherits JOIN above ON inhrelid = above.oid) TABLE above)"""
 _MOST_TABLES_TO_TOUCH = 100
 _ACCOUNTS_PER_PAGE = 60
 _SETTLING_SECONDS = 0.2
@@ -27,7 +31,7 @@ def tables(server: Server) -> list[str]:
 def maintain(server: Server, command: str) -> None:
     """Run a VACUUM or ANALYZE command on the tables that autovacuum may touch."""
     query = f"SELECT c.oid::regclass {_USER_RELATIONS} AND relkind IN ('r', 'm', 'p')"
-    for (table,) in server.query(f"{query} AND {_AUTOVACUUMED}"):
+    for (table,) in server.query(f"{query} AND {_AUTOVACUUMED} AND {_ALL_LOCAL}"):
         server.query(f"{command} {table}")
 
 
