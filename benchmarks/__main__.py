@@ -38,6 +38,7 @@ BENCHMARKS = {
     "flags": compiled.compiler_flags,
     "pgbench-planted": compiled.planted_under_pgbench,
     "pgbench-long": compiled.long_statement_under_pgbench,
+    "pgbench-neighbours": compiled.neighbours_under_pgbench,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

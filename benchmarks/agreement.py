@@ -80,7 +80,9 @@ def _plain(workload: Workload, prefix: Path, directory: Path) -> dict[int, list[
                 words = [f"--client={clients}", f"--jobs={clients}", f"--random-seed={pair}"]
                 for arm in (pair % 2, 1 - pair % 2):
                     printed = subprocess.check_output(
-                        [*command, *words, servers[arm].conninfo], text=True
+                        [*command, *words, servers[arm].conninfo],
+                        text=True,
+                        stderr=subprocess.STDOUT,
                     )
                     rates[clients][arm].append(float(re.findall(r"tps = ([\d.]+)", printed)[0]))
     return rates

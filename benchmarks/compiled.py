@@ -15,11 +15,27 @@ BTREE_EXAMPLE = Path(__file__).parents[1] / "examples/btree/experiment.yml"
 _SPINS = 1000
 _LONGER_ON_ONE_ARM = """
 SELECT count(*) FROM pg_class;
-SELECT count(*) FROM (SELECT generate_series(1,
+SELECT count(*) > 0 FROM (SELECT generate_series(1,
     (2000000 * current_setting('cursor_tuple_fraction')::float)::int)) AS numbers;
 SELECT count(*) FROM pg_attribute;
 SELECT count(*) FROM (SELECT generate_series(1, 300000)) AS numbers;
 """
+_NEIGHBOURS_SETUP = """
+CREATE TABLE large AS SELECT md5(n::text) AS v FROM generate_series(1, 300000) AS n;
+CREATE TABLE medium AS SELECT md5(n::text) AS v FROM generate_series(1, 60000) AS n;
+CREATE TABLE small AS SELECT md5(n::text) AS v FROM generate_series(1, 8000) AS n;
+"""
+# Each of these neighbours does three times the work on the second arm.
+_NEIGHBOURS = {
+    "counting": "SELECT generate_series(1, 8 * current_setting('my.rows')::int)",
+    "sorting": "SELECT v FROM (SELECT v FROM large LIMIT current_setting('my.rows')::int) AS part "
+    "ORDER BY v OFFSET 0",
+}
+_UNTOUCHED = (
+    "SELECT count(*) FROM small WHERE v LIKE '%abc%';",
+    "SELECT count(*) FROM medium WHERE v LIKE '%abc%';",
+    "CREATE INDEX i ON medium (v);\nDROP INDEX i;",
+)
 
 
 @contextmanager
@@ -82,3 +98,16 @@ def long_statement_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
         yield from _verdicts(
             sweep(runs, "18.4", *arms, f"--script={script}", "--rounds=30", "--seconds=0.5")
         )
+
+
+def neighbours_under_pgbench(runs: Path, _: Path) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as name:
+        setup, script = Path(name, "setup.sql"), Path(name, "beside.sql")
+        setup.write_text(_NEIGHBOURS_SETUP)
+        words = ["18.4", "--vary=my.rows=80000", "--vary=my.rows=240000", "--set=work_mem=128MB"]
+        words += [f"--setup={setup}", f"--script={script}", "--rounds=24", "--seconds=1.5"]
+        for kind, query in _NEIGHBOURS.items():
+            neighbour = f"SELECT count(*) > 0 FROM ({query}) AS neighbour;"
+            script.write_text("".join(f"{neighbour}\n{text}\n" for text in _UNTOUCHED))
+            for test, result in sweep(runs, *words).compared.items():
+                yield f"{kind}: {test[:60]}: {figure(result)}, {result['verdict']}"

@@ -101,8 +101,9 @@ WORKLOADS = (
     Workload(
         "one-slow-client",
         {f"\\if :client_id = 0\n{_RARE}\n\\else\n{_USUAL}\n\\endif": 1},
-        {"my.usual": (5, 10), "my.rare": (50, 25)},
-        lambda n: ((n - 1) / 10 + 1 / 25) / ((n - 1) / 5 + 1 / 50),
+        {"my.usual": (5, 10), "my.rare": (300, 150)},
+        lambda n: ((n - 1) / 10 + 1 / 150) / ((n - 1) / 5 + 1 / 300),
+        plain_seconds=3,
     ),
     Workload(
         "synchronous-commit",

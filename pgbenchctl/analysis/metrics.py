@@ -100,13 +100,15 @@ _EARLY_METRICS = (
     _cost("read_kb_per_op", "device_read_bytes", "rKB/o", 1 / 1024, Topic.HARDWARE),
     _cost("written_kb_per_op", "device_written_bytes", "wKB/o", 1 / 1024, Topic.HARDWARE),
 )
-# The CSV has these after its other columns, so new metrics go at the end of this list.
-LATE_METRICS = (
+# The CSV has these before `why` and `pattern`, so nothing may be added here either.
+BUFFER_METRICS = (
     _cost("buffer_hits_per_op", "buffer_hits", "buffer hits"),
     _cost("buffer_reads_per_op", "buffer_reads", "buffer reads"),
     _cost("temp_bytes_per_op", "temp_bytes", "temp bytes"),
-    _cost("parallel_workers_per_op", "parallel_workers", "workers"),
 )
+# The CSV has these after all its other columns, so new metrics go at the end of this list.
+LATE_METRICS = (_cost("parallel_workers_per_op", "parallel_workers", "workers"),)
+_MEASURED_METRICS = (*_EARLY_METRICS, *BUFFER_METRICS, *LATE_METRICS)
 # Only other tools' saved output has these. An importer gives them by name, in `Reading.printed`.
 SAVED_METRICS = (
     _latency("avg", combine=fmean),
@@ -115,7 +117,7 @@ SAVED_METRICS = (
     _total("transactions"),
     _total("log_intervals"),
 )
-METRICS = (*_EARLY_METRICS, *LATE_METRICS, *SAVED_METRICS)
+METRICS = (*_MEASURED_METRICS, *SAVED_METRICS)
 
 
 def metrics_in(topic: Topic) -> list[Metric]:
@@ -143,7 +145,7 @@ def _value(metric: Metric, samples: list[Sample]) -> float | None:
 
 def metrics_of(samples: list[Sample]) -> MetricValues:
     """Return the metrics of one arm on one test, over all its rounds."""
-    return {metric.name: _value(metric, samples) for metric in (*_EARLY_METRICS, *LATE_METRICS)}
+    return {metric.name: _value(metric, samples) for metric in _MEASURED_METRICS}
 
 
 def printed_metrics(reading: Reading) -> dict[str, float]:

@@ -77,6 +77,12 @@ def leave(writer: RunWriter, interrupts: Interrupts, errors: HostErrors) -> int:
     return SweepError.exit_status if failed else 0
 
 
+def _would_fail_again(status: Status) -> bool:
+    """Tell if a setup or a script ended the run before its rounds. A resume has the same files."""
+    is_explained = bool(status.failed_arm or status.hint) and not status.host_at_fault
+    return status.state is State.FAILED and not status.rounds_done and is_explained
+
+
 def conclude(writer: RunWriter, options: ReportOptions, errors: HostErrors) -> int:
     """End a command whose run has stopped, and return its exit status."""
     status = write_reports(writer, options, printed=True)
@@ -84,5 +90,6 @@ def conclude(writer: RunWriter, options: ReportOptions, errors: HostErrors) -> i
     if writer.is_done:
         return status
     failed = show_failures(writer, errors)
-    say(f"{command('resume', writer.path)} goes on from there.")
+    if not all(_would_fail_again(host.status) for host in writer.hosts):
+        say(f"{command('resume', writer.path)} goes on from there.")
     return SweepError.exit_status if failed else INTERRUPTED

@@ -44,6 +44,9 @@ class Answer:
     # The hash covers all values but the numbers that have a fraction, which are in the totals.
     hash: str
     totals: tuple[Total, ...]
+    executions: int = 1
+    # If this is set, the values may depend on the order of rows that tie in a sort.
+    may_tie: bool = False
 
     def agrees_with(self, other: "Answer") -> bool:
         if (self.rows, self.hash, len(self.totals)) != (other.rows, other.hash, len(other.totals)):

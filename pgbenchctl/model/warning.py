@@ -67,6 +67,7 @@ class WarningCode(TextEnum):
     RESULTS_DIFFER = "results-differ"
     DUMP_ADOPTED = "dump-adopted"
     STATEMENT_SKIPPED = "statement-skipped"
+    NEIGHBOUR_CHANGED = "neighbour-changed"
     LATENCY_ROUNDED = "latency-rounded"
 
     # The sysbench engine

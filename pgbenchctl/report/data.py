@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pgbenchctl.analysis.metrics import HARDWARE, LATE_METRICS, SAVED_METRICS
+from pgbenchctl.analysis.metrics import BUFFER_METRICS, HARDWARE, LATE_METRICS, SAVED_METRICS
 from pgbenchctl.analysis.model import GroupRow, HostReport, Report, Result, TestRow
 from pgbenchctl.model.codec import encode
 from pgbenchctl.report.engine import EngineReport
@@ -28,7 +28,12 @@ _FIRST_COLUMNS = (
     *("ratio", "interval_low", "interval_high", "verdict", "error"),
 )
 # These came later. They follow all others, so that the others keep their places.
-_LAST_COLUMNS = (*(metric.name for metric in LATE_METRICS), "why", "pattern")
+_LAST_COLUMNS = (
+    *(metric.name for metric in BUFFER_METRICS),
+    "why",
+    "pattern",
+    *(metric.name for metric in LATE_METRICS),
+)
 
 
 def encode_options(report: Report) -> object:

@@ -150,6 +150,11 @@ class Stage:
         try:
             with self._watched(test, clients, quota):
                 self._session.warm(test)
+                if self._session.take_answers(test, quota) and test.writes:
+                    # A script may count on finding the data as it was loaded.
+                    self.stop()
+                    self._session = self._start()
+                    self._session.warm(test)
                 measured = self._session.measure(test, clients, quota, seed)
         except RunError as error:
             measured = {arm.id: Measurement(invalid=error.message) for arm in self.turn.arms}

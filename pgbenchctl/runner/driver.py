@@ -54,6 +54,13 @@ class Session(ABC):
         """Bring the servers to the steady state that this test expects."""
         return
 
+    def take_answers(self, test: Test, quota: Quota) -> bool:
+        """Find what the test returns, if that is still needed and the data is as it was loaded.
+
+        Return whether the test was run for that.
+        """
+        return False
+
     @abstractmethod
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         """Run the quota on every server, and return the measurements by arm id.

@@ -14,7 +14,12 @@ from pgbenchctl.wording import listed
 
 # A run withholds a verdict for these because of the two arms that it set against each other.
 # Between other arms they are checked anew. Any other reason stays with the arm's figures.
-_OF_ONE_PAIR = {WarningCode.NOT_EXERCISED, WarningCode.SEQUENCE_BROKEN, WarningCode.TEST_FAILED}
+_OF_ONE_PAIR = {
+    WarningCode.NEIGHBOUR_CHANGED,
+    WarningCode.NOT_EXERCISED,
+    WarningCode.SEQUENCE_BROKEN,
+    WarningCode.TEST_FAILED,
+}
 # Two arms did other work if the shares of transactions that they lost differ by more than this.
 _MOST_LOSS_APART = 0.01
 

@@ -6,7 +6,7 @@ from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.analysis.why.plans import was_timed
-from pgbenchctl.engines.pgbench import answers
+from pgbenchctl.engines.pgbench import answers, earlier_turns, neighbours
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Fact
@@ -117,6 +117,8 @@ class PgbenchAnalysis(EngineAnalysis):
         yield from _conflicts(draft)
         yield from answers.check(run, draft)
         yield from _skipped_statements(draft)
+        yield from earlier_turns.check(run, draft)
+        yield from neighbours.check(draft)
         yield from _plans_not_timed(draft)
         yield from _rounded_statements(draft)
 

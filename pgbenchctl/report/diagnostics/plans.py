@@ -14,6 +14,8 @@ _SEPARATOR = " | "
 _COLUMN_WIDTH = (WIDTH - len(_SEPARATOR)) // 2
 _DEEPEST_INDENT = 8
 _LONGEST_SQL = 140
+# Where the host's speed jumps between repeats, the medians and the pairs disagree by more.
+_UNSTEADY = 0.05
 _BUFFER_WORDS = {
     "buffer_hits": "hit",
     "buffer_reads": "read",
@@ -59,6 +61,9 @@ def _figure_lines(executions: Executions) -> Iterator[str]:
     if executions.time_ratio:
         times += f", {signed(executions.time_ratio)}"
     yield from _wrapped(times, "", "  ")
+    paired, of_medians = executions.paired_ratio, executions.time_ratio
+    if paired and of_medians and abs(paired / of_medians - 1) > _UNSTEADY:
+        yield from _wrapped(f"unsteady: {signed(paired)} pair by pair", "", "  ")
     if executions.planning_ms is not None:
         yield f"planning {executions.planning_ms:.3f} ms"
     buffers = [f"{counts[key]:,.0f} {word}" for key, word in _BUFFER_WORDS.items() if counts[key]]

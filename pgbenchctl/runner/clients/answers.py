@@ -23,6 +23,7 @@ _ABOUT_THE_SERVER = re.compile(
     re.IGNORECASE,
 )
 _ANY_ROW_WILL_DO = re.compile(r"\bdistinct\s+on\b|\bany_value\s*\(", re.IGNORECASE)
+_WINDOW = re.compile(r"\bover\b", re.IGNORECASE)
 _GATHERS_VALUES = re.compile(r"\b(\w+_agg\w*|\w+agg)\s*\(", re.IGNORECASE)
 _CLAUSE = re.compile(
     r"[();]|\border\s+by\b|\b(?:limit(?!\s+all\b)|offset(?!\s+0\b)|fetch\s+(?:first|next))\b",
@@ -47,6 +48,8 @@ class Leeway:
     any_order_within_values: bool = False
     # The rows are a part of all, cut by these sort keys. Of rows that tie at a cut, any will do.
     cut_by: tuple[str, ...] = ()
+    # If this is set, the answer may depend on the order of rows that tie in some sort.
+    may_tie: bool = False
 
 
 def leeway_of(code: str) -> Leeway | None:
@@ -54,6 +57,7 @@ def leeway_of(code: str) -> Leeway | None:
     if _ABOUT_THE_SERVER.search(code):
         return None
     any_rows, cut_by = bool(_ANY_ROW_WILL_DO.search(code)), ""
+    has_inner_ties = bool(_WINDOW.search(code))
     # For each open parenthesis, this is where its ORDER BY's keys start.
     orders: list[int | None] = [None]
     for found in _CLAUSE.finditer(code):
@@ -68,18 +72,25 @@ def leeway_of(code: str) -> Leeway | None:
             any_rows = True
         elif len(orders) == 1:
             cut_by = cut_by or code[orders[-1] : found.start()]
+        else:
+            has_inner_ties = True
     keys = [_SORT_KEY.fullmatch(key) for key in cut_by.split(",")]
     names = tuple(key[1].lower() for key in keys if key) if all(keys) else ()
-    return Leeway(any_rows, bool(_GATHERS_VALUES.search(code)), names)
+    if has_inner_ties:
+        names = ()
+    may_tie = has_inner_ties or bool(cut_by)
+    return Leeway(any_rows, bool(_GATHERS_VALUES.search(code)), names, may_tie)
 
 
-def _without_ties(columns: list[Column], rows: list[Row], keys: tuple[str, ...]) -> list[Row]:
-    """Keep only the sort keys of the rows that tie with the first or the last."""
+def _places(columns: list[Column], keys: tuple[str, ...]) -> set[int]:
+    """Return the places of these sort keys among the columns, or none unless all are there."""
     places = {column.name.lower(): place for place, column in enumerate(columns)}
     places |= {str(place + 1): place for place in range(len(columns))}
-    if not (rows and keys and set(keys) <= places.keys()):
-        return rows
-    kept = {places[key] for key in keys}
+    return {places[key] for key in keys} if set(keys) <= places.keys() else set()
+
+
+def _without_ties(rows: list[Row], kept: set[int]) -> list[Row]:
+    """Keep only the sort keys of the rows that tie with the first or the last."""
 
     def keys_of(row: Row) -> Row:
         return [value if place in kept else None for place, value in enumerate(row)]
@@ -93,7 +104,8 @@ class Digest:
 
     def __init__(self, leeway: Leeway) -> None:
         self._leeway = leeway
-        self._rows = self._hash = 0
+        self._executions = self._rows = self._hash = 0
+        self._may_tie = False
         # By the place of a column of numbers, these are its weighted sum and the tolerance of that.
         self._sums: dict[int, float] = {}
         self._tolerances: dict[int, float] = {}
@@ -123,12 +135,18 @@ class Digest:
     def add(self, count: int, columns: list[Column], rows: list[Row]) -> None:
         """Add an execution that returned or changed `count` rows."""
         self._rows += count
-        if not self._leeway.any_rows:
-            for row in _without_ties(columns, rows, self._leeway.cut_by):
-                self._add_row(columns, row)
+        self._executions += 1
+        if self._leeway.any_rows or not rows:
+            return
+        if keys := _places(columns, self._leeway.cut_by):
+            rows = _without_ties(rows, keys)
+        else:
+            self._may_tie = self._leeway.may_tie
+        for row in rows:
+            self._add_row(columns, row)
 
     def answer(self) -> Answer:
         totals = (Total(self._sums[place], self._tolerances[place]) for place in sorted(self._sums))
         # A sum of huge numbers may overflow, which JSON cannot hold.
         finite = tuple(total for total in totals if math.isfinite(total.value + total.tolerance))
-        return Answer(self._rows, f"{self._hash:016x}", finite)
+        return Answer(self._rows, f"{self._hash:016x}", finite, self._executions, self._may_tie)

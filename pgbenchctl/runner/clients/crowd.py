@@ -13,6 +13,7 @@ The rate is that of the second phase. Each arm's turns are as long as it needs f
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.lineup import Lineup
@@ -20,7 +21,7 @@ from pgbenchctl.runner.lineup import Lineup
 
 @dataclass(frozen=True)
 class Effort:
-    """An Effort is what clients did in their turns. All its figures are sums over the clients."""
+    """An Effort is what a client did in its turns, or the sum of that over several clients."""
 
     counted: int = 0
     # This includes the events that led in and out.
@@ -38,6 +39,10 @@ class Effort:
         return self + Effort(-other.counted, -other.sent, -other.counting_seconds)
 
 
+def _added(first: list[Effort], second: list[Effort]) -> list[Effort]:
+    return [one + other for one, other in zip_longest(first, second, fillvalue=Effort())]
+
+
 def turn_count(quota: Quota) -> int:
     return math.ceil(quota.events / quota.events_per_slice)
 
@@ -48,16 +53,25 @@ class Crowd:
     quota: Quota
     clients: int
     # This gives an arm a turn of so many seconds, which should come to so many events a client.
-    give_turn: Callable[[str, float, int], Effort]
-    # Both of these are by arm.
-    _warming: dict[str, Effort] = field(default_factory=dict)
-    _timed: dict[str, Effort] = field(default_factory=dict)
+    # It returns each client's effort.
+    give_turn: Callable[[str, float, int], list[Effort]]
+    # This is False if the clients may have different jobs, as a writer beside readers does.
+    alike: bool = True
+    # By arm, these have each client's effort.
+    _warming: dict[str, list[Effort]] = field(default_factory=dict)
+    _timed: dict[str, list[Effort]] = field(default_factory=dict)
+
+    def _rate(self, efforts: list[Effort]) -> float:
+        """Return the events in a second, of all clients together."""
+        if not self.alike:
+            return sum(effort.counted / effort.counting_seconds for effort in efforts)
+        # One client's own rate would rest on too few of its rare slow events.
+        total = sum(efforts, Effort())
+        return self.clients * total.counted / total.counting_seconds
 
     def _seconds_per_event(self, arm: str) -> float:
-        known = self._warming.get(arm, Effort()) + self._timed.get(arm, Effort())
-        if not known.counted:
-            return self.quota.seconds_per_event
-        return known.counting_seconds / known.counted
+        known = _added(self._warming.get(arm, []), self._timed.get(arm, []))
+        return self.clients / self._rate(known) if known else self.quota.seconds_per_event
 
     def warm(self, events: int) -> None:
         """Give each arm a turn of about so many events for each client, which shows its pace."""
@@ -68,22 +82,25 @@ class Crowd:
         turns = turn_count(self.quota)
         for number in range(1, turns + 1):
             for arm in self.lineup.next_order():
-                done = self._timed.get(arm, Effort())
-                missing = self.quota.events * number / turns - done.counted / self.clients
+                done = self.total(arm).counted / self.clients
                 # The event that is under way at the end of a turn counts too.
-                seconds = max(0, missing - 0.5) * self._seconds_per_event(arm)
+                missing = max(0, self.quota.events * number / turns - done - 0.5)
+                seconds = missing * self._seconds_per_event(arm)
                 with self.lineup.guarding(arm):
-                    effort = self.give_turn(arm, seconds, self.quota.events_per_slice)
-                    self._timed[arm] = done + effort
+                    efforts = self.give_turn(arm, seconds, self.quota.events_per_slice)
+                    self._timed[arm] = _added(self._timed.get(arm, []), efforts)
 
-    def scaled(self, arm: str, total: float) -> float:
-        """Scale a total over the counted events to the quota, which no arm meets exactly."""
-        return total * self.quota.events * self.clients / self._timed[arm].counted
+    def total(self, arm: str) -> Effort:
+        return sum(self._timed.get(arm, []), Effort())
+
+    def scaled(self, arm: str, amount: float) -> float:
+        """Scale an amount over the counted events to the quota, which no arm meets exactly."""
+        return amount * self.quota.events * self.clients / self.total(arm).counted
 
     def seconds(self, arm: str) -> float:
         """Return how long the quota takes at the rate that was measured."""
-        return self.scaled(arm, self._timed[arm].counting_seconds) / self.clients
+        return self.quota.events * self.clients / self._rate(self._timed[arm])
 
     def share(self, arm: str) -> float:
         """Return the quota's share in all that the arm was sent."""
-        return self.quota.events * self.clients / self._timed[arm].sent
+        return self.quota.events * self.clients / self.total(arm).sent

@@ -87,10 +87,16 @@ class Pilot:
         most = driver.most_events(test, clients) or math.inf
         fewest = driver.fewest_events(test, clients)
         events = min(fewest, plan.options.transactions or fewest)
+        has_run = False
         while True:
             slices = 8 if clients == 1 else 2
             quota = Quota(events, max(1, events // slices), pinned=clients == 1)
-            measured = stage.measure(test, clients, quota, plan.stream("pilot", test.name, events))
+            seed = plan.stream("pilot", test.name, events)
+            measured = stage.measure(test, clients, quota, seed)
+            if has_run and any(measurement.invalid for measurement in measured.values()):
+                # The last trial's writes may be to blame. After a failure, the data is fresh.
+                measured = stage.measure(test, clients, quota, seed)
+            has_run = True
             valid = [measurement for measurement in measured.values() if not measurement.invalid]
             longest = max((measurement.seconds or 0.0 for measurement in valid), default=0.0)
             if longest >= enough or events >= most or len(valid) < len(measured):

@@ -51,7 +51,7 @@ def test_repeats_are_compared_in_pairs_and_a_failed_arm_is_named():
     explanation = explained([findings(1, 10, 4), findings(2, 20, 4), ArmFindings(error="no room")])
     data = json.loads(explain_report.render_json(explanation))
     base, slower, failed = data["statements"][0]["results"]
-    assert (base["time_ratio"], slower["time_ratio"], failed) == (None, 2, None)
+    assert (base["paired_ratio"], slower["paired_ratio"], failed) == (None, 2, None)
     assert data["bases"] == ["A", "A", "A"]
     assert data["measured"][0] == "B against A: 0.900, slower"
     assert [warning["code"] for warning in data["warnings"]] == [
@@ -62,6 +62,13 @@ def test_repeats_are_compared_in_pairs_and_a_failed_arm_is_named():
     assert "stacks" not in data["profiles"][0]
     text = explain_report.render_text(explanation)
     assert "| not run" in text and "t failed on C: no room" in text
+
+
+def test_the_change_that_is_printed_is_that_of_the_times_beside_it():
+    explanation = explained([findings(56, 56.8, 75), findings(56.1, 74.8, 75.1)])
+    assert explanation.statements[0].results[1].time_ratio == 74.8 / 56.8
+    text = explain_report.render_text(explanation)
+    assert "+32%" in text and "unsteady: +0.2% pair by pair" in text
 
 
 def test_a_lone_arm_shows_its_own_functions_and_plans():

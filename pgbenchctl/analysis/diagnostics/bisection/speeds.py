@@ -12,6 +12,8 @@ from pgbenchctl.model.warning import RunWarning, WarningCode
 _LAYOUT_CODES = {WarningCode.CODE_LAYOUT, WarningCode.MODULE_LAYOUT}
 _RELEVANT_CODES = _LAYOUT_CODES | {
     WarningCode.TEST_FAILED,
+    WarningCode.RESULTS_DIFFER,
+    WarningCode.CLIENTS_WAITED,
     WarningCode.ASSERTIONS,
     WarningCode.UNOPTIMISED,
     WarningCode.HOST_BUSY,

@@ -19,6 +19,8 @@ class Executions:
     planning_ms: float | None
     # This is its median time over the base's, so above 1 is slower.
     time_ratio: float | None
+    # This is the median of the same ratio within each pair of repeats, which had the same values.
+    paired_ratio: float | None
     counts: dict[str, float]
     repeats_ms: list[float]
     # This is from the repeat in which the first arm had its median time.

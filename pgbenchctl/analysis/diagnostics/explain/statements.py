@@ -26,13 +26,16 @@ def _executions(
     arm: str, plans: list[ExplainOutput], base_plans: list[ExplainOutput], shown_repeat: int
 ) -> Executions:
     times = list(map(_time_ms, plans))
-    base_ms = median(map(_time_ms, base_plans)) if base_plans else 0
+    base_times = list(map(_time_ms, base_plans))
+    base_ms = median(base_times) if base_times else 0
+    ratios = [new / old for new, old in zip(times, base_times, strict=False) if old]
     planning_times = [plan["Planning Time"] for plan in plans if "Planning Time" in plan]
     return Executions(
         arm,
         execution_ms=median(times),
         planning_ms=median(planning_times) if planning_times else None,
         time_ratio=median(times) / base_ms if base_ms else None,
+        paired_ratio=median(ratios) if ratios else None,
         counts={
             name: median(plan["Plan"].get(key, 0) for plan in plans)
             for name, key in _COUNTS.items()

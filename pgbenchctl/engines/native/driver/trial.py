@@ -148,10 +148,10 @@ class CrowdTrial(Trial):
     def _crowd(self) -> Crowd:
         return Crowd(self.lineup, self.quota, self.job.clients, self._give_turn)
 
-    def _give_turn(self, arm: str, seconds: float, events: int) -> Effort:
+    def _give_turn(self, arm: str, seconds: float, events: int) -> list[Effort]:
         self._call(CrowdClient.stock, arm, _STOCK_PER_EVENT * events + 2)
         self.clients.phases.reset(self.job.clients)
-        return sum(self._call(CrowdClient.take_turn, arm, seconds, events), Effort())
+        return self._call(CrowdClient.take_turn, arm, seconds, events)
 
     def _warm_up(self, events: int) -> None:
         self._call(CrowdClient.begin_stream)

@@ -120,15 +120,15 @@ class Pgbench:
             os.write(pipe, b"\n")
         return released
 
-    def crowded_turn(self, seconds: float) -> Effort:
+    def crowded_turn(self, seconds: float) -> list[Effort]:
         """Run a turn in which the clients count for so many seconds."""
         length = self.wrapper.directory / turns.LENGTH_FILE
         length.write_text(f"{round(seconds * 1e6)}\n")
         length.chmod(0o644)
-        before = sum(self._efforts.values(), Effort())
+        before = dict(self._efforts)
         self.release()
         self.wait()
-        return sum(self._efforts.values(), Effort()) - before
+        return [self._efforts[client] - before[client] for client in range(self._clients)]
 
     def _awaits_reply(self) -> bool:
         return processes.state(self.pid) == "S" and not processes.server_children(self.pid)

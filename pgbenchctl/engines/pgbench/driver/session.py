@@ -80,18 +80,20 @@ class PgbenchSession(Session):
             for label in measurement.plans.keys() & measurement.statements.keys():
                 measurement.statements[label].plans = {label: measurement.plans[label]}
 
-    def _take_answers(self, test: Test, quota: Quota) -> None:
-        """Make a pass for the answers, if the data is still as it was loaded."""
+    def take_answers(self, test: Test, quota: Quota) -> bool:
         driver, job = self.driver, self.driver.jobs[test.name]
         # Every pass must run as many transactions, and so they wait for the pilot's pace.
         if not (driver.plan.options.check_results and quota.seconds_per_event) or self._measured:
-            return
+            return False
         affordable = int(min(_MOST_ANSWERED, _ANSWERING_SECONDS / quota.seconds_per_event))
         transactions = max(affordable, job.settling_transactions, 1)
+        ran = False
         for server in self.shuffled_servers():
             passes = driver.known_answers.setdefault((server.arm.id, test.name), [])
             if len(passes) < _ANSWERING_PASSES:
                 passes.append(answers(job, server, transactions))
+                ran = True
+        return ran
 
     def _add_answers(self, test: Test, measured: dict[str, Measurement]) -> None:
         for arm, measurement in measured.items():
@@ -101,7 +103,6 @@ class PgbenchSession(Session):
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         job, lineup = self.driver.jobs[test.name], Lineup(self)
-        self._take_answers(test, quota)
         self._measured = True
         if clients == 1:
             measured = SingleTrial(lineup, quota, job).run(seed, self.cached)

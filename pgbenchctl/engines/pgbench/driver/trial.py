@@ -45,8 +45,8 @@ class Trial(SlicedTrial):
     def _timed_turns(self) -> list[Turns]: ...
 
     @abstractmethod
-    def _figures(self, arm: str, outcome: Outcome) -> Measurement:
-        """Return the work and seconds of the arm's transactions, as pgbench drew them."""
+    def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
+        """Return the work and seconds as pgbench drew the scripts, and one client's real time."""
 
     def _untimed_turns(self) -> list[Turns]:
         """Return the turns that come before the clock starts."""
@@ -114,10 +114,9 @@ class Trial(SlicedTrial):
         # The pilot starts with a single try, and must go on if that fails.
         if not outcome.successes and self.quota.seconds_per_event:
             raise RunError("every transaction met a deadlock or a serialization failure")
-        measurement = self._figures(arm, outcome)
+        measurement, counting_seconds = self._figures(arm, outcome)
         assert measurement.seconds is not None and measurement.work is not None
-        correction = outcome.mix_correction()
-        measurement.seconds *= correction
+        measurement.seconds *= outcome.mix_correction()
         measurement.statements = outcome.statements()
         measurement.counters = {
             "events": measurement.work,
@@ -126,8 +125,8 @@ class Trial(SlicedTrial):
         }
         # A statement that failed took time that no latency shows.
         if outcome.successes and not (outcome.failures or outcome.retries):
-            mean_latency = outcome.latency_seconds * correction / outcome.successes
-            measurement.counters["latency_seconds"] = mean_latency * measurement.work
+            at_work = outcome.latency_seconds / counting_seconds
+            measurement.counters["latency_seconds"] = at_work * measurement.seconds
         return measurement
 
 
@@ -187,16 +186,15 @@ class SingleTrial(Trial):
             self.lineup.until_done(behind, self._give_slice)
         self._ended = self._untimed_turn()
 
-    def _figures(self, arm: str, outcome: Outcome) -> Measurement:
+    def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
         # pgbench has timed the client's waits, with the start and end of their shells.
         pgbench = self._running[arm]
         passed = {gate: pgbench.passed[gate] for gate in pgbench.wrapper.timed_gates}
         waited = math.fsum(outcome.rows[gate].seconds * count for gate, count in passed.items())
         seconds = self._ended[arm] - self._started[arm] - waited - sum(pgbench.paused.values())
         resolution = _GATE_JITTER_SECONDS + ROUNDING_SECONDS * sum(passed.values())
-        return Measurement(
-            outcome.successes, max(seconds, resolution), resolution_seconds=resolution
-        )
+        seconds = max(seconds, resolution)
+        return Measurement(outcome.successes, seconds, resolution_seconds=resolution), seconds
 
 
 class CrowdTrial(Trial):
@@ -204,17 +202,20 @@ class CrowdTrial(Trial):
 
     def __init__(self, lineup: Lineup, quota: Quota, job: Invocation, clients: int) -> None:
         super().__init__(lineup, quota, job, clients)
-        self._crowd = Crowd(lineup, quota, clients, self._give_turn)
+        self._crowd = Crowd(lineup, quota, clients, self._give_turn, not job.mentions("client_id"))
 
-    def _give_turn(self, arm: str, seconds: float, events: int) -> Effort:
+    def _give_turn(self, arm: str, seconds: float, events: int) -> list[Effort]:
         return self._running[arm].crowded_turn(seconds)
 
+    def _most(self, events: int) -> int:
+        """Return a limit for one client, which may be so quick that it does the work of all."""
+        return 2 * events * self._clients
+
     def _warming_turn(self) -> Turns:
-        return Turns(turns.WARM, 2 * self._warming, crowded=True)
+        return Turns(turns.WARM, self._most(self._warming), crowded=True)
 
     def _timed_turns(self) -> list[Turns]:
-        # One client may be so much quicker than the rest that it does the work of all.
-        most = self.quota.events_per_slice * self._clients
+        most = self._most(self.quota.events_per_slice)
         return [Turns(turns.MEASURE, most, turn_count(self.quota), crowded=True)]
 
     def _warm(self) -> None:
@@ -228,7 +229,9 @@ class CrowdTrial(Trial):
         self._crowd.run()
         self._untimed_turn()
 
-    def _figures(self, arm: str, outcome: Outcome) -> Measurement:
+    def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
         # A retry starts the script again, so a crowd counts tries and not transactions.
-        work = self._crowd.scaled(arm, outcome.successes)
-        return Measurement(work, self._crowd.seconds(arm), share=self._crowd.share(arm))
+        crowd = self._crowd
+        work = crowd.scaled(arm, outcome.successes)
+        measurement = Measurement(work, crowd.seconds(arm), share=crowd.share(arm))
+        return measurement, crowd.total(arm).counting_seconds / self._clients

@@ -1,5 +1,6 @@
 """This module finds what a script's statements return, in an untimed pass with fixed values."""
 
+import re
 import socket
 import struct
 import subprocess
@@ -18,6 +19,15 @@ from pgbenchctl.runner.cluster.server import Server
 # The server reports each change of this setting, so it can tell whose rows follow.
 _MARKING = "SET application_name = 'pgbenchctl {}';"
 _MARK = b"application_name\0pgbenchctl "
+# Arms may print one value in different ways.
+_ONE_WAY_TO_PRINT = {
+    "bytea_output": "hex",
+    "DateStyle": "ISO",
+    "extra_float_digits": "1",
+    "IntervalStyle": "postgres",
+    "TimeZone": "UTC",
+}
+_STORES = re.compile(r"\\[ga]set\b", re.IGNORECASE)
 # A column's name is followed by its table, number, type, size, modifier and format.
 _FIELD = struct.Struct("!IhIhih")
 
@@ -25,6 +35,8 @@ _FIELD = struct.Struct("!IhIhih")
 def _marked(script: ParsedScript) -> tuple[str, dict[int, tuple[str, Leeway]]]:
     """Return the script with a mark before each statement, and by mark its label and leeway."""
     lines, statements, mark, code = [], {}, 0, ""
+    # Once a variable may have another value on another arm, all that follows may differ.
+    is_determined = True
     for command in script.commands:
         if command.meta == "startpipeline" or not (command.meta or command.in_pipeline):
             mark, code = command.position, ""
@@ -32,9 +44,13 @@ def _marked(script: ParsedScript) -> tuple[str, dict[int, tuple[str, Leeway]]]:
         lines.append(command.text)
         if not command.meta:
             code += mask(command.text)
-        is_sql = command.meta in (None, "endpipeline")
-        if command.label and is_sql and (leeway := leeway_of(code)):
+        if not (command.label and command.meta in (None, "endpipeline")):
+            continue
+        leeway = None if "server_version" in command.text else leeway_of(code)
+        if leeway and is_determined:
             statements[mark] = script.prefix + command.label, leeway
+        if _STORES.search(code) and (not leeway or leeway.any_rows or leeway.may_tie):
+            is_determined = False
     return "\n".join([*lines, ""]), statements
 
 
@@ -97,7 +113,7 @@ def _answers_of(
             *options,
             make_conninfo(conninfo, host=str(ours.parent)),
             output=subprocess.DEVNULL,
-            settings=without_timeouts(server, running_too=True),
+            settings=without_timeouts(server, running_too=True) | _ONE_WAY_TO_PRINT,
         )
         for mark, count, columns, rows in _executions(relay(listener, str(theirs), process)):
             if mark in digests:

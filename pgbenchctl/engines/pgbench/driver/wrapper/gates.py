@@ -130,6 +130,15 @@ class Wrapper:
         self._tallies += 1
         return self._tallies - 1
 
+    def _add_tally(self, section: int, amount: str = "1") -> int:
+        """Append a command that increases a new tally in one section, and return its number."""
+        tally = self._new_tally()
+        # This has no \if, which an old pgbench would enter within the user's own false one.
+        self._add(
+            increase(f"tally{tally}", f"CASE WHEN @running = {section} THEN {amount} ELSE 0 END")
+        )
+        return tally
+
     def _gate(self) -> Place:
         here = f"{len(self.scripts) - 1} {len(self.scripts[-1])}"
         effort = " ".join(map(variable, ("counted", "sent", "counting_time")))
@@ -174,13 +183,13 @@ class Wrapper:
         places.append(self._add(increase(f"tally{statement.executions}")))
         if not self.settling:
             return statement
-        self._add(*opening(f"@running = {SETTLE}"))
         if has_a_plan:
-            statement.early_microseconds = self._new_tally()
-            timing = increase(f"tally{statement.early_microseconds}", "@after - @before")
+            self._add(*opening(f"@running = {SETTLE}"))
+            timing = assign("took", "@after - @before")
             statement.clock_places = [self._add(select(after=CLOCK)), self._add(timing)]
-        statement.early_executions = self._new_tally()
-        self._add(increase(f"tally{statement.early_executions}"), "\\endif")
+            self._add("\\endif")
+            statement.early_microseconds = self._add_tally(SETTLE, "@took")
+        statement.early_executions = self._add_tally(SETTLE)
         return statement
 
     def _add_measured(self, script: ParsedScript) -> None:
@@ -210,10 +219,7 @@ class Wrapper:
                 self._inner_gate()
         for command in pipeline:
             self._add_own(command, script.prefix)
-        successes, self._open_gate = self._new_tally(), None
-        self._add(
-            increase(f"tally{successes}", f"CASE WHEN @running = {MEASURE} THEN 1 ELSE 0 END")
-        )
+        successes, self._open_gate = self._add_tally(MEASURE), None
         self.measured.append(MeasuredScript(script.weight, statements, others, successes))
 
     def _add_turn_taking(self) -> None:

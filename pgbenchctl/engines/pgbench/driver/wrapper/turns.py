@@ -107,7 +107,7 @@ def within_a_crowded_turn() -> list[str]:
         *when(
             f"{counting} AND (@now >= @began + @length OR @counted >= @most)",
             select(unlocked=_lock("advisory_unlock_shared")),
-            increase("counting_time", "@now - @began"),
+            increase("counting_time", "greatest(1, @now - @began)"),
             assign("phase", _LEADING_OUT),
         ),
         *when(
