@@ -69,7 +69,7 @@ def test_wrong_rows_fail_and_workers_are_counted(tmp_path):
     plans = [plan for sample in run.samples for plan in sample.get("plans", {}).values()]
     assert {plan["workers"] for plan in plans if "Gather" in plan["shape"]} == {2}
     unchecked = swept(tmp_path, workload, *words, "--no-check-results")
-    assert not any("answers" in sample for sample in unchecked.samples)
+    assert not any(sample["answers"] for sample in unchecked.samples)
 
 
 def test_a_slow_prepared_statement_is_timed_and_shown_on_its_settled_plan(tmp_path):
@@ -103,7 +103,7 @@ def test_a_script_that_counts_up_its_keys_finds_fresh_data(tmp_path):
     setup = "CREATE TABLE t (id int PRIMARY KEY, at timestamptz);"
     workload = Workload("keys", {script: 1}, {"timezone": ("UTC", "Asia/Tokyo")}, None, setup)
     run = swept(tmp_path, workload, "--define=id=0", "--rounds=2", "--seconds=0.01")
-    (answers,) = {str(own["answers"][0]) for own in run.samples if "answers" in own}
+    (answers,) = {str(own["answers"][0]) for own in run.samples if own["answers"]}
     assert "'rows': 0" not in answers
 
 
