@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.checks import builds, sequences, settings
+from pgbenchctl.analysis.checks import builds, reach, sequences, settings
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.sources import repeats, same_work
@@ -81,10 +81,13 @@ def _conditions(
         )
 
 
-def _servers(draft: Report, index: int, base_index: int) -> Iterator[RunWarning]:
+def _servers(
+    draft: Report, index: int, base_index: int, runs_scripts: bool
+) -> Iterator[RunWarning]:
     arm, base = draft.arms[index], draft.arms[base_index]
     yield from settings.check_pair(arm, base)
     yield from builds.check_pair(arm, base)
+    yield from reach.check_pair(draft, index, base_index, runs_scripts)
     yield from builds.check_layout([(arm, base)])
     if asked := asked_differences(arm, base) + unread_differences(arm, base):
         yield Finding(
@@ -245,8 +248,9 @@ def check(draft: Report, arms: list[SourceArm], rows: list[MatchedRow]) -> list[
         warnings += _conditions(rows, index, base, names)
         warnings += same_work.check_pair(draft, rows, index, base)
         # Saved output says nothing of its server's settings or build.
-        if arms[index].run and arms[base].run:
-            warnings += _servers(draft, index, base)
+        if (own := arms[index].run) and arms[base].run:
+            engine = own.engines[own.stored.run.options.engine]
+            warnings += _servers(draft, index, base, engine.runs_scripts)
     warnings += _kept_apart(rows, names)
     warnings += repeats.check(draft, rows)
     warnings += _assumed(rows)

@@ -6,7 +6,9 @@ import pytest
 
 from pgbenchctl.analysis.diagnostics.bisection.speeds import sweep_speeds
 from pgbenchctl.analysis.gate import exit_status
-from pgbenchctl.model.options import EngineName
+from pgbenchctl.control.comparisons import report_of_sources
+from pgbenchctl.model.options import ComparisonOptions, EngineName
+from pgbenchctl.model.saved import StoredRun
 from pgbenchctl.model.server import AppliedPatch, ClientChange, Compiled, InstalledKeys, Source
 from tests.rendering import render, summary_of
 from tests.synthetic import SCHEDULE, arm, report_of, report_on, run_of, steady, warnings_of
@@ -101,6 +103,14 @@ def test_what_never_ran_is_not_equivalent(other, verdict, said):
     assert result.interval
     message = warnings_of(report).get("patch-not-reached")
     assert said in message if said else not message
+
+
+@pytest.mark.parametrize(("clients", "verdict"), [([], ("equivalent", ())), (["libpq"], UNREACHED)])
+def test_what_never_ran_is_not_equivalent_between_two_runs(clients, verdict):
+    arms = BASE, patched("new", clients=clients)
+    runs = [StoredRun(own.name, own.name, run_of({"scan": [steady(1)]}, [own])) for own in arms]
+    result = report_of_sources(runs, ComparisonOptions()).tests[0].results[1]
+    assert (result.verdict, result.withheld) == verdict
 
 
 def test_a_patch_to_a_client_is_not_equivalent_to_an_installed_server():
