@@ -200,6 +200,8 @@ class Loader:
                 "CREATE SCHEMA pgbenchctl_upkeep; "
                 "CREATE EXTENSION IF NOT EXISTS pg_prewarm SCHEMA pgbenchctl_upkeep"
             )
+        # VACUUM cannot mark a page all-visible while the commit of its rows is not yet flushed.
+        server.query("CHECKPOINT")
         warmup.maintain(server, "VACUUM (ANALYZE)")
 
 
