@@ -124,6 +124,11 @@ class Result:
         return bool(self.ratio and round(abs(round(self.ratio, 3) - 1), 3) >= LARGE_CHANGE)
 
     @property
+    def answered_differently(self) -> bool:
+        """Return whether the arm failed by its answers alone, so that its ratio was measured."""
+        return WarningCode.RESULTS_DIFFER in self.withheld
+
+    @property
     def changed(self) -> bool:
         if self.verdict in (Verdict.SLOWER, Verdict.FASTER):
             return True

@@ -115,6 +115,9 @@ class _Drawing:
         if not result.ratio or result.verdict == Verdict.FAILED:
             failed = result.verdict == Verdict.FAILED
             text, colour = ("\N{BALLOT X} failed", RED) if failed else ("none", MUTED)
+            if result.answered_differently and self._wide:
+                canvas.text(x, y, ratio_text(result.ratio))
+                x += 45
             canvas.text(x, y, text, colour=colour, bold=failed)
             return
         style, outside = _style(result), self._panel.is_cut_off(result)

@@ -142,7 +142,8 @@ def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]
 
 def _matrix_cell(result: Result) -> Cell:
     if result.verdict == Verdict.FAILED:
-        return Cell(f"failed {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
+        text = ratio_text(result.ratio) if result.answered_differently else "failed"
+        return Cell(f"{text} {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
     if not result.ratio:
         return Cell("-")
     sign = SIGNS[result.verdict] if result.verdict and result.interval else "◇"

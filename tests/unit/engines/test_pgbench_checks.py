@@ -8,12 +8,14 @@ from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.schedule import TestQuota as NamedQuota
+from tests.rendering import render
 from tests.synthetic import SCHEDULE, arm, report_on, run_of, steady, warnings_of
 
 
-def judged(ratio=1, whole=None, statements=(), clients=1, arms=None, **schedule):
+def script_report(ratio=1, whole=None, statements=(), clients=1, arms=None, **schedule):
     """Report on a script. The functions in `whole` and `statements` give their samples' fields."""
-    run = run_of({"mine": [steady(1), steady(ratio)[::-1]]}, arms)
+    rates = [steady(1)] + [steady(ratio)[::-1]] * (len(arms) - 1 if arms else 1)
+    run = run_of({"mine": rates}, arms)
     samples = []
     for sample in run.samples:
         sample.clients, place = clients, (sample.arm, sample.round)
@@ -24,7 +26,11 @@ def judged(ratio=1, whole=None, statements=(), clients=1, arms=None, **schedule)
             )
     options = replace(run.options, engine=EngineName.PGBENCH, suite="script", clients=[clients])
     run = replace(run, options=options, samples=samples, schedule=replace(SCHEDULE, **schedule))
-    report = report_on(run)
+    return report_on(run)
+
+
+def judged(*arguments, **fields):
+    report = script_report(*arguments, **fields)
     return [row.results[1] for row in report.tests], warnings_of(report)
 
 
@@ -52,6 +58,19 @@ def test_only_what_is_repeatable_on_the_base_is_flagged(ours, theirs, differ):
         expected = ("failed", ("results-differ",)) if differ else ("faster", ())
         assert (result.verdict, result.withheld) == expected
         assert result.ratio == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("form", "shown"),
+    [("text", ["2.000"]), ("markdown", ["2.000"]), ("html", ["2.000 &#10007;", ">2.000</text>"])],
+)
+def test_the_ratio_of_other_results_is_still_shown(form, shown):
+    def statement(name, _):
+        return {"answers": [Answer(5, name, ())] * 3}
+
+    report = script_report(2, statements=[statement], arms=[arm(name) for name in "ABC"])
+    for text in shown:
+        assert text in render(report, form)
 
 
 def test_a_resume_does_not_forget_the_difference():
