@@ -72,7 +72,7 @@ def test_equal_texts_are_told_apart_and_waits_count_in_full(run):
         SELECT pg_sleep(CASE WHEN current_setting('my.warm', true) = 'y' THEN 0 ELSE 0.3 END),
                set_config('my.warm', 'y', false)
     """
-    found = results(run(script, *AS_ARM, "--transactions=2", "--rounds=3"))
+    found = results(run(script, *AS_ARM, "--transactions=2", "--rounds=3", "--no-check-results"))
     first, second = (found[f"#{n} SELECT pg_sleep(:seconds)"] for n in (2, 4))
     # A sleep is never shorter than was asked, however the arms take turns.
     assert min(first[0]["samples"] + first[1]["samples"]) >= 20

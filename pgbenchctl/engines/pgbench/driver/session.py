@@ -82,8 +82,10 @@ class PgbenchSession(Session):
 
     def take_answers(self, test: Test, quota: Quota) -> bool:
         driver, job = self.driver, self.driver.jobs[test.name]
+        # `explain` compares no answers, and perf would lose a server that restarted after a pass.
+        wanted = driver.plan.options.check_results and not driver.plan.explain
         # Every pass must run as many transactions, and so they wait for the pilot's pace.
-        if not (driver.plan.options.check_results and quota.seconds_per_event) or self._measured:
+        if not (wanted and quota.seconds_per_event) or self._measured:
             return False
         affordable = int(min(_MOST_ANSWERED, _ANSWERING_SECONDS / quota.seconds_per_event))
         transactions = max(affordable, job.settling_transactions, 1)
