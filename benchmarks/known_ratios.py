@@ -73,7 +73,8 @@ WORKLOADS = (
         {_USUAL: 49, _RARE: 1},
         {"my.usual": (4, 16), "my.rare": (400, 50)},
         lambda _: (49 * 4 + 400) / (49 * 16 + 50),
-        plain_seconds=5,
+        # A plain run ends with its last client, and the others idle for up to 0.4 s until then.
+        plain_seconds=15,
     ),
     Workload(
         "rare-computing",

@@ -118,6 +118,16 @@ class Pilot:
             if footprint.settings.get("io_method") == method
         )
 
+    def _may_be_pinned(self, test: Test, pace: Pace) -> bool:
+        """Tell if a single client may share a core with its backend."""
+        # Pinning takes a wake-up off each round trip, and so a commit's wait would loom too large.
+        commits_wait = (
+            test.writes
+            and self._bench.schedules.of(test) is Schedule.SERIAL
+            and any(own.settings["synchronous_commit"] != "off" for own in self._footprints)
+        )
+        return not (commits_wait or pace.has_workers or self._reads_by("worker", pace))
+
     def _may_be_stopped(self, test: Test, pace: Pace) -> bool:
         """Tell if a stopped backend gets nothing done. The kernel and the disk do not stop."""
         if test.writes and not self._driver.suspends_writes:
@@ -146,7 +156,7 @@ class Pilot:
             seconds = max(seconds, _FEWEST_SLICES * shortest)
         events = self._events(test, clients, seconds)
         per_slice = max(1, min(events, round(slice_seconds / (pace.seconds_per_event or seconds))))
-        pinned = clients == 1 and not pace.has_workers and not self._reads_by("worker", pace)
+        pinned = clients == 1 and self._may_be_pinned(test, pace)
         too_long = (
             clients == 1
             and len(plan.arms) > 1
