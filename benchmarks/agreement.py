@@ -55,7 +55,8 @@ def write_experiment(workload: Workload, directory: Path) -> Path:
 
 
 def _ours(workload: Workload, runs: Path, directory: Path) -> dict[int, Any]:
-    words = [f"--file={write_experiment(workload, directory)}", f"--rounds={_ROUNDS}", *LEAN]
+    rounds = _ROUNDS * workload.repetitions
+    words = [f"--file={write_experiment(workload, directory)}", f"--rounds={rounds}", *LEAN]
     tests = sweep(runs, *words, *(f"--clients={count}" for count in _CLIENTS)).report["tests"]
     return {row["clients"]: row["results"] for row in tests if not row["statement"]}
 
@@ -76,7 +77,7 @@ def _plain(workload: Workload, prefix: Path, directory: Path) -> dict[int, list[
             servers[arm].query(f"{workload.setup} ANALYZE")
         rates: dict[int, list[list[float]]] = {clients: [[], []] for clients in _CLIENTS}
         for clients in _CLIENTS:
-            for pair in range(_PLAIN_PAIRS):
+            for pair in range(_PLAIN_PAIRS * workload.repetitions):
                 words = [f"--client={clients}", f"--jobs={clients}", f"--random-seed={pair}"]
                 for arm in (pair % 2, 1 - pair % 2):
                     printed = subprocess.check_output(
@@ -101,6 +102,7 @@ def _judgement(ours: Any, plain: Any, known: float | None) -> str:
 def against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     """Yield a table in Markdown. PGBENCHCTL_WORKLOADS may be a pattern that chooses some."""
     yield "| Workload | Clients | Known | Plain pgbench | Ours | Verdict | Agreement | Base's tps |"
+    yield "|---" * 8 + "|"
     for workload in WORKLOADS:
         if not re.search(os.environ.get("PGBENCHCTL_WORKLOADS", ""), workload.name):
             continue

@@ -18,6 +18,8 @@ class Workload:
     protocol: str = "simple"
     # One plain run lasts this long. Rare transactions and first plans need more.
     plain_seconds: int = 2
+    # This multiplies our rounds and the plain pairs alike.
+    repetitions: int = 1
 
 
 def _sleep(setting: str) -> str:
@@ -112,6 +114,8 @@ WORKLOADS = (
         {"synchronous_commit": ("off", "on")},
         None,
         _LOG,
+        # The arms run serially, and one waits for the disk, so both methods are noisy.
+        repetitions=4,
     ),
     Workload(
         "commit-delay",
