@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import statistics
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -16,7 +17,6 @@ from benchmarks.support import LEAN, contains, figure, open_directory, sweep
 from pgbenchctl.analysis import stats
 
 _CLIENTS = (1, 4, 8)
-_ROUNDS, _PLAIN_PAIRS = 8, 6
 _TOLERANCE = 0.05
 # The plain servers get what the default preset and LEAN give ours.
 _PLAIN_SETTINGS = {
@@ -55,8 +55,11 @@ def write_experiment(workload: Workload, directory: Path) -> Path:
 
 
 def _ours(workload: Workload, runs: Path, directory: Path) -> dict[int, Any]:
-    rounds = _ROUNDS * workload.repetitions
-    words = [f"--file={write_experiment(workload, directory)}", f"--rounds={rounds}", *LEAN]
+    words = [
+        f"--file={write_experiment(workload, directory)}",
+        f"--rounds={workload.rounds}",
+        *LEAN,
+    ]
     tests = sweep(runs, *words, *(f"--clients={count}" for count in _CLIENTS)).report["tests"]
     return {row["clients"]: row["results"] for row in tests if not row["statement"]}
 
@@ -77,7 +80,7 @@ def _plain(workload: Workload, prefix: Path, directory: Path) -> dict[int, list[
             servers[arm].query(f"{workload.setup} ANALYZE")
         rates: dict[int, list[list[float]]] = {clients: [[], []] for clients in _CLIENTS}
         for clients in _CLIENTS:
-            for pair in range(_PLAIN_PAIRS * workload.repetitions):
+            for pair in range(workload.plain_pairs):
                 words = [f"--client={clients}", f"--jobs={clients}", f"--random-seed={pair}"]
                 for arm in (pair % 2, 1 - pair % 2):
                     printed = subprocess.check_output(
@@ -89,14 +92,42 @@ def _plain(workload: Workload, prefix: Path, directory: Path) -> dict[int, list[
     return rates
 
 
-def _judgement(ours: Any, plain: Any, known: float | None) -> str:
+def _pooled(blocks: list[list[list[float]]]) -> dict[str, Any]:
+    """Return the ratio and the base's tps over all blocks, each of which has both arms' rates."""
+    pairs = [pair for block in blocks for pair in zip(*block, strict=True)]
+    estimate = stats.estimate([math.log(new / old) for old, new in pairs])
+    assert estimate
+    base = statistics.mean(old for old, _ in pairs)
+    return {"ratio": estimate.ratio, "interval": estimate.interval, "base": base}
+
+
+def _judgement(verdicts: list[str], ours: Any, plain: Any, known: float | None) -> str:
     truth = known or plain["ratio"]
     signs = {"slower": truth < 1, "faster": truth > 1, "equivalent": abs(truth - 1) <= 0.02}
-    if not signs.get(ours["verdict"], True):
+    if not all(signs.get(verdict, True) for verdict in verdicts):
         return "WRONG VERDICT"
     if abs(ours["ratio"] / plain["ratio"] - 1) <= _TOLERANCE:
         return "within 5%"
     return "in its interval" if contains(plain, ours["ratio"]) else "APART"
+
+
+def _row(workload: Workload, clients: int, sweeps: list[Any], rates: list[Any]) -> str:
+    """Return a row of the table, from each sweep's results and each block of plain rates."""
+    plain = _pooled(rates)
+    ours = _pooled([[result["samples"] for result in results] for results in sweeps])
+    verdicts = sorted({second["verdict"] for _, second in sweeps})
+    known = workload.known(clients) if workload.known else None
+    cells = (
+        f"`{workload.name}`",
+        str(clients),
+        f"{known:.3f}" if known else "",
+        figure(plain),
+        figure(ours),
+        ", ".join(verdicts),
+        _judgement(verdicts, ours, plain, known),
+        f"{ours['base'] / plain['base']:.2f}",
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
@@ -106,22 +137,12 @@ def against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     for workload in WORKLOADS:
         if not re.search(os.environ.get("PGBENCHCTL_WORKLOADS", ""), workload.name):
             continue
+        sweeps, rates = [], []
         with open_directory() as directory:
-            results, rates = _ours(workload, runs, directory), _plain(workload, prefix, directory)
+            for _ in range(workload.sweeps):
+                sweeps.append(_ours(workload, runs, directory))
+                rates.append(_plain(workload, prefix, directory))
         for clients in _CLIENTS:
-            (base, ours), (old, new) = results[clients], rates[clients]
-            estimate = stats.estimate([math.log(b / a) for a, b in zip(old, new, strict=True)])
-            assert estimate
-            plain = {"ratio": estimate.ratio, "interval": estimate.interval}
-            known = workload.known(clients) if workload.known else None
-            cells = (
-                f"`{workload.name}`",
-                clients,
-                f"{known:.3f}" if known else "",
-                figure(plain),
-                figure(ours) if ours["interval"] else f"{ours['ratio']:.3f}",
-                ours["verdict"],
-                _judgement(ours, plain, known),
-                f"{base['value'] * len(old) / sum(old):.2f}",
+            yield _row(
+                workload, clients, [own[clients] for own in sweeps], [own[clients] for own in rates]
             )
-            yield f"| {' | '.join(map(str, cells))} |"

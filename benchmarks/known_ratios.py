@@ -18,8 +18,10 @@ class Workload:
     protocol: str = "simple"
     # One plain run lasts this long. Rare transactions and first plans need more.
     plain_seconds: int = 2
-    # This multiplies our rounds and the plain pairs alike.
-    repetitions: int = 1
+    # So often, a sweep of so many rounds is followed by so many pairs of plain runs.
+    sweeps: int = 1
+    rounds: int = 8
+    plain_pairs: int = 6
 
 
 def _sleep(setting: str) -> str:
@@ -114,8 +116,10 @@ WORKLOADS = (
         {"synchronous_commit": ("off", "on")},
         None,
         _LOG,
-        # The arms run serially, and one waits for the disk, so both methods are noisy.
-        repetitions=4,
+        # One arm follows the CPU's speed and the other the disk's, so the ratio itself drifts.
+        sweeps=8,
+        rounds=4,
+        plain_pairs=3,
     ),
     Workload(
         "commit-delay",
