@@ -130,6 +130,12 @@ def test_a_mix_with_awkward_names_data_and_pipelines(run, tmp_path):
     assert "different rows in clock, which" in codes(report)["data-differs"]
 
 
+def test_a_pipeline_that_cannot_be_prepared_names_the_protocol_that_runs_it(run):
+    script = "\\startpipeline\nSET search_path = own;\nTABLE notes;\n\\endpipeline\n"
+    setup = "CREATE SCHEMA own; CREATE TABLE own.notes ();"
+    assert "--protocol extended" in run(script, "18.4", "--prepared", setup=setup, status=3)
+
+
 def test_each_kind_of_dump_as_a_setup(run, prefix, open_path):
     open_path.chmod(0o777)
     forms = {"custom": "-Fc -n public", "directory": "-Fd", "plain": "-Fp -Z1"}

@@ -53,6 +53,7 @@ class Pgbench:
         options += [f"--define={variable}=0" for variable in language.variables_in("".join(texts))]
         self._log = (tools.directory / f"{name}.log").open("w+b")
         self._log_read = 0
+        self._protocol = job.protocol
         self._process = tools.spawn(
             "pgbench", *options, *arguments, output=self._log, settings=settings
         )
@@ -80,7 +81,7 @@ class Pgbench:
         ended = self._process.poll() is not None
         printed = self._new_output()
         if ended or output.ABORTED.search(printed):
-            raise RunError(output.failure(printed, self.wrapper))
+            raise RunError(output.failure(printed, self.wrapper, self._protocol))
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait until all clients are at a gate. Return False if the seconds pass first."""
@@ -187,7 +188,7 @@ class Pgbench:
         self._log_read = 0
         printed = self._new_output()
         if self._process.returncode:
-            raise RunError(output.failure(printed, self.wrapper))
+            raise RunError(output.failure(printed, self.wrapper, self._protocol))
         rows = output.rows(printed, self.wrapper)
         return Outcome(self.wrapper, rows, self._tallies(), self.paused)
 

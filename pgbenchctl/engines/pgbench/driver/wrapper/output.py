@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper
 from pgbenchctl.runner.errors import RunError
 
+_PREPARED_AHEAD = (
+    " (a pipeline is prepared before any of it runs; if one of its statements needs an earlier "
+    "one, use --protocol extended)"
+)
 # pgbench prints milliseconds with three decimals.
 ROUNDING_SECONDS = 0.0005e-3
 ABORTED = re.compile(r"^(?:pgbench: error: )?(client \d+ (?:script \d+ )?aborted.*)", re.MULTILINE)
@@ -49,7 +53,7 @@ def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
     return found
 
 
-def failure(output: str, wrapper: Wrapper) -> str:
+def failure(output: str, wrapper: Wrapper, protocol: str) -> str:
     """Return why pgbench failed, in terms of the user's script and not of the wrapped one."""
     aborted = ABORTED.search(output)
     if not aborted:
@@ -60,5 +64,7 @@ def failure(output: str, wrapper: Wrapper) -> str:
         if found := re.search(pattern, aborted[1]):
             name = wrapper.names.get((int(found["script"]), int(found["command"])), "the warm-up")
             why = " ".join((causes[-1] if causes else found["why"]).split())
+            if protocol == "prepared" and name.endswith("\\endpipeline") and "not exist" in why:
+                why += _PREPARED_AHEAD
             return f"a client aborted in {name}: {why}"
     return re.sub(r"^client \d+", "a client", aborted[1])
