@@ -68,7 +68,6 @@ def check(draft: Report) -> Iterator[RunWarning]:
         if arm.unused_settings:
             yield RunWarning(
                 WarningCode.SETTING_UNUSED,
-                f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}, and "
-                "the workload reads no such setting. Check the spelling, and "
-                "shared_preload_libraries.",
+                f"No library that {arm.name} preloads defines {listed(arm.unused_settings)}. "
+                "Unless the workload reads it, check the spelling, and shared_preload_libraries.",
             )
