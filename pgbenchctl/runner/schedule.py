@@ -18,9 +18,9 @@ _BACKGROUND_SETTING = re.compile(
 
 
 def _why_writes_are_serial(plan: Plan, footprints: list[Footprint]) -> str | None:
-    settings = [footprint.settings for footprint in footprints]
-    if any(values["synchronous_commit"] != "off" for values in settings):
+    if any(footprint.commits_synchronously for footprint in footprints):
         return "commits are synchronous"
+    settings = [footprint.settings for footprint in footprints]
     # Only what a config sets counts. A default that changed between versions is just reported.
     asked = {name for arm in plan.arms for name in arm.settings}
     differing = sorted(

@@ -28,6 +28,10 @@ class Footprint:
     def shared_memory(self) -> int:
         return int(self.shared_buffers * 1.03) + 32 * MB
 
+    @property
+    def commits_synchronously(self) -> bool:
+        return self.settings["synchronous_commit"] != "off"
+
 
 @dataclass(frozen=True)
 class Capacity:

@@ -120,11 +120,11 @@ class Pilot:
 
     def _may_be_pinned(self, test: Test, pace: Pace) -> bool:
         """Tell if a single client may share a core with its backend."""
-        # Pinning takes a wake-up off each round trip, and so a commit's wait would loom too large.
+        # Pinning shortens each round trip, which would overstate the cost of waiting for a commit.
         commits_wait = (
             test.writes
             and self._bench.schedules.of(test) is Schedule.SERIAL
-            and any(own.settings["synchronous_commit"] != "off" for own in self._footprints)
+            and any(footprint.commits_synchronously for footprint in self._footprints)
         )
         return not (commits_wait or pace.has_workers or self._reads_by("worker", pace))
 

@@ -7,6 +7,7 @@ import pytest
 
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.runner.driver import Measurement
+from pgbenchctl.runner.host.capacity import Footprint
 from pgbenchctl.runner.sizing.pilot import Pilot
 from tests.experiments import experiment, plan_of
 from tests.synthetic import SCHEDULE
@@ -25,7 +26,7 @@ def quota_after(settings=(), counters=(), statements=(), test="scan", schedules=
         plan=plan, schedules=schedules, turns=lambda _: [None], stages=lambda _: [stage]
     )
     driver = SimpleNamespace(most_events=lambda *_: None, fewest_events=lambda *_: 5)
-    pilot = Pilot(bench, driver, [SimpleNamespace(settings=dict(settings), shared_buffers=2**30)])
+    pilot = Pilot(bench, driver, [Footprint(plan.arms[0], 2**30, 2**30, "off", dict(settings))])
     pilot.run()
     return pilot.quotas()[test, 1]
 
