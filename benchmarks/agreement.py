@@ -114,7 +114,9 @@ def _judgement(verdicts: list[str], ours: Any, plain: Any, known: float | None) 
 def _row(workload: Workload, clients: int, sweeps: list[Any], rates: list[Any]) -> str:
     """Return a row of the table, from each sweep's results and each block of plain rates."""
     plain = _pooled(rates)
-    ours = _pooled([[result["samples"] for result in results] for results in sweeps])
+    pooled = _pooled([[result["samples"] for result in results] for results in sweeps])
+    # A single sweep is quoted as reported, since a report may widen or withhold its interval.
+    ours = sweeps[0][1] if len(sweeps) == 1 else pooled
     verdicts = sorted({second["verdict"] for _, second in sweeps})
     known = workload.known(clients) if workload.known else None
     cells = (
@@ -122,10 +124,10 @@ def _row(workload: Workload, clients: int, sweeps: list[Any], rates: list[Any]) 
         str(clients),
         f"{known:.3f}" if known else "",
         figure(plain),
-        figure(ours),
+        figure(ours) if ours["interval"] else f"{ours['ratio']:.3f}",
         ", ".join(verdicts),
         _judgement(verdicts, ours, plain, known),
-        f"{ours['base'] / plain['base']:.2f}",
+        f"{pooled['base'] / plain['base']:.2f}",
     )
     return f"| {' | '.join(cells)} |"
 

@@ -18,7 +18,7 @@ class Workload:
     protocol: str = "simple"
     # One plain run lasts this long. Rare transactions and first plans need more.
     plain_seconds: int = 2
-    # So often, a sweep of so many rounds is followed by so many pairs of plain runs.
+    # Each of the sweeps has `rounds` rounds, and is followed by `plain_pairs` pairs of plain runs.
     sweeps: int = 1
     rounds: int = 8
     plain_pairs: int = 6
