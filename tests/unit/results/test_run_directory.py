@@ -59,8 +59,9 @@ def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):
     written = json.loads((tmp_path / "run/report.json").read_text())
     assert main(["report", str(tmp_path / "run"), "--format=json"]) == 0
     now = json.loads(capsys.readouterr().out)
-    for arm, old in zip(now["arms"], written["arms"], strict=True):
-        assert arm["compiled"].items() >= old["compiled"].items()
+    unrecorded = {"clients": {}, "client_changes": [], "installed": None}
+    expected = [arm["compiled"] | unrecorded for arm in written["arms"]]
+    assert [arm["compiled"] for arm in now["arms"]] == expected
     assert len(now["tests"]) == 28
     for test, old in zip(now["tests"], written["tests"], strict=True):
         assert (test["name"], test["unit"]) == (old["name"], old["unit"])
