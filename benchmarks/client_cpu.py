@@ -13,10 +13,11 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.servers import open_workspace, point_select, require_sysbench, running_server
-from pgbenchctl.engines.native.driver.client import Assignment, Client
-from pgbenchctl.engines.native.driver.trial import VALUES_PER_BATCH
+from pgbenchctl.engines.native.driver.assignment import Assignment
 from pgbenchctl.runner.clients.events import values_per_event
 from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.native.client import Client
+from pgbenchctl.runner.native.trial import VALUES_PER_BATCH
 from pgbenchctl.suites.sysbench import suite
 
 _ROWS = 1_000_000
@@ -47,7 +48,7 @@ def _ours(conninfo: str, seed: int) -> tuple[float, float]:
     sysbench32 = suite("sysbench32", rows=_ROWS, tables=1, primary_key=True)
     test = next(test for test in sysbench32.tests if test.name == "point-query")
     client = Client(0, {"arm": conninfo})
-    client.assign(Assignment(test, sysbench32.dataset, True, str(seed), 1, "", 0))
+    client.assign(Assignment(test, str(seed), 1, sysbench32.dataset, True, "", 0))
     client.prepare("arm")
     before = time.process_time()
     batch = VALUES_PER_BATCH // values_per_event(test)

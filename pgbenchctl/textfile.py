@@ -1,9 +1,15 @@
 """This module reads text as people save it: in UTF-8, UTF-16 or Windows-1252, with any line end."""
 
+import gzip
+import io
 import os
 import select
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
+from typing import BinaryIO
 
 from pgbenchctl.model.errors import InputError
 
@@ -11,6 +17,8 @@ LARGEST_BYTES = 4 * 2**20
 # The shell's <(command) and | have these names. Their command is running, and may take its time.
 _SHELL_PIPES = ("/dev/fd/", "/proc/self/fd/", "/dev/stdin")
 _PATIENCE_SECONDS = 0.5
+# So much of a large file tells its encoding and its format.
+_STREAM_START_BYTES = 2**18
 GZIP_MAGIC = b"\x1f\x8b"
 # Mail programs, web pages and word processors put these in place of plain spaces.
 PLAIN_SPACES = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
@@ -92,3 +100,47 @@ def read_text(path: Path, *, plain_spaces: bool = True, most_bytes: int = LARGES
     if text is None:
         raise InputError(f"{path} is not a text file of at most {most_bytes // 2**20} MB")
     return text.translate(PLAIN_SPACES) if plain_spaces else text
+
+
+def _unpacked(path: Path) -> gzip.GzipFile | BinaryIO:
+    if not path.is_file() and path.exists():
+        raise InputError(
+            f"{path} is not a file", "save it as one, so that a repeat can read it too"
+        )
+    return gzip.open(path) if read_start(path, len(GZIP_MAGIC)) == GZIP_MAGIC else path.open("rb")
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {reason}") from None
+
+
+def unpacked_start(path: Path, size: int) -> bytes:
+    """Return the first bytes of a file, which may be gzipped."""
+    with _refusing_damage(path), _unpacked(path) as file:
+        return file.read(size)
+
+
+def _whole_lines_of_start(path: Path) -> bytes:
+    """Return a file's start, which must not end within a character."""
+    start = unpacked_start(path, _STREAM_START_BYTES)
+    end = start.rfind(b"\n") + 1 if len(start) == _STREAM_START_BYTES else 0
+    # UTF-16 has two bytes for a line's end.
+    return start[: end + end % 2] if end and b"\0" in start else start[: end or None]
+
+
+def start_of_text(path: Path) -> str | None:
+    """Return the start of a file of any size, or None if it is not text."""
+    return decode_text(_whole_lines_of_start(path))
+
+
+def stream_lines(path: Path, longest: int) -> Iterator[str]:
+    """Yield the lines of a text file of any size. A longer line is yielded in parts."""
+    encoding = detect_encoding(_whole_lines_of_start(path))
+    with _refusing_damage(path), io.TextIOWrapper(_unpacked(path), encoding, "replace") as file:
+        while line := file.readline(longest):
+            yield line

@@ -16,10 +16,12 @@ def group_rows(
 ) -> list[GroupRow]:
     """Return the groups of a draft, for each client count in the order of `titles`."""
     groups = []
+    workloads = {row.workload: row.workload for row in tests if row.workload}
     for clients in dict.fromkeys(row.clients for row in tests):
-        for name, title in titles.items():
-            means = [Result(result.arm) for result in tests[0].results if name in with_mean]
-            group = GroupRow(name, title, clients, means)
+        for name, title in (titles | workloads).items():
+            has_mean = name in with_mean or name in workloads
+            means = [Result(result.arm) for result in tests[0].results if has_mean]
+            group = GroupRow(name, title, clients, means, is_workload=name in workloads)
             if any(map(group.includes, tests)):
                 groups.append(group)
         scripts = (row.group for row in tests if row.statement and row.clients == clients)

@@ -1,6 +1,6 @@
 """This module says what the analysis asks of an engine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.options import EngineName, RunOptions
@@ -16,10 +16,11 @@ class EngineAnalysis:
     title: str | None = None
     # The user's own SQL may call loadable modules, and its tests' names mean nothing to us.
     runs_scripts = False
-    # An engine that says how much each test read from disk needs no warning about that.
-    reports_disk_reads = False
     # Among several sources, all its tests go in the group of this name and title.
     own_group: tuple[str, str] | None = None
+
+    def screen(self, run: Run, draft: Report, pairs: list[tuple[int, int]]) -> None:
+        """Prepare the rows of a draft that has no ratios yet. A pair is an arm and its base."""
 
     def add_figures(self, run: Run, draft: Report) -> None:
         """Add the engine's own metrics, details and evidence to results that have their ratios."""
@@ -35,6 +36,10 @@ class EngineAnalysis:
             Fact.TABLES: options.tables,
             Fact.PRIMARY_KEY: "yes" if options.primary_key else "no",
         }
+
+    def expects_disk_reads(self, run: Run) -> Collection[str]:
+        """Return the tests that are meant to read from disk."""
+        return []
 
     def seconds(self, options: RunOptions, row: TestRow) -> float | None:
         """Return how long the test was asked to run."""

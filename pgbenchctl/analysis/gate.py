@@ -2,6 +2,7 @@
 
 from pgbenchctl.analysis.model import Report, TestRow, shortest_to_show
 from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.model.warning import WarningCode
 
 PASSED, SLOWER, UNCERTAIN = 0, 1, 4
 
@@ -14,6 +15,8 @@ def _must_pass(row: TestRow, fail_below: float) -> bool:
 
 def _status_of_pool(report: Report, fail_below: float) -> int:
     compared = [(row, result) for row in report.tests for result in row.results if result.base]
+    # A test says itself which versions it is not for.
+    compared = [pair for pair in compared if WarningCode.TEST_ABSENT not in pair[1].withheld]
     for _, result in compared:
         if result.verdict == Verdict.SLOWER and (result.ratio or 1) < fail_below:
             return SLOWER

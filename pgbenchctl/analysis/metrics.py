@@ -31,6 +31,7 @@ class Topic(Enum):
 
     LATENCY = auto()
     SERVER = auto()
+    MEMORY = auto()
     # These metrics are also given relative to the base.
     HARDWARE = auto()
 
@@ -106,8 +107,11 @@ BUFFER_METRICS = (
     _cost("buffer_reads_per_op", "buffer_reads", "buffer reads"),
     _cost("temp_bytes_per_op", "temp_bytes", "temp bytes"),
 )
+PEAK_MEMORY = Metric(
+    "peak_memory_bytes", key="peak_memory_bytes", topic=Topic.MEMORY, label="bytes", combine=median
+)
 # The CSV has these after all its other columns, so new metrics go at the end of this list.
-LATE_METRICS = (_cost("parallel_workers_per_op", "parallel_workers", "workers"),)
+LATE_METRICS = (_cost("parallel_workers_per_op", "parallel_workers", "workers"), PEAK_MEMORY)
 _MEASURED_METRICS = (*_EARLY_METRICS, *BUFFER_METRICS, *LATE_METRICS)
 # Only other tools' saved output has these. An importer gives them by name, in `Reading.printed`.
 SAVED_METRICS = (

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from pgbenchctl.analysis.stats import Estimate
-from pgbenchctl.model.codec import NOT_IN_JSON, TextEnum
+from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, TextEnum
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.sample import QueryPlan, Sample
+from pgbenchctl.model.sample import Omission, QueryPlan, Sample
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.model.status import State
+from pgbenchctl.model.suite.base import WORKLOAD, Point, ending_of
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning, WarningCode
 
@@ -31,6 +32,7 @@ def shortest_to_show(share: float) -> float:
 class ObservationKind(TextEnum):
     # These are about one test.
     PLAN = "plan"
+    MEMORY = "memory"
     SPILL = "spill"
     STATEMENT = "statement"
     OFFSET = "offset"
@@ -44,6 +46,7 @@ class ObservationKind(TextEnum):
     SETTINGS = "settings"
     DEFAULTS = "defaults"
     LOCALE = "locale"
+    SETUP = "setup"
     HOST = "host"
 
 
@@ -79,6 +82,10 @@ class Evidence:
     earlier_failures: set[tuple[int, str]] = field(default_factory=set)
     # These warnings say that something other than the server's speed shaped the value.
     distortions: set[WarningCode] = field(default_factory=set)
+    # If this is set, the engine itself decides whether the arms' counts of rows may differ.
+    rows_may_differ: bool = False
+    # The result cannot be compared with its base's, and is no part of any group's mean.
+    is_outside_means: bool = False
 
 
 @dataclass(eq=False)
@@ -109,6 +116,10 @@ class Result:
     why: list[Observation] = field(default_factory=list)
     # This is a sentence, if the rounds fall into two clusters or drift.
     pattern: str | None = None
+    # This is the test's effect on the time of its whole workload, as a share. A loss is below 0.
+    impact: float | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # This says why the arm has no figures, although nothing failed.
+    omission: Omission | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This warning says that the arm or its base failed, so that the two cannot be compared.
     failure: WarningCode | None = field(default=None, metadata=NOT_IN_JSON)
     evidence: Evidence = field(default_factory=Evidence, metadata=NOT_IN_JSON)
@@ -148,6 +159,25 @@ class TestRow:
     statement: str | None = None
     # A scan's rate can be that of one client, as mytools gives it, and not that of all.
     per_client: bool = False
+    # The test has these values of the axes, and this weight in a workload.
+    axes: Point | None = field(default=None, metadata=OMITTED_IF_NONE)
+    weight: float | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # These are the timed statements of a user's query. Logged values are not in them.
+    sql: str | None = field(default=None, metadata=OMITTED_IF_NONE)
+
+    @property
+    def workload(self) -> str | None:
+        """This names the group of all the tests that have a weight, at this test's point."""
+        return WORKLOAD + ending_of(self.axes or {}) if self.weight else None
+
+    def omission(self, index: int, base: int) -> Omission | None:
+        """Return why an arm and its base were not compared, unless one of them failed."""
+        ours, theirs = self.results[index], self.results[base]
+        return None if ours.error or theirs.error else ours.omission or theirs.omission
+
+    def ms(self, rate: float) -> float:
+        """Return the time of one operation at this rate of all clients."""
+        return 1000 * (self.clients or 1) / rate
 
     def log_speeds(self, index: int) -> dict[int, float]:
         """Return the log of each of an arm's samples by its place, such that more is faster."""
@@ -173,9 +203,17 @@ class GroupRow:
     clients: int | None
     # This is empty if a mean of the group's tests would say nothing.
     results: list[Result]
+    # The ratio of a workload is that of its total time, and not a geometric mean.
+    is_workload: bool = field(default=False, metadata=NOT_IN_JSON)
 
     def includes(self, row: TestRow) -> bool:
-        return not row.statement and (row.group, row.clients) == (self.name, self.clients)
+        is_member = self.name in (row.group, row.workload) and row.clients == self.clients
+        return is_member and not row.statement
+
+    def counted(self, tests: list[TestRow], index: int) -> list[TestRow]:
+        """Return those of the tests that are in an arm's mean."""
+        members = filter(self.includes, tests)
+        return [row for row in members if not row.results[index].evidence.is_outside_means]
 
 
 @dataclass
@@ -276,7 +314,7 @@ class Report:
 
     def result_and_mean(self, row: TestRow, index: int) -> list[Result]:
         """Return an arm's result in that row, and the group mean that includes it, if any."""
-        groups = (group for group in self.groups if group.results and group.includes(row))
+        groups = (group for group in self.groups if group.results and group.counted([row], index))
         return [row.results[index], *(group.results[index] for group in groups)]
 
     def is_paired(self, index: int) -> bool:

@@ -76,11 +76,14 @@ class Pairing(ABC):
         for group in draft.groups:
             if group.results:
                 result = group.results[self.index]
-                members = [row for row in draft.tests if group.includes(row)]
-                failures = (row.results[self.index].failure for row in members)
+                members = group.counted(draft.tests, self.index)
+                # A group fails with a test that it counts, or if it is left with none.
+                deciding = members or filter(group.includes, draft.tests)
+                failures = (row.results[self.index].failure for row in deciding)
                 result.base = base_name
                 result.failure = next(filter(None, failures), None)
-                self.estimate_mean(result, group, members)
+                if members:
+                    self.estimate_mean(result, group, members)
 
     @abstractmethod
     def estimate_test(self, result: Result, row: TestRow) -> None:
@@ -116,7 +119,7 @@ class Paired(Pairing):
         rounds = self._rounds(row)
         for number, (ours, theirs) in rounds.items():
             rows, base_rows = ours.counters.get("rows"), theirs.counters.get("rows")
-            if ours.clients == 1 and rows != base_rows:
+            if ours.clients == 1 and rows != base_rows and not result.evidence.rows_may_differ:
                 # The arms did different work, so a ratio would mean nothing.
                 error = f"it returned {rows} rows in round {number}, and {theirs.arm} {base_rows}"
                 result.error, result.failure = result.error or error, WarningCode.TEST_FAILED
@@ -129,9 +132,33 @@ class Paired(Pairing):
     def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
         by_test = [self._log_ratios(row) for row in members]
         rounds = [number for number in by_test[0] if all(number in test for test in by_test)]
-        means = [fmean(test[number] for test in by_test) for number in rounds]
-        if not result.failure:
+        if result.failure or not rounds:
+            return
+        if group.is_workload:
+            self._estimate_workload(result, members, rounds)
+        else:
+            means = [fmean(test[number] for test in by_test) for number in rounds]
             result.set_estimate(stats.estimate(means))
+
+    def _estimate_workload(self, result: Result, members: list[TestRow], rounds: list[int]) -> None:
+        """Compare the arms' total times, in which each test runs as often as its weight says."""
+
+        def seconds(row: TestRow, arm: int, number: int) -> float:
+            return (row.weight or 1) / (row.results[arm].evidence.samples[number].rate or 1)
+
+        def total(arm: int, number: int) -> float:
+            return math.fsum(seconds(row, arm, number) for row in members)
+
+        base_totals = {number: total(self.base, number) for number in rounds}
+        logs = [math.log(base_totals[number] / total(self.index, number)) for number in rounds]
+        result.set_estimate(stats.estimate(logs))
+        for row in members:
+            # The host's speed moves between rounds, but a test's share of a round does not.
+            share = fmean(
+                seconds(row, self.base, number) / base_totals[number] for number in rounds
+            )
+            own = row.results[self.index]
+            own.impact = share * (1 - 1 / (own.ratio or 1))
 
 
 def _drop_distorted_interval(result: Result, row: TestRow) -> None:

@@ -46,7 +46,7 @@ def _plan_shapes(samples: list[Sample]) -> dict[str, list[str]]:
 def _evidence(samples: dict[int, Sample]) -> Evidence:
     evidence = Evidence(samples)
     for number, sample in sorted(samples.items()):
-        if not sample.rate:
+        if not (sample.rate or sample.omission):
             continue
         if events := sample.counters.get("events"):
             for label, seconds in sample.statement_seconds.items():
@@ -75,6 +75,7 @@ def _result(arm: str, row_samples: list[Sample], rounds: list[int]) -> Result:
         metrics=metrics_of(samples),
         plans=_plan_shapes(samples),
         statement_ms={label: fmean(ms.values()) for label, ms in evidence.statement_ms.items()},
+        omission=next((sample.omission for sample in samples if sample.omission), None),
         evidence=evidence,
     )
 
@@ -105,11 +106,13 @@ def _draft(run: Run, margin: float) -> Report:
             by_statement = samples[test.name, clients]
             whole, schedule = by_statement.get(None, []), schedules.get(test.name)
             row = TestRow(test.name, test.group, clients, test.unit, schedule, True, results(whole))
+            row.axes, row.weight = test.axes, test.weight
             tests.append(row)
             # A round that failed has no statements, and its error is theirs.
             failed = [sample for sample in whole if sample.invalid]
             for label in filter(None, by_statement):
-                name = f"{test.name} {label}" if label.startswith("#") else label
+                is_unique = not (label.startswith("#") or test.axes)
+                name = label if is_unique else f"{test.name} {label}"
                 times = _as_times(results(by_statement[label] + failed), per_second=1000)
                 statement_rows.append(
                     TestRow(name, test.name, clients, "ms", schedule, True, times, label)
@@ -206,6 +209,7 @@ def compare_run(run: Run, engines: Engines, options: ComparisonOptions) -> Repor
     def report_on(pool: list[Host], other_pools: list[list[Host]]) -> Report:
         part = _with_finished_rounds(_part(run, pool))
         draft = _draft(part, options.margin)
+        engine.screen(part, draft, [(pairing.index, pairing.base) for pairing in pairings])
         if len(pool) > 1:
             for host in pool:
                 measured = set(host.rounds) & set(draft.rounds)

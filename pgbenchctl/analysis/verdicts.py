@@ -1,7 +1,7 @@
 """This module decides every verdict, from the estimates and from what the checks found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis import stats
@@ -34,11 +34,15 @@ class Finding(RunWarning):
 _Objection = tuple[WarningCode, Withholding]
 
 
+def never_equivalent_in(results: Iterable[Result]) -> list[Withholding]:
+    others = (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE)
+    return [Withholding(result, unless=others, keeps_interval=True) for result in results]
+
+
 def never_equivalent(report: Report, index: int) -> list[Withholding]:
     """Return what keeps an arm from being called equivalent in any test or group."""
-    others = (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE)
-    results = (result for result in report.results() if result.arm == report.arms[index].name)
-    return [Withholding(result, unless=others, keeps_interval=True) for result in results]
+    name = report.arms[index].name
+    return never_equivalent_in(result for result in report.results() if result.arm == name)
 
 
 def _earned(result: Result, significant: bool, margin: float) -> Verdict:

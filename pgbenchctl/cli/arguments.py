@@ -1,6 +1,8 @@
 """This module parses the command line into a command and the flags that were given."""
 
 import argparse
+import os
+import re
 from typing import NoReturn
 
 from pgbenchctl import __version__
@@ -33,6 +35,8 @@ examples:
   pgbenchctl sweep 18.4 --vary work_mem=64kB --vary work_mem=64MB --tests range-agg
   pgbenchctl sweep 18.4 --build o2_nofp --build o3_native_lto
   pgbenchctl sweep ../postgres@master --patch 0001.patch --script mine.sql
+  pgbenchctl sweep 17.10 18.4 --setup shop.dump --queries postgresql.csv
+  pgbenchctl sweep 17.10 18.4 --suite mine.yml --each partitions=10,100,1000
   pgbenchctl sweep 17.10 18.4 --precision 0.5% --budget 20m
   pgbenchctl bisect ../postgres@master~100 ../postgres@master --tests point-query
   pgbenchctl sweep -f experiment.yml
@@ -47,6 +51,9 @@ exit status: 0 done, 1 and 4 see --fail-below, 2 input refused,
 3 something failed while running, 130 interrupted"""
 # The values of these flags begin with a dash, so argparse would take them for flags themselves.
 _TAKING_FLAGS = ("--initdb-args", "--cflags", "--ldflags", "--configure-args")
+_TAKING_GLOBS = ("--script", "--setup", "--queries")
+# This is the name of a release or of a tarball.
+_SERVER = re.compile(r"^\d+(\.\d+)*$|\.(tar(\.\w+)?|tgz|tbz2?|txz)$", re.IGNORECASE)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -182,12 +189,35 @@ def _with_values_joined(words: list[str]) -> list[str]:
     ]
 
 
+def _may_be_globbed(word: str) -> bool:
+    """Tell if the word names a file that is no server. A file's name may end in a weight."""
+    name = re.sub(r"@\d+$", "", word)
+    is_file = os.path.isfile(word) or os.path.isfile(name)  # noqa: PTH113
+    return is_file and not _SERVER.search(name)
+
+
+def _with_globs_spelled_out(words: list[str]) -> list[str]:
+    """Repeat a flag for each further file that follows its value, as a shell's glob gives them."""
+    spelled: list[str] = []
+    flag = None
+    for previous, word in zip(["", *words], words, strict=False):
+        if previous in _TAKING_GLOBS:
+            flag = previous
+        elif flag and _may_be_globbed(word):
+            spelled.append(flag)
+        else:
+            flag = next((own for own in _TAKING_GLOBS if word.startswith(f"{own}=")), None)
+        spelled.append(word)
+    return spelled
+
+
 def parse(argv: list[str]) -> tuple[str, dict[str, object]]:
     """Return the command, and only those flags that were given."""
     command = argv[0] if argv else "--help"
     if command.startswith("-"):
         _top_parser().parse_args([command])
-    flags = _command_parser(command).parse_intermixed_args(_with_values_joined(argv[1:]))
+    words = _with_globs_spelled_out(_with_values_joined(argv[1:]))
+    flags = _command_parser(command).parse_intermixed_args(words)
     repeats = list(take_repeats(flags))
     if command in _EXPERIMENT_COMMANDS:
         # These warnings go into the run.

@@ -10,10 +10,10 @@ from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.experiment.bisection import commits_between, on_commits
 from pgbenchctl.experiment.servers import parse_server
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles, BisectionState
 from pgbenchctl.wording import counted
@@ -47,7 +47,7 @@ def run(flags: dict[str, object]) -> int:
     options = request.options
     if len(options.servers) != 2:
         raise InputError("bisect takes two commits", "write REPO@GOOD REPO@BAD")
-    if not (options.tests or options.script):
+    if not (options.tests or options.script or options.queries):
         raise InputError("bisect needs the test that changed", "add --tests NAME, or --script FILE")
     good, bad = (parse_server(request, text, "servers") for text in options.servers)
     commits = commits_between(good, bad)

@@ -3,9 +3,9 @@
 from pgbenchctl.cli import requests
 from pgbenchctl.control import runs
 from pgbenchctl.control.messages import command, say, show_error
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.options.hosts import LoginOptions
+from pgbenchctl.parsing.validation import parse_flags
 
 
 def run(flags: dict[str, object]) -> int:

@@ -1,13 +1,13 @@
 """`pgbenchctl clean` lists and frees the cache of servers and builds."""
 
 from pgbenchctl.control.messages import show_error
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.hosts.playbooks import Cache, CleanVariables
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.units import size_text
+from pgbenchctl.parsing.validation import parse_flags
 
 
 def _print_cache(cache: Cache, title: str, dry_run: bool) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from pgbenchctl.control import diagnostics
 from pgbenchctl.control.messages import say
 from pgbenchctl.control.reports import store_and_print
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.options import ExplainOptions
 from pgbenchctl.model.options.hosts import LoginOptions
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics import explain, flamegraph
 
 

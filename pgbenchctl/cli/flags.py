@@ -61,7 +61,7 @@ def add_options(parser: ArgumentParser, *kinds: type, without: Collection[str] =
             if key == "cflags":
                 # It shares one list with --build, so that the first of either is the base.
                 add(dest="build", type=_build, action="append", metavar=metavar, help=repeatable)
-            elif isinstance(default, list):
+            elif isinstance(default, list) or option.value.makes_an_axis:
                 add(action="append", metavar=metavar, help=repeatable)
             elif isinstance(default, bool):
                 add(action=_Switch if default else "store_true")

@@ -3,11 +3,11 @@
 from pgbenchctl.control.interrupts import INTERRUPTED, deferred_interrupts
 from pgbenchctl.control.messages import announce, say, show_error
 from pgbenchctl.control.progress import Display
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import LoginOptions
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.wording import counted
 
 

@@ -7,10 +7,10 @@ from pgbenchctl.analysis.model import Report
 from pgbenchctl.cli import requests
 from pgbenchctl.control import reports
 from pgbenchctl.control.comparisons import report_of_run
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.importers.overwriting import check_output
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.results.reader import finished_run
 
 _FORMAT_BY_SUFFIX = {".html": "html", ".htm": "html", ".xlsx": "xlsx"}

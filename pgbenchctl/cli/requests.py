@@ -6,13 +6,13 @@ from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.control.messages import announce
 from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
-from pgbenchctl.experiment.validation import parse_flags, refuse_file_format
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ReportOptions, RunOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.options.request import REPEATED_FLAGS, Request
+from pgbenchctl.parsing.validation import parse_flags, refuse_file_format
 from pgbenchctl.results.reader import read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
 

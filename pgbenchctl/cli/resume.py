@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pgbenchctl.cli import bisect, requests
 from pgbenchctl.control import conclusion, runs
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.results.bisections import STATE_FILE
 
 

@@ -10,12 +10,12 @@ from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.messages import command, say
 from pgbenchctl.control.reports import print_report
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.model.options.hosts import LoginOptions
 from pgbenchctl.model.status import State
+from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.results.host_files import HostFiles
 from pgbenchctl.results.reader import read_run
 from pgbenchctl.wording import duration

@@ -4,8 +4,8 @@ from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.cli import requests
 from pgbenchctl.control import dry_run, launch
 from pgbenchctl.experiment.resolve import resolve
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.options.hosts import FollowOptions
+from pgbenchctl.parsing.validation import parse_flags
 
 
 def run(flags: dict[str, object]) -> int:

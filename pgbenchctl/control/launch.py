@@ -43,7 +43,10 @@ def _prepare(
     for name, content in stored.items():
         writer.write(name, content)
     for file in experiment.inputs:
-        writer.manifest.inputs[file.input.file] = stored_input(file.path, file.text)
+        path, text = file.path, file.text
+        if file.private:
+            path, text = writer.write_private(file.input.name, text or ""), None
+        writer.manifest.inputs[file.input.file] = stored_input(path, text)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     writer.save_manifest()
     for share in shares:

@@ -12,6 +12,9 @@ from pgbenchctl.engines.native.spec import NativeSpec
 from pgbenchctl.engines.pgbench.analysis import PgbenchAnalysis
 from pgbenchctl.engines.pgbench.report import PgbenchReport
 from pgbenchctl.engines.pgbench.spec import PgbenchSpec
+from pgbenchctl.engines.queries.analysis import QueryAnalysis
+from pgbenchctl.engines.queries.report import QueryReport
+from pgbenchctl.engines.queries.spec import QuerySpec
 from pgbenchctl.engines.spec import EngineSpec
 from pgbenchctl.engines.sysbench.analysis import SysbenchAnalysis
 from pgbenchctl.engines.sysbench.spec import SysbenchSpec
@@ -31,6 +34,7 @@ ENGINES = {
     EngineName.SYSBENCH: Engine(SysbenchSpec(), SysbenchAnalysis(), EngineReport()),
     EngineName.PGBENCH: Engine(PgbenchSpec(), PgbenchAnalysis(), PgbenchReport()),
     EngineName.INSERT: Engine(InsertSpec(), InsertAnalysis(), InsertReport()),
+    EngineName.QUERIES: Engine(QuerySpec(), QueryAnalysis(), QueryReport()),
 }
 # The analysis lies below the engines, so its callers hand it their parts.
 ANALYSES = {name: engine.analysis for name, engine in ENGINES.items()}

@@ -9,6 +9,7 @@ from pathlib import Path
 from pgbenchctl.engines.insert.driver.session import InsertDriver
 from pgbenchctl.engines.native.driver.session import NativeDriver
 from pgbenchctl.engines.pgbench.driver.session import PgbenchDriver
+from pgbenchctl.engines.queries.driver.session import QueryDriver
 from pgbenchctl.engines.sysbench.driver.session import SysbenchDriver
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.runner.driver import Driver
@@ -18,6 +19,7 @@ DRIVERS: dict[EngineName, type[Driver]] = {
     EngineName.INSERT: InsertDriver,
     EngineName.NATIVE: NativeDriver,
     EngineName.PGBENCH: PgbenchDriver,
+    EngineName.QUERIES: QueryDriver,
     EngineName.SYSBENCH: SysbenchDriver,
 }
 

@@ -1,16 +1,16 @@
 """A spec holds all that is decided for one engine before a run starts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.options import EngineName, ExplainOptions, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
-from pgbenchctl.model.suite.scripts import Input
 from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.suites.queries.definitions import Definition
+from pgbenchctl.suites.setups.model import InputFile, SourceDatabase, StoreFile
 from pgbenchctl.wording import counted
 
 # `explain` also runs each statement over a range that is so many times as wide.
@@ -18,9 +18,6 @@ WIDER = 10
 _PROFILED_SECONDS = 5.0
 # Without perf, only the pilot uses the length, to find whether a script's transactions are long.
 _UNPROFILED_SECONDS = 0.05
-
-# This stores a text in the run directory, given a folder and a name, and returns its path there.
-StoreFile = Callable[[str, str, str], str]
 
 
 @dataclass(frozen=True)
@@ -32,44 +29,6 @@ class Profile:
     seconds: float
     write_seconds: float | None = None
     churn_rows: int | None = None
-
-
-@dataclass(frozen=True)
-class InputFile:
-    """An InputFile is a file of the user's that is shipped to the hosts."""
-
-    input: Input
-    path: Path
-    # This is about how many bytes it holds, unpacked.
-    size: int
-    # This is shipped in place of the file. Dumps, data and very large files go as they are.
-    text: str | None = None
-
-
-@dataclass(frozen=True)
-class StatedSetting:
-    """A StatedSetting is one that a setup gives its database, or a role."""
-
-    name: str
-    value: str
-    # This is the file, and perhaps the line, that sets it.
-    origin: str
-    # It holds only for this role in the database. With None, it holds for all.
-    role: str | None = None
-
-
-@dataclass(frozen=True)
-class SourceDatabase:
-    """A SourceDatabase is what the setups say of the database that their data is meant for."""
-
-    # These are options of initdb, such as --lc-collate=de_DE.UTF-8, and the file that states them.
-    initdb_args: tuple[str, ...] = ()
-    locale_file: str = ""
-    # This dump has text, but does not say by which locale it is sorted.
-    file_without_locale: str | None = None
-    settings: tuple[StatedSetting, ...] = ()
-    # These sentences say what else the reader of the report should know of the load.
-    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,9 +48,13 @@ class ResolvedSuite:
     # A suite can settle more of the options, as pgbench's scale does the rows.
     options: SweepOptions
     inputs: list[InputFile] = field(default_factory=list)
-    source: SourceDatabase = SourceDatabase()
+    source: SourceDatabase = field(default_factory=SourceDatabase)
     client_needs: tuple[ClientNeed, ...] = ()
     suite_warnings: tuple[RunWarning, ...] = ()
+    # These are the own setups of each entry of `arms`, by its index.
+    arm_setups: dict[int, tuple[InputFile, ...]] = field(default_factory=dict)
+    # These are the tests of a suite file, or of SQL files, by name and before any axis.
+    definitions: dict[str, Definition] = field(default_factory=dict)
 
 
 class EngineSpec(ABC):
@@ -106,11 +69,16 @@ class EngineSpec(ABC):
     suites: tuple[str, ...]
     # Such an engine runs each arm alone, through all steps on one start of its server.
     runs_in_sequence = False
+    # If this is set, the data comes from the user's setups.
+    loads_setups = False
     # These are the defaults of --slice-ms and --prepared.
     slice_ms = 1.0
     prepared = True
     # If this is set, it is the default of --seconds for the sweeps of a bisection.
     bisection_seconds: float | None = None
+
+    def runs(self, suite: str) -> bool:
+        return suite in self.suites
 
     def is_implied_by(self, options: SweepOptions) -> bool:
         """Return whether these options choose this engine over the suite's default one."""
@@ -141,6 +109,8 @@ class EngineSpec(ABC):
         seconds = (wishes.seconds or _PROFILED_SECONDS) if wishes.perf else _UNPROFILED_SECONDS
         return {"seconds": seconds, "write_seconds": seconds}
 
-    def explained(self, suite: AnySuite, test: AnyTest) -> tuple[AnySuite, list[TestVariant]]:
+    def explained(
+        self, suite: AnySuite, test: AnyTest, wishes: ExplainOptions
+    ) -> tuple[AnySuite, list[TestVariant]]:
         """Return the part of the suite that ends with this test, and the variants to explain."""
         return suite, [TestVariant(test, {})]

@@ -9,13 +9,14 @@ from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
 from pgbenchctl.experiment.configs import Config, load_configs, parallel, with_differences_marked
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.patches import Patch, read_series
-from pgbenchctl.experiment.pgconf import Setting, values_of
 from pgbenchctl.experiment.servers import Server, parse_server
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ArmOptions, Assignments
 from pgbenchctl.model.options.declaration import flag_of
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import own_scripts
+from pgbenchctl.parsing.pgconf import Setting, values_of
+from pgbenchctl.suites.setups.model import InputFile
 
 _MOST_ARMS = 64
 
@@ -35,6 +36,8 @@ class Arm:
     # These come from --vary, or from the arm's entry in the file.
     own_settings: dict[str, Setting]
     initdb_args: tuple[str, ...]
+    # These run after the setups that all arms have.
+    setups: tuple[InputFile, ...]
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -53,6 +56,10 @@ class Arm:
         return "+".join(patch.label for patch in self.patches)
 
     @property
+    def setup_label(self) -> str:
+        return "+".join(setup.input.name for setup in self.setups)
+
+    @property
     def binary(self) -> tuple[Server, Build | None, tuple[Patch, ...]]:
         return self.server, self.build, self.patches
 
@@ -60,7 +67,8 @@ class Arm:
         """Return whether the two arms differ in nothing that could change their speed."""
 
         def identity(arm: Arm) -> object:
-            return arm.binary, arm.config.preset, values_of(arm.settings), arm.initdb_args
+            settings = values_of(arm.settings)
+            return arm.binary, arm.config.preset, settings, arm.initdb_args, arm.setups
 
         return identity(self) == identity(other)
 
@@ -109,6 +117,7 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
             "config": arm.config.label,
             "settings": " ".join(_spelled(arm.own_settings)),
             "initdb": " ".join(arm.initdb_args),
+            "setup": arm.setup_label,
         }
         for arm, server in zip(arms, servers, strict=True)
     ]
@@ -175,7 +184,11 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
             raise InputError(f"{request.origin('arms')}: {count} arms are named {name}")
 
     scripts = own_scripts(workload.suite) if workload else {}
-    setups = [file.text for file in workload.inputs if file.text] if workload else []
+    setups = (
+        [file.text for file in workload.inputs if file.text and not file.private]
+        if workload
+        else []
+    )
     configs = load_configs(request, "\n".join([*scripts.values(), *setups]))
     common = [configs[text, "config"] for text in options.config or ["default"]]
     shared = _settings(request, options.set, "set")
@@ -193,6 +206,7 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
         initdb_args = tuple(initdb_arguments(initdb_text))
         builds = _builds(request, entry, server, bool(options.patch) or server in patched)
         own_patches = read_series([request.path(text, "arms") for text in entry.patches])
+        own_setups = workload.arm_setups.get(index, ()) if workload else ()
         choices = [configs[entry.config, "arms"]] if entry.config else common
         for build, step, config, varied in itertools.product(builds, steps, choices, variations):
             details = [build.name] if build and len(builds) > 1 else []
@@ -203,7 +217,17 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
             name = " ".join([entry.name, *details, *_spelled(varied)]) if entry.name else ""
             patches = (*own_patches, *step)
             arms.append(
-                Arm(name, server, build, patches, config, shared, own | varied, initdb_args)
+                Arm(
+                    name,
+                    server,
+                    build,
+                    patches,
+                    config,
+                    shared,
+                    own | varied,
+                    initdb_args,
+                    own_setups,
+                )
             )
             servers.append(entry.server)
             if len(arms) > _MOST_ARMS:

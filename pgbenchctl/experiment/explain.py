@@ -18,7 +18,7 @@ def chosen_test(names: list[str], given: str) -> str:
     if given in names:
         return given
     wanted = given.strip().lower()
-    patterns = (wanted, f"{wanted}_range=*", f"{wanted}.*")
+    patterns = (wanted, f"{wanted}_*=*", f"{wanted}.*")
     found = [name for name in names if f"{wanted} ".startswith(f"{name.lower()} ")] or [
         name for name in names if any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
     ]
@@ -62,11 +62,16 @@ def explain_experiment(
     if work_dir := wishes.work_dir or manifest.work_dir:
         flags["work_dir"] = work_dir
     experiment = resolve(gather(flags, file))
-    tests = [test for test in experiment.suite.tests if test.name == name]
+    tests = [test for test in experiment.suite.tests if test.name == name] or [
+        # A mix of scripts had its full name in a run of format 1.
+        test
+        for test in experiment.suite.tests
+        if name in test.other_names
+    ]
     if not tests:
         raise InputError(f"{file} no longer has {name}", "undo the change to it")
     if [arm.name for arm in experiment.arms] != [arm.name for arm in manifest.arms]:
         raise InputError(f"{file} has other arms now", "undo the change to it")
-    suite, variants = experiment.spec.explained(experiment.suite, tests[0])
+    suite, variants = experiment.spec.explained(experiment.suite, tests[0], wishes)
     request = ExplainRequest(variants, wishes.repeats, wishes.perf, seconds_in_the_run)
     return replace(experiment, suite=suite, explain=request)

@@ -14,14 +14,14 @@ from pgbenchctl import __version__
 from pgbenchctl.ansible_files import preset_names
 from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.builds import Build
-from pgbenchctl.experiment.pgconf import values_of
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.manifest import Manifest, TestInfo
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.options.request import PRESET_SIZES, SIZED_SETTINGS, STORED_FILE_HEADER
 from pgbenchctl.model.plan import InstalledBuild, PreparedHost
-from pgbenchctl.model.suite.base import Suite
+from pgbenchctl.model.suite.base import Suite, Test
+from pgbenchctl.parsing.pgconf import values_of
 
 
 class _Files(dict[str, bytes]):
@@ -79,6 +79,7 @@ def _stored_arm(arm: Arm, server: str, diff: bytes, files: _Files) -> dict[str, 
         "config": config.preset or files.store("configs", config.label, config.stored_text()),
         "set": values_of(arm.own_settings),
         "initdb_args": shlex.join(arm.initdb_args),
+        "setup": [setup.stored(files.store) for setup in arm.setups],
     }
 
 
@@ -136,6 +137,10 @@ def stored_files(
     return {"experiment.yml": text.encode(), **files}
 
 
+def _test_info(test: Test) -> TestInfo:
+    return TestInfo(test.name, test.group, test.unit, test.writes, test.point or None, test.weight)
+
+
 def manifest(experiment: Experiment) -> Manifest:
     """Return the manifest of a run that starts now, with a new id."""
     now = datetime.now(UTC)
@@ -150,7 +155,7 @@ def manifest(experiment: Experiment) -> Manifest:
         data_bytes=suite.dataset.bytes,
         arms=experiment.arm_labels,
         groups=suite.groups,
-        tests=[TestInfo(test.name, test.group, test.unit, test.writes) for test in tests],
+        tests=list(map(_test_info, tests)),
         warnings=experiment.warnings,
         fail_below=experiment.options.fail_below,
     )

@@ -49,7 +49,14 @@ class Experiment(ResolvedSuite):
     @property
     def arm_labels(self) -> list[ArmLabel]:
         return [
-            ArmLabel(arm_id, arm.name, str(arm.server), arm.config_label, arm.build_label)
+            ArmLabel(
+                arm_id,
+                arm.name,
+                str(arm.server),
+                arm.config_label,
+                arm.build_label,
+                arm.setup_label or None,
+            )
             for arm_id, arm in zip(self.arm_ids, self.arms, strict=True)
         ]
 
@@ -74,6 +81,7 @@ class Experiment(ResolvedSuite):
                 build=self.build_name(arm),
                 initdb_args=(*locales.adopted(self.source, arm), *arm.initdb_args),
                 twin=sum(arm.same_as(earlier) for earlier in self.arms[:index]),
+                setups=tuple(setup.input.file for setup in arm.setups),
             )
             for index, arm in enumerate(self.arms)
         ]
@@ -124,13 +132,9 @@ def resolve(request: Request) -> Experiment:
             f"{request.origin('precision')}: an interval needs two arms and 3 rounds",
             "add an arm, or raise --rounds" if options.rounds else "add an arm",
         )
+    warnings = (*request.warnings, *resolved.suite_warnings, *notes)
     return Experiment(
-        resolved.suite,
-        resolved.options,
-        resolved.inputs,
-        resolved.source,
-        resolved.client_needs,
-        (*request.warnings, *resolved.suite_warnings, *notes),
+        **vars(replace(resolved, suite_warnings=warnings)),
         arms=arms,
         out=request.path(options.out, "out") if options.out else None,
         work_dir=_work_dir(request),

@@ -45,6 +45,10 @@ def parse_server(request: Request, text: str, key: str) -> Server:
     if _RELEASE.fullmatch(text):
         return Server("release", text)
     path = request.path(text, key)
+    if text.lower().endswith(".sql"):
+        raise InputError(
+            f"{text} is SQL, and not a server", "give it after --script, --queries or --setup"
+        )
     # Unlike pathlib, os.path raises no error for a name that is too long to be a path.
     if os.path.isfile(path):  # noqa: PTH113
         return Server("tarball", _absolute(path))

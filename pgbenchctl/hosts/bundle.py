@@ -10,6 +10,7 @@ import pgbenchctl
 _PACKAGE = Path(pgbenchctl.__file__).parent
 _SHIPPED = (
     "model/**/*.py",
+    "psql/*.py",
     "runner/**/*.py",
     "engines/__init__.py",
     "engines/*/__init__.py",

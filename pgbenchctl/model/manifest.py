@@ -18,6 +18,8 @@ class ArmLabel:
     server: str
     config: str
     build_name: str = "prebuilt"
+    # This names the arm's own setups.
+    setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class TestInfo:
     group: str
     unit: str
     writes: bool
+    axes: dict[str, str] | None = field(default=None, metadata=OMITTED_IF_NONE)
+    weight: float | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
-from typing import get_args
 
 from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
 from pgbenchctl.model.host import HostFacts
@@ -13,12 +12,14 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, Recipe
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.inserts import InsertStep, InsertSuite
-from pgbenchctl.model.suite.scripts import Input, ScriptSuite, ScriptTest
+from pgbenchctl.model.suite.queries import QuerySuite, QueryTest
+from pgbenchctl.model.suite.scripts import ScriptSuite, ScriptTest
+from pgbenchctl.model.suite.setups import Input, OwnSuite
 from pgbenchctl.model.suite.statements import ProtocolSuite, StatementSuite, StatementTest
 
 # JSON is read as the first type that it fits, so each subtype stands before its parent.
-AnySuite = ProtocolSuite | StatementSuite | ScriptSuite | InsertSuite
-AnyTest = StatementTest | InsertStep | ScriptTest
+AnySuite = ProtocolSuite | StatementSuite | ScriptSuite | QuerySuite | InsertSuite
+AnyTest = StatementTest | InsertStep | ScriptTest | QueryTest
 
 # Where configs differ in settings that were left out of them, this one says how.
 LEFT_OUT = "pgbenchctl.left_out"
@@ -43,14 +44,12 @@ _HARMLESS_TO_OUR_LOADS = re.compile(
 
 
 def own_scripts(suite: AnySuite, test_name: str | None = None) -> dict[str, str]:
-    """Return by name the text of the user's scripts: all of them, or those of one test."""
-    all_tests = suite.tests if isinstance(suite, ScriptSuite) else ()
-    tests = [test for test in all_tests if test_name in (None, test.name)]
-    return {script.name: script.text for test in tests for script in test.scripts if script.text}
+    """Return by name the text of the user's scripts or queries: all, or those of one test."""
+    return suite.own_sql(test_name) if isinstance(suite, OwnSuite) else {}
 
 
 def own_setups(suite: AnySuite) -> list[Input]:
-    inputs = suite.dataset.inputs if isinstance(suite, ScriptSuite) else ()
+    inputs = suite.dataset.inputs if isinstance(suite, OwnSuite) else ()
     return [shipped for shipped in inputs if shipped.kind != "data"]
 
 
@@ -119,6 +118,8 @@ class PlannedArm:
     initdb_args: tuple[str, ...]
     # This counts the earlier arms that are the same in every way, as in an A/A test.
     twin: int
+    # These are the files of the arm's own setups, which run last.
+    setups: tuple[str, ...] = ()
     # The plan fills in these three from its host.
     bindir: Path = field(default=Path(), metadata=NOT_IN_JSON)
     settings: dict[str, ConfigLine] = field(default_factory=dict, metadata=NOT_IN_JSON)
@@ -213,7 +214,7 @@ class Plan(Sparse):
     def snapshots(self) -> list[SnapshotName]:
         """These are the snapshots that the tests use, in the order that they are made."""
         used = {test.snapshot for test in self.tests}
-        return [name for name in get_args(SnapshotName) if name in used]
+        return [name for lineage in self.suite.lineages for name in lineage if name in used]
 
     @property
     def data_owners(self) -> list[PlannedArm]:
@@ -227,6 +228,8 @@ class Plan(Sparse):
     def _load_alike(self, arm: PlannedArm, other: PlannedArm) -> bool:
         """Return whether two arms are known to load the same data. Twins never share theirs."""
         if (arm.bindir, arm.initdb_args, arm.twin) != (other.bindir, other.initdb_args, other.twin):
+            return False
+        if arm.setups != other.setups:
             return False
         differing = arm.differing_settings(other)
         # A user's setup may read any setting, or store rows in the order that a plan gives them.

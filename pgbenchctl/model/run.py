@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from pgbenchctl.model.codec import OMITTED_IF_NONE
 from pgbenchctl.model.host import Conditions, HostFacts
 from pgbenchctl.model.manifest import StoredInput, TestInfo
 from pgbenchctl.model.options import RunOptions
@@ -24,6 +25,8 @@ class Arm(ServerFacts):
     build_name: str | None = "prebuilt"
     # The arm's config asked for these settings.
     requested: dict[str, str] = field(default_factory=dict)
+    # This names the arm's own setups.
+    setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)

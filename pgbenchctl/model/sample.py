@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass, field
 
-from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
+from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, Sparse, TextEnum
 from pgbenchctl.model.schedule import Schedule
 
 # A round's closing vacuum and checkpoint are sampled as a test of this name.
 DRAIN = "drain"
+
+
+class Omission(TextEnum):
+    """An Omission says why an arm has no figures for a test, although nothing failed."""
+
+    # The test is only for later versions.
+    ABSENT = "absent"
+    # There were no values to run the statement with.
+    NOT_TIMED = "not timed"
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,7 @@ class Figures:
     answers: list[Answer] | None = None
     # This says why the figures cannot be used.
     invalid: str | None = None
+    omission: Omission | None = field(default=None, metadata=OMITTED_IF_NONE)
     # Rounding can have moved `seconds` by this much at most.
     resolution_seconds: float = 0.0
     details: StepDetails = field(default_factory=StepDetails)

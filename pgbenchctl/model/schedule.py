@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from pgbenchctl.model.codec import OMITTED_IF_NONE, Sparse, TextEnum
-from pgbenchctl.model.suite.base import Test
+from pgbenchctl.model.suite.base import LOADED, SnapshotName, Test
 
 # A Case is a test's name and a number of clients.
 Case = tuple[str, int]
@@ -125,3 +125,10 @@ class ScheduleRecord(Schedules):
     # Both of these are by the name of the arm that was loaded.
     table_checksums: dict[str, dict[str, str]] = field(default_factory=dict)
     load_seconds: dict[str, float] = field(default_factory=dict)
+    # These are the checksums of all snapshots but `loaded`, by the name of the snapshot.
+    other_checksums: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+
+    @property
+    def checksums(self) -> dict[SnapshotName, dict[str, dict[str, str]]]:
+        """These are the tables' checksums by snapshot, then by arm, and then by table."""
+        return {LOADED: self.table_checksums, **self.other_checksums}

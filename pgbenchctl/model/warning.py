@@ -70,6 +70,14 @@ class WarningCode(TextEnum):
     NEIGHBOUR_CHANGED = "neighbour-changed"
     LATENCY_ROUNDED = "latency-rounded"
 
+    # Suite files and --queries
+    QUERIES_COVERED = "queries-covered"
+    TEST_ABSENT = "test-absent"
+    NOT_TIMED = "not-timed"
+    PLAN_UNEXPECTED = "plan-unexpected"
+    CACHE_NOT_COLD = "cache-not-cold"
+    VALUES_LEFT_OUT = "values-left-out"
+
     # The sysbench engine
     SEQUENCE_BROKEN = "sequence-broken"
     WARM_UP_FAILED = "warm-up-failed"

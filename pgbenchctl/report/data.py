@@ -34,6 +34,8 @@ _LAST_COLUMNS = (
     "pattern",
     *(metric.name for metric in LATE_METRICS),
 )
+# Only a report with weights has these.
+_WORKLOAD_COLUMNS = ("weight", "impact")
 
 
 def encode_options(report: Report) -> object:
@@ -128,7 +130,8 @@ def _columns(report: Report) -> list[str]:
         columns.append("hosts")
     if report.inputs:
         columns += ["paired", *saved]
-    return [*columns, *_LAST_COLUMNS]
+    has_weights = any(row.weight for row in report.tests)
+    return [*columns, *_LAST_COLUMNS, *(_WORKLOAD_COLUMNS if has_weights else ())]
 
 
 def render_csv(report: Report) -> str:

@@ -49,6 +49,16 @@ class EngineReport:
             parts.append("rows/s per client for scan" if per_client else "rows/s for scan")
         return ", ".join(filter(None, parts))
 
+    def test_table(
+        self, context: Context, index: int, base: int, clients: int | None
+    ) -> Table | None:
+        """Return the table that takes the place of a pair's usual one, in a report of one run."""
+        return None
+
+    def base_figures(self, report: Report) -> str:
+        """Return the sentence of the legend that says what the base's column holds."""
+        return f"The base's rate is in {self.units(report)}."
+
     def section(self, context: Context) -> Iterable[Block]:
         """Return the engine's own tables and charts."""
         return []

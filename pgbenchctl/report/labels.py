@@ -1,11 +1,10 @@
 """These functions write the names and figures that several sections and charts share."""
 
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import with_clients
 
 UNKNOWN = "NA"
-GROUP_MEAN = "group mean"
 SIGNS = {
     Verdict.SLOWER: "▼",
     Verdict.FASTER: "▲",
@@ -23,6 +22,10 @@ def pair_title(report: Report, index: int, base: int, joint: str = "against") ->
     """Return the name of the pair, which also says if its arms were not measured together."""
     name = pair_name(report, index, base, joint)
     return name if report.is_paired(index) else f"{name}, unpaired"
+
+
+def mean_name(group: GroupRow) -> str:
+    return "whole workload" if group.is_workload else "group mean"
 
 
 def row_name(report: Report, row: TestRow) -> str:
@@ -52,6 +55,11 @@ def fitted_text(value: float, width: int) -> str:
     """Return the value rounded to three decimals, or to as many as fit in that width."""
     texts = (f"{value:.{decimals}f}" for decimals in (3, 2, 1))
     return next((text for text in texts if len(text) <= width), f"{value:.0f}")
+
+
+def ms_text(row: TestRow, result: Result) -> str:
+    """Return the time of one operation in ms."""
+    return figure_text(row.ms(result.value)) if result.value else "-"
 
 
 def ratio_text(value: float | None) -> str:

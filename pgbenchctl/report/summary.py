@@ -1,10 +1,13 @@
 """This module writes a report's title and closing sentence. Both must hold when quoted alone."""
 
 import textwrap
+from collections import Counter
+from collections.abc import Iterator
 
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.units import MB
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
@@ -13,6 +16,7 @@ from pgbenchctl.report.labels import pair_name
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _LONGEST_NAME = 60
+_OMITTED = {Omission.ABSENT: "not compared, as a test is absent,", Omission.NOT_TIMED: "not timed"}
 # These warnings must go with a result wherever it is quoted, so each has a brief form.
 _BRIEF = {
     WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",
@@ -25,6 +29,8 @@ _BRIEF = {
     WarningCode.PATCH_NOT_REACHED: "some code that differs was not measured",
     WarningCode.SAME_BUILD: "two arms were one build",
     WarningCode.RESULTS_DIFFER: "the arms returned different results",
+    WarningCode.PLAN_UNEXPECTED: "some plans lack a node that their tests expect",
+    WarningCode.CACHE_NOT_COLD: "the cache was not always cold",
     WarningCode.SLA_FAILED: "the background insert rate was not always kept",
     WarningCode.DATA_DIFFERS: "the arms had different rows",
     WarningCode.ASSERTIONS: "assertions were on",
@@ -116,8 +122,10 @@ def _clause(report: Report, index: int, base: int) -> str:
         Verdict.FAILED: "not comparable, after a failure,",
     }
     parts: list[str] = []
+    omissions = Counter(row.omission(index, base) for row in rows)
+    compared = [row for row in rows if not row.omission(index, base)]
     for verdict in Verdict:
-        if found := [row for row in rows if row.results[index].verdict == verdict]:
+        if found := [row for row in compared if row.results[index].verdict == verdict]:
             part = f"{phrases.get(verdict, verdict)} in {len(found)}"
             if not parts:
                 part += f" of {counted(len(rows), 'test')}"
@@ -126,7 +134,24 @@ def _clause(report: Report, index: int, base: int) -> str:
                 largest = found[0] if verdict == Verdict.SLOWER else found[-1]
                 part += f" ({most}{_example(report, largest, index)})"
             parts.append(part)
+    parts += [f"{_OMITTED[kind]} in {omissions[kind]}" for kind in Omission if omissions[kind]]
     return f"{pair_name(report, index, base)} is {listed(parts)}"
+
+
+def _workload_clauses(report: Report) -> Iterator[str]:
+    """Yield the ratio of each pair's whole workload. With several, only the tables have room."""
+    workloads = [group for group in report.groups if group.is_workload]
+    for index, _ in report.pairs() if len(workloads) == 1 else ():
+        result, count = workloads[0].results[index], len(workloads[0].counted(report.tests, index))
+        if result.ratio and result.interval:
+            subject = "the whole workload"
+            if count < len(report.tests):
+                subject = f"the workload of the {counted(count, 'query')} that can be compared"
+            arm = f" on {result.arm}" if len(report.pairs()) > 1 else ""
+            yield (
+                f"{subject} is {result.verdict}{arm}, at {result.ratio:.3f} times the speed, 95% "
+                f"interval {result.interval[0]:.3f} to {result.interval[1]:.3f}"
+            )
 
 
 def _setting(report: Report, engine: EngineReport) -> str:
@@ -151,6 +176,7 @@ def closing_sentence(report: Report, engine: EngineReport) -> str:
     if not report.pairs():
         return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
     clauses = [_clause(report, index, base) for index, base in report.pairs()]
+    clauses += _workload_clauses(report)
     if any(
         row.results[index].verdict in (Verdict.SLOWER, Verdict.FASTER)
         and abs((row.results[index].ratio or 1) - 1) <= LAYOUT_EFFECT

@@ -67,7 +67,9 @@ def _read_samples(path: Path) -> list[Sample]:
 
 def _arm(label: ArmLabel, server: ServerFacts, requested: dict[str, str]) -> Arm:
     facts = {member.name: getattr(server, member.name) for member in fields(ServerFacts)}
-    return Arm(label.name, label.server, label.config, label.build_name, requested, **facts)
+    return Arm(
+        label.name, label.server, label.config, label.build_name, requested, label.setup, **facts
+    )
 
 
 def _read_host(files: HostFiles, labels: list[ArmLabel]) -> Host:

@@ -9,10 +9,11 @@ from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
 from pgbenchctl.results.files import try_lock, write_record, write_whole
-from pgbenchctl.results.full_disk import START_AGAIN, DiskFullError
+from pgbenchctl.results.full_disk import START_AGAIN, DiskFullError, naming_a_full_disk
 from pgbenchctl.results.host_files import HostFiles
 
 DEFAULT_PARENT = Path("pgbenchctl-runs")
+_PRIVATE = "private"
 
 
 def check_unused(path: Path) -> None:
@@ -80,6 +81,14 @@ class RunWriter:
     def write(self, name: str, content: str | bytes) -> None:
         self._entries.add(name.partition("/")[0])
         write_whole(self.path / name, content)
+
+    def write_private(self, name: str, text: str) -> Path:
+        """Write a file that only its owner can reach, and return its path."""
+        self._entries.add(_PRIVATE)
+        with naming_a_full_disk(self.path / _PRIVATE):
+            (self.path / _PRIVATE).mkdir(mode=0o700, exist_ok=True)
+        self.write(f"{_PRIVATE}/{name}", text)
+        return self.path / _PRIVATE / name
 
     def save_manifest(self) -> None:
         write_record(self.path / "run.json", self.manifest)

@@ -97,6 +97,7 @@ class Stage:
         self._writes = any(test.writes for test in self.tests)
         self._servers: list[Server] = []
         self._session: Session | None = None
+        self._is_spoilt = False
 
     def cases(self) -> list[tuple[Test, int]]:
         """Return each test with each number of clients, in the order that they run."""
@@ -130,6 +131,13 @@ class Stage:
         cached = not bench.schedules.io_bound
         return bench.driver.session_type(bench.driver, self._servers, self.turn.order, cached)
 
+    def _fit_session(self) -> Session:
+        """Return the session, which starts afresh if a test has spoilt it."""
+        if self._is_spoilt:
+            self.stop()
+        self._session = self._session or self._start()
+        return self._session
+
     def _watched(self, test: Test, clients: int, quota: Quota) -> AbstractContextManager[None]:
         """Let the supervisor watch the block. A sequence's steps are long, and show themselves."""
         if self.bench.strategy.cumulative:
@@ -140,34 +148,35 @@ class Stage:
 
     def ready_for(self, test: Test) -> Session:
         """Return the session, with its servers started and warm."""
-        self._session = self._session or self._start()
+        session = self._fit_session()
         with self._watched(test, 0, UNSIZED):
-            self._session.warm(test)
-        return self._session
+            session.warm(test)
+        return session
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        self._session = self._session or self._start()
+        session = self._fit_session()
         try:
             with self._watched(test, clients, quota):
-                self._session.warm(test)
-                if self._session.take_answers(test, quota) and test.writes:
-                    # A script may count on finding the data as it was loaded.
-                    self.stop()
-                    self._session = self._start()
-                    self._session.warm(test)
-                measured = self._session.measure(test, clients, quota, seed)
+                session.warm(test)
+                if session.take_answers(test, quota):
+                    # A test may count on finding the data as it was loaded.
+                    self._is_spoilt = True
+                    session = self._fit_session()
+                    session.warm(test)
+                measured = session.measure(test, clients, quota, seed)
+                is_spoilt = session.is_spoilt_by(test, measured)
         except RunError as error:
             measured = {arm.id: Measurement(invalid=error.message) for arm in self.turn.arms}
+            is_spoilt = True
         self._conclude(measured)
-        failed = any(measurement.invalid for measurement in measured.values())
-        if failed and not self.bench.strategy.cumulative:
-            # A server may have crashed, or done less work than the others, so all start afresh.
-            self.stop()
+        self._is_spoilt = is_spoilt and not self.bench.strategy.cumulative
         return measured
 
     def drain(self) -> dict[str, Measurement]:
         """Measure the vacuum and checkpoint that clear up after the stage's writes."""
-        if not self._session or not self._writes:
+        # A round has one drain, which cannot stand for several sets of data.
+        is_wanted = self.bench.driver.drains and len(self.bench.plan.suite.lineages) == 1
+        if not (is_wanted and self._session and self._writes) or self._is_spoilt:
             return {}
         if isinstance(self._session, SequenceSession):
             drained = self._session.drain()
@@ -189,6 +198,7 @@ class Stage:
             raise DiskFullError
 
     def stop(self) -> None:
+        self._is_spoilt = False
         if self._session:
             self._session.close()
             self._session = None

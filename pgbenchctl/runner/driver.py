@@ -32,6 +32,8 @@ class Measurement(Figures):
     statements: dict[str, "Measurement"] = field(default_factory=dict)
     # This share of all that the server did in the timed part was the measured work.
     share: float = 1
+    # The measured work came with so much more that was not timed, such as a test's `before`.
+    untimed_seconds: float = 0.0
     # The timed part began and ended at these monotonic times. Only the profiler needs them.
     window: tuple[float, float] | None = None
 
@@ -57,9 +59,16 @@ class Session(ABC):
     def take_answers(self, test: Test, quota: Quota) -> bool:
         """Find what the test returns, if that is still needed and the data is as it was loaded.
 
-        Return whether the test was run for that.
+        Return whether that changed the data, so that the servers must start afresh.
         """
         return False
+
+    def is_spoilt_by(self, test: Test, measured: dict[str, Measurement]) -> bool:
+        """Return whether the servers must start afresh before the next test.
+
+        After a failure, a server may have crashed, or done less work than the others.
+        """
+        return any(measurement.invalid for measurement in measured.values())
 
     @abstractmethod
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
@@ -105,6 +114,8 @@ class Driver(ABC):
     tcp_port: int | None = None
     # If this is set, a full disk is an outcome of the suite: it fails a step, but not the run.
     survives_a_full_disk = False
+    # If this is set, a round's writes end with a vacuum and a checkpoint, which are measured.
+    drains = True
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
         self.plan = plan
@@ -126,8 +137,6 @@ class Driver(ABC):
 class SlicingDriver(Driver):
     """A SlicingDriver gives all arms the same work, in slices. A pilot sizes that work."""
 
-    # Writes can be cut into slices only if the driver counts a suspended backend's waits in full.
-    suspends_writes = False
     # If this is set, the driver gives an arm the extra events of `Quota.surplus`.
     plants_slowdowns = False
 
@@ -138,6 +147,13 @@ class SlicingDriver(Driver):
     @abstractmethod
     def warm_up_wal_bytes(self) -> int:
         """Return the WAL that one server writes while it is warmed up."""
+
+    def may_suspend(self, test: Test) -> bool:
+        """Return whether the test's backend may be stopped within an event.
+
+        For a write, the driver must count a suspended backend's waits in full.
+        """
+        return not test.writes
 
     def fewest_events(self, test: Test, clients: int) -> int:
         """Return the smallest quota that is a fair sample of the test."""

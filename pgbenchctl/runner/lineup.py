@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
@@ -19,8 +19,14 @@ T = TypeVar("T")
 class Lineup:
     """A Lineup orders the arms' slices. An arm that fails drops out, and the others go on."""
 
-    def __init__(self, session: Session, arm_error: type[RunError] = RunError) -> None:
-        self.servers = {server.arm.id: server for server in session.servers}
+    def __init__(
+        self,
+        session: Session,
+        arm_error: type[RunError] = RunError,
+        left_out: Collection[str] = (),
+    ) -> None:
+        servers = (server for server in session.servers if server.arm.id not in left_out)
+        self.servers = {server.arm.id: server for server in servers}
         self._order = session.order
         self._arm_error = arm_error
         self._previous: list[str] | None = None
@@ -55,6 +61,9 @@ class Lineup:
             with self.guarding(arm):
                 results[arm] = action(arm)
         return results
+
+    def failures(self) -> dict[str, Measurement]:
+        return {arm: Measurement(invalid=error) for arm, error in self.errors.items()}
 
     def until_done(self, arms: Iterable[str], run_slice: Callable[[str], bool]) -> None:
         """Give these arms slices by turns, until `run_slice` has returned True for each."""
@@ -104,4 +113,4 @@ class SlicedTrial(ABC):
             grown = counters.growth(before[arm], after[arm])
             measurement.counters |= {name: grown[name] * measurement.share for name in grown}
             measurement.window = window
-        return measured | {arm: Measurement(invalid=error) for arm, error in lineup.errors.items()}
+        return measured | lineup.failures()

@@ -90,7 +90,8 @@ class SlicedRounds(Strategy):
         return snapshots + max(running, min(LOADING_WAL_BYTES, 2 * plan.data_bytes))
 
     def load_seconds(self) -> float:
-        return self.plan.loads * (1 + self.plan.data_bytes / _LOAD_BYTES_PER_SECOND)
+        loads = self.plan.loads * len(self.plan.suite.lineages)
+        return loads * (1 + self.plan.data_bytes / _LOAD_BYTES_PER_SECOND)
 
     def round_seconds(self) -> float:
         plan = self.plan

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from pgbenchctl.model.codec import decode
+from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
@@ -53,6 +54,8 @@ def _acquire(lock: socket.socket, journal: Journal) -> bool:
 
 
 def _as_run_error(error: Exception, workspace: Workspace) -> RunError:
+    if isinstance(error, InputError):
+        return RefusedError(error.message, error.hint)
     if not isinstance(error, RefusedError) and workspace.disk_is_full([str(error)]):
         return DiskFullError()
     if isinstance(error, RunError):

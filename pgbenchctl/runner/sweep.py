@@ -6,16 +6,16 @@ import re
 import time
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import get_args
+from pathlib import Path
 
 from pgbenchctl.model.plan import Plan, PlannedArm, own_scripts, own_setups
 from pgbenchctl.model.schedule import ScheduleRecord
-from pgbenchctl.model.suite.base import SnapshotName
+from pgbenchctl.model.suite.base import LOADED, SnapshotName
 from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.cluster import libraries
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.cluster.snapshots import Snapshots, freeze, initdb
+from pgbenchctl.runner.cluster.snapshots import Snapshots, duplicate, freeze, initdb
 from pgbenchctl.runner.driver import Driver, SlicingDriver
 from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.explain.procedure import explain
@@ -38,6 +38,8 @@ _LOAD_SETTINGS = {
 }
 _READS_SETTINGS = re.compile(r"current_setting|pg_settings|\bshow\s", re.IGNORECASE)
 _MOST_SETUP_BYTES = 4 * 2**20
+# These are by snapshot, then by the name of the arm, and then by table.
+_Checksums = dict[SnapshotName, dict[str, dict[str, str]]]
 
 
 def read_setups(plan: Plan, workspace: Workspace) -> dict[str, str]:
@@ -80,28 +82,39 @@ def _record_settings_in_use(driver: Driver, server: Server, setup_text: str) -> 
             journal.write(f"arms/{arm.id}.json", record)
 
 
-def _load(driver: Driver, arm: PlannedArm, setup_text: str) -> tuple[Snapshots, dict[str, str]]:
-    """Return the arm's snapshots, and the driver's checksums of its tables."""
+def _prepare(
+    driver: Driver, arm: PlannedArm, data: Path, name: SnapshotName, setup_text: str
+) -> dict[str, str]:
+    """Take a stopped cluster to this snapshot, and return the driver's checksums of its tables."""
+    log, overrides = driver.journal.log_path(arm.id), load_overrides(driver.plan, setup_text)
+    server = Server(driver.workspace, arm, data, log, overrides).connect()
+    watched = driver.journal.board.posted(None, 0, {arm.name: server.conninfo})
+    try:
+        with watched if own_setups(driver.plan.suite) else nullcontext():
+            checksums = driver.prepare(server, name)
+        _record_settings_in_use(driver, server, setup_text)
+    except RunError as error:
+        raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
+    server.shut_down()
+    return checksums
+
+
+def _load(driver: Driver, arm: PlannedArm, setup_text: str, checksums: _Checksums) -> Snapshots:
+    """Return the arm's snapshots, and add their checksums to those of the other arms."""
     workspace, wanted = driver.workspace, driver.plan.snapshots
-    data, log = workspace.clusters / arm.id, driver.journal.log_path(arm.id)
-    snapshots, overrides = {}, load_overrides(driver.plan, setup_text)
-    for name in get_args(SnapshotName):
-        server = Server(workspace, arm, data, log, overrides).connect()
-        watched = driver.journal.board.posted(None, 0, {arm.name: server.conninfo})
-        try:
-            with watched if own_setups(driver.plan.suite) else nullcontext():
-                checksums = driver.prepare(server, name)
-            _record_settings_in_use(driver, server, setup_text)
-        except RunError as error:
-            raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
-        server.shut_down()
-        is_last = name == wanted[-1]
-        if name in wanted:
-            target = data.with_name(f"{data.name}-{name}")
-            snapshots[name] = freeze(workspace, arm, data, target, keep=not is_last)
-        if is_last:
-            break
-    return snapshots, checksums
+    empty, snapshots = workspace.clusters / arm.id, {}
+    for lineage in driver.plan.suite.lineages:
+        used = [name for name in lineage if name in wanted]
+        if not used:
+            continue
+        data = empty if used[-1] == wanted[-1] else duplicate(workspace, empty)
+        for name in lineage[: lineage.index(used[-1]) + 1]:
+            if tables := _prepare(driver, arm, data, name, setup_text):
+                checksums.setdefault(name, {})[arm.name] = tables
+            if name in used:
+                target = empty.with_name(f"{arm.id}-{name}")
+                snapshots[name] = freeze(workspace, arm, data, target, keep=name != used[-1])
+    return snapshots
 
 
 def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadline: float) -> None:
@@ -143,7 +156,8 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         return schedule.choose(capacity, footprints)
 
     capacity.check_disk(strategy.disk_bytes(choose_schedules(), footprints))
-    loaded, checksums, load_seconds = {}, {}, {}
+    loaded, load_seconds = {}, {}
+    checksums: _Checksums = {}
     for done, arm in enumerate(plan.data_owners):
         seconds_left = strategy.load_seconds() * (1 - done / plan.loads) + measuring_seconds
         with journal.changed_status() as status:
@@ -151,7 +165,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
             status.accepted = True
         started = time.monotonic()
         with blaming(arm):
-            loaded[arm.id], checksums[arm.name] = _load(driver, arm, setup_text)
+            loaded[arm.id] = _load(driver, arm, setup_text, checksums)
         load_seconds[arm.name] = time.monotonic() - started
 
     # The choice is made again, now that the size of the data is known.
@@ -159,7 +173,8 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         choose_schedules(),
         client=driver.client,
         data_bytes=plan.data_bytes,
-        table_checksums=checksums,
+        table_checksums=checksums.pop(LOADED, {}),
+        other_checksums=checksums,
         load_seconds=load_seconds,
     )
     bench = Bench(driver, record, loaded)

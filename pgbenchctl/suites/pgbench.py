@@ -1,8 +1,7 @@
 """These are the suites that real pgbench runs: its built-in scripts, and the user's own."""
 
-import re
-
 from pgbenchctl.model.suite.scripts import Script, ScriptTest
+from pgbenchctl.psql.writes import seems_to_write
 
 BUILT_IN = "pgbench"
 OWN = "script"
@@ -11,11 +10,14 @@ BYTES_PER_SCALE = 16 * 2**20
 GROUPS = {"tps": "throughput"}
 # A script that writes only later than this, or through a function, is found out when it runs.
 _MOST_SEARCHED_LETTERS = 100_000
-_WRITE_STATEMENT = re.compile(
-    r"(^|[;(]|\bfor)[^\S\n]*(insert|update|delete|merge|create|drop|alter|truncate|reindex|vacuum"
-    r"|cluster|refresh|checkpoint)\b",
-    re.IGNORECASE | re.MULTILINE,
-)
+# A longer name would not leave room for its figures on a line of the report.
+_LONGEST_NAME_OF_A_MIX = 34
+
+
+def _name_of(scripts: tuple[Script, ...]) -> str:
+    name = "+".join(script.name for script in scripts)
+    is_too_long = len(scripts) > 1 and len(name) > _LONGEST_NAME_OF_A_MIX
+    return f"mix-of-{len(scripts)}" if is_too_long else name
 
 
 def tests_of(suite: str, scripts: tuple[Script, ...]) -> tuple[ScriptTest, ...]:
@@ -32,10 +34,10 @@ def tests_of(suite: str, scripts: tuple[Script, ...]) -> tuple[ScriptTest, ...]:
     ]
     if scripts:
         starts = [(script.text or "")[:_MOST_SEARCHED_LETTERS] for script in scripts]
-        writes = any(map(_WRITE_STATEMENT.search, starts))
+        writes = any(map(seems_to_write, starts))
         tests.append(
             ScriptTest(
-                name="+".join(script.name for script in scripts),
+                name=_name_of(scripts),
                 scripts=scripts,
                 writes=writes,
                 position=len(tests),

@@ -16,7 +16,7 @@ _ENDING = re.compile(r"_range=.*|(?<=\d)\.L?\d+$")
 
 
 def _matches(test: Test, pattern: str) -> bool:
-    names = (test.name, _ENDING.sub("", test.name), test.group)
+    names = (test.name, *test.other_names, _ENDING.sub("", test.name), test.group)
     return any(fnmatchcase(name.lower(), pattern.strip().lower()) for name in names)
 
 

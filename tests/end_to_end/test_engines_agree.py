@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.servers import open_workspace, running_server
-from pgbenchctl.engines.native.driver.client import Assignment, Client
+from pgbenchctl.engines.native.driver.assignment import Assignment
 from pgbenchctl.engines.sysbench.driver.process import Sysbench
+from pgbenchctl.runner.native.client import Client
 from tests.experiments import experiment, plan_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sysbench")]
@@ -77,7 +78,7 @@ def test_every_test_sends_the_same_statements_in_the_same_order(bench):
     dataset, tables = bench.plan.suite.dataset, Counter()
     client = Client(0, {"arm": bench.server.conninfo})
     for test in bench.plan.tests:
-        client.assign(Assignment(test, dataset, bench.plan.options.prepared, "seed", 1, "rows", 0))
+        client.assign(Assignment(test, "seed", 1, dataset, bench.plan.options.prepared, "rows", 0))
         client.prepare("arm")
         client.generate(EVENTS, False)
         ours = logged(bench, client.run, "arm", (0, EVENTS))

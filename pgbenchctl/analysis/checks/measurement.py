@@ -84,8 +84,8 @@ def _withholdings(draft: Report, row: TestRow, indexes: list[int]) -> list[Withh
     return list(map(Withholding, results))
 
 
-def _disk_reads(run: Run, draft: Report) -> Iterator[RunWarning]:
-    tests = [own.test for own in run.samples if own.test != DRAIN and _read_the_disk([own])]
+def _disk_reads(run: Run, draft: Report, expected: set[str]) -> Iterator[RunWarning]:
+    tests = [own.test for own in run.samples if own.test not in expected and _read_the_disk([own])]
     if not tests or (run.schedule and run.schedule.io_bound):
         return
     quotas = run.schedule.quotas if run.schedule else []
@@ -135,12 +135,13 @@ def _waiting_clients(draft: Report) -> Iterator[Finding]:
         )
 
 
-def _metrics(draft: Report) -> Iterator[RunWarning]:
+def _metrics(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
     out_of_rows, client_bound, redone = [], [], []
     for row in draft.tests:
         for result in row.results:
             metrics, client_us = result.metrics, result.metrics["client_cpu_us_per_op"] or 0
-            if row.name.startswith("delete") and metrics["rows_per_op"] not in (None, 1):
+            deletes = row.name.startswith("delete") and not engine.runs_scripts
+            if deletes and metrics["rows_per_op"] not in (None, 1):
                 out_of_rows.append(row.name)
             # Where the time goes into waits, neither's CPU matters.
             is_busy = client_us / 1e6 * (result.value or 0) > _BUSY_SHARE * (row.clients or 1)
@@ -173,7 +174,7 @@ def _capped_work(run: Run) -> Iterator[RunWarning]:
             yield RunWarning(
                 WarningCode.WORK_CAPPED,
                 f"{quota.test} ran {counted(quota.events, 'event')} per client, not "
-                f"{wanted:,}, so that each found a row. Raise --rows for more.",
+                f"{wanted:,}, so that each found a row. More --rows or values allow more.",
             )
 
 
@@ -181,8 +182,7 @@ def check(run: Run, draft: Report, engine: EngineAnalysis) -> Iterator[RunWarnin
     yield from _unfinished(run, draft)
     yield from _failures(draft)
     yield from _plans(draft)
-    if not engine.reports_disk_reads:
-        yield from _disk_reads(run, draft)
+    yield from _disk_reads(run, draft, {DRAIN, *engine.expects_disk_reads(run)})
     yield from _waiting_clients(draft)
-    yield from _metrics(draft)
+    yield from _metrics(draft, engine)
     yield from _capped_work(run)

@@ -9,7 +9,7 @@ from statistics import fmean, geometric_mean
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import combined_metrics, printed_metrics
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Result, TestRow
-from pgbenchctl.analysis.sources.setups import protocol_of, setup_of
+from pgbenchctl.analysis.sources.setups import full_name_of, protocol_of, setup_of
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Run
@@ -154,8 +154,13 @@ def _uncompared_result(row: TestRow, index: int) -> Result:
         metrics=combined_metrics([]) | given.metrics,
         plans=given.plans,
         statement_ms=given.statement_ms,
+        omission=given.omission,
         evidence=replace(
-            given.evidence, rounding=rounding, name_in_run=row.name, withheld_in_run=given.withheld
+            given.evidence,
+            is_outside_means=False,
+            rounding=rounding,
+            name_in_run=row.name,
+            withheld_in_run=given.withheld,
         ),
     )
 
@@ -195,7 +200,7 @@ def series_of_run(
     for row in report.whole_tests():
         identity = {
             Fact.TOOL: options.engine,
-            Fact.TEST: row.name,
+            Fact.TEST: full_name_of(run, row.name),
             Fact.CLIENTS: row.clients,
             Fact.RATE_LIMIT: NONE,
             **engine.identity(options, row),

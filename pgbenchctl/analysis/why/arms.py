@@ -51,6 +51,9 @@ def arm_changes(arm: Arm, base: Arm) -> list[Observation]:
     if not builds and len({arm.binary_sha256, base.binary_sha256} - {None}) > 1:
         builds = ["The servers are different binaries."]
     observations = [Observation(ObservationKind.BUILD, text) for text in builds]
+    if arm.setup != base.setup:
+        text = f"Own setup: {base.setup or 'none'} -> {arm.setup or 'none'}."
+        observations.append(Observation(ObservationKind.SETUP, text))
     observations += _setting_changes(arm, base)
     if locale := differences.locale_changes(arm, base):
         observations.append(Observation(ObservationKind.LOCALE, f"Locale: {locale}."))

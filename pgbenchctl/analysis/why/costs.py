@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.metrics import METRICS
+from pgbenchctl.analysis.metrics import METRICS, PEAK_MEMORY
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result
+from pgbenchctl.model.units import MB
 from pgbenchctl.wording import figure, signed
 
 # This is stricter than for a verdict, because each test has about ten costs.
 _ALPHA = 0.01
+# Two versions' idle backends differ by up to a megabyte.
+_SMALLEST_MEMORY_BYTES, _SMALLEST_MEMORY_SHARE = 2 * MB, 0.2
 _CPU, _BUFFERS = ObservationKind.CPU, ObservationKind.BUFFERS
 _WAL, _IO = ObservationKind.WAL, ObservationKind.IO
 _KIND_TITLES = {_CPU: "CPU", _BUFFERS: "buffers", _WAL: "WAL", _IO: "IO"}
@@ -84,3 +87,10 @@ def cost_changes(ours: Result, theirs: Result, paired: bool) -> Iterator[Observa
             remarks.append("no interval")
         text = f"{cost.title}: {figure(old)} -> {figure(new)}{cost.unit} per operation"
         yield Observation(cost.kind, f"{text} ({', '.join(remarks)})." if remarks else f"{text}.")
+
+
+def memory_change(ours: Result, theirs: Result) -> Iterator[Observation]:
+    new, old = (result.metrics.get(PEAK_MEMORY.name) for result in (ours, theirs))
+    if new and old and abs(new - old) >= max(_SMALLEST_MEMORY_BYTES, _SMALLEST_MEMORY_SHARE * old):
+        text = f"Peak memory: {figure(old / MB)} -> {figure(new / MB)} MB ({signed(new / old)})."
+        yield Observation(ObservationKind.MEMORY, text)

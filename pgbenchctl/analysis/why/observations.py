@@ -2,7 +2,7 @@
 
 from pgbenchctl.analysis.model import Observation, ObservationKind, Report, TestRow
 from pgbenchctl.analysis.why.arms import arm_changes
-from pgbenchctl.analysis.why.costs import cost_changes, recorded_costs
+from pgbenchctl.analysis.why.costs import cost_changes, memory_change, recorded_costs
 from pgbenchctl.analysis.why.plans import plan_changes
 from pgbenchctl.analysis.why.statements import hide_each_other, moves_among_rows, moves_within_test
 from pgbenchctl.model.verdict import Verdict
@@ -49,7 +49,7 @@ def _test_changes(report: Report, row: TestRow, index: int, base: int) -> list[O
     else:
         moves = moves_within_test(ours, theirs, paired)
         transaction_ms = sum(theirs.statement_ms.values())
-    observations = list(plan_changes(ours.evidence, theirs.evidence))
+    observations = [*plan_changes(ours.evidence, theirs.evidence), *memory_change(ours, theirs)]
     is_offset = hide_each_other(moves, transaction_ms)
     if not (ours.changed or observations or is_offset):
         return []
@@ -67,7 +67,12 @@ def add_observations(report: Report) -> None:
             of_the_arms.append(_UNPAIRED)
         for row in report.tests:
             result = row.results[index]
-            if not result.ratio or result.verdict == Verdict.FAILED:
+            if result.ratio and result.verdict != Verdict.FAILED:
+                of_the_test = _test_changes(report, row, index, base)
+            elif result.omission or result.answered_differently:
+                # Its plans can still be compared.
+                of_the_test = list(plan_changes(result.evidence, row.results[base].evidence))
+            else:
                 continue
-            if of_the_test := _test_changes(report, row, index, base):
+            if of_the_test:
                 result.why = of_the_test + of_the_arms

@@ -127,7 +127,6 @@ def _different_rows(run: Run) -> Iterator[RunWarning]:
 
 
 class InsertAnalysis(EngineAnalysis):
-    reports_disk_reads = True
     own_group = "steps", "steps of the Insert Benchmark"
 
     def add_figures(self, run: Run, draft: Report) -> None:
@@ -142,6 +141,10 @@ class InsertAnalysis(EngineAnalysis):
             yield from _inherited_debt(run, draft, index, base)
         yield from _not_io_bound(run, draft)
         yield from _different_rows(run)
+
+    def expects_disk_reads(self, run: Run) -> list[str]:
+        # Its tables say how much each step read, so that needs no warning.
+        return [test.name for test in run.tests]
 
     def identity(self, options: RunOptions, row: TestRow) -> dict[str, object]:
         churned = None if row.group == "load" else options.churn_rows

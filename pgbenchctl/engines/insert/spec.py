@@ -62,7 +62,9 @@ class InsertSpec(EngineSpec):
         names = [step.name for step in run.tests]
         return {"tests": names[: names.index(test) + 1]}
 
-    def explained(self, suite: AnySuite, test: AnyTest) -> tuple[AnySuite, list[TestVariant]]:
+    def explained(
+        self, suite: AnySuite, test: AnyTest, wishes: ExplainOptions
+    ) -> tuple[AnySuite, list[TestVariant]]:
         step = narrowed(test, InsertStep)
         ranges = {"insert": step.batch, "delete": step.batch}
         ranges |= {query.label: insert.ROWS_PER_QUERY for query in step.queries}

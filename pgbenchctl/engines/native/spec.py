@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pgbenchctl.engines.spec import WIDER, EngineSpec, Profile, ResolvedSuite
 from pgbenchctl.model.codec import narrowed
-from pgbenchctl.model.options import EngineName
+from pgbenchctl.model.options import EngineName, ExplainOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
 from pgbenchctl.model.suite.statements import StatementSuite, StatementTest
@@ -32,7 +32,9 @@ class NativeSpec(EngineSpec):
         chosen = replace(whole, tests=chosen_tests(whole.tests, request))
         return ResolvedSuite(chosen, request.options)
 
-    def explained(self, suite: AnySuite, test: AnyTest) -> tuple[AnySuite, list[TestVariant]]:
+    def explained(
+        self, suite: AnySuite, test: AnyTest, wishes: ExplainOptions
+    ) -> tuple[AnySuite, list[TestVariant]]:
         suite, test = narrowed(suite, StatementSuite), narrowed(test, StatementTest)
         wider_range = test.range * WIDER
         event = sysbench_families.event(test.family, wider_range, suite.dataset.rows)

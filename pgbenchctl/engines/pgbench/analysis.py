@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from pgbenchctl.analysis.checks import answers
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.analysis.why.plans import was_timed
-from pgbenchctl.engines.pgbench import answers, earlier_turns, neighbours
+from pgbenchctl.engines.pgbench import earlier_turns, neighbours
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Fact
@@ -14,18 +15,18 @@ from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
 
-def _different_rows(run: Run) -> Iterator[RunWarning]:
-    by_arm = list(run.schedule.table_checksums.values()) if run.schedule else []
-    tables = sorted({table for checksums in by_arm for table in checksums})
-    differing = [name for name in tables if len({checksums.get(name) for checksums in by_arm}) > 1]
-    if differing:
-        yield RunWarning(
-            WarningCode.DATA_DIFFERS,
-            f"The setup gave the arms different rows in {listed(differing)}, which no interval "
-            "shows, and so their results are compared only by rough counts. Avoid the clock and "
-            "gen_random_uuid(), and random() if the arms are on both sides of PostgreSQL 15; or "
-            "load the rows from a file.",
-        )
+def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
+    for index, base in draft.pairs():
+        described, results = [], []
+        for script in draft.whole_tests():
+            names = draft.arms[index].name, draft.arms[base].name
+            same_data = answers.have_same_data(run, script.name, *names)
+            for row in draft.statements_of(script).values():
+                if difference := answers.difference_in(row, index, base, same_data):
+                    described.append(f"{row.name} ({difference})")
+                    results += [row.results[index], *draft.result_and_mean(script, index)]
+        if described:
+            yield answers.finding(draft, (index, base), described, results, "--no-check-results")
 
 
 def _conflicts(draft: Report) -> Iterator[RunWarning]:
@@ -113,9 +114,9 @@ class PgbenchAnalysis(EngineAnalysis):
     runs_scripts = True
 
     def check(self, run: Run, draft: Report) -> Iterator[RunWarning]:
-        yield from _different_rows(run)
+        yield from answers.check_data(run)
         yield from _conflicts(draft)
-        yield from answers.check(run, draft)
+        yield from _different_answers(run, draft)
         yield from _skipped_statements(draft)
         yield from earlier_turns.check(run, draft)
         yield from neighbours.check(draft)

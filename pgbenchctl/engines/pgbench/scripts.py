@@ -5,18 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgbenchctl.engines.pgbench.driver.psql import variables
-from pgbenchctl.engines.pgbench.driver.psql.variables import NAME, Reference, Variables
-from pgbenchctl.engines.pgbench.driver.script import (
-    Command,
-    ScriptError,
-    mask,
-    parse,
-    with_plain_spaces,
-)
+from pgbenchctl.engines.pgbench.driver.script import Command, parse
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.suite.scripts import Script
+from pgbenchctl.psql import variables
+from pgbenchctl.psql.masking import ScriptError, mask, with_plain_spaces
+from pgbenchctl.psql.variables import NAME, Reference, Variables
 from pgbenchctl.textfile import read_text
 
 # Checking more would hold the command up. The rest is left to pgbench, on the host.

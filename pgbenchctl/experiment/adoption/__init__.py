@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from pgbenchctl.engines.spec import SourceDatabase, StatedSetting
 from pgbenchctl.experiment.adoption import locales, settings
 from pgbenchctl.experiment.arms import Arm
-from pgbenchctl.experiment.pgconf import Setting
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.parsing.pgconf import Setting
+from pgbenchctl.suites.setups.model import SourceDatabase, StatedSetting
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from pgbenchctl.engines.spec import SourceDatabase
 from pgbenchctl.experiment.arms import Arm
+from pgbenchctl.suites.setups.model import SourceDatabase
 from pgbenchctl.wording import listed
 
 _CHOOSES_A_LOCALE = re.compile(r"--(no-locale|locale|lc-collate|lc-ctype|icu-|builtin-locale)")

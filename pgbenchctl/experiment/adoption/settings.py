@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pgbenchctl.engines.spec import StatedSetting
 from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.isolation import outward_kind
+from pgbenchctl.suites.setups.model import StatedSetting
 from pgbenchctl.wording import listed, printable
 
 # In a config, `include` and its like would read a file.

@@ -9,12 +9,12 @@ from pathlib import Path
 from pgbenchctl.ansible_files import preset_names
 from pgbenchctl.experiment.configs.files import AUTO_CONF, STORED_HEADER, read_config
 from pgbenchctl.experiment.isolation import belongs_to_an_application, outward_kind
-from pgbenchctl.experiment.pgconf import ConfFile, Setting, quote, values_of
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import Assignments
 from pgbenchctl.model.options.request import PRESET_SIZES, Request
 from pgbenchctl.model.plan import LEFT_OUT
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.parsing.pgconf import ConfFile, Setting, quote, values_of
 from pgbenchctl.wording import listed
 
 # A server shows these, but they follow from its build, its initdb or its other settings.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pgbenchctl.experiment.pgconf import MOST_LINES, NAME, Setting, unquote
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.parsing.pgconf import MOST_LINES, NAME, Setting, unquote
 
 _SIGN = re.compile(
     rf"^[ \t]*(alter\s+(system|database|role|user)\s|set[ \t]+{NAME}\s*(=|to\s))"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pgbenchctl.experiment.configs.alter_system import is_sql, read_statements
 from pgbenchctl.experiment.configs.tables import read_table
-from pgbenchctl.experiment.pgconf import ConfFile
+from pgbenchctl.parsing.pgconf import ConfFile
 from pgbenchctl.textfile import read_text
 
 AUTO_CONF = "postgresql.auto.conf"

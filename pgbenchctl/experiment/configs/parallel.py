@@ -6,8 +6,8 @@ The pg_config role lifts the default preset's limits for an arm's settings. It c
 import re
 from collections.abc import Iterator, Mapping
 
-from pgbenchctl.experiment.pgconf import Setting
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.parsing.pgconf import Setting
 from pgbenchctl.wording import listed
 
 _POOL, _PER_QUERY = "max_parallel_workers", "max_parallel_workers_per_gather"

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pgbenchctl.experiment.pgconf import NAME, Setting
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.parsing.pgconf import NAME, Setting
 
 # A row has the number of its line, and its cells by the column's name.
 _Row = tuple[int, dict[str, str]]

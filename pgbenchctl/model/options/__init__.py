@@ -12,6 +12,7 @@ from typing import Literal
 
 from pgbenchctl.model.codec import Echoed, TextEnum
 from pgbenchctl.model.options.declaration import Only, Section, Syntax, Value, count, option
+from pgbenchctl.model.suite.queries import Protocol
 
 
 class EngineName(TextEnum):
@@ -19,13 +20,18 @@ class EngineName(TextEnum):
     SYSBENCH = "sysbench"
     PGBENCH = "pgbench"
     INSERT = "insert"
+    QUERIES = "queries"
 
 
 _ONLY_SYSBENCH = Only((EngineName.SYSBENCH,))
 _ONLY_PGBENCH = Only((EngineName.PGBENCH,))
+_ONLY_QUERIES = Only((EngineName.QUERIES,))
+_ONLY_OWN_SQL = Only((EngineName.PGBENCH, EngineName.QUERIES))
 _ONLY_INSERT = Only((EngineName.INSERT,), "leave it out, or use --suite insert")
 _ONLY_IN_SEQUENCE = Only((EngineName.SYSBENCH, EngineName.INSERT), _ONLY_INSERT.hint)
-_ONLY_IN_SLICES = Only((EngineName.NATIVE, EngineName.PGBENCH), "leave it out, and give --rounds")
+_ONLY_IN_SLICES = Only(
+    (EngineName.NATIVE, *_ONLY_OWN_SQL.engines), "leave it out, and give --rounds"
+)
 _ONLY_SYSBENCH_SUITES = Only((EngineName.NATIVE, EngineName.SYSBENCH))
 _NOT_INSERT = Only(tuple(name for name in EngineName if name is not EngineName.INSERT))
 
@@ -106,24 +112,24 @@ class MeasuringOptions(Echoed):
         True,
         None,
         Section.WORKLOAD,
-        "prepare the statements; on by default, but off for pgbench",
+        "prepare the statements; on by default, but off for your own SQL",
         only=_NOT_INSERT,
         yields_to=("protocol",),
     )
-    protocol: Literal["simple", "extended", "prepared"] | None = option(
+    protocol: Protocol | None = option(
         None,
-        _NAME,
-        Section.PGBENCH,
-        "simple (default), extended (default with a pipeline) or prepared",
-        only=_ONLY_PGBENCH,
+        replace(_NAME, makes_an_axis=True),
+        Section.OWN_SQL,
+        "simple, extended or prepared; several are an axis",
+        only=_ONLY_OWN_SQL,
         yields_to=("prepared",),
     )
     check_results: bool = option(
         True,
         None,
-        Section.PGBENCH,
+        Section.OWN_SQL,
         "compare the rows that the arms return; on by default",
-        only=_ONLY_PGBENCH,
+        only=_ONLY_OWN_SQL,
     )
     memory_limit: int | None = option(
         None,
@@ -146,7 +152,7 @@ class MeasuringOptions(Echoed):
         _NAME,
         Section.METHOD,
         "native (default), or sysbench for the published protocol",
-        yields_to=("suite", "script"),
+        yields_to=("suite", "script", "queries"),
     )
     sysbench: str | None = option(
         None,
@@ -189,9 +195,20 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
 
     suite: str = option(
         "sysbench32",
-        _NAME,
+        Value("NAME_OR_FILE"),
         Section.WORKLOAD,
-        "sysbench32 (default), sysbench42, insert, insert2023, pgbench",
+        "sysbench32 (default), sysbench42, insert, insert2023, pgbench or a suite file",
+        yields_to=("queries",),
+    )
+    cache: Literal["warm", "cold"] | None = option(
+        None,
+        _NAME,
+        Section.QUERIES,
+        "cold empties shared buffers and the page cache before each execution",
+        only=_ONLY_QUERIES,
+    )
+    measure: Literal["execution", "planning"] | None = option(
+        None, _NAME, Section.QUERIES, "planning times the planner alone", only=_ONLY_QUERIES
     )
     tests: list[str] = option(
         [],
@@ -228,7 +245,7 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         count(most=100_000),
         Section.PGBENCH,
         "the scale of pgbench's own tables (default: from --rows)",
-        only=_ONLY_PGBENCH,
+        only=_ONLY_OWN_SQL,
         yields_to=("profile", "rows"),
     )
     max_tries: int = option(
@@ -296,6 +313,7 @@ class ArmOptions:
     config: str | None = None
     set: Assignments = option([], _SETTINGS)
     initdb_args: str | None = option(None, _INITDB_ARGUMENTS)
+    setup: list[str] = option([])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -352,18 +370,41 @@ class SweepOptions(ReportOptions, RunOptions):
         "a pgbench script; several are mixed",
         only=_ONLY_PGBENCH,
     )
+    queries: list[str] = option(
+        [],
+        Value("PATH"),
+        Section.QUERIES,
+        "SQL files, a server log, or a CSV export of pg_stat_statements",
+        only=_ONLY_QUERIES,
+        yields_to=("suite", "script"),
+    )
+    top: int = option(
+        50,
+        count(most=5000),
+        Section.QUERIES,
+        "how many queries of a log or an export to keep (default 50)",
+        only=_ONLY_QUERIES,
+        yields_to=("suite", "script"),
+    )
     setup: list[str] = option(
-        [], _FILE, Section.PGBENCH, "SQL or a dump that loads the data", only=_ONLY_PGBENCH
+        [], _FILE, Section.OWN_SQL, "SQL or a dump that loads the data", only=_ONLY_OWN_SQL
     )
     data: list[str] = option(
-        [], _FILE, Section.PGBENCH, "a file that the setup reads", only=_ONLY_PGBENCH
+        [], _FILE, Section.OWN_SQL, "a file that the setup reads", only=_ONLY_OWN_SQL
     )
     define: Assignments = option(
         [],
         Value("NAME=VALUE", Syntax.VARIABLES),
-        Section.PGBENCH,
-        "a variable for scripts and setup",
-        only=_ONLY_PGBENCH,
+        Section.OWN_SQL,
+        "the value of :NAME in setups, queries and scripts",
+        only=_ONLY_OWN_SQL,
+    )
+    each: Assignments = option(
+        [],
+        Value("NAME=V1,V2", Syntax.AXES),
+        Section.OWN_SQL,
+        "an axis: each value of :NAME gets its own data and tests",
+        only=_ONLY_OWN_SQL,
     )
     profile: Literal["smoke", "quick", "thorough", "published"] = option(
         "quick", _NAME, Section.WORKLOAD, "smoke, quick (default), thorough or published"

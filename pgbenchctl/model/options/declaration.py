@@ -16,6 +16,8 @@ class Section(TextEnum):
 
     ARMS = "arms"
     COMPILING = "compiling"
+    OWN_SQL = "your own SQL"
+    QUERIES = "suite files and --queries"
     PGBENCH = "pgbench"
     WORKLOAD = "workload"
     INSERT = "Insert Benchmark"
@@ -37,7 +39,8 @@ class Syntax(Enum):
     DURATION = auto()  # 90s, 20m or 1h30m
     SETTINGS = auto()  # NAME=VALUE, for PostgreSQL
     ALTERNATIVES = auto()  # the same, but a name may have several values
-    VARIABLES = auto()  # NAME=VALUE, for pgbench
+    VARIABLES = auto()  # NAME=VALUE, for the user's SQL
+    AXES = auto()  # NAME=V1,V2
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Value:
     most: float | None = None
     below: float | None = None
     may_be_empty_list: bool = True
+    # Several values of such an option make an axis, as --each does.
+    makes_an_axis: bool = False
     # This is shown when the value is refused.
     hint: str | None = None
 

@@ -1,11 +1,23 @@
 """These types hold what all suites have in common, which is all that the round loop knows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-# An `aged` snapshot is the `loaded` one after some writes.
-SnapshotName = Literal["loaded", "aged"]
+# An `aged` snapshot is the `loaded` one after some writes. A user's data can have others.
+SnapshotName = str
+LOADED, AGED = "loaded", "aged"
+# A Point has one value for each axis of --each, by the axis's name.
+Point = dict[str, str]
+# A repeated --protocol is an axis of this name.
+PROTOCOL = "protocol"
+# Tests that have weights are together a group of this name, at each point.
+WORKLOAD = "workload"
 SomeSuite = TypeVar("SomeSuite", bound="Suite")
+
+
+def ending_of(point: Point) -> str:
+    """Return what a test's name ends with at this point."""
+    return "".join(f"_{axis}={value}" for axis, value in point.items())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,9 +26,22 @@ class Test:
     group: str
     unit: str
     writes: bool
-    snapshot: SnapshotName = "loaded"
+    snapshot: SnapshotName = LOADED
     # This is the test's place in the report. A suite lists its tests in the order that they run.
     position: int = 0
+    point: Point = field(default_factory=dict, hash=False)
+    # In a workload, the test runs so often.
+    weight: float | None = None
+
+    @property
+    def stem(self) -> str:
+        """This is the name that the test has at all points."""
+        return self.name.removesuffix(ending_of(self.point))
+
+    @property
+    def other_names(self) -> tuple[str, ...]:
+        """The user may also choose the test by these names."""
+        return (self.stem,)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +58,11 @@ class Suite:
     tests: tuple[Test, ...]
     dataset: Dataset
     connections_per_client: int = 1
+
+    @property
+    def lineages(self) -> list[tuple[SnapshotName, ...]]:
+        """In each of these, a snapshot is made from the one before, and the first from nothing."""
+        return [(LOADED, AGED)]
 
     def working_memory_bytes(self, clients: int) -> int:
         """Return the memory that so many clients' backends need beyond the usual."""

@@ -1,9 +1,9 @@
 """A script suite has tests made of pgbench scripts: its built-in ones, or the user's own."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from pgbenchctl.model.suite.base import Dataset, Suite, Test
+from pgbenchctl.model.suite.base import Test, ending_of
+from pgbenchctl.model.suite.setups import OwnSuite
 
 
 @dataclass(frozen=True)
@@ -22,30 +22,23 @@ class ScriptTest(Test):
     group: str = "tps"
     unit: str = "transactions/s"
 
+    @property
+    def full_name(self) -> str:
+        """This names all the scripts, even where the test's own name is shorter."""
+        return "+".join(script.name for script in self.scripts) + ending_of(self.point)
 
-@dataclass(frozen=True)
-class Input:
-    """An Input is a file that loads the data."""
-
-    name: str
-    kind: Literal["sql", "archive", "data"]
-    # It has this name among the files that are shipped to the host.
-    file: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScriptData(Dataset):
-    # If this is set, pgbench's own tables are made at this scale before the inputs are loaded.
-    scale: int | None
-    inputs: tuple[Input, ...]
-    # The setups give their database these settings. The controller has put each into the arms'
-    # configs, or left it out on purpose.
-    settled: tuple[str, ...] = ()
+    @property
+    def other_names(self) -> tuple[str, ...]:
+        return (*super().other_names, self.full_name)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScriptSuite(Suite):
+class ScriptSuite(OwnSuite):
     tests: tuple[ScriptTest, ...]
-    dataset: ScriptData
-    variables: dict[str, str]
     max_tries: int
+
+    def own_sql(self, test_name: str | None = None) -> dict[str, str]:
+        tests = [test for test in self.tests if test_name in (None, test.name)]
+        return {
+            script.name: script.text for test in tests for script in test.scripts if script.text
+        }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes
-from pgbenchctl.report.labels import GROUP_MEAN
+from pgbenchctl.report.labels import mean_name
 from pgbenchctl.wording import with_clients
 
 
@@ -31,7 +31,7 @@ class Panel:
 
     def rows(self) -> list[tuple[str, list[Result]]]:
         found = [(row.statement or row.name, row.results) for row in self.tests]
-        found += [(GROUP_MEAN, self.mean.results)] if self.mean else []
+        found += [(mean_name(self.mean), self.mean.results)] if self.mean else []
         return [(name, [results[arm] for arm in self.arms]) for name, results in found]
 
 

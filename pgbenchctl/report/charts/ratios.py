@@ -114,7 +114,9 @@ class _Drawing:
         canvas, x = self._canvas, self._right + 8
         if not result.ratio or result.verdict == Verdict.FAILED:
             failed = result.verdict == Verdict.FAILED
-            text, colour = ("\N{BALLOT X} failed", RED) if failed else ("none", MUTED)
+            text, colour = (
+                ("\N{BALLOT X} failed", RED) if failed else (result.omission or "none", MUTED)
+            )
             if result.answered_differently and self._wide:
                 canvas.text(x, y, ratio_text(result.ratio))
                 x += 45
@@ -171,7 +173,8 @@ class _Drawing:
             for tag, arm in zip(self._tags, self._panel.arms, strict=True):
                 canvas.paragraph(f"{tag} is {report.arms[arm].name}", colour=INK)
         if self._panel.mean and self._panel.outliers():
-            canvas.paragraph(f"The mean includes {listed(self._panel.outliers())}.")
+            total = "whole workload" if self._panel.mean.is_workload else "mean"
+            canvas.paragraph(f"The {total} includes {listed(self._panel.outliers())}.")
         if any(map(_looks_decided, drawn)):
             canvas.paragraph(
                 "Verdicts allow for the number of tests and for the warnings, so an interval can "

@@ -7,13 +7,24 @@ from pgbenchctl.report import summary
 from pgbenchctl.report.charts import ratios, trend
 from pgbenchctl.report.document import Block, Document, Medium
 from pgbenchctl.report.engine import Context
-from pgbenchctl.report.sections import answer, details, figures, hardware, repeat, sheets, why
+from pgbenchctl.report.sections import (
+    answer,
+    curves,
+    details,
+    figures,
+    hardware,
+    repeat,
+    sheets,
+    why,
+)
 
 # The sections appear in this order, each in the media beside it. An empty one is left out.
 SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] = [
     ("Summary", answer.opening, Medium.PAGE | Medium.WORKBOOK),
+    ("Curves", curves.section, Medium.PAGE),
     ("Relative speed", ratios.section, Medium.PAGE),
     ("Figures", figures.section, Medium.PLAIN | Medium.PAGE),
+    ("Curves", curves.section, Medium.PLAIN),
     ("Trend", trend.section, Medium.PAGE),
     # The engine names its own section.
     (None, lambda context: context.engine.section(context), Medium.PLAIN | Medium.PAGE),

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model import LARGE_CHANGE, Report
+from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import Block, Bullets, Cell, Medium, Paragraph
+from pgbenchctl.report.document import Block, Bullets, Cell, Colour, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import pair_title
 from pgbenchctl.report.sections import hardware, setup
@@ -26,8 +27,12 @@ def headline(report: Report) -> str:
 def _tallies(report: Report) -> Iterator[Paragraph]:
     """For each pair, yield how many tests got each verdict."""
     for index, base in report.pairs():
-        counts = Counter(row.results[index].verdict for row in common_tests(report, index, base))
+        rows = common_tests(report, index, base)
+        counts = Counter(row.omission(index, base) or row.results[index].verdict for row in rows)
         badges = [Cell(f"{counts[kind]} {kind}", colour=kind) for kind in Verdict if counts[kind]]
+        badges += [
+            Cell(f"{counts[kind]} {kind}", colour=Colour.GREY) for kind in Omission if counts[kind]
+        ]
         title = pair_title(report, index, base) if len(report.pairs()) > 1 else ""
         yield Paragraph(title, badges=badges)
 

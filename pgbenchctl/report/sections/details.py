@@ -84,6 +84,8 @@ def _plans(row: TestRow) -> Iterator[tuple[str, str]]:
 
 
 def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
+    if row.sql:
+        yield Paragraph(row.sql, "code")
     for result in row.results:
         if result.error:
             yield Paragraph(f"{result.arm} failed: {result.error}", "error")
@@ -96,6 +98,7 @@ def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
         "Time per statement, in ms for each event": _statements(row),
         hardware.TITLE: Table(columns(["arm"], hardware.LABELS), hardware.rows_of(row)),
         "Work per operation": _metrics(row, metrics.Topic.SERVER),
+        "Peak memory of the backend": _metrics(row, metrics.Topic.MEMORY),
     }
     yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
     if plans := list(_plans(row)):

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table, columns
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.formats.text import WIDTH
 from pgbenchctl.report.labels import (
-    GROUP_MEAN,
     SIGNS,
     fitted_text,
+    mean_name,
     pair_title,
     rate_text,
     ratio_text,
@@ -57,7 +57,11 @@ class _Pair:
         if self.context.medium is Medium.TEXT and len(name) > WIDTH:
             name = name[: WIDTH - 3] + "..."
         if not self._is_compared:
-            return Row(name, value, Cell("failed", colour=Verdict.FAILED) if result.error else "")
+            return Row(
+                name,
+                value,
+                Cell("failed", colour=Verdict.FAILED) if result.error else result.omission or "",
+            )
         return Row(name, value, *comparison_cells(result), kind="total" if is_mean else "plain")
 
     def _table(self, rows: list[Row], by_host: bool = False) -> Table:
@@ -84,6 +88,11 @@ class _Pair:
 
     def by_test(self, tests: list[TestRow], clients: int | None) -> Table:
         report, rows = self.context.report, []
+        is_of_one_run = self._is_compared and not report.inputs
+        if is_of_one_run and (
+            own := self.context.engine.test_table(self.context, self.index, self.base, clients)
+        ):
+            return own
         for group in report.groups:
             members = [row for row in tests if (row.group, row.clients) == (group.name, clients)]
             if group.clients != clients or not members:
@@ -98,7 +107,9 @@ class _Pair:
                 value = _value_text(row, self.base)
                 rows.append(self._row(row.statement or row.name, value, row.results[self.index]))
             if self._is_compared and len(members) > 1 and group.results:
-                rows.append(self._row(GROUP_MEAN, "", group.results[self.index], is_mean=True))
+                rows.append(
+                    self._row(mean_name(group), "", group.results[self.index], is_mean=True)
+                )
         return self._table(rows)
 
     def by_host(self, clients: int | None) -> Table:
@@ -108,7 +119,9 @@ class _Pair:
             for row in host.groups if self._is_compared else host.tests:
                 if row.clients == clients:
                     own = row.results[self.index]
-                    title = f"{row.name}, {GROUP_MEAN}" if self._is_compared else row.name
+                    title = (
+                        f"{row.name}, {mean_name(row)}" if isinstance(row, GroupRow) else row.name
+                    )
                     value = "" if self._is_compared else rate_text(own.value)
                     result = Result(own.arm, ratio=own.ratio, interval=own.interval)
                     rows = groups.setdefault(title, [Row(title, kind="group")])
@@ -145,7 +158,7 @@ def _matrix_cell(result: Result) -> Cell:
         text = ratio_text(result.ratio) if result.answered_differently else "failed"
         return Cell(f"{text} {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
     if not result.ratio:
-        return Cell("-")
+        return Cell(result.omission or "-")
     sign = SIGNS[result.verdict] if result.verdict and result.interval else "◇"
     return Cell(f"{ratio_text(result.ratio)} {sign}", colour=result.verdict)
 

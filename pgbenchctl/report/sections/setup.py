@@ -61,7 +61,8 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
     elif report.host:
         yield "Host", _machine(report.host)
     for number, arm in enumerate(report.arms, start=1):
-        yield f"Arm {number}", f"{arm.name}: {_server(arm)}, config {arm.config}"
+        setup = f", after {arm.setup}" if arm.setup else ""
+        yield f"Arm {number}", f"{arm.name}: {_server(arm)}, config {arm.config}{setup}"
     for compiler in dict.fromkeys(arm.compiled.compiler for arm in report.arms if arm.compiled):
         yield "Compiler", compiler
     if context.engine.has_client_program:
@@ -90,7 +91,8 @@ def legend(context: Context) -> Paragraph:
         cells = f"{MARKER} marks {percent(LARGE_CHANGE)} or more"
     text = (
         f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
-        f"{percent(report.margin)}; {cells}. The base's rate is in {units}. Slower and "
-        "faster are corrected for the number of tests, so an interval can exclude 1 without them."
+        f"{percent(report.margin)}; {cells}. {context.engine.base_figures(report)} "
+        "Slower and faster are corrected for the number of tests, so an interval can exclude 1 "
+        "without them."
     )
     return Paragraph(text, "note")

@@ -10,7 +10,7 @@ from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.panels import Panel, panels
 from pgbenchctl.report.document import Cell, Column, Row, SheetChart, Table, columns
 from pgbenchctl.report.engine import Context
-from pgbenchctl.report.labels import GROUP_MEAN, chart_title, pair_title, ratio_text, unit_text
+from pgbenchctl.report.labels import chart_title, mean_name, pair_title, ratio_text, unit_text
 from pgbenchctl.report.sections import hardware, why
 
 RELATIVE = "Relative"
@@ -36,8 +36,8 @@ def _relative_rows(report: Report) -> Iterator[tuple[str, GroupRow, list[Result]
     for group in report.groups:
         tests = report.members(group)
         yield from ((row.statement or row.name, group, row.results) for row in tests)
-        if group.results and len(tests) > 1:
-            yield GROUP_MEAN, group, group.results
+        if group.results and (len(tests) > 1 or group.is_workload):
+            yield mean_name(group), group, group.results
 
 
 def _ratio_cells(results: list[Result]) -> list[Cell]:

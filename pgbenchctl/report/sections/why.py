@@ -18,6 +18,7 @@ _OF_THE_ARMS = {
     ObservationKind.DEFAULTS,
     ObservationKind.BUILD,
     ObservationKind.LOCALE,
+    ObservationKind.SETUP,
     ObservationKind.HOST,
 }
 _MOST_PAIRS_UNFOLDED = 3
@@ -37,7 +38,9 @@ class Entry:
 
 def _outcome(report: Report, row: TestRow, index: int) -> str:
     result = row.results[index]
-    ratio = with_interval(result.ratio or 0, result.interval)
+    if not result.ratio:
+        return f"{row_name(report, row)}: {result.omission}"
+    ratio = with_interval(result.ratio, result.interval)
     return f"{row_name(report, row)}: {ratio}, {result.verdict}"
 
 
@@ -68,7 +71,11 @@ def _blocks(context: Context, entries: list[Entry]) -> Iterator[Block]:
     for entry in entries:
         yield Bullets(entry.title, entry.texts)
         if context.medium is Medium.PAGE and context.report.run:
-            names = (row.group if row.statement else row.name for row in entry.tests)
+            names = (
+                row.group if row.statement else row.name
+                for row in entry.tests
+                if row.results[0].value
+            )
             for name in dict.fromkeys(names):
                 yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
 

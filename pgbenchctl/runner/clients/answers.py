@@ -14,6 +14,14 @@ Row = Sequence[bytes | None]
 # By the OID of real, double precision and numeric, sums in another order may differ by this share.
 _TOLERANCES = {700: 1e-3, 701: 1e-9, 1700: 1e-9}
 _HASH_BITS = 64
+# Arms may print one value in different ways.
+ONE_WAY_TO_PRINT = {
+    "bytea_output": "hex",
+    "DateStyle": "ISO",
+    "extra_float_digits": "1",
+    "IntervalStyle": "postgres",
+    "TimeZone": "UTC",
+}
 # An array, a JSON value or a text may have a float in it.
 _LONG_DECIMAL = re.compile(rb"\d+\.\d{10,}")
 # What these return is meant to differ between servers.

@@ -7,7 +7,6 @@ import itertools
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from psycopg.pq.abc import PGconn
 
@@ -24,7 +23,6 @@ Event = list[Query]
 INT4, INT8, _VARCHAR = 23, 20, 1043
 BEGIN = Statement("begin", "BEGIN", table="previous")
 COMMIT = Statement("commit", "COMMIT", table="previous")
-_MAY_SPILL = re.compile("Sort|Hash")
 
 
 class _Template:
@@ -148,12 +146,4 @@ def as_text(query: Query) -> str:
 
 
 def explain(connection: PGconn, query: Query, *, check_spills: bool = True) -> FoundPlan:
-    """Return the query's plan. A read that may spill or launch workers is run, to see that."""
-    plan = query_plans.explained(connection, "VERBOSE", as_text(query))
-    summary = query_plans.summary(plan, query[1] is not None)
-    may_show_more = _MAY_SPILL.search(summary.shape) or "Gather" in summary.shape
-    if check_spills and may_show_more and "Modify" not in summary.shape:
-        ran = query_plans.explained(connection, "ANALYZE, BUFFERS, TIMING OFF", as_text(query))
-        spills = ran["Plan"]["Temp Written Blocks"] > 0
-        summary = replace(summary, spills=spills, workers=query_plans.workers_launched(ran["Plan"]))
-    return summary, plan
+    return query_plans.found(connection, as_text(query), query[1] is not None, check_spills)

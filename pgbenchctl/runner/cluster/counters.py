@@ -62,5 +62,14 @@ def read(server: Server, backends: list[int]) -> dict[str, float]:
     return counters | hardware.host_totals(server.device)
 
 
+def side_effects(server: Server) -> dict[str, float]:
+    """Return the counters that show whether a user's SQL writes, and whether it has workers."""
+    newest_xid = "txid_snapshot_xmax(txid_current_snapshot())"
+    return {
+        **look(server, {"writing_transactions": newest_xid}),
+        "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid),
+    }
+
+
 def growth(before: dict[str, float], after: dict[str, float]) -> dict[str, float]:
     return {name: round(max(0, after[name] - before[name]), 9) for name in after if name in before}

@@ -20,6 +20,7 @@ FoundPlan = tuple[QueryPlan, ExplainOutput]
 PLANNED_EXECUTIONS = 6
 EXECUTIONS_TO_SETTLE = PLANNED_EXECUTIONS + 1
 ANALYZE = "ANALYZE, BUFFERS"
+_MAY_SHOW_MORE = re.compile("Sort|Hash|Gather")
 _PARAMETER = re.compile(r"\$\d+")
 # Before 17, what a subquery returns is written as a parameter is.
 _RETURNED = re.compile(r'"InitPlan \d+ \(returns [^"]*')
@@ -83,8 +84,8 @@ def _has_parameter(node: ExplainOutput, returned: set[str]) -> bool:
     """
     own = {key: value for key, value in node.items() if key not in ("Plans", "Subplan Name")}
     returned = returned - set(_PARAMETER.findall(node.get("Subplan Name", "")))
-    found = set(_PARAMETER.findall(json.dumps(own))) - returned
-    return bool(found) or any(_has_parameter(child, returned) for child in node.get("Plans", []))
+    unbound = set(_PARAMETER.findall(json.dumps(own))) - returned
+    return bool(unbound) or any(_has_parameter(child, returned) for child in node.get("Plans", []))
 
 
 def workers_launched(node: ExplainOutput) -> int:
@@ -98,6 +99,17 @@ def summary(plan: ExplainOutput, prepared: bool) -> QueryPlan:
     generic = prepared and _has_parameter(root, set(returned))
     workers = workers_launched(root) if "Actual Loops" in root else None
     return QueryPlan(_shape(root), generic, "JIT" in plan, tuple(_nodes(root)), workers=workers)
+
+
+def found(connection: PGconn, statement: str, prepared: bool, may_run: bool) -> FoundPlan:
+    """Return a statement's plan. A read that may spill or launch workers is run, to see that."""
+    plan = explained(connection, "VERBOSE", statement)
+    short = summary(plan, prepared)
+    if may_run and _MAY_SHOW_MORE.search(short.shape) and "Modify" not in short.shape:
+        ran = explained(connection, "ANALYZE, BUFFERS, TIMING OFF", statement)
+        spills = ran["Plan"]["Temp Written Blocks"] > 0
+        short = replace(short, spills=spills, workers=workers_launched(ran["Plan"]))
+    return short, plan
 
 
 def keep(

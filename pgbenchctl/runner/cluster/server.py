@@ -85,13 +85,23 @@ class Server:
         }
         install_conf(workspace, arm, data)
         options = [f"--{name}={value}" for name, value in settings.items()]
-        with log.open("ab") as output:
+        self._command: list[str | Path] = [program or arm.bindir / "postgres", "-D", data, *options]
+        self._workspace = workspace
+        self.data = data
+        self._launch()
+
+    def _launch(self) -> None:
+        with self._log.open("ab") as output:
             self._log_start = output.tell()
-            command: list[str | Path] = [program or arm.bindir / "postgres", "-D", data, *options]
-            self._process = workspace.spawn(command, output, limited=True)
+            self._process = self._workspace.spawn(self._command, output, limited=True)
         self._launched = time.monotonic()
         self.pid = self._process.pid
-        self.data = data
+
+    def restart(self) -> None:
+        """Stop cleanly and start again on the same data, with empty shared buffers."""
+        self.shut_down()
+        self._launch()
+        self.connect()
 
     def connect(self) -> Server:
         """Wait for the start to finish, and open the connection for our own upkeep."""

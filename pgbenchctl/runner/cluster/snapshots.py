@@ -63,6 +63,13 @@ def _copy(workspace: Workspace, pairs: list[tuple[Path, Path]]) -> None:
             raise RunError(f"cannot copy a data directory: {''.join(output.splitlines()[:1])}")
 
 
+def duplicate(workspace: Workspace, data: Path) -> Path:
+    """Return a new copy of a stopped cluster. It must be frozen before the next one is made."""
+    target = data.with_name(f"{data.name}-copy")
+    _copy(workspace, [(data, target)])
+    return target
+
+
 def _segments(data: Path) -> list[Path]:
     return sorted(path for path in data.glob("pg_wal/*") if _SEGMENT_NAME.fullmatch(path.name))
 

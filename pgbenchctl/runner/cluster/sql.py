@@ -10,10 +10,18 @@ from psycopg.pq.abc import PGconn, PGresult
 from pgbenchctl.runner.errors import RunError
 
 _SUCCESS = (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COPY_IN)
+RUNNING_TIMEOUTS = (
+    "statement_timeout",
+    "transaction_timeout",
+    "idle_in_transaction_session_timeout",
+)
 
 
 class SqlError(RunError):
     """A query or connection failed. The message is the server's own, or libpq's."""
+
+    # This is the SQLSTATE, if the server gave one.
+    code: str = ""
 
 
 def _one_line(message: bytes) -> str:
@@ -43,9 +51,20 @@ def connect_client(conninfo: str) -> PGconn:
     return connection
 
 
+def roll_back(connection: PGconn) -> None:
+    """End the transaction that is open, if there is one."""
+    if connection.transaction_status in (
+        pq.TransactionStatus.INTRANS,
+        pq.TransactionStatus.INERROR,
+    ):
+        query(connection, "ROLLBACK")
+
+
 def error_of(result: PGresult) -> SqlError:
     primary = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY)
-    return SqlError(_one_line(primary or result.error_message))
+    error = SqlError(_one_line(primary or result.error_message))
+    error.code = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"").decode()
+    return error
 
 
 def checked(result: PGresult) -> PGresult:

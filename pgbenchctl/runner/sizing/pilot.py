@@ -25,6 +25,10 @@ _MOST_GROWTH, _SHARE_WORTH_GROWING = 10, 0.02
 _STRAY_BUFFER_READS, _STRAY_DISK_BYTES = 128, MB
 
 
+def _seconds_spent(measurement: Measurement) -> float:
+    return (measurement.seconds or 0.0) + measurement.untimed_seconds
+
+
 @dataclass
 class Pace:
     """A Pace is the worst that any arm did in a test."""
@@ -42,7 +46,7 @@ class Pace:
     events_per_execution: float = 1.0
 
     def include(self, measurement: Measurement, events: int, clients: int) -> None:
-        counters, seconds = measurement.counters, measurement.seconds or 0.0
+        counters, seconds = measurement.counters, _seconds_spent(measurement)
         self.seconds_per_event = max(self.seconds_per_event, seconds / events)
         self.wal_bytes_per_event = max(self.wal_bytes_per_event, counters["wal_bytes"] / events)
         self.has_workers |= any("Gather" in plan.shape for plan in measurement.plans.values())
@@ -75,6 +79,8 @@ class Pilot:
             for stage in self._bench.stages(turn):
                 for test, clients in stage.cases():
                     self._find_pace(stage, test, clients)
+        if not self._any_succeeded and not self._errors:
+            raise RunError("every test is absent from every arm", "add an arm that is new enough")
         if not self._any_succeeded:
             raise RunError(f"no arm can run {self._errors[0]}", "correct that, and sweep again")
 
@@ -84,7 +90,6 @@ class Pilot:
         enough = min(plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
         if clients > 1:
             enough = max(enough, driver.shortest_slice_seconds(clients) / 2)
-        most = driver.most_events(test, clients) or math.inf
         fewest = driver.fewest_events(test, clients)
         events = min(fewest, plan.options.transactions or fewest)
         has_run = False
@@ -97,14 +102,17 @@ class Pilot:
                 # The last trial's writes may be to blame. After a failure, the data is fresh.
                 measured = stage.measure(test, clients, quota, seed)
             has_run = True
-            valid = [measurement for measurement in measured.values() if not measurement.invalid]
-            longest = max((measurement.seconds or 0.0 for measurement in valid), default=0.0)
-            if longest >= enough or events >= most or len(valid) < len(measured):
+            valid = [measurement for measurement in measured.values() if measurement.seconds]
+            failed = any(measurement.invalid for measurement in measured.values())
+            longest = max(map(_seconds_spent, valid), default=0.0)
+            # Only a trial may have shown that the test uses its values up.
+            most = driver.most_events(test, clients) or math.inf
+            if failed or not valid or longest >= enough or events >= most:
                 break
             events = int(min(most, events * min(20, max(2, 1.5 * enough / longest))))
         for measurement in valid:
             self._paces[test.name, clients].include(measurement, events, clients)
-        self._any_succeeded |= bool(valid)
+        self._any_succeeded |= bool(valid) or any(own.plans for own in measured.values())
         self._errors += [f"{test.name}: {own.invalid}" for own in measured.values() if own.invalid]
 
     def writing_tests(self) -> list[str]:
@@ -130,7 +138,7 @@ class Pilot:
 
     def _may_be_stopped(self, test: Test, pace: Pace) -> bool:
         """Tell if a stopped backend gets nothing done. The kernel and the disk do not stop."""
-        if test.writes and not self._driver.suspends_writes:
+        if not self._driver.may_suspend(test):
             return False
         direct = any(footprint.settings.get("debug_io_direct") for footprint in self._footprints)
         return not (direct or pace.read_the_disk or self._reads_by("io_uring", pace))

@@ -5,6 +5,8 @@ import math
 import time
 
 from pgbenchctl.model.plan import Plan, own_scripts
+from pgbenchctl.model.suite.scripts import ScriptSuite
+from pgbenchctl.model.suite.setups import OwnSuite
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.watching.board import Activity
@@ -72,7 +74,8 @@ class Watchdog:
         names = " or ".join(_files_with(wait.statement or "", self._files(activity)))
         if not activity.test:
             return f"the setup {names}"
-        return f"the script {names}" if names else f"the test {activity.test}"
+        is_script = names and isinstance(self._suite, ScriptSuite)
+        return f"the script {names}" if is_script else f"the test {activity.test}"
 
     def _show(self, remark: str) -> None:
         # A full disk is the worker's to report.
@@ -99,7 +102,10 @@ class Watchdog:
         wait = longest_wait(activity)
         subject = self._subject(activity, wait)
         where = f"on arm {' or '.join(wait.arms)}"
-        if wait.statement:
+        is_private = isinstance(self._suite, OwnSuite) and self._suite.is_private(
+            activity.test or ""
+        )
+        if wait.statement and not is_private:
             where += f", in: {_shown(wait.statement)}"
         patience = patience_seconds(activity, self._budget, is_own_sql=bool(self._files(activity)))
         earliest_end = max(self._deadline, now + patience - wait.seconds)

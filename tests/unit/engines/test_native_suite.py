@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.engines.native.driver.tally import Tally
 from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.clients.events import EventMaker
+from pgbenchctl.runner.native.tally import Tally
 from pgbenchctl.suites.sysbench import SUITES, suite
 from tests import published
 

@@ -4,9 +4,10 @@ import gzip
 
 import pytest
 
-from pgbenchctl.engines.pgbench.driver.needs import Needs
-from pgbenchctl.engines.pgbench.driver.script import ScriptError, parse
+from pgbenchctl.engines.pgbench.driver.script import parse
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.psql.masking import ScriptError
+from pgbenchctl.runner.setups.needs import Needs
 from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 
 

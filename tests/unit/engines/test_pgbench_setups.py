@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-from pgbenchctl.engines.pgbench.driver.psql.pieces import Kind, encoded, pieces
-from pgbenchctl.engines.pgbench.driver.psql.rewriting import Rewriter
-from pgbenchctl.engines.pgbench.driver.psql.survey import Survey
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.psql.pieces import Kind, encoded, pieces
+from pgbenchctl.psql.rewriting import Rewriter
+from pgbenchctl.psql.survey import Survey
 from tests.experiments import experiment, plan_of, stored_and_read
 
 HEADER = "--\n-- PostgreSQL database dump\n--\n"

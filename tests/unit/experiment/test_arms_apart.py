@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pgbenchctl.experiment import record
-from pgbenchctl.experiment.pgconf import values_of
+from pgbenchctl.parsing.pgconf import values_of
 from pgbenchctl.runner.sweep import load_overrides
 from tests.experiments import experiment, plan_with_settings, stored_and_read
 

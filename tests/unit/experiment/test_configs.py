@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pgbenchctl.experiment.configs import load_config
 from pgbenchctl.experiment.configs.files import read_config
 from pgbenchctl.experiment.isolation import initdb_arguments, outward_kind
-from pgbenchctl.experiment.pgconf import quote, unquote
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.parsing.pgconf import quote, unquote
 from tests.paths import DATA, SAMPLES
 
 PRODUCTION = DATA / "production.conf"

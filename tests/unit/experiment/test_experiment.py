@@ -5,11 +5,11 @@ import pytest
 
 from pgbenchctl.cli.flags import add_options
 from pgbenchctl.experiment import record
-from pgbenchctl.experiment.validation import parse_flags
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.declaration import Section, count, declared, option
+from pgbenchctl.parsing.validation import parse_flags
 from tests.experiments import experiment, from_yaml, plan_of, stored_and_read
 from tests.paths import DATA
 

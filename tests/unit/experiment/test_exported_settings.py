@@ -4,9 +4,9 @@ import pytest
 
 from pgbenchctl.experiment import record
 from pgbenchctl.experiment.configs import load_config
-from pgbenchctl.experiment.pgconf import values_of
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.plan import LEFT_OUT
+from pgbenchctl.parsing.pgconf import values_of
 from tests.experiments import experiment, host_for, stored_and_read
 
 

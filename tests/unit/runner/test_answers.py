@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pgbenchctl.engines.pgbench.driver.script import mask
+from pgbenchctl.psql.masking import mask
 from pgbenchctl.runner.clients.answers import Column, Digest, leeway_of
 
 INTEGER, TEXT, REAL, DOUBLE, NUMERIC = 23, 25, 700, 701, 1700

@@ -1,1 +1,1 @@
-"""The native driver is our own libpq client. It can change between arms every few events."""
+"""The native driver has the native client send the statements of the sysbench suites."""

@@ -6,13 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from pgbenchctl.engines.native.driver import tables
-from pgbenchctl.engines.native.driver.client import Assignment, Client, uses_up_rows
-from pgbenchctl.engines.native.driver.crowding import Clients
-from pgbenchctl.engines.native.driver.trial import CrowdTrial, Trial
+from pgbenchctl.engines.native.driver.assignment import Assignment, uses_up_rows
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.schedule import Quota
-from pgbenchctl.model.suite.base import SnapshotName, Test
+from pgbenchctl.model.suite.base import LOADED, SnapshotName, Test
 from pgbenchctl.model.suite.statements import StatementData, StatementSuite, StatementTest
 from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.clients.events import EventMaker, as_text
@@ -21,6 +19,8 @@ from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.lineup import Lineup
+from pgbenchctl.runner.native.pool import ClientPool
+from pgbenchctl.runner.native.trial import SHORTEST_CROWD_SLICE_SECONDS, trial_of
 
 # Before EXPLAIN, a statement that takes longer has little to gain from warming up.
 _LONGEST_WARM_UP_SECONDS = 5
@@ -31,8 +31,7 @@ class NativeSession(Session):
     driver: "NativeDriver"
 
     def __post_init__(self) -> None:
-        # The key is their number. The largest group also serves every smaller count but 1.
-        self._clients: dict[int, Clients] = {}
+        self._pool = ClientPool()
         self._dirtied = False
         self._rows_taken = 0
         self._rows_seed: str | None = None
@@ -49,21 +48,13 @@ class NativeSession(Session):
         if plan.loads > 1:
             self._on_all(tables.analyze)
         conninfos = {server.arm.id: server.conninfo for server in self.shuffled_servers()}
-        if (most := max(plan.options.clients)) > 1:
-            self._clients[most] = Clients(conninfos, most)
-        if 1 in plan.options.clients:
-            self._clients[1] = Clients(conninfos, 1)
-        if not self.cached:
-            return
-        for count, clients in self._clients.items():
+        self._pool.connect(conninfos, plan.options.clients)
+        if self.cached:
             for server in self.shuffled_servers():
-                clients.call(count, Client.lift_timeouts, server.arm.id, True)
-                for statement in tables.page_reads(self.driver.dataset):
-                    clients.call(count, Client.execute, server.arm.id, statement)
-                clients.call(count, Client.flush_statistics, server.arm.id)
+                self._pool.warm(server.arm.id, list(tables.page_reads(self.driver.dataset)))
 
     def warm(self, test: Test) -> None:
-        if not self._clients:
+        if not self._pool.is_open:
             self._start()
         if test.writes and self.cached and not self._dirtied:
             self._dirtied = True
@@ -82,9 +73,7 @@ class NativeSession(Session):
             rows_seed=self._rows_seed or seed,
             rows_taken=self._rows_taken,
         )
-        group = self._clients[1 if clients == 1 else max(self._clients)]
-        trial_type = Trial if clients == 1 else CrowdTrial
-        trial = trial_type(Lineup(self, sql.SqlError), quota, group, job, self.driver.journal)
+        trial = trial_of(Lineup(self, sql.SqlError), quota, self._pool, job, self.driver.journal)
         measured = trial.run()
         if uses_up_rows(test):
             self._rows_taken += trial.events_drawn
@@ -117,8 +106,7 @@ class NativeSession(Session):
         return next_event
 
     def close(self) -> None:
-        for clients in self._clients.values():
-            clients.close()
+        self._pool.close()
 
 
 class NativeDriver(SlicingDriver):
@@ -131,7 +119,7 @@ class NativeDriver(SlicingDriver):
 
     def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
         with sql.libpq_errors():
-            if snapshot == "loaded":
+            if snapshot == LOADED:
                 tables.load(server, self.plan, self.dataset)
             else:
                 with processes.sharing_a_core([server.admin.backend_pid]):
@@ -140,7 +128,7 @@ class NativeDriver(SlicingDriver):
         return {}
 
     def shortest_slice_seconds(self, clients: int) -> float:
-        return 0.05
+        return SHORTEST_CROWD_SLICE_SECONDS
 
     def most_events(self, test: Test, clients: int) -> int | None:
         if not uses_up_rows(narrowed(test, StatementTest)):

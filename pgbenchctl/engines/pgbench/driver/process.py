@@ -7,7 +7,7 @@ import signal
 import time
 from collections import Counter
 
-from pgbenchctl.engines.pgbench.driver.tools import Invocation
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation
 from pgbenchctl.engines.pgbench.driver.wrapper import gates, language, output, turns
 from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper

@@ -5,19 +5,10 @@ import re
 from dataclasses import dataclass
 
 from pgbenchctl.model.errors import suggest
-from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.psql.masking import META, ScriptError, mask, with_plain_spaces
 
-_META = r"\\(?:[A-Za-z]\w*|!)[^\n]*(?:(?<=\\)\n[^\n]*)*"
-_TOKEN = re.compile(
-    rf"(?P<meta>{_META})|(?P<comment>--[^\n]*|/\*)|(?P<name>\"[^\"]*\")"
-    r"|(?P<string>(?<![\w$])[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'"
-    r"|(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag))|(?P<open>['\"])",
-    re.DOTALL,
-)
-_STRUCTURE = re.compile(rf"{_META}|\"[^\"]*\"|\\;|[;()]|\b(?:begin|case|end)\b", re.IGNORECASE)
+_STRUCTURE = re.compile(rf"{META}|\"[^\"]*\"|\\;|[;()]|\b(?:begin|case|end)\b", re.IGNORECASE)
 _ROUTINE = re.compile(r"\s*create\s+(or\s+replace\s+)?(function|procedure)\b", re.IGNORECASE)
-# Mail programs and web pages put these in place of plain spaces.
-_SPACES = re.compile("[\xa0\u202f\u200b\ufeff]")
 # These commands never reach the server, and take less time than pgbench can show.
 _INSTANT = ("set", "if", "elif", "else", "endif", "startpipeline", "syncpipeline")
 _KNOWN = (*_INSTANT, "endpipeline", "sleep", "shell", "setshell", "gset", "aset")
@@ -40,14 +31,6 @@ _REPLACEMENTS = {
 }
 
 
-class ScriptError(RefusedError):
-    """A script cannot be read. The runner finds this in a script that is too long to check."""
-
-    def __init__(self, text: str, offset: int, problem: str, hint: str | None = None) -> None:
-        line = text.count("\n", 0, offset) + 1
-        super().__init__(f"line {line}: {problem}", hint)
-
-
 @dataclass(frozen=True)
 class Command:
     # This counts all commands from 1, as the output of pgbench --report-per-command does.
@@ -61,41 +44,6 @@ class Command:
     in_pipeline: bool
     # The command is at these offsets of the script, without any comment before it or \gset after.
     span: tuple[int, int] = (0, 0)
-
-
-def _end_of_block_comment(text: str, start: int) -> int:
-    depth = 0
-    for found in re.compile(r"/\*|\*/").finditer(text, start):
-        depth += 1 if found[0] == "/*" else -1
-        if not depth:
-            return found.end()
-    raise ScriptError(text, start, "this comment is never closed")
-
-
-def mask(text: str) -> str:
-    """Return the text at the same length, with spaces for its comments and x for its strings."""
-    pieces, done = [], 0
-    while found := _TOKEN.search(text, done):
-        start, end = found.span()
-        if found["open"]:
-            raise ScriptError(text, start, "this quote is never closed")
-        if found[0] == "/*":
-            end = _end_of_block_comment(text, start)
-        pieces.append(text[done:start])
-        if found["comment"]:
-            pieces.append(" " * (end - start))
-        else:
-            pieces.append("x" * (end - start) if found["string"] else found[0])
-        done = end
-    return "".join([*pieces, text[done:]])
-
-
-def with_plain_spaces(text: str) -> str:
-    """Replace the unusual spaces outside of strings."""
-    if not _SPACES.search(text):
-        return text
-    masked = mask(text)
-    return _SPACES.sub(lambda found: found[0] if masked[found.start()] == "x" else " ", text)
 
 
 def _spans(masked: str) -> list[tuple[int, int]]:

@@ -5,18 +5,19 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from pgbenchctl.engines.pgbench.driver import loader, warmup
+from pgbenchctl.engines.pgbench.driver import warmup
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
 from pgbenchctl.engines.pgbench.driver.passes import plans
 from pgbenchctl.engines.pgbench.driver.passes.answers import answers
-from pgbenchctl.engines.pgbench.driver.script import parse, with_plain_spaces
-from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, Tools
+from pgbenchctl.engines.pgbench.driver.script import parse
 from pgbenchctl.engines.pgbench.driver.trial import CrowdTrial, SingleTrial
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
-from pgbenchctl.model.suite.base import SnapshotName, Test
+from pgbenchctl.model.suite.base import PROTOCOL, SnapshotName, Test
 from pgbenchctl.model.suite.scripts import Script, ScriptSuite, ScriptTest
+from pgbenchctl.psql.masking import with_plain_spaces
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
@@ -24,6 +25,9 @@ from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.lineup import Lineup
+from pgbenchctl.runner.setups import tables
+from pgbenchctl.runner.setups.loader import Loader
+from pgbenchctl.runner.setups.tools import Tools
 
 _FIRST_MAJOR_TO_SHOW_SCRIPTS, _FIRST_MAJOR_TO_RETRY = 13, 15
 # The plans of a longer transaction are taken once, and not in each round.
@@ -50,11 +54,10 @@ class PgbenchSession(Session):
         self._started = True
         if self.cached:
             for server in self.shuffled_servers():
-                warmup.fill_buffers(server)
+                tables.fill_buffers(server)
         if self.driver.plan.loads > 1:
-            # With new statistics, one lucky sample cannot favour an arm in every round.
             for server in self.shuffled_servers():
-                warmup.maintain(server, "ANALYZE")
+                tables.analyze(server)
 
     def warm(self, test: Test) -> None:
         if not self._started:
@@ -95,7 +98,7 @@ class PgbenchSession(Session):
             if len(passes) < _ANSWERING_PASSES:
                 passes.append(answers(job, server, transactions))
                 ran = True
-        return ran
+        return ran and test.writes
 
     def _add_answers(self, test: Test, measured: dict[str, Measurement]) -> None:
         for arm, measurement in measured.items():
@@ -105,7 +108,8 @@ class PgbenchSession(Session):
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         job, lineup = self.driver.jobs[test.name], Lineup(self)
-        self._measured = True
+        # The test of one of several protocols only reads, or else a fresh start follows it.
+        self._measured |= PROTOCOL not in test.point
         if clients == 1:
             measured = SingleTrial(lineup, quota, job).run(seed, self.cached)
         else:
@@ -114,6 +118,10 @@ class PgbenchSession(Session):
         if not any(measurement.invalid for measurement in measured.values()):
             self._add_plans(test, measured, clients)
         return measured
+
+    def is_spoilt_by(self, test: Test, measured: dict[str, Measurement]) -> bool:
+        # The tests of several protocols share their data, and each must find it as it was loaded.
+        return super().is_spoilt_by(test, measured) or (PROTOCOL in test.point and test.writes)
 
     def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
         job = self.driver.jobs[test.name]
@@ -124,7 +132,6 @@ class PgbenchSession(Session):
 
 class PgbenchDriver(SlicingDriver):
     session_type = PgbenchSession
-    suspends_writes = True
 
     def __init__(self, plan: Plan, workspace: Workspace, journal: Journal) -> None:
         super().__init__(plan, workspace, journal)
@@ -133,7 +140,7 @@ class PgbenchDriver(SlicingDriver):
         self.client = f"pgbench {self._tools.version}"
         if self._suite.max_tries > 1:
             self._require("--max-tries", _FIRST_MAJOR_TO_RETRY)
-        self._loader = loader.Loader(plan, self._suite, self._tools)
+        self._loader = Loader(plan, self._suite, self._tools)
         self.jobs = {test.name: self._invocation(test) for test in self._suite.tests}
         # These are the latest plans by arm id and test, for rounds that do not take their own.
         self.known_plans: dict[tuple[str, str], dict[str, QueryPlan]] = {}
@@ -170,19 +177,20 @@ class PgbenchDriver(SlicingDriver):
         for script in test.scripts:
             prefix = f"{script.name} " if len(test.scripts) > 1 else ""
             scripts.append(ParsedScript(parse(self._text(script)), script.weight, prefix))
-        return Invocation(self.plan, self._suite, self._tools, scripts)
+        return Invocation(self.plan, self._suite, test, self._tools, scripts)
 
     def check(self, server: Server) -> None:
         self._loader.needs.check(server)
 
     def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
-        self._loader.load(server)
-        self.plan.record_data_bytes(server.database_bytes())
-        return loader.checksums(server)
+        return self._loader.load(server, self._suite.variant(snapshot))
 
     def shortest_slice_seconds(self, clients: int) -> float:
         # A slice must be long beside the shell that each client starts at each gate.
         return max(0.1, 0.025 * clients / len(os.sched_getaffinity(0)))
+
+    def may_suspend(self, test: Test) -> bool:
+        return True
 
     def fewest_events(self, test: Test, clients: int) -> int:
         weights = [script.weight for script in self.jobs[test.name].scripts]

@@ -5,8 +5,8 @@ from abc import abstractmethod
 from contextlib import ExitStack
 
 from pgbenchctl.engines.pgbench.driver import warmup
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation
 from pgbenchctl.engines.pgbench.driver.process import Pgbench
-from pgbenchctl.engines.pgbench.driver.tools import Invocation, without_timeouts
 from pgbenchctl.engines.pgbench.driver.wrapper import turns
 from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Cuts, Wrapper
@@ -19,6 +19,8 @@ from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.lineup import Lineup, SlicedTrial
+from pgbenchctl.runner.setups import tables
+from pgbenchctl.runner.setups.tools import without_timeouts
 
 # Leaving one gate may take this much longer than leaving another.
 _GATE_JITTER_SECONDS = 0.0002
@@ -61,7 +63,7 @@ class Trial(SlicedTrial):
         job, server = self._job, self.lineup.servers[arm]
         exact = server.version_number >= counters.EXACT_STATISTICS
         upkeep = {
-            turns.TOUCH: warmup.page_reads(server) if cached else [],
+            turns.TOUCH: tables.page_reads(server) if cached else [],
             turns.FLUSH: [counters.FLUSH_STATISTICS if exact else "SELECT 1"],
         }
         wrapper = Wrapper(
@@ -94,12 +96,10 @@ class Trial(SlicedTrial):
 
     def _counters(self, arm: str) -> dict[str, float]:
         server, pgbench = self.lineup.servers[arm], self._running[arm]
-        newest_xid = "txid_snapshot_xmax(txid_current_snapshot())"
         return counters.read(server, pgbench.backends) | {
             "client_cpu_seconds": processes.cpu_seconds(pgbench.pid),
             "client_switches": processes.context_switches(pgbench.pid),
-            **counters.look(server, {"writing_transactions": newest_xid}),
-            "worker_cpu_seconds": processes.reaped_cpu_seconds(server.pid),
+            **counters.side_effects(server),
         }
 
     def run(self, seed: str, cached: bool) -> dict[str, Measurement]:

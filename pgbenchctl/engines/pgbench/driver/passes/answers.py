@@ -9,24 +9,24 @@ from pathlib import Path
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
 from pgbenchctl.engines.pgbench.driver.passes.relay import Message, relay
-from pgbenchctl.engines.pgbench.driver.script import mask
-from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, without_timeouts
 from pgbenchctl.model.sample import Answer
-from pgbenchctl.runner.clients.answers import Column, Digest, Leeway, Row, leeway_of
+from pgbenchctl.psql.masking import mask
+from pgbenchctl.runner.clients.answers import (
+    ONE_WAY_TO_PRINT,
+    Column,
+    Digest,
+    Leeway,
+    Row,
+    leeway_of,
+)
 from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.setups.tools import without_timeouts
 
 # The server reports each change of this setting, so it can tell whose rows follow.
 _MARKING = "SET application_name = 'pgbenchctl {}';"
 _MARK = b"application_name\0pgbenchctl "
-# Arms may print one value in different ways.
-_ONE_WAY_TO_PRINT = {
-    "bytea_output": "hex",
-    "DateStyle": "ISO",
-    "extra_float_digits": "1",
-    "IntervalStyle": "postgres",
-    "TimeZone": "UTC",
-}
 _STORES = re.compile(r"\\[ga]set\b", re.IGNORECASE)
 # A column's name is followed by its table, number, type, size, modifier and format.
 _FIELD = struct.Struct("!IhIhih")
@@ -113,7 +113,7 @@ def _answers_of(
             *options,
             make_conninfo(conninfo, host=str(ours.parent)),
             output=subprocess.DEVNULL,
-            settings=without_timeouts(server, running_too=True) | _ONE_WAY_TO_PRINT,
+            settings=without_timeouts(server, running_too=True) | ONE_WAY_TO_PRINT,
         )
         for mark, count, columns, rows in _executions(relay(listener, str(theirs), process)):
             if mark in digests:

@@ -4,13 +4,14 @@ import itertools
 import json
 import re
 
-from pgbenchctl.engines.pgbench.driver.tools import Invocation, ParsedScript, without_timeouts
+from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScript
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer
 from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.setups.tools import without_timeouts
 
 _MARK = "pgbenchctl-statement"
 _EVENT = re.compile(rf"^{_MARK} (\d+)$|^NOTICE:  duration: \S+ ms  plan:\n", re.MULTILINE)

@@ -12,8 +12,8 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pgbenchctl.engines.pgbench.driver.script import Command, mask
-from pgbenchctl.engines.pgbench.driver.tools import ParsedScript, has_parameters
+from pgbenchctl.engines.pgbench.driver.invocation import ParsedScript, has_parameters
+from pgbenchctl.engines.pgbench.driver.script import Command
 from pgbenchctl.engines.pgbench.driver.wrapper import turns
 from pgbenchctl.engines.pgbench.driver.wrapper.language import (
     CLOCK,
@@ -25,6 +25,7 @@ from pgbenchctl.engines.pgbench.driver.wrapper.language import (
     when,
 )
 from pgbenchctl.engines.pgbench.driver.wrapper.turns import MEASURE, SETTLE, Turns
+from pgbenchctl.psql.masking import mask
 
 # A client that reaches a gate says so on the named pipe of this name.
 ARRIVALS = "arrivals"

@@ -1,0 +1,1 @@
+CREATE INDEX ON tickets (assignee, opened) WHERE status = 'open';

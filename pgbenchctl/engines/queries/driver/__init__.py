@@ -1,0 +1,1 @@
+"""This package runs the tests of a query suite on the bench host."""

@@ -1,0 +1,168 @@
+"""A rehearsal runs a test once on one arm, to learn what its text does not tell."""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from psycopg.pq.abc import PGconn
+
+from pgbenchctl.engines.queries.driver.job import QueryJob
+from pgbenchctl.model.suite.queries import Call, QueryTest
+from pgbenchctl.psql.parameters import template_of
+from pgbenchctl.runner.cluster import counters, sql
+from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.native.tally import Tally
+
+MOST_CALLS = 1_000_000
+# A client that states its parameters' types can send what fails with these codes without them.
+_CODES_OF_UNKNOWN_TYPES = ("42P18", "42725", "42P08")
+_CLASS_OF_CONSTRAINTS = "23"
+_SCREENING_SECONDS = 2
+# A pass that takes a test's answers has a limit of seconds and of executions.
+_ANSWERING_SECONDS, _MOST_ANSWERED = 0.05, 100
+_LONG_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Rehearsed:
+    """Rehearsed is a test's job for every arm and round, but for its seed and clients."""
+
+    job: QueryJob
+    # One execution took about this long, with its untimed parts.
+    seconds: float = 0.0
+    # So many logged calls broke a constraint of the loaded data, and are left out.
+    rejected_calls: int = 0
+    succeeded: bool = True
+
+    def as_a_write(self) -> "Rehearsed":
+        return replace(self, job=_with(self.job, replace(self.job.test, writes=True)))
+
+    @property
+    def answered_calls(self) -> tuple[Call, ...]:
+        """Each pass runs these calls. A lone one runs twice, since the first maps in its pages."""
+        test, affordable = self.job.test, int(_ANSWERING_SECONDS / (self.seconds or math.inf))
+        repeats = 2 if self.job.needs_warm_up and not test.writes else 1
+        return (test.calls * repeats)[
+            : max(repeats, min(affordable, _MOST_ANSWERED, len(test.calls)))
+        ]
+
+
+@contextlib.contextmanager
+def session_on(server: Server) -> Iterator[PGconn]:
+    connection = sql.connect(conninfo_of(server))
+    try:
+        yield connection
+    finally:
+        connection.finish()
+
+
+def conninfo_of(server: Server) -> str:
+    return f"{server.conninfo} client_encoding=UTF8"
+
+
+def _queried_calls(connection: PGconn, job: QueryJob) -> tuple[Call, ...]:
+    """Run the test's `values` query. With a fixed seed, a resumed run gets the same values."""
+    test = job.test
+    sql.query(connection, "BEGIN; SELECT setseed(0.5)")
+    with sql.libpq_errors():
+        result = connection.exec_((test.values_query or "").encode())
+    try:
+        sql.checked(result)
+    except sql.SqlError as error:
+        raise sql.SqlError(f"its values query failed: {error.message}") from None
+    sql.roll_back(connection)
+    needed = max(max(template_of(own.text).used, default=0) for own in test.all_statements)
+    if not 0 < result.ntuples <= MOST_CALLS:
+        limit = f"and it must return from 1 to {MOST_CALLS:,}"
+        raise sql.SqlError(f"its values query returned {result.ntuples:,} rows, {limit}")
+    if result.nfields < needed:
+        raise sql.SqlError(f"its values query has no column for ${needed}")
+    rows = (
+        [result.get_value(row, column) for column in range(result.nfields)]
+        for row in range(result.ntuples)
+    )
+    return tuple(Call(tuple(None if own is None else own.decode() for own in row)) for row in rows)
+
+
+def _execute(connection: PGconn, job: QueryJob, call: Call) -> int:
+    """Run one call, and return its rows."""
+    sender, tally = job.sender(0), Tally()
+    sender.prepare(connection)
+    sender.send(connection, [sender.maker.make(call)], tally)
+    return tally.rows
+
+
+def _with(job: QueryJob, test: QueryTest) -> QueryJob:
+    return replace(job, test=test)
+
+
+def _screened(connection: PGconn, job: QueryJob) -> tuple[tuple[Call, ...], int]:
+    """Return the logged calls that the data accepts, and how many it does not.
+
+    A dump that was made after the log already has the rows that the log inserts.
+    """
+    accepted: list[Call] = []
+    tried, deadline = 0, time.monotonic() + _SCREENING_SECONDS
+    for call in job.test.calls:
+        if accepted and time.monotonic() > deadline:
+            break
+        tried += 1
+        try:
+            _execute(connection, job, call)
+        except sql.SqlError as error:
+            if error.code.startswith(_CLASS_OF_CONSTRAINTS):
+                continue
+        accepted.append(call)
+    return (tuple(accepted), tried - len(accepted)) if accepted else (job.test.calls, 0)
+
+
+def _uses_up_values(connection: PGconn, job: QueryJob, first_rows: int) -> bool:
+    try:
+        return _execute(connection, job, job.test.calls[0]) < first_rows
+    except sql.SqlError as error:
+        return error.code.startswith(_CLASS_OF_CONSTRAINTS)
+
+
+def _first_execution(connection: PGconn, job: QueryJob) -> tuple[QueryJob, int | None, float]:
+    """Return the job in a form that the server takes, and the rows and seconds of its first call.
+
+    The rows are None if the call fails.
+    """
+    began = time.monotonic()
+    try:
+        return job, _execute(connection, job, job.test.calls[0]), time.monotonic() - began
+    except sql.SqlError as error:
+        # A log does not have the types. With its values in the text, the statement needs none.
+        lacks_types = job.test.is_logged and error.code in _CODES_OF_UNKNOWN_TYPES
+        if lacks_types and job.test.protocol != "simple":
+            return _first_execution(connection, _with(job, replace(job.test, protocol="simple")))
+        # The timed part reports the error, for each arm that has it.
+        return job, None, time.monotonic() - began
+
+
+def rehearse(server: Server, job: QueryJob) -> Rehearsed:
+    """Rehearse the job, which may change the data. Raise a SqlError if it has no values."""
+    written_before = counters.side_effects(server)["writing_transactions"]
+    with session_on(server) as connection:
+        if job.test.values_query:
+            job.sender(0).prepare(connection)
+            job = _with(job, replace(job.test, calls=_queried_calls(connection, job)))
+        said_to_write = job.test.writes
+        # Until it is known to write nothing, a test that is to be rolled back is rolled back.
+        job = _with(job, replace(job.test, writes=said_to_write or job.test.rolls_back))
+        job, rows, seconds = _first_execution(connection, job)
+        try:
+            wrote = counters.side_effects(server)["writing_transactions"] > written_before
+        except sql.SqlError:
+            # The statement crashed the server.
+            wrote = True
+        test = replace(job.test, writes=said_to_write or wrote)
+        job, rejected = replace(job, test=test, needs_warm_up=seconds < _LONG_SECONDS), 0
+        if test.writes and test.is_logged:
+            calls, rejected = _screened(connection, job)
+            job = _with(job, replace(test, calls=calls))
+        elif test.writes and len(test.calls) > 1 and rows and not test.rolls_back:
+            job = replace(job, uses_up_values=_uses_up_values(connection, job, rows))
+    return Rehearsed(job, seconds, rejected, succeeded=rows is not None or bool(rejected))

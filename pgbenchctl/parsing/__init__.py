@@ -1,0 +1,1 @@
+"""This package turns flags, YAML and postgresql.conf into checked values."""
