@@ -16,7 +16,7 @@ from pgbenchctl.report.labels import pair_name
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _LONGEST_NAME = 60
-_OMITTED = {Omission.ABSENT: "not compared, as a test is absent,", Omission.NOT_TIMED: "not timed"}
+_OMITTED = {Omission.ABSENT: "absent from an arm", Omission.NOT_TIMED: "not timed"}
 # These warnings must go with a result wherever it is quoted, so each has a brief form.
 _BRIEF = {
     WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",

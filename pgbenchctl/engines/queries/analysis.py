@@ -139,16 +139,16 @@ def _has_run_dry(result: Result) -> bool:
     return not rows or rows < _LEAST_SHARE_OF_ROWS * expected
 
 
-def _dry_writes(draft: Report) -> Iterator[Finding]:
-    dry = [
-        [row for row in draft.tests if _has_run_dry(row.results[arm])]
-        for arm in range(len(draft.arms))
-    ]
+def _dry_writes(draft: Report, tested: _Tested) -> Iterator[Finding]:
+    executed = [row for row, test in tested if test.measure == "execution"]
+    arms = range(len(draft.arms))
+    dry = [[row for row in executed if _has_run_dry(row.results[arm])] for arm in arms]
     if names := [row.name for rows in dry for row in rows]:
         yield Finding(
             WarningCode.ROWS_RAN_OUT,
-            f"Few rows or none were changed by {listed(names)}, so it is not called equivalent. "
-            "Give it values that the data has, or put its rows back with `before` or `rollback`.",
+            f"Few rows or none were changed by {listed(names)}. Such a write is not called "
+            "equivalent: give it values that the data has, or restore its rows with `before` or "
+            "`rollback`.",
             [own for arm, rows in enumerate(dry) for own in _never_equivalent(draft, rows, arm)],
         )
 
@@ -220,7 +220,7 @@ class QueryAnalysis(EngineAnalysis):
         yield from _different_answers(run, draft)
         yield from _omissions(draft)
         yield from _unexpected_plans(draft, tested)
-        yield from _dry_writes(draft)
+        yield from _dry_writes(draft, tested)
         yield from _overridden_settings(draft, tested)
         yield from _warm_caches(draft)
         yield from _rejected_values(draft)

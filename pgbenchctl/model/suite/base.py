@@ -60,6 +60,11 @@ class Suite:
     connections_per_client: int = 1
 
     @property
+    def own_connections(self) -> int:
+        """One is for upkeep and counters, and one is for the single client that stays connected."""
+        return 2
+
+    @property
     def lineages(self) -> list[tuple[SnapshotName, ...]]:
         """In each of these, a snapshot is made from the one before, and the first from nothing."""
         return [(LOADED, AGED)]

@@ -68,6 +68,11 @@ class QueryTest(Test):
 class QuerySuite(OwnSuite):
     tests: tuple[QueryTest, ...]
 
+    @property
+    def own_connections(self) -> int:
+        """A test's untimed passes take one more."""
+        return super().own_connections + 1
+
     def own_sql(self, test_name: str | None = None) -> dict[str, str]:
         texts = {}
         for test in self.tests:

@@ -9,8 +9,6 @@ from pgbenchctl.runner.errors import CapacityError, RefusedError
 EMPTY_CLUSTER_BYTES = 80 * MB
 # This is two segments of the largest size, which is the least that every server accepts.
 LOADING_WAL_BYTES = 2048 * MB
-# One is for upkeep and counters, and one is for the single client that stays connected.
-_OWN_CONNECTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -109,11 +107,12 @@ class Capacity:
 
 def check_connections(plan: Plan, arm: PlannedArm, limit: int) -> None:
     clients, per_client = max(plan.options.clients), plan.suite.connections_per_client
-    needed = clients * per_client + _OWN_CONNECTIONS
+    own = plan.suite.own_connections
+    needed = clients * per_client + own
     if needed > limit:
         connections = f" with {per_client} connections each" if per_client > 1 else ""
         raise RefusedError(
-            f"{clients} clients{connections} and {_OWN_CONNECTIONS} connections of our own are "
+            f"{clients} clients{connections} and {own} connections of our own are "
             f"more than arm {arm.name} allows: its max_connections is {limit}",
             f"add --set max_connections={needed}, or lower --clients",
         )

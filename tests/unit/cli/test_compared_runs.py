@@ -13,7 +13,7 @@ from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.manifest import StoredInput
 from pgbenchctl.model.options import ComparisonOptions, EngineName
 from pgbenchctl.model.saved import StoredRun
-from pgbenchctl.model.suite import scripts
+from pgbenchctl.model.suite import scripts, setups
 from pgbenchctl.model.warning import WarningCode
 from tests.synthetic import run_of, steady, warnings_of
 
@@ -34,9 +34,9 @@ def script_run(**changes):
     given = USUAL | changes
     mix = zip(("a.sql", "b.sql"), given["weights"], (given["script"], "SELECT 2;"), strict=True)
     files = (
-        scripts.Input(given["setup_name"], "sql", "setup-1"),
-        scripts.Input("shop.dump", "archive", "setup-2"),
-        scripts.Input("rows.csv", "data", "data-1"),
+        setups.Input(given["setup_name"], "sql", "setup-1"),
+        setups.Input("shop.dump", "archive", "setup-2"),
+        setups.Input("rows.csv", "data", "data-1"),
     )
     test = scripts.ScriptTest(
         name="mix", writes=False, scripts=tuple(scripts.Script(*own) for own in mix)
@@ -45,7 +45,7 @@ def script_run(**changes):
         name="script",
         groups={},
         tests=(test,),
-        dataset=scripts.ScriptData(bytes=1, scale=None, inputs=files),
+        dataset=setups.SetupData(bytes=1, scale=None, inputs=files),
         variables=given["variables"],
         max_tries=given["tries"],
     )

@@ -25,7 +25,11 @@ def quota_after(settings=(), counters=(), statements=(), test="scan", schedules=
     bench = SimpleNamespace(
         plan=plan, schedules=schedules, turns=lambda _: [None], stages=lambda _: [stage]
     )
-    driver = SimpleNamespace(most_events=lambda *_: None, fewest_events=lambda *_: 5)
+    driver = SimpleNamespace(
+        most_events=lambda *_: None,
+        fewest_events=lambda *_: 5,
+        may_suspend=lambda test: not test.writes,
+    )
     pilot = Pilot(bench, driver, [Footprint(plan.arms[0], 2**30, 2**30, "off", dict(settings))])
     pilot.run()
     return pilot.quotas()[test, 1]

@@ -238,7 +238,9 @@ class QueryDriver(SlicingDriver):
         except TestSetupError as error:
             arms = [arm for arm in self.plan.arms if self.plan.data_owner(arm) is server.arm]
             for test in tests:
-                self.known[test.name].errors |= {arm.id: error.message for arm in arms}
+                self.known[test.name].errors |= {
+                    arm.id: error.message.partition("\n")[0] for arm in arms
+                }
             return {}
 
     def shortest_slice_seconds(self, clients: int) -> float:
