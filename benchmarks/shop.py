@@ -117,13 +117,14 @@ QUERIES = (
 
 def _run_application(conninfo: str, passes: int) -> None:
     rng = random.Random(1)
+    in_one_pass = [query for query in QUERIES for _ in range(query.times)]
     options = "-c log_min_duration_statement=0"
     with psycopg.connect(conninfo, autocommit=True, options=options) as connection:
         for _ in range(passes):
             for statement in _NOISE:
                 connection.execute(statement, prepare=False)
             with connection.transaction():
-                for query in (query for query in QUERIES for _ in range(query.times)):
+                for query in in_one_pass:
                     if query.style == "inline":
                         psycopg.ClientCursor(connection).execute(query.sql, query.values(rng))
                     else:
@@ -136,12 +137,12 @@ def record(prefix: Path, directory: Path, passes: int) -> None:
     with open_workspace() as workspace, running_server(workspace, prefix, _LOGGING) as server:
         server.query(SETUP.read_text())
         server.query("VACUUM ANALYZE")
-        dump = [prefix / "bin/pg_dump", "--format=custom", f"--file={directory}/shop.dump"]
+        dump = [f"{prefix}/bin/pg_dump", "--format=custom", f"--file={directory}/shop.dump"]
         subprocess.run([*dump, server.conninfo], check=True)
         server.query("CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset()")
         _run_application(server.conninfo, passes)
         export = "COPY (TABLE pg_stat_statements) TO STDOUT (FORMAT csv, HEADER)"
-        psql = [prefix / "bin/psql", "--no-psqlrc", f"--output={directory}/statements.csv"]
+        psql = [f"{prefix}/bin/psql", "--no-psqlrc", f"--output={directory}/statements.csv"]
         subprocess.run([*psql, f"--command={export}", server.conninfo], check=True)
         # The collector writes a little later than a backend logs.
         server.query("DO $$ BEGIN RAISE LOG 'the shop closes'; END $$")

@@ -54,6 +54,9 @@ def compare(
         drain=final(draft.drain),
         warnings=[RunWarning(warning.code, warning.message) for warning in warnings],
     )
+    if pairings and all(row.weight for row in report.tests):
+        clients, first = [row.clients for row in report.tests], pairings[0].index
+        report.tests.sort(key=lambda row: (clients.index(row.clients), row.rank(first)))
     add_patterns(report)
     add_observations(report)
     return report

@@ -164,6 +164,8 @@ class TestRow:
     weight: float | None = field(default=None, metadata=OMITTED_IF_NONE)
     # These are the timed statements of a user's query. Logged values are not in them.
     sql: str | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # A query from a log has a name of ours, which means little without its SQL.
+    is_logged: bool = field(default=False, metadata=NOT_IN_JSON)
 
     @property
     def workload(self) -> str | None:
@@ -174,6 +176,13 @@ class TestRow:
         """Return why an arm and its base were not compared, unless one of them failed."""
         ours, theirs = self.results[index], self.results[base]
         return None if ours.error or theirs.error else ours.omission or theirs.omission
+
+    def rank(self, index: int) -> tuple[int, float]:
+        """Return a key that sorts by impact, after the failures and before what is untimed."""
+        result = self.results[index]
+        if result.verdict == Verdict.FAILED:
+            return 0, 0
+        return (2, 0) if result.impact is None else (1, result.impact)
 
     def ms(self, rate: float) -> float:
         """Return the time of one operation at this rate of all clients."""

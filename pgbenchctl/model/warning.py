@@ -74,6 +74,7 @@ class WarningCode(TextEnum):
     QUERIES_COVERED = "queries-covered"
     TEST_ABSENT = "test-absent"
     NOT_TIMED = "not-timed"
+    WORKLOAD_PARTIAL = "workload-partial"
     PLAN_UNEXPECTED = "plan-unexpected"
     CACHE_NOT_COLD = "cache-not-cold"
     VALUES_LEFT_OUT = "values-left-out"

@@ -1,6 +1,7 @@
 """These functions write the names and figures that several sections and charts share."""
 
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.model.suite.queries import PLANS_PER_SECOND
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import with_clients
 
@@ -55,6 +56,13 @@ def fitted_text(value: float, width: int) -> str:
     """Return the value rounded to three decimals, or to as many as fit in that width."""
     texts = (f"{value:.{decimals}f}" for decimals in (3, 2, 1))
     return next((text for text in texts if len(text) <= width), f"{value:.0f}")
+
+
+def time_title(row: TestRow) -> str:
+    """Return what the time of one of the test's operations is called."""
+    if row.unit == PLANS_PER_SECOND:
+        return "Planning time"
+    return f"Time of one {row.unit.removesuffix('s/s')}"
 
 
 def ms_text(row: TestRow, result: Result) -> str:

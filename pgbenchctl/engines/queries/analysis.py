@@ -186,6 +186,29 @@ def _warm_caches(draft: Report) -> Iterator[Finding]:
         )
 
 
+def _weight(rows: list[TestRow]) -> float:
+    return sum(row.weight or 0 for row in rows)
+
+
+def _partial_workloads(draft: Report) -> Iterator[Finding]:
+    for index, _ in draft.pairs():
+        left_out = [row for row in draft.tests if row.results[index].evidence.is_outside_means]
+        groups = [
+            group
+            for group in draft.groups
+            if group.is_workload and any(map(group.includes, left_out))
+        ]
+        if groups:
+            share = _weight(left_out) / _weight(draft.tests)
+            yield Finding(
+                WarningCode.WORKLOAD_PARTIAL,
+                f"On {draft.arms[index].name}, the workload's ratio leaves out "
+                f"{listed(row.name for row in left_out)}, with {share:.1%} of its "
+                "executions, so the workload is not called equivalent.",
+                never_equivalent_in(group.results[index] for group in groups),
+            )
+
+
 def _rejected_values(draft: Report) -> Iterator[RunWarning]:
     if names := [row.name for row in draft.tests if _total(row.results[0], "rejected_calls")]:
         yield RunWarning(
@@ -203,6 +226,7 @@ class QueryAnalysis(EngineAnalysis):
     def screen(self, run: Run, draft: Report, pairs: list[tuple[int, int]]) -> None:
         for row, test in _tested(run, draft):
             row.sql = ";\n".join(statement.text for statement in test.statements)
+            row.is_logged = test.is_logged
             if test.measure == "generic plan" and all(result.error for result in row.results):
                 # Without values, a statement's types may be unknown. That is no arm's failure.
                 for result in row.results:
@@ -223,6 +247,7 @@ class QueryAnalysis(EngineAnalysis):
         yield from _dry_writes(draft, tested)
         yield from _overridden_settings(draft, tested)
         yield from _warm_caches(draft)
+        yield from _partial_workloads(draft)
         yield from _rejected_values(draft)
 
     def identity(self, options: RunOptions, row: TestRow) -> dict[str, object]:

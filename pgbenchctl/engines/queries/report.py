@@ -21,12 +21,12 @@ from pgbenchctl.report.document import (
     columns,
 )
 from pgbenchctl.report.engine import Context, EngineReport
-from pgbenchctl.report.labels import figure_text, mean_name, ms_text, row_name
+from pgbenchctl.report.labels import figure_text, mean_name, ms_text, row_name, time_title
 from pgbenchctl.report.sections.figures import comparison_cells
-from pgbenchctl.suites import queries
 from pgbenchctl.wording import counted, printable
 
-# In plain text, these leave the findings 22 characters. A longer name stands above its figures.
+# These are for plain text, where a longer name stands above its figures.
+_FINDING_WIDTH = 22
 _NAME_WIDTH, _NAME_WIDTH_BESIDE_AN_IMPACT = 23, 16
 _LONGEST_SQL = 200
 
@@ -44,8 +44,9 @@ def _finding(row: TestRow, index: int, base: int) -> Cell:
     if omission := row.omission(index, base):
         return Cell(f"{omission}{new_plan}")
     usual = comparison_cells(ours)[-1]
-    # The longest of these texts has no room for a marker.
-    return Cell(usual.text + new_plan, colour=usual.colour, marker="" if new_plan else usual.marker)
+    text = usual.text + new_plan
+    has_room = len(text + usual.marker) < _FINDING_WIDTH
+    return Cell(text, colour=usual.colour, marker=usual.marker if has_room else "")
 
 
 def _impact_text(impact: float | None) -> str:
@@ -59,14 +60,6 @@ def _impact_text(impact: float | None) -> str:
 
 def _shortened(sql: str) -> str:
     return printable(textwrap.shorten(sql, _LONGEST_SQL, placeholder=" ..."))
-
-
-def _rank(row: TestRow, index: int) -> tuple[int, float]:
-    """Put failures first, then the largest losses, and last what was not timed."""
-    result = row.results[index]
-    if result.verdict == Verdict.FAILED:
-        return 0, 0
-    return (2, 0) if result.impact is None else (1, result.impact)
 
 
 class _Pair:
@@ -97,7 +90,7 @@ class _Pair:
         for group in shown:
             members = list(filter(group.includes, self._report.tests))
             if self._is_weighted:
-                members.sort(key=lambda row: _rank(row, self._index))
+                members.sort(key=lambda row: row.rank(self._index))
             if len(shown) > 1:
                 rows.append(Row(group.title, kind="group"))
             rows += map(self._row, members)
@@ -110,7 +103,7 @@ class _Pair:
             Column("ratio", width=5, gap=1),
             Column("interval", width=12, gap=1),
             *([Column("impact", width=6, gap=1)] if self._is_weighted else []),
-            Column("verdict", "words", width=22),
+            Column("verdict", "words", width=_FINDING_WIDTH),
         ]
         return Table(header, rows)
 
@@ -155,20 +148,19 @@ class QueryReport(EngineReport):
     def base_figures(self, report: Report) -> str:
         if report.inputs:
             return super().base_figures(report)
-        text = "The base's figure is the time of one execution, in ms."
+        measured = dict.fromkeys(time_title(row).lower() for row in report.tests)
+        text = f"The base's figure is the {' or the '.join(measured)}, in ms."
         if any(row.weight for row in report.tests):
             text += " Impact is the share of the whole workload's time that a query won or lost."
         return text
 
     def section(self, context: Context) -> Iterator[Block]:
         report = context.report
-        # The names of logged queries are ours, and mean little without their text.
-        if isinstance(report.options, RunOptions) and report.options.suite == queries.NAME:
-            texts = {row.name: row.sql for row in report.tests if row.weight and row.sql}
-            if context.medium is not Medium.PAGE:
-                texts = {name: _shortened(sql) for name, sql in texts.items()}
-            if items := [f"{name}: {sql}" for name, sql in texts.items()]:
-                yield Bullets("The queries, with ? for each value", items)
+        texts = {row.name: row.sql for row in report.tests if row.is_logged and row.sql}
+        if context.medium is not Medium.PAGE:
+            texts = {name: _shortened(sql) for name, sql in texts.items()}
+        if items := [f"{name}: {sql}" for name, sql in texts.items()]:
+            yield Bullets("SQL of the queries, with ? for each value", items)
         if (context.with_hardware or context.medium is Medium.PAGE) and (
             costs := _costs(report)
         ).rows:

@@ -18,7 +18,7 @@ from pgbenchctl.suites.queries.suite_file import SuiteFile, read_suite_file, sui
 from pgbenchctl.suites.queries.tests import has_a_plan
 from pgbenchctl.suites.setups.data import UserData, stored_keys
 from pgbenchctl.suites.setups.model import StoreFile
-from pgbenchctl.wording import counted
+from pgbenchctl.wording import counted, listed
 
 
 class QuerySpec(EngineSpec):
@@ -53,7 +53,10 @@ class QuerySpec(EngineSpec):
             name, file = path.name, read_suite_file(path)
         elif paths:
             found = read_queries(request)
-            name, file = queries.NAME, SuiteFile([], [], found.tests)
+            name, file = (
+                listed((path.resolve().name for path in paths), most=2),
+                SuiteFile([], [], found.tests),
+            )
             warnings += found.warnings
         else:
             raise InputError("there is no query to run", "add --queries PATH")
@@ -84,19 +87,19 @@ class QuerySpec(EngineSpec):
         definitions = resolved.definitions
         if any(definition.is_logged for definition in definitions.values()):
             # A log may be huge and private, so it is only named.
-            return keys | {"queries": options.queries, "top": options.top}
+            return keys | {"suite": None, "queries": options.queries, "top": options.top}
         if options.queries:
             text = "".join(
                 f"-- name: {name}\n{own.keys.sql[0]}\n\n" for name, own in definitions.items()
             )
-            return keys | {"queries": store("scripts", "queries.sql", text)}
+            return keys | {"suite": None, "queries": store("scripts", "queries.sql", text)}
         files = {file.path: file for file in resolved.inputs}
 
         def beside_the_suite(path: Path) -> str:
             return files[path].stored(store).removeprefix("scripts/")
 
         text = suite_file_text(definitions, beside_the_suite)
-        return keys | {"suite": store("scripts", suite.name, text)}
+        return keys | {"suite": store("scripts", f"{Path(suite.name).stem}.yml", text)}
 
     def data_size_text(self, options: SweepOptions) -> str:
         return counted(options.rows, "row") if options.rows else ""

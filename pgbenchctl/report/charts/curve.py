@@ -18,7 +18,7 @@ from pgbenchctl.report.charts.canvas import (
     style_of,
 )
 from pgbenchctl.report.charts.frame import Frame
-from pgbenchctl.report.labels import chart_title
+from pgbenchctl.report.labels import chart_title, time_title
 from pgbenchctl.wording import percent
 
 # An axis is logarithmic if its ends are this factor apart.
@@ -82,6 +82,7 @@ class _Drawing:
         self._rows = [curve.rows.get((value,)) for value in self._values]
         self._shares, self._is_logarithmic = _shares(self._values)
         self._canvas = Canvas(width, chart_title(report, title))
+        self._time_title = time_title(next(iter(curve.rows.values())))
         self._is_wide = width > NARROW
 
     def _frame(self, heading: str, axis: axes.Axis, height: int) -> tuple[Frame, list[float]]:
@@ -97,7 +98,7 @@ class _Drawing:
             [time_of(row, row.results[arm]) if row else None for row in self._rows] for arm in arms
         ]
         axis = _axis_for([mark for marks in series for mark in marks])
-        frame, xs = self._frame("Time of one execution, in ms. Lower is faster.", axis, 220)
+        frame, xs = self._frame(f"{self._time_title}, in ms. Lower is faster.", axis, 220)
         for arm, marks in enumerate(series):
             _plot(frame, xs, marks, style_of(arm))
 

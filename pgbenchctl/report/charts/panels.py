@@ -26,6 +26,13 @@ class Panel:
         tests = self.rows()[: len(self.tests)]
         return [name for name, results in tests if any(map(self.is_cut_off, results))]
 
+    def left_out(self) -> list[str]:
+        """Return the tests that are no part of some arm's mean."""
+        tests = self.rows()[: len(self.tests)]
+        return [
+            name for name, results in tests if any(own.evidence.is_outside_means for own in results)
+        ]
+
     def is_cut_off(self, result: Result) -> bool:
         return axes.is_drawn(result) and not self.axis.holds(result.ratio or 1)
 

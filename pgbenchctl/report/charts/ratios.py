@@ -173,8 +173,9 @@ class _Drawing:
             for tag, arm in zip(self._tags, self._panel.arms, strict=True):
                 canvas.paragraph(f"{tag} is {report.arms[arm].name}", colour=INK)
         if self._panel.mean and self._panel.outliers():
-            total = "whole workload" if self._panel.mean.is_workload else "mean"
-            canvas.paragraph(f"The {total} includes {listed(self._panel.outliers())}.")
+            canvas.paragraph(f"The mean includes {listed(self._panel.outliers())}.")
+        if self._panel.mean and self._panel.left_out():
+            canvas.paragraph(f"The mean leaves out {listed(self._panel.left_out())}.")
         if any(map(_looks_decided, drawn)):
             canvas.paragraph(
                 "Verdicts allow for the number of tests and for the warnings, so an interval can "

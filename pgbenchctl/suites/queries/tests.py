@@ -8,7 +8,7 @@ from typing import cast
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.suite.base import PROTOCOL, Point, ending_of
-from pgbenchctl.model.suite.queries import Protocol, QueryStatement, QueryTest
+from pgbenchctl.model.suite.queries import PLANS_PER_SECOND, Protocol, QueryStatement, QueryTest
 from pgbenchctl.psql.masking import mask
 from pgbenchctl.psql.parameters import template_of
 from pgbenchctl.psql.writes import seems_to_write
@@ -161,6 +161,7 @@ def test_at(
             own for own, has_plan in zip(statements, has_plans, strict=True) if not has_plan
         )
         executed = (*test.before, *unplanned, *test.after)
+        test = replace(test, unit=PLANS_PER_SECOND)
     return replace(test, writes=any(seems_to_write(mask(own.text)) for own in executed))
 
 

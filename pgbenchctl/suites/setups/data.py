@@ -10,7 +10,7 @@ from pathlib import Path
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.request import Request
-from pgbenchctl.model.suite.base import LOADED, Point, SnapshotName
+from pgbenchctl.model.suite.base import LOADED, PROTOCOL, Point, SnapshotName
 from pgbenchctl.model.suite.setups import OwnSuite, SetupData, Variant
 from pgbenchctl.psql import variables
 from pgbenchctl.psql.masking import ScriptError, mask
@@ -164,7 +164,8 @@ def stored_keys(
         "setup": [file.stored(store) for file in common if file.input.kind != "data"],
         "data": [file.stored(store) for file in common if file.input.kind == "data"],
         "define": {name: value for name, value in defined.items() if name not in each},
-        "each": each,
+        "each": {axis: values for axis, values in each.items() if axis != PROTOCOL},
+        PROTOCOL: each.get(PROTOCOL, options.protocol),
         # Even where we saw no :rows, an included file may use it.
         "rows": options.rows if is_replaced else int(suite.variables["rows"]),
     }
