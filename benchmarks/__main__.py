@@ -11,6 +11,7 @@ from benchmarks import (
     compiled,
     insert,
     precision,
+    queries,
     sweeps,
     usual_method,
 )
@@ -39,6 +40,12 @@ BENCHMARKS = {
     "pgbench-planted": compiled.planted_under_pgbench,
     "pgbench-long": compiled.long_statement_under_pgbench,
     "pgbench-neighbours": compiled.neighbours_under_pgbench,
+    "queries-upgrade": queries.upgrade_check,
+    "queries-log": queries.large_log,
+    "queries-many": queries.many_tests,
+    "queries-aa": queries.identical_arms,
+    "queries-agreement": queries.against_plain_pgbench,
+    "queries-examples": queries.examples,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

@@ -71,13 +71,13 @@ def figure(result: dict[str, Any], digits: int = 3) -> str:
     return f"{ratio} ({low} to {high})"
 
 
-def sweep(parent: Path, *arguments: str) -> Sweep:
+def sweep(parent: Path, *arguments: str, status: int = 0) -> Sweep:
     out = Path(tempfile.mkdtemp(prefix="run-", dir=parent))
     started = time.monotonic()
     done = subprocess.run(
         [PGBENCHCTL, "sweep", *arguments, "--out", out], capture_output=True, text=True, check=False
     )
-    if done.returncode:
+    if done.returncode != status:
         raise RuntimeError(f"the sweep exited with {done.returncode}:\n{done.stderr}")
     return Sweep(out, time.monotonic() - started)
 

@@ -52,7 +52,7 @@ def curves_of(report: Report) -> list[Curve]:
     by_test: dict[tuple[str, int | None], list[TestRow]] = defaultdict(list)
     for row in report.tests:
         if row.axes:
-            by_test[row.name.removesuffix(ending_of(row.axes)), row.clients].append(row)
+            by_test[row.stem, row.clients].append(row)
     return [
         curve for (stem, _), rows in by_test.items() for curve in _curves_of_one_test(stem, rows)
     ]

@@ -168,6 +168,11 @@ class TestRow:
     is_logged: bool = field(default=False, metadata=NOT_IN_JSON)
 
     @property
+    def stem(self) -> str:
+        """This is the name that the test has at all points of its axes."""
+        return self.name.removesuffix(ending_of(self.axes or {}))
+
+    @property
     def workload(self) -> str | None:
         """This names the group of all the tests that have a weight, at this test's point."""
         return WORKLOAD + ending_of(self.axes or {}) if self.weight else None

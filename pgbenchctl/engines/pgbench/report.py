@@ -8,7 +8,7 @@ from pgbenchctl.wording import counted
 
 class PgbenchReport(EngineReport):
     def suite_name(self, report: Report, options: RunOptions) -> str:
-        return report.tests[0].name if options.suite == "script" else options.suite
+        return report.tests[0].stem if options.suite == "script" else options.suite
 
     def size(self, options: RunOptions) -> str:
         if options.scale:
