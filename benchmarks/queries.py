@@ -97,7 +97,7 @@ def large_log(runs: Path, _: Path) -> Iterator[str]:
                 began = time.monotonic()
                 peak = subprocess.check_output([sys.executable, "-c", _READ_A_LOG, path])
                 seconds = time.monotonic() - began
-                yield f"{size} MB of .{ending}: {seconds:.1f} s, {int(peak) / 1024:.0f} MB of memory"
+                yield f"{size} MB of .{ending}: {seconds:.1f} s, {int(peak) / 1024:.0f} MB at most"
 
 
 def many_tests(runs: Path, _: Path) -> Iterator[str]:
@@ -113,7 +113,7 @@ def many_tests(runs: Path, _: Path) -> Iterator[str]:
 
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
-    intervals = []
+    intervals: list[dict[str, object]] = []
     with open_directory() as directory:
         suite = _suite_file(directory, _MIXED_TESTS)
         for number in range(1, 11):
