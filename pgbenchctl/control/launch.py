@@ -1,7 +1,7 @@
 """This module takes an experiment through preparation and measuring, to the end of its run."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pgbenchctl.control import conclusion, follow
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
@@ -15,11 +15,12 @@ from pgbenchctl.hosts.ansible import Ansible, CancelledError
 from pgbenchctl.hosts.fleet import Fleet, HostErrors
 from pgbenchctl.hosts.inputs import stored_input
 from pgbenchctl.model.errors import InputError, SweepError
-from pgbenchctl.model.manifest import Timings
+from pgbenchctl.model.manifest import StoredInput, Timings
 from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.results.writer import RunWriter
+from pgbenchctl.suites.setups.model import InputFile
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class _Launch:
     writer: RunWriter
     left_going: bool
     errors: HostErrors
+
+
+def _stored(file: InputFile, writer: RunWriter) -> StoredInput:
+    if not file.private:
+        return stored_input(file.path, file.text)
+    name = writer.write_private(file.input.name, file.text or "")
+    # With a relative path, the run can still be resumed after a move.
+    return replace(stored_input(writer.path / name, None), path=name)
 
 
 def _prepare(
@@ -43,10 +52,7 @@ def _prepare(
     for name, content in stored.items():
         writer.write(name, content)
     for file in experiment.inputs:
-        path, text = file.path, file.text
-        if file.private:
-            path, text = writer.write_private(file.input.name, text or ""), None
-        writer.manifest.inputs[file.input.file] = stored_input(path, text)
+        writer.manifest.inputs[file.input.file] = _stored(file, writer)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     writer.save_manifest()
     for share in shares:

@@ -97,7 +97,7 @@ def _plan_restarts(
     """
     stopped = [host for host in hosts if host.contact.ended and host.status.state is not State.DONE]
     if stopped:
-        inputs.check_unchanged(writer.manifest.inputs)
+        inputs.check_unchanged(inputs.located(writer.manifest.inputs, writer.path))
     errors = fleet.clear(stopped)
     cleared = [host for host in stopped if host.name not in errors]
     for host in cleared:

@@ -28,6 +28,7 @@ class Fleet:
     def __init__(self, ansible: Ansible, run: RunWriter) -> None:
         self._ansible = ansible
         self._manifest = run.manifest
+        self._inputs = inputs.located(run.manifest.inputs, run.path)
         self.hosts = run.hosts
         # This says why each host that is out of reach was lost.
         self.errors: HostErrors = {}
@@ -49,7 +50,7 @@ class Fleet:
         """Start each host's latest plan. Return the errors of those that may not have started."""
         places = {host.name: self._place(host, bundle_of(host.latest)) for host in hosts}
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-inputs-") as directory:
-            inputs.stage(self._manifest.inputs, Path(directory))
+            inputs.stage(self._inputs, Path(directory))
             variables = RunVariables(places, directory if self._manifest.inputs else "")
             errors = self._ansible.play(
                 "start_sweep", variables, hosts=places, on_task=on_task, cancelled=cancelled

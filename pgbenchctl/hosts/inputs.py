@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
@@ -21,6 +22,14 @@ def stored_input(path: Path, text: str | None) -> StoredInput:
     if text is None:
         return StoredInput(path=str(path.resolve()), sha256=_digest(path))
     return StoredInput(text=text)
+
+
+def located(inputs: dict[str, StoredInput], run: Path) -> dict[str, StoredInput]:
+    """Return the inputs with absolute paths. That of a private file starts from the run."""
+    return {
+        name: replace(stored, path=stored.path and str(run.resolve() / stored.path))
+        for name, stored in inputs.items()
+    }
 
 
 def check_unchanged(inputs: dict[str, StoredInput]) -> None:

@@ -5,9 +5,19 @@ from pathlib import Path
 
 from pgbenchctl.results.bisections import STATE_FILE
 from pgbenchctl.results.reader import read_manifest
+from pgbenchctl.results.writer import PRIVATE
 
 # A file added to one of these folders would be read as part of the run, so all in them counts.
-_OWN_ENTRIES = ("run.json", STATE_FILE, "experiment.yml", "hosts", "configs", "patches", "scripts")
+_OWN_ENTRIES = (
+    "run.json",
+    STATE_FILE,
+    "experiment.yml",
+    "hosts",
+    "configs",
+    "patches",
+    "scripts",
+    PRIVATE,
+)
 # Commands keep what they found in these files. Only a report of the same format may replace one.
 _FORMAT_OF_REPORTS = {"report.txt": "text", "report.json": "json", "report.html": "html"}
 _OWN_FINDINGS = ("explain.txt", "explain.json", "calibration.txt", "calibration.json")

@@ -13,7 +13,7 @@ from pgbenchctl.results.full_disk import START_AGAIN, DiskFullError, naming_a_fu
 from pgbenchctl.results.host_files import HostFiles
 
 DEFAULT_PARENT = Path("pgbenchctl-runs")
-_PRIVATE = "private"
+PRIVATE = "private"
 
 
 def check_unused(path: Path) -> None:
@@ -82,13 +82,13 @@ class RunWriter:
         self._entries.add(name.partition("/")[0])
         write_whole(self.path / name, content)
 
-    def write_private(self, name: str, text: str) -> Path:
-        """Write a file that only its owner can reach, and return its path."""
-        self._entries.add(_PRIVATE)
-        with naming_a_full_disk(self.path / _PRIVATE):
-            (self.path / _PRIVATE).mkdir(mode=0o700, exist_ok=True)
-        self.write(f"{_PRIVATE}/{name}", text)
-        return self.path / _PRIVATE / name
+    def write_private(self, name: str, text: str) -> str:
+        """Write a file that only its owner can reach, and return its path within the run."""
+        self._entries.add(PRIVATE)
+        with naming_a_full_disk(self.path / PRIVATE):
+            (self.path / PRIVATE).mkdir(mode=0o700, exist_ok=True)
+        self.write(f"{PRIVATE}/{name}", text)
+        return f"{PRIVATE}/{name}"
 
     def save_manifest(self) -> None:
         write_record(self.path / "run.json", self.manifest)

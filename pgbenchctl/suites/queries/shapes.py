@@ -44,8 +44,8 @@ _RELATIONS = re.compile(
     rf"((?:(?: as)?(?: \w+)?, ?{_RELATION})*)"
 )
 _FURTHER_RELATION = re.compile(rf", ?{_RELATION}")
-_COMMON_TABLE = re.compile(r"(\w+) ?(?:\([^()]*\))? ?as (?:(?:not )?materialized )?\(")
-_FUNCTION = re.compile(r'([\w$]+)"? ?\(')
+_COMMON_TABLE = re.compile(r"\b(\w++) ?(?:\([^()]*+\))? ?as (?:(?:not )?materialized )?\(")
+_FUNCTION = re.compile(r'(?<![\w$])([\w$]++)"? ?\(')
 _TRIVIAL_FUNCTION = re.compile(
     r"select|cast|version|now|current_\w+|set_config|lastval|currval|txid_\w+|inet_\w+"
     r"|pg_(?!sleep|advisory|try_advisory)\w+|coalesce|extract|case|when|then|else|round",
