@@ -36,7 +36,7 @@ def _total(result: Result, counter: str) -> float:
 def _timed_rows_differ(ours: Result, theirs: Result) -> str | None:
     """Say how the rows of the timed part differ, which has more values than the answers cover."""
     pairs = [
-        (sample.counters["rows"], other.counters["rows"], other.answers or [])
+        (sample.counters.get("rows", 0), other.counters.get("rows", 0), other.answers or [])
         for number, sample in ours.evidence.samples.items()
         if sample.rate and (other := theirs.evidence.samples.get(number)) and other.rate
     ]

@@ -12,10 +12,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 # pg_stat_statements takes these for constants too.
-_WORD_FOR_A_VALUE = re.compile(
-    r'(?<![\w."])(?<!is )(?<!not )(true|false|null)\b(?!")|(?<=extract\()\w+(?= from\b)',
-    re.IGNORECASE,
-)
+_WORD_FOR_A_VALUE = re.compile(r'(?<![\w."])(?<!is )(?<!not )(true|false|null)\b(?!")', re.I)
+_EXTRACT = re.compile(r"\bextract ?\( ?[\w?]+ from\b", re.IGNORECASE)
 _SIGN = re.compile(r"(?<=[(,=<>\[])( ?)- ?\?")
 _CAST = r"(?:::[\w ]+)?"
 _LIST = re.compile(
@@ -40,7 +38,7 @@ _ACTS_ON_THE_SERVER = re.compile(
 )
 _RELATION = r"(?:only |lateral )?\(* ?([^\W\d][\w$.]*+)(?! ?\()"
 _RELATIONS = re.compile(
-    rf"(?<!\? )(?<!distinct )\b(?:from|join|table|into|^update) {_RELATION}"
+    rf"(?<!distinct )\b(?:from|join|table|into|^update) {_RELATION}"
     rf"((?:(?: as)?(?: \w+)?, ?{_RELATION})*)"
 )
 _FURTHER_RELATION = re.compile(rf", ?{_RELATION}")
@@ -53,7 +51,7 @@ _TRIVIAL_FUNCTION = re.compile(
 )
 _NAME = r'(?:only )?(?:"?[\w$]+"?\.)?"?([^\W\d][\w$]*)'
 _WRITE = re.compile(rf"\b(insert|update|delete|merge|call) (?:into |from )?{_NAME}", re.IGNORECASE)
-_SOURCE = re.compile(rf"(?<!\? )(?<!distinct )\b(?:from|table) {_NAME}", re.IGNORECASE)
+_SOURCE = re.compile(rf"(?<!distinct )\b(?:from|table) {_NAME}", re.IGNORECASE)
 _LONGEST_TABLE_NAME = 20
 _LONGEST_CACHED = 2000
 
@@ -83,7 +81,7 @@ def is_whole(shape: str) -> bool:
 
 def key_of(shape: str) -> str:
     """Return what two spellings of one shape have in common."""
-    parts = _QUOTED_NAME.split(shape)
+    parts = _QUOTED_NAME.split(_EXTRACT.sub("extract(", shape))
     parts[::2] = [_SPACE_BESIDE_A_SIGN.sub("", part.lower()) for part in parts[::2]]
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
@@ -94,7 +92,7 @@ def starts_like_a_query(text: str) -> bool:
 
 def _relations(shape: str) -> set[str]:
     """Return the tables and views that a query seems to name."""
-    code, names = shape.lower().replace('"', ""), set()
+    code, names = _EXTRACT.sub("extract(", shape).lower().replace('"', ""), set()
     for first, others, _ in _RELATIONS.findall(code):
         names |= {first, *_FURTHER_RELATION.findall(others)}
     return names - {"select", "with", "values", "lateral", *_COMMON_TABLE.findall(code)}
@@ -117,5 +115,5 @@ def title_of(shape: str) -> str:
     found = _WRITE.match(shape) or (_WRITE.search(shape) if shape[:4].lower() == "with" else None)
     if found:
         return f"{found[1]}-{found[2][:_LONGEST_TABLE_NAME]}".lower()
-    found = _SOURCE.search(shape) or _FUNCTION.search(shape)
+    found = _SOURCE.search(_EXTRACT.sub("extract(", shape)) or _FUNCTION.search(shape)
     return found[1][:_LONGEST_TABLE_NAME].lower() if found else "query"
