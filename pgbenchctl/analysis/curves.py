@@ -34,7 +34,7 @@ class Curve:
 
 def _curves_of_one_test(stem: str, rows: list[TestRow]) -> list[Curve]:
     points = [row.axes or {} for row in rows]
-    values = {axis: list(dict.fromkeys(point[axis] for point in points)) for axis in points[0]}
+    values = {axis: sorted({point[axis] for point in points}) for axis in points[0]}
     varied = [axis for axis in values if len(values[axis]) > 1]
     numeric = [axis for axis in varied if None not in map(number_of, values[axis])]
     drawn = {axis: sorted(values[axis], key=lambda text: number_of(text) or 0) for axis in numeric}

@@ -56,6 +56,8 @@ class Answer:
     executions: int = 1
     # If this is set, the values may depend on the order of rows that tie in a sort.
     may_tie: bool = False
+    # Where a server may choose among rows, or their order within a value, this has its choice.
+    strict: "Answer | None" = field(default=None, metadata=OMITTED_IF_NONE)
 
     def agrees_with(self, other: "Answer") -> bool:
         if (self.rows, self.hash, len(self.totals)) != (other.rows, other.hash, len(other.totals)):

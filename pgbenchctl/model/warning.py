@@ -77,7 +77,9 @@ class WarningCode(TextEnum):
     WORKLOAD_PARTIAL = "workload-partial"
     PLAN_UNEXPECTED = "plan-unexpected"
     CACHE_NOT_COLD = "cache-not-cold"
-    VALUES_LEFT_OUT = "values-left-out"
+    QUERIES_UNFIT = "queries-unfit"
+    RESULTS_UNCHECKED = "results-unchecked"
+    TABLES_EMPTY = "tables-empty"
 
     # The sysbench engine
     SEQUENCE_BROKEN = "sequence-broken"

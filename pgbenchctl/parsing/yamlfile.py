@@ -1,5 +1,6 @@
 """This module reads a YAML file into text, lists and mappings, and notes the line of each."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,9 @@ _Entries = dict[str, tuple[yaml.Node, yaml.Node]]
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 _DEEPEST = 6
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OPERATOR = re.compile(r"[ \t]+#(>|-(?!-))")
+_SQL_HINT = "put SQL that has : or # in it on lines of its own, after `sql: |`"
 _MOST_MERGES_IN_A_CHAIN = 70
 # Aliases may multiply a file's values, and its letters, by about this much.
 _MOST_EXPANSION = 4
@@ -37,6 +41,8 @@ class Dialect:
     keeps_empty_values: Callable[[KeyPath], bool]
     # If this is set, a null in a list is None, and not its text.
     has_nulls: bool = False
+    # If this is set, values may be SQL, in which : and # do not mean what YAML takes them for.
+    has_sql: bool = False
 
 
 class _Loader(yaml.SafeLoader):
@@ -114,6 +120,19 @@ class _Reader:
             own[key] = key_node, value_node
         return merged | own
 
+    def _check_scalar(self, node: yaml.ScalarNode) -> None:
+        if _SURROGATE.search(node.value):
+            raise InputError(f"{self._place(node)}: an escape here stands for no character")
+        end = node.end_mark
+        if (
+            self._dialect.has_sql
+            and not node.style
+            and _OPERATOR.match(end.buffer or "", end.index)
+        ):
+            raise InputError(
+                f"{self._place(node)}: YAML takes the operator at # for a comment", _SQL_HINT
+            )
+
     def convert(self, node: yaml.Node, path: KeyPath) -> Any:
         self._count(node)
         if path:
@@ -121,6 +140,7 @@ class _Reader:
         if len(path) > _DEEPEST:
             raise InputError(f"{self._place(node)}: this is nested too deeply")
         if isinstance(node, yaml.ScalarNode):
+            self._check_scalar(node)
             is_null = self._dialect.has_nulls and node.tag == _NULL and isinstance(path[-1], int)
             return None if is_null else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -148,7 +168,9 @@ def parse_yaml(text: str, path: Path, dialect: Dialect) -> tuple[dict[str, objec
         raise InputError(f"{path} is too large for {dialect.title}: {problem}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else None
+        hint = _SQL_HINT if dialect.has_sql else None
+        if "'\\t'" in str(error.problem):
+            hint = "indent with spaces, not tabs"
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}", hint) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None

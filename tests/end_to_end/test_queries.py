@@ -18,8 +18,8 @@ TABLES = """
     CREATE TABLE dim (id int PRIMARY KEY, name text);
     INSERT INTO dim SELECT n, md5(n::text) FROM generate_series(1, 20000) n;
     CREATE TABLE heap (id int UNIQUE, note text);
-    CREATE FUNCTION hidden_write() RETURNS int LANGUAGE sql
-        AS 'INSERT INTO heap VALUES (NULL) RETURNING 1';
+    CREATE FUNCTION hidden_write(n int) RETURNS int LANGUAGE sql
+        AS 'INSERT INTO heap SELECT NULL WHERE n > 0 RETURNING 1';
 """
 # This divides by zero if any row is left in the table.
 FINDS_IT_EMPTY = "UPDATE dim SET name = (SELECT 1 / (count(*) = 0)::int FROM heap) WHERE id = 1"
@@ -37,7 +37,7 @@ TESTS = {
     "cold": {"sql": "SELECT count(*) FROM dim WHERE name > ''", "cache": "cold"},
     "only-18": {"sql": "SELECT uuidv7() IS NULL", "since": 18},
     "fails-on-17": {"sql": "SELECT uuidv7() IS NULL"},
-    "hidden-write": {"sql": "SELECT hidden_write()"},
+    "hidden-write": {"sql": "SELECT hidden_write($1)", "values": [0, 1]},
     "copy-in": {"sql": "COPY heap (note) FROM STDIN", "values": ["a\tb", None, "c"]},
     "new-keys": {"sql": "INSERT INTO heap VALUES ($1)", "values": list(range(30))},
     "finds-it-empty": {"sql": FINDS_IT_EMPTY},
@@ -179,16 +179,43 @@ def test_an_export_alone_compares_generic_plans(recorded, tmp_path):
     assert all(own["plans"] for test in run.report["tests"] for own in test["results"])
 
 
-def test_a_crash_or_a_failing_setup_costs_only_its_own_row(planted, tmp_path):
+def test_a_crash_a_runaway_or_a_failing_setup_costs_only_its_own_row(planted, tmp_path):
     (tmp_path / "bad.sql").write_text("SELECT no_such_function();")
     tests = {
         "crashes": "SELECT 'boom'",
         "unloadable": {"sql": "SELECT 1", "setup": "bad.sql"},
+        "runaway": "SELECT pg_sleep(3600) WHERE current_setting('planted.crash_on') <> 'never'",
         "fine": "SELECT 2",
     }
     arms = ("18.4", planted, "--vary=planted.crash_on=never", "--vary=planted.crash_on=boom")
     suite = write_suite(tmp_path, tests, "SELECT;")
     results = results_of(sweep(tmp_path, *arms, suite, *QUICK, "--rounds=1", status=3))
     assert [bool(own["error"]) for own in results["crashes"]] == [False, True]
+    assert results["runaway"][0]["value"]
+    assert results["runaway"][1]["error"].startswith("it was stopped after 20 s")
     assert results["unloadable"][0]["error"].startswith("bad.sql, line 1: ERROR")
     assert results["fine"][1]["ratio"]
+
+
+def test_logged_calls_that_lack_types_or_raise_their_values(tmp_path):
+    (tmp_path / "t.sql").write_text(
+        "CREATE TABLE t AS SELECT 1 AS id, now() AS at;"
+        "CREATE FUNCTION refuse(name text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN "
+        "RAISE 'no %', reverse(name) USING ERRCODE = 'unique_violation'; END $$;"
+    )
+    calls = {
+        "SELECT id FROM t WHERE $1 IS NULL OR id = $2": "$1 = '1', $2 = '1'",
+        "SELECT id FROM t WHERE at > $1 - interval '1 day'": "$1 = '2020-01-02 03:04:05+00'",
+        "SELECT refuse($1)": "$1 = 'terces'",
+    }
+    entries = (
+        f"LOG:  execute <unnamed>: {sql}\nDETAIL:  parameters: {values}\n"
+        for sql, values in calls.items()
+    )
+    (tmp_path / "log").write_text("".join(entries))
+    files = f"--setup={tmp_path}/t.sql", f"--queries={tmp_path}/log"
+    run = sweep(tmp_path, "18.4", *files, *QUICK, "--rounds=1", status=3)
+    results = [test["results"][0] for test in run.report["tests"]]
+    assert [own["metrics"]["rows_per_op"] for own in results] == [1, 1, None]
+    assert "23505" in results[2]["error"]
+    assert "secret" not in json.dumps(run.report)

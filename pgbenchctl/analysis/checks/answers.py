@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from pgbenchctl.analysis.differences import same_plans
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Answer
@@ -36,47 +37,96 @@ def _chance(answer: Answer) -> float:
     return max(_CHANCE_SHARE * answer.rows, _CHANCE_DEVIATIONS * deviation)
 
 
-def _break_ties_alike(ours: Result, theirs: Result) -> bool:
-    shapes = [shape for shapes in ours.plans.values() for shape in shapes]
-    return same_plans(ours, theirs) and not any(map(_UNORDERED_NODE.search, shapes))
+def _of_the_rows(checksums: dict[str, str]) -> dict[str, str]:
+    """Return the tables' checksums without the part that depends on the order of their rows."""
+    return {table: checksum.partition("/")[0] for table, checksum in checksums.items()}
 
 
-def _difference(
-    ours: list[Answer], theirs: list[Answer], *, same_data: bool, same_ties: bool
-) -> str | None:
+def _checksums(run: Run, test_name: str, *arms: str) -> list[dict[str, str]]:
+    """Return the checksums that must be equal for these arms to have the same data."""
+    tests = run.suite.tests if run.suite else ()
+    snapshot = next((test.snapshot for test in tests if test.name == test_name), LOADED)
+    by_arm = run.schedule.checksums.get(snapshot, {}) if run.schedule else {}
+    # An arm that has no checksums has a copy of another arm's data.
+    return [by_arm[arm] for arm in (arms if set(arms) <= by_arm.keys() else by_arm)]
+
+
+def have_same_data(run: Run, test_name: str, arm: str, base: str) -> bool:
+    checksums = list(map(_of_the_rows, _checksums(run, test_name, arm, base)))
+    return all(own == checksums[0] for own in checksums)
+
+
+@dataclass(frozen=True)
+class _Likeness:
+    """_Likeness says how far two arms can be expected to return the same rows."""
+
+    same_data: bool
+    # They choose alike among rows that tie in a sort.
+    same_ties: bool
+    # They find their rows in the same order, and so make every choice alike.
+    same_order: bool
+
+
+def _likeness(run: Run, test_name: str, ours: Result, theirs: Result) -> _Likeness:
+    shapes = " ".join(shape for shapes in ours.plans.values() for shape in shapes)
+    # An arm's own setup may move the rows, as CLUSTER does.
+    setups = {arm.setup for arm in run.arms if arm.name in (ours.arm, theirs.arm)}
+    checksums = _checksums(run, test_name, ours.arm, theirs.arm)
+    is_stored_alike = len(setups) == 1 and all(own == checksums[0] for own in checksums)
+    same_ties = is_stored_alike and same_plans(ours, theirs) and not _UNORDERED_NODE.search(shapes)
+    same_order = same_ties and bool(shapes) and "Sort" not in shapes
+    return _Likeness(have_same_data(run, test_name, ours.arm, theirs.arm), same_ties, same_order)
+
+
+def is_repeatable(passes: list[Answer]) -> bool:
+    return len(passes) > 1 and all(answer.agrees_with(passes[0]) for answer in passes)
+
+
+def _never_agree(ours: list[Answer], theirs: list[Answer]) -> bool:
+    return is_repeatable(theirs) and not any(answer.agrees_with(theirs[0]) for answer in ours)
+
+
+def _strict(passes: list[Answer]) -> list[Answer]:
+    return [answer.strict or answer for answer in passes]
+
+
+def _difference(ours: list[Answer], theirs: list[Answer], likeness: _Likeness) -> str | None:
     """Say how an arm's answers differ, if the base always gave one answer and the arm never did."""
     if len(theirs) < 2 or any(answer.rows != theirs[0].rows for answer in theirs):
         return None
     right = theirs[0]
-    if all(abs(answer.rows - right.rows) > (0 if same_data else _chance(right)) for answer in ours):
-        return f"{counted(ours[0].rows, 'row')} against {right.rows:,}"
-    if not same_data or (right.may_tie and not same_ties):
+    allowed = 0 if likeness.same_data else _chance(right)
+    if all(abs(answer.rows - right.rows) > allowed for answer in ours):
+        executions = f", in {right.executions:,} executions" if right.executions > 1 else ""
+        return f"{counted(ours[0].rows, 'row')} against {right.rows:,}{executions}"
+    if not likeness.same_data or (right.may_tie and not likeness.same_ties):
         return None
-    is_repeatable = all(answer.agrees_with(right) for answer in theirs)
-    if is_repeatable and not any(answer.agrees_with(right) for answer in ours):
-        return "other values"
-    return None
+    is_strict = likeness.same_order and _never_agree(_strict(ours), _strict(theirs))
+    return "other values" if is_strict or _never_agree(ours, theirs) else None
 
 
-def have_same_data(run: Run, test_name: str, arm: str, base: str) -> bool:
-    tests = run.suite.tests if run.suite else ()
-    snapshot = next((test.snapshot for test in tests if test.name == test_name), LOADED)
-    checksums = run.schedule.checksums.get(snapshot, {}) if run.schedule else {}
-    if arm in checksums and base in checksums:
-        return checksums[arm] == checksums[base]
-    # An arm that has no checksums has a copy of another arm's data.
-    return all(own == other for own in checksums.values() for other in checksums.values())
-
-
-def difference_in(row: TestRow, index: int, base: int, same_data: bool) -> str | None:
-    """Say how an arm's answers in a row differ from its base's, if they do."""
-    ours, theirs = _passes(row.results[index]), _passes(row.results[base])
-    same_ties = _break_ties_alike(row.results[index], row.results[base])
+def difference_in(run: Run, test_name: str, ours: Result, theirs: Result) -> str | None:
+    """Say how an arm's answers differ from its base's in a test, or in one of its statements."""
+    likeness, passes, base_passes = (
+        _likeness(run, test_name, ours, theirs),
+        _passes(ours),
+        _passes(theirs),
+    )
     differences = (
-        _difference(ours[host], theirs.get(host, []), same_data=same_data, same_ties=same_ties)
-        for host in ours
+        _difference(passes[host], base_passes.get(host, []), likeness) for host in passes
     )
     return next(filter(None, differences), None)
+
+
+def compares_all_values(run: Run, test_name: str, ours: Result, theirs: Result) -> bool:
+    """Tell if any change in a value would have been found."""
+    likeness, passes = (
+        _likeness(run, test_name, ours, theirs),
+        max(_passes(theirs).values(), key=len, default=[]),
+    )
+    if not (likeness.same_data and is_repeatable(_strict(passes))):
+        return False
+    return likeness.same_order if passes[0].strict else likeness.same_ties or not passes[0].may_tie
 
 
 def finding(
@@ -95,10 +145,9 @@ def finding(
 def check_data(run: Run) -> Iterator[RunWarning]:
     differing = []
     for by_arm in run.schedule.checksums.values() if run.schedule else ():
-        tables = sorted({table for checksums in by_arm.values() for table in checksums})
-        differing += [
-            name for name in tables if len({own.get(name) for own in by_arm.values()}) > 1
-        ]
+        by_load = list(map(_of_the_rows, by_arm.values()))
+        tables = sorted({table for checksums in by_load for table in checksums})
+        differing += [name for name in tables if len({own.get(name) for own in by_load}) > 1]
     if differing:
         yield RunWarning(
             WarningCode.DATA_DIFFERS,

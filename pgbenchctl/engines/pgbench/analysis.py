@@ -19,10 +19,9 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
     for index, base in draft.pairs():
         described, results = [], []
         for script in draft.whole_tests():
-            names = draft.arms[index].name, draft.arms[base].name
-            same_data = answers.have_same_data(run, script.name, *names)
             for row in draft.statements_of(script).values():
-                if difference := answers.difference_in(row, index, base, same_data):
+                ours, theirs = row.results[index], row.results[base]
+                if difference := answers.difference_in(run, script.name, ours, theirs):
                     described.append(f"{row.name} ({difference})")
                     results += [row.results[index], *draft.result_and_mean(script, index)]
         if described:

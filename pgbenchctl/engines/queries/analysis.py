@@ -1,5 +1,6 @@
 """This module checks a run of the user's own queries. What befalls one costs only its own row."""
 
+import re
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks import answers
@@ -7,17 +8,18 @@ from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
-from pgbenchctl.engines.queries.expectations import missing_nodes
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.suite.queries import QuerySuite, QueryTest
 from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.suites.queries.nodes import missing_nodes
 from pgbenchctl.wording import counted, listed
 
 # A write has run out of rows if it is timed on less than this share of those that it first found.
 _LEAST_SHARE_OF_ROWS = 0.5
 _CHANGES_ROWS = ("Insert", "Update", "Delete", "Merge")
+_READS_A_TABLE = re.compile("(Seq|Index|Only|Heap) Scan")
 _Tested = list[tuple[TestRow, QueryTest]]
 
 
@@ -41,10 +43,9 @@ def _timed_rows_differ(ours: Result, theirs: Result) -> str | None:
         if sample.rate and (other := theirs.evidence.samples.get(number)) and other.rate
     ]
     passes = max((passes for _, _, passes in pairs), key=len, default=[])
-    is_repeatable = len(passes) > 1 and all(answer.agrees_with(passes[0]) for answer in passes)
     differing = [(rows, base_rows) for rows, base_rows, _ in pairs if rows != base_rows]
     # A single difference may come from the clock.
-    if not is_repeatable or len(differing) < 2:
+    if not answers.is_repeatable(passes) or len(differing) < 2:
         return None
     return f"{counted(round(differing[0][0]), 'row')} against {differing[0][1]:,.0f} in a round"
 
@@ -54,7 +55,7 @@ def _difference(run: Run, row: TestRow, index: int, base: int) -> str | None:
     if ours.error or theirs.error:
         return None
     same_data = answers.have_same_data(run, row.name, ours.arm, theirs.arm)
-    found = answers.difference_in(row, index, base, same_data)
+    found = answers.difference_in(run, row.name, ours, theirs)
     return found or (_timed_rows_differ(ours, theirs) if same_data and row.clients == 1 else None)
 
 
@@ -66,6 +67,24 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
             results = [row.results[index] for row, _ in found]
             remedy = "`check: off` to its test, or --no-check-results"
             yield answers.finding(draft, (index, base), described, results, remedy)
+
+
+def _unchecked_answers(run: Run, draft: Report, tested: _Tested) -> Iterator[RunWarning]:
+    is_wanted = run.options.check_results
+    checked = [row for row, test in tested if test.checks_results and test.measure == "execution"]
+    names = [
+        row.name
+        for row in checked
+        for index, base in draft.pairs()
+        if not row.results[index].evidence.is_outside_means
+        and not answers.compares_all_values(run, row.name, row.results[index], row.results[base])
+    ]
+    if is_wanted and names:
+        yield RunWarning(
+            WarningCode.RESULTS_UNCHECKED,
+            f"Not every value could be compared in {listed(names)}. Such a query leaves the "
+            "server a choice of rows, varies by itself, or asks about the server.",
+        )
 
 
 def _omitted(draft: Report, rows: list[TestRow], omission: Omission) -> list[Withholding]:
@@ -153,6 +172,33 @@ def _dry_writes(draft: Report, tested: _Tested) -> Iterator[Finding]:
         )
 
 
+def _empty_tables(run: Run, draft: Report, tested: _Tested) -> Iterator[Finding]:
+    by_snapshot = run.schedule.checksums if run.schedule else {}
+    # A table without rows has an empty checksum.
+    empty = {
+        snapshot
+        for snapshot, by_arm in by_snapshot.items()
+        if by_arm and not any(checksum for own in by_arm.values() for checksum in own.values())
+    }
+    rows = [
+        row
+        for row, test in tested
+        if test.snapshot in empty
+        and test.measure == "execution"
+        and not (test.writes or any(arm.setup for arm in run.arms))
+        and any(
+            _READS_A_TABLE.search(shape) for own in row.results[0].plans.values() for shape in own
+        )
+    ]
+    if rows:
+        yield Finding(
+            WarningCode.TABLES_EMPTY,
+            f"The setup left every table empty, so {listed(row.name for row in rows)} had nothing "
+            "to read. Such a query is not called equivalent: load the data too.",
+            [own for base in draft.families() for own in _never_equivalent(draft, rows, base)],
+        )
+
+
 def _overridden_settings(draft: Report, tested: _Tested) -> Iterator[Finding]:
     for index, base in draft.pairs():
         differing = set(asked_differences(draft.arms[index], draft.arms[base]))
@@ -209,10 +255,19 @@ def _partial_workloads(draft: Report) -> Iterator[Finding]:
             )
 
 
-def _rejected_values(draft: Report) -> Iterator[RunWarning]:
+def _unfit_calls(draft: Report) -> Iterator[RunWarning]:
+    failing = [
+        row for row in draft.tests if row.is_logged and all(own.error for own in row.results)
+    ]
+    if failing:
+        yield RunWarning(
+            WarningCode.QUERIES_UNFIT,
+            f"No arm can run {listed(row.name for row in failing)}. Such a query may be of another "
+            "database, or need its session's search_path, role or temporary tables.",
+        )
     if names := [row.name for row in draft.tests if _total(row.results[0], "rejected_calls")]:
         yield RunWarning(
-            WarningCode.VALUES_LEFT_OUT,
+            WarningCode.QUERIES_UNFIT,
             f"Some logged calls of {listed(names)} break a constraint of the loaded data, and are "
             "left out. A dump from just before the log fits it best.",
         )
@@ -242,13 +297,15 @@ class QueryAnalysis(EngineAnalysis):
         tested = _tested(run, draft)
         yield from answers.check_data(run)
         yield from _different_answers(run, draft)
+        yield from _unchecked_answers(run, draft, tested)
         yield from _omissions(draft)
+        yield from _empty_tables(run, draft, tested)
         yield from _unexpected_plans(draft, tested)
         yield from _dry_writes(draft, tested)
         yield from _overridden_settings(draft, tested)
         yield from _warm_caches(draft)
         yield from _partial_workloads(draft)
-        yield from _rejected_values(draft)
+        yield from _unfit_calls(draft)
 
     def identity(self, options: RunOptions, row: TestRow) -> dict[str, object]:
         return {}

@@ -151,7 +151,9 @@ class QueryReport(EngineReport):
         measured = dict.fromkeys(time_title(row).lower() for row in report.tests)
         text = f"The base's figure is the {' or the '.join(measured)}, in ms."
         if any(row.weight for row in report.tests):
-            text += " Impact is the share of the whole workload's time that a query won or lost."
+            is_whole = not any(own.evidence.is_outside_means for own in report.results())
+            total = "whole workload's" if is_whole else "compared queries'"
+            text += f" Impact is the share of the {total} time that a query won or lost."
         return text
 
     def section(self, context: Context) -> Iterator[Block]:

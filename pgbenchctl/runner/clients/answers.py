@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pgbenchctl.model.sample import Answer, Total
+from pgbenchctl.psql.catalogs import CATALOG
 
 # A row has each value as text, or None for NULL.
 Row = Sequence[bytes | None]
@@ -27,17 +28,25 @@ _LONG_DECIMAL = re.compile(rb"\d+\.\d{10,}")
 # What these return is meant to differ between servers.
 _ABOUT_THE_SERVER = re.compile(
     r"^\s*(explain|show)\b|\bversion\s*\(|\b(information_schema|ctid|xmin|xmax|tableoid|txid_\w+)\b"
-    r"|\bpg_(?!catalog\.|sleep|typeof|(try_)?advisory)\w+",
+    rf"|\b{CATALOG}\b|\bpg_(?!sleep|typeof|(try_)?advisory)\w+\W?\s*\(",
     re.IGNORECASE,
 )
 _ANY_ROW_WILL_DO = re.compile(r"\bdistinct\s+on\b|\bany_value\s*\(", re.IGNORECASE)
 _WINDOW = re.compile(r"\bover\b", re.IGNORECASE)
-_GATHERS_VALUES = re.compile(r"\b(\w+_agg\w*|\w+agg)\s*\(", re.IGNORECASE)
+_GATHERS_VALUES = re.compile(r"\b(\w+_agg\w*|\w+agg|array)\s*\(", re.IGNORECASE)
 _CLAUSE = re.compile(
     r"[();]|\border\s+by\b|\b(?:limit(?!\s+all\b)|offset(?!\s+0\b)|fetch\s+(?:first|next))\b",
     re.IGNORECASE,
 )
-_SORT_KEY = re.compile(r'\s*(?:\w+\.)?"?(\w+)"?(\s+(asc|desc))?(\s+nulls\s+\w+)?\s*', re.IGNORECASE)
+
+_SORT_KEY = re.compile(
+    r'\s*(?:"?(?P<table>\w+)"?\.)?"?(?P<name>\w+)"?(\s+(asc|desc))?(\s+nulls\s+\w+)?[\s;]*',
+    re.IGNORECASE,
+)
+_LAST_ORDER = re.compile(
+    r"\border\s+by\b([^();]*?)(\b(limit|offset|fetch|for)\b[^();]*)?[\s;]*$", re.IGNORECASE
+)
+_FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,24 @@ class Leeway:
     cut_by: tuple[str, ...] = ()
     # If this is set, the answer may depend on the order of rows that tie in some sort.
     may_tie: bool = False
+    # The rows come in the order of these columns.
+    ordered_by: tuple[str, ...] = ()
+
+
+def _output_keys(code: str, keys: str) -> tuple[str, ...]:
+    """Return the names of these sort keys, or none unless each is plainly one of the columns."""
+    found = [_SORT_KEY.fullmatch(key) for key in keys.split(",")]
+    selected = _FROM.split(code)[0].lower().replace('"', "")
+    names = []
+    for key in found:
+        if not key:
+            return ()
+        table, name = (key["table"] or "").lower(), key["name"].lower()
+        # Another table may give a column of the same name.
+        if table and not re.search(rf"\b{table}\.(\*|{name}\b)|select\s+\*", selected):
+            return ()
+        names.append(name)
+    return tuple(names)
 
 
 def leeway_of(code: str) -> Leeway | None:
@@ -82,17 +109,19 @@ def leeway_of(code: str) -> Leeway | None:
             cut_by = cut_by or code[orders[-1] : found.start()]
         else:
             has_inner_ties = True
-    keys = [_SORT_KEY.fullmatch(key) for key in cut_by.split(",")]
-    names = tuple(key[1].lower() for key in keys if key) if all(keys) else ()
-    if has_inner_ties:
-        names = ()
+    names = () if has_inner_ties else _output_keys(code, cut_by)
     may_tie = has_inner_ties or bool(cut_by)
-    return Leeway(any_rows, bool(_GATHERS_VALUES.search(code)), names, may_tie)
+    last_order = _LAST_ORDER.search(code)
+    # A pipeline has several statements, each with its own order.
+    is_alone = ";" not in code.rstrip("; \n")
+    ordered_by = _output_keys(code, last_order[1]) if last_order and is_alone else ()
+    return Leeway(any_rows, bool(_GATHERS_VALUES.search(code)), names, may_tie, ordered_by)
 
 
 def _places(columns: list[Column], keys: tuple[str, ...]) -> set[int]:
     """Return the places of these sort keys among the columns, or none unless all are there."""
-    places = {column.name.lower(): place for place, column in enumerate(columns)}
+    names = [column.name.lower() for column in columns]
+    places = {name: place for place, name in enumerate(names) if names.count(name) == 1}
     places |= {str(place + 1): place for place in range(len(columns))}
     return {places[key] for key in keys} if set(keys) <= places.keys() else set()
 
@@ -108,12 +137,15 @@ def _without_ties(rows: list[Row], kept: set[int]) -> list[Row]:
 
 
 class Digest:
-    """A Digest sums up all executions of one statement. The order of the rows does not count."""
+    """A Digest sums up all executions of one statement. Only ORDER BY makes the order count."""
 
     def __init__(self, leeway: Leeway) -> None:
         self._leeway = leeway
         self._executions = self._rows = self._hash = 0
         self._may_tie = False
+        # This takes none of the leeway, for arms that are known to find their rows in one order.
+        has_leeway = leeway.any_rows or leeway.any_order_within_values or leeway.cut_by
+        self._strict = Digest(Leeway()) if has_leeway else None
         # By the place of a column of numbers, these are its weighted sum and the tolerance of that.
         self._sums: dict[int, float] = {}
         self._tolerances: dict[int, float] = {}
@@ -122,6 +154,12 @@ class Digest:
         rounded = _LONG_DECIMAL.sub(lambda found: b"%.6g" % float(found[0]), value)
         return bytes(sorted(rounded)) if self._leeway.any_order_within_values else rounded
 
+    def _add_hash(self, values: object) -> int:
+        digest = hashlib.blake2b(repr(values).encode(), digest_size=_HASH_BITS // 8).digest()
+        hashed = int.from_bytes(digest, "big")
+        self._hash = (self._hash + hashed) % 2**_HASH_BITS
+        return hashed
+
     def _add_row(self, columns: list[Column], row: Row) -> None:
         texts, numbers = [], {}
         for place, (column, value) in enumerate(zip(columns, row, strict=True)):
@@ -129,9 +167,7 @@ class Digest:
                 numbers[place] = float(value)
             else:
                 texts.append((place, value and self._text(value)))
-        digest = hashlib.blake2b(repr(texts).encode(), digest_size=_HASH_BITS // 8).digest()
-        hashed = int.from_bytes(digest, "big")
-        self._hash = (self._hash + hashed) % 2**_HASH_BITS
+        hashed = self._add_hash(texts)
         # The weight ties a number to the rest of its row.
         weight = 1 + hashed / 2**_HASH_BITS
         for place, number in numbers.items():
@@ -140,12 +176,23 @@ class Digest:
             self._sums[place] = self._sums.get(place, 0) + weight * number
             self._tolerances[place] = self._tolerances.get(place, 0) + tolerance
 
+    def _add_order(self, columns: list[Column], rows: list[Row]) -> None:
+        """Add the sort keys in their order, which rows that tie cannot change."""
+        places = sorted(_places(columns, self._leeway.ordered_by))
+        # Numbers that are nearly equal may sort either way, and so may a value's parts.
+        is_exact = all(columns[place].type_oid not in _TOLERANCES for place in places)
+        if places and is_exact and not self._leeway.any_order_within_values:
+            self._add_hash([[row[place] for place in places] for row in rows])
+
     def add(self, count: int, columns: list[Column], rows: list[Row]) -> None:
         """Add an execution that returned or changed `count` rows."""
         self._rows += count
         self._executions += 1
+        if self._strict:
+            self._strict.add(count, columns, rows)
         if self._leeway.any_rows or not rows:
             return
+        self._add_order(columns, rows)
         if keys := _places(columns, self._leeway.cut_by):
             rows = _without_ties(rows, keys)
         else:
@@ -157,4 +204,6 @@ class Digest:
         totals = (Total(self._sums[place], self._tolerances[place]) for place in sorted(self._sums))
         # A sum of huge numbers may overflow, which JSON cannot hold.
         finite = tuple(total for total in totals if math.isfinite(total.value + total.tolerance))
-        return Answer(self._rows, f"{self._hash:016x}", finite, self._executions, self._may_tie)
+        strict = self._strict.answer() if self._strict else None
+        hashed = f"{self._hash:016x}"
+        return Answer(self._rows, hashed, finite, self._executions, self._may_tie, strict)

@@ -22,6 +22,8 @@ class SqlError(RunError):
 
     # This is the SQLSTATE, if the server gave one.
     code: str = ""
+    # A user's function raised it, with a text and a code of its own choice.
+    is_from_a_function = False
 
 
 def _one_line(message: bytes) -> str:
@@ -64,6 +66,8 @@ def error_of(result: PGresult) -> SqlError:
     primary = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY)
     error = SqlError(_one_line(primary or result.error_message))
     error.code = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"").decode()
+    source = result.error_field(pq.DiagnosticField.SOURCE_FILE) or b""
+    error.is_from_a_function = error.code.startswith(("P0", "38")) or source == b"pl_exec.c"
     return error
 
 

@@ -27,7 +27,11 @@ _NOT_RESTORED = ("owner", "privileges", "tablespaces", "subscriptions", "publica
 _GZIP_MAGIC = b"\x1f\x8b"
 _MOST_ERROR_BYTES = 4096
 _REMOVAL = re.compile(r"(alter\b[^;]*\b)?drop\b", re.IGNORECASE)
-_CHECKSUM = "SELECT sum(hashtext(ROW(t.*)::text)) FROM (SELECT * FROM ONLY {} LIMIT 1000) AS t"
+# This gives a hash of the rows, a slash, and a hash of their order. An empty table gives nothing.
+_CHECKSUM = """
+    SELECT sum(hash) || '/' || sum(hash * place) FROM (
+        SELECT hashtext(ROW(t.*)::text) AS hash, row_number() OVER () AS place
+        FROM (SELECT * FROM ONLY {} LIMIT 1000) AS t) AS hashes"""
 # This finds settings that would override the arms' configs.
 _OVERRIDES = """
     SELECT name FROM pg_file_settings WHERE sourcefile LIKE '%/postgresql.auto.conf'

@@ -14,10 +14,19 @@ from pgbenchctl.model.suite.queries import Protocol
 LONGEST_ENTRY = 4 * 2**20
 # So many sessions' last statements wait for a duration or an error that may follow.
 _MOST_WAITING = 2000
+# The server ends a value that it cuts with three dots. A shorter one is taken to have its own.
+_SHORTEST_CUT_VALUE = 20
 _SEVERITY = r"LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG\d?"
 _FURTHER_PART = "DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION"
 _STDERR_LINE = re.compile(rf"(?!\t)(.*?)({_SEVERITY}|{_FURTHER_PART}):  (?:[0-9A-Z]{{5}}: )?")
-_PID = re.compile(r"\[(\d+)[\]-]|\bpid=(\d+)")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:[\d.]+( [-+]\d+)?|\b\d{10}\.\d{3}\b")
+# A prefix tells its session by one of these. The last is a bare %p, and so it is tried last.
+_SESSIONS = tuple(
+    map(
+        re.compile,
+        (r"\[\d+[\]-]|\bpid=\d+", r"\b[\da-f]{8}\.[\da-f]+\b", r"(?<![\w./(])\d+(?![\w./])"),
+    )
+)
 _CSV_LINE = re.compile(rf'"?\d{{4}}-\d\d-\d\d \d\d:[^,\n]*,.*,"?({_SEVERITY})"?,"?\w{{5}}"?,')
 _CSV_COLUMNS = {"session": 5, "severity": 11, "message": 13, "detail": 14}
 _MESSAGE = re.compile(
@@ -49,7 +58,7 @@ class LoggedStatement:
         if not self.detail.lower().startswith("parameters: "):
             return ()
         quoted = [text for _, text in _PARAMETER.findall(self.detail)]
-        if any(text.endswith("...'") for text in quoted):
+        if any(text.endswith("...'") and len(text) > _SHORTEST_CUT_VALUE for text in quoted):
             return None
         return tuple(text[1:-1].replace("''", "'") if text else None for text in quoted)
 
@@ -71,6 +80,13 @@ def _stderr_messages(lines: Iterable[str]) -> Iterator[tuple[str, str, str]]:
         parts, size = [line[found.end() :]] if found else [], len(line)
 
 
+def _session_in(prefix: str) -> str:
+    found = _SESSIONS[0].search(prefix)
+    for pattern in _SESSIONS[1:]:
+        found = found or pattern.search(_TIME.sub("", prefix))
+    return found[0] if found else ""
+
+
 def _stderr_entries(lines: Iterable[str]) -> Iterator[_Entry]:
     last = None
     for prefix, severity, text in _stderr_messages(lines):
@@ -79,8 +95,7 @@ def _stderr_entries(lines: Iterable[str]) -> Iterator[_Entry]:
         elif severity in ("LOG", "ERROR", "FATAL"):
             if last:
                 yield last
-            pid = _PID.search(prefix)
-            last = _Entry(pid[0] if pid else "", severity, text, "")
+            last = _Entry(_session_in(prefix), severity, text, "")
         elif last:
             yield last
             last = None
@@ -159,7 +174,8 @@ def logged_statements(reader: Reader, lines: Iterable[str]) -> Iterator[LoggedSt
             # This is a plan from auto_explain.
             continue
         if earlier := waiting.pop(entry.session, None):
-            if not found["kind"]:
+            # Without its session, a duration could be that of any statement under way.
+            if not found["kind"] and entry.session:
                 earlier.ms = float(found["ms"])
             yield earlier
         if found["kind"] and found["ms"]:

@@ -4,6 +4,8 @@ import hashlib
 import re
 from functools import lru_cache
 
+from pgbenchctl.psql.catalogs import CATALOG
+
 _TOKEN = re.compile(
     r"""(?P<name>"[^"]*")|(?P<comment>--[^\n]*|/\*.*?\*/)"""
     r"|(?<![\w$])(?:[Ee]'(?:[^'\\]|\\.|'')*+'|[BbNnXx]?(?:'[^']*')++|[Uu]&(?:'[^']*')++"
@@ -23,17 +25,16 @@ _ROWS = re.compile(r"(\((?:[^()]|\([^()]*\))*+\))(?: ?, ?\1)+")
 _QUOTED_NAME = re.compile(r'("[^"]*")')
 _SPACE_BESIDE_A_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
 
-_QUERY = re.compile(r"[ (]*(select|with|values|table|insert|update|delete|merge|call)\b", re.I)
-_CATALOG = re.compile(
-    r"(information_schema|pg_catalog)\..*|pg_(stat.*|class|namespace|attr.*|type|proc|index(es)?"
-    r"|constraint|database|tablespace|settings|locks|roles|user|auth.*|tables|views|sequences?"
-    r"|.*extensions?|enum|range|inherits|depend|description|trigger|replication_.*|prepared_.*"
-    r"|(pub|sub)(li|s)c.*|buffercache|am|backend_.*|timezone_.*|collation|language)"
+_QUERY = re.compile(
+    r"[ (]*(select|with|values|table|insert|update|delete|merge|call|refresh"
+    r"|copy(?= ?\(.*\) ?to stdout\b))\b",
+    re.IGNORECASE,
 )
+_CATALOG = re.compile(rf"(information_schema|pg_catalog)\..*|{CATALOG}")
 # Such a call is an administrator's, or would outlast its transaction.
 _ACTS_ON_THE_SERVER = re.compile(
     r"\bpg_((terminate|cancel)_backend|reload_conf|switch_wal|stat_\w*reset\w*|backup_\w+"
-    r"|\w+_replication_slot|(try_)?advisory_(un)?lock\w*)\"? ?\(",
+    r"|\w+_replication_slot|advisory_(un)?lock\w*)\"? ?\(",
     re.IGNORECASE,
 )
 _RELATION = r"(?:only |lateral )?\(* ?([^\W\d][\w$.]*+)(?! ?\()"
@@ -46,11 +47,15 @@ _COMMON_TABLE = re.compile(r"\b(\w++) ?(?:\([^()]*+\))? ?as (?:(?:not )?material
 _FUNCTION = re.compile(r'(?<![\w$])([\w$]++)"? ?\(')
 _TRIVIAL_FUNCTION = re.compile(
     r"select|cast|version|now|current_\w+|set_config|lastval|currval|txid_\w+|inet_\w+"
-    r"|pg_(?!sleep|advisory|try_advisory)\w+|coalesce|extract|case|when|then|else|round",
+    r"|pg_(?!sleep|(try_)?advisory_xact)\w+|coalesce|extract|case|when|then|else|round",
     re.IGNORECASE,
 )
 _NAME = r'(?:only )?(?:"?[\w$]+"?\.)?"?([^\W\d][\w$]*)'
-_WRITE = re.compile(rf"\b(insert|update|delete|merge|call) (?:into |from )?{_NAME}", re.IGNORECASE)
+_WRITE = re.compile(
+    rf"\b(insert|update|delete|merge|call|refresh) "
+    rf"(?:into |from |materialized view (?:concurrently )?)?{_NAME}",
+    re.IGNORECASE,
+)
 _SOURCE = re.compile(rf"(?<!distinct )\b(?:from|table) {_NAME}", re.IGNORECASE)
 _LONGEST_TABLE_NAME = 20
 _LONGEST_CACHED = 2000
@@ -103,11 +108,21 @@ def is_noise(shape: str) -> bool:
     found = _QUERY.match(shape)
     if not found or _ACTS_ON_THE_SERVER.search(shape):
         return True
-    if found[1].lower() in ("insert", "update", "delete", "merge", "call"):
+    if found[1].lower() in ("insert", "update", "delete", "merge", "call", "refresh"):
         return False
     if relations := _relations(shape):
         return all(map(_CATALOG.fullmatch, relations))
     return all(map(_TRIVIAL_FUNCTION.fullmatch, _FUNCTION.findall(shape)))
+
+
+def kind_of_other(shape: str) -> str:
+    """Return a few words for the kind of a statement that is not run, which hold no value."""
+    if shape == "<insufficient privilege>":
+        return "those that the export's role may not see"
+    if not is_whole(shape):
+        return "those that cannot be read"
+    verb = re.match(r"[A-Za-z]{2,12}\b", shape)
+    return "monitoring" if _QUERY.match(shape) else verb[0].upper() if verb else "others"
 
 
 def title_of(shape: str) -> str:

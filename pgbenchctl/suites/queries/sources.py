@@ -20,6 +20,7 @@ _LOGGING_HINT = (
     "export of pg_stat_statements with its header"
 )
 _KEY_DIGITS = 4
+_MOST_KINDS = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Queries:
 
 
 def _files_in(path: Path, setups: Collection[Path]) -> list[Path]:
-    """Return a folder's SQL files, or else all of its files, which are then taken for logs."""
+    """Return a folder's SQL files, or else its logs."""
     if not path.is_dir():
         return [path]
     try:
@@ -38,7 +39,11 @@ def _files_in(path: Path, setups: Collection[Path]) -> list[Path]:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     files = [file for file in files if file.resolve() not in setups]
     found = [file for file in files if file.suffix.lower() == ".sql"]
-    found = found or [file for file in files if logs.reader_for(start_of_text(file) or "")]
+    if not found:
+        # A server can write each entry in several formats, of which one will do.
+        for ending in (".csv", ".json", ""):
+            named = (file for file in files if file.name.removesuffix(".gz").endswith(ending))
+            found = found or [file for file in named if logs.reader_for(start_of_text(file) or "")]
     if not found:
         raise InputError(f"{path} has no .sql file and no server log", "give another folder")
     return found
@@ -53,6 +58,16 @@ def _definition(query: Query, place: str) -> Definition:
     return Definition(keys, Origins({("sql",): place}), calls=calls, is_logged=True)
 
 
+def _passed_over(workload: Workload) -> str:
+    others = counted(round(workload.passed_over), "other statement")
+    by_kind = workload.passed_over_ms
+    if not (ms := sum(by_kind.values())):
+        return f"Passed over: {others}, such as {listed(list(by_kind)[:_MOST_KINDS])}."
+    heaviest = sorted(by_kind, key=lambda kind: -by_kind[kind])[:_MOST_KINDS]
+    share = ms / (ms + workload.ms)
+    return f"Passed over: {others}, with {share:.1%} of all the time, led by {listed(heaviest)}."
+
+
 def _coverage(workload: Workload, kept: Collection[Query], files: str) -> RunWarning:
     if workload.ms:
         share, measure = sum(query.ms for query in kept) / workload.ms, "time"
@@ -65,12 +80,11 @@ def _coverage(workload: Workload, kept: Collection[Query], files: str) -> RunWar
         f"The top {counted(len(kept), 'query')} of {files}: {shown} of the queries' {measure}."
     ]
     if not workload.ms:
-        sentences.append("No durations were given, so they are ranked by their count.")
+        sentences.append("They have no durations that can be used, so their count ranks them.")
     if shown != "100%":
         sentences.append("A higher --top keeps more.")
     if workload.passed_over:
-        others = counted(round(workload.passed_over), "other statement")
-        sentences.append(f"Passed over: {others}, such as BEGIN, SET, DDL and monitoring.")
+        sentences.append(_passed_over(workload))
     return RunWarning(WarningCode.QUERIES_COVERED, " ".join(sentences))
 
 

@@ -16,6 +16,11 @@ _END_OF_ROWS = re.compile(r"^\\\.\s*\Z", re.MULTILINE)
 _OF_PGBENCH = ("set", "sleep", "gset", "aset", "if", "shell", "setshell", "startpipeline")
 
 
+def copies(text: str) -> bool:
+    """Tell if this is a COPY from or to the client."""
+    return bool(_COPIES.match(mask(text)))
+
+
 def reads_stdin(statement: QueryStatement) -> bool:
     found = _COPIES.match(mask(statement.text))
     return bool(found and found[1].lower().startswith("from"))
@@ -32,6 +37,8 @@ def _refusal_of_command(piece: Piece, where: str) -> InputError:
 
 def _statement(piece: Piece, values: Mapping[str, str], where: str) -> QueryStatement:
     text = piece.text[: len(piece.masked.rstrip("; \t\n"))]
+    if re.fullmatch(r"\S+\.sql", text, re.IGNORECASE):
+        raise InputError(f"{where}: {text} is no SQL", "write the SQL here, or use --queries")
     masked = mask(text)
     for reference in variables.references(text, masked):
         if reference.name not in values:
@@ -40,7 +47,7 @@ def _statement(piece: Piece, values: Mapping[str, str], where: str) -> QueryStat
                 f"add --define {reference.name}=VALUE, or --each {reference.name}=V1,V2",
             )
     text = variables.substituted(text, masked, values)
-    return QueryStatement(text, copies=bool(_COPIES.match(mask(text))))
+    return QueryStatement(text, copies=copies(text))
 
 
 def _split(text: str, values: Mapping[str, str], where: str) -> list[QueryStatement]:

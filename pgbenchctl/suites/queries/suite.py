@@ -51,7 +51,6 @@ def _all_tests(
     )
     for definition in definitions.values() if names else ():
         used |= set() if definition.is_logged else variables_in(_texts(definition), names)
-    axes.refuse_unused(request, used)
     is_weighted = any(definition.keys.weight for definition in definitions.values())
     tests: list[QueryTest] = []
     for name, definition in definitions.items():
@@ -74,6 +73,7 @@ def _all_tests(
                 position=len(tests),
             )
             tests.append(test)
+    axes.refuse_unused(request, used)
     return tests
 
 

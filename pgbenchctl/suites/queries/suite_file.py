@@ -31,6 +31,7 @@ _SUITE = Dialect(
     # A test left empty is refused by its name, and a setting left empty is the empty string.
     keeps_empty_values=lambda path: path == ("tests",) or path[2:] == ("set",),
     has_nulls=True,
+    has_sql=True,
 )
 
 
@@ -77,6 +78,8 @@ def _existing(directory: Path, texts: list[str], where: str) -> list[Path]:
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110
             raise InputError(f"{where}: {path} does not exist", "a path starts from the suite file")
+        if path.is_dir() and not (path / "toc.dat").exists():
+            raise InputError(f"{where}: {path} is a folder", "give its files")
     return paths
 
 

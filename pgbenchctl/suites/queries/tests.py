@@ -13,7 +13,8 @@ from pgbenchctl.psql.masking import mask
 from pgbenchctl.psql.parameters import template_of
 from pgbenchctl.psql.writes import seems_to_write
 from pgbenchctl.suites.queries.definitions import Definition
-from pgbenchctl.suites.queries.statements import reads_stdin, statements_of
+from pgbenchctl.suites.queries.nodes import check_node_names
+from pgbenchctl.suites.queries.statements import copies, reads_stdin, statements_of
 
 _ENDS_OR_BEGINS_A_TRANSACTION = re.compile(
     r"\s*(begin|start\s+transaction|commit|end|abort|rollback(?!\s+to\b))\b", re.IGNORECASE
@@ -29,7 +30,7 @@ def _statements(
 ) -> list[QueryStatement]:
     keys, where = definition.keys, definition.origins.named(key)
     if definition.is_logged:
-        return [QueryStatement(text) for text in getattr(keys, key)]
+        return [QueryStatement(text, copies=copies(text)) for text in getattr(keys, key)]
     statements = []
     for statement in statements_of(getattr(keys, key), values, where):
         if keys.rollback and _ENDS_OR_BEGINS_A_TRANSACTION.match(mask(statement.text)):
@@ -151,10 +152,15 @@ def test_at(
     )
     if _lacks_values(definition, test):
         return replace(test, measure="generic plan", is_cold=False)
+    for setting, value in test.settings.items():
+        if _VARIABLE.fullmatch(value):
+            problem = f"{definition.origins.named('set')}: {setting} needs {value}"
+            raise InputError(f"{problem}, which is not defined", "add --define, or --each")
     has_plans = [template_of(statement.text).is_explainable for statement in statements]
     if keys.expect and not any(has_plans):
         where = definition.origins.named("expect")
         raise InputError(f"{where}: no statement of {name} has a plan", "leave the key out")
+    check_node_names(keys.expect, definition.origins.named("expect"))
     executed = test.all_statements
     if test.measure == "planning":
         unplanned = (

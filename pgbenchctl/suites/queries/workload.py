@@ -3,7 +3,7 @@
 import io
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -25,6 +25,8 @@ _LETTERS_PER_CALL = 300
 _LONGEST_CACHED = 2000
 _EXECUTE = re.compile(r"\s*execute\s+[^\s(;]+\s*(?:\((.*)\))?[\s;]*", re.IGNORECASE | re.DOTALL)
 _PREPARE = re.compile(r"prepare: .*?\bprepare\b.*?\bas\s(.*)", re.IGNORECASE | re.DOTALL)
+# The query of a cursor is run to its end at once.
+_CURSOR = re.compile(r"\A\s*declare\s[^;]{1,200}?\scursor\s[\w\s]{0,20}?for\s", re.IGNORECASE)
 _ARGUMENT = re.compile(r"(?:'[^']*'|\([^()]*\)|\[[^\[\]]*\]|[^,'(\[])++")
 
 
@@ -91,6 +93,8 @@ class Workload:
         self.executions = self.ms = 0.0
         # So many statements were noise, or could not be read.
         self.passed_over = 0.0
+        # They took this long, by their kind.
+        self.passed_over_ms: dict[str, float] = defaultdict(float)
         # Once an export has given the queries and their weights, a log gives only values.
         self.is_closed = False
         self._letters = 0
@@ -113,6 +117,7 @@ class Workload:
             return self.queries.get(key or "")
         if not key:
             self.passed_over += executions
+            self.passed_over_ms[shapes.kind_of_other(shape)] += ms or 0
             return None
         if len(self.queries) >= _MOST_QUERIES or self._letters > _MOST_LETTERS:
             self.keep(len(self.queries) // 2)
@@ -159,6 +164,8 @@ class Workload:
     def add_logged(self, logged: LoggedStatement) -> None:
         if logged.detail.startswith("prepare: "):
             logged = _with_prepared_text(logged)
+        if cursor := _CURSOR.match(logged.sql):
+            logged = replace(logged, sql=logged.sql[cursor.end() :])
         shape = shapes.shape_of(logged.sql)
         if ";" not in shape:
             self._add(logged, shape)
@@ -170,6 +177,7 @@ class Workload:
             self._add(replace(logged, sql=sql, ms=(logged.ms or 0) / max(1, queries)), own)
 
     def add_exported(self, exported: ExportedStatement) -> None:
+        exported = replace(exported, sql=_CURSOR.sub("", exported.sql))
         query = self._counted(shapes.shape_of(exported.sql), exported.calls, exported.ms)
         if query and not query.bare_text and _parameters_needed(exported.sql) is not None:
             query.bare_text = exported.plannable

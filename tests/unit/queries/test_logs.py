@@ -82,6 +82,43 @@ def test_the_top_queries_say_what_share_they_cover(tmp_path):
     assert "80.0% of the queries' time" in resolved.warnings[0].message
 
 
+def test_the_time_that_is_passed_over_is_owned_up_to(tmp_path):
+    export = "query,calls,total_time\nTABLE t,1,2\n<insufficient privilege>,5,97\nVACUUM,1,1\n"
+    message = read(tmp_path, export=export).warnings[0].message
+    assert "98.0% of all the time, led by those that the export's role may not see and" in message
+
+
+@pytest.mark.parametrize(
+    ("prefix", "share"),
+    [
+        ("2026-01-02 10:00:0{0}.123 +01 41{0} app@db1 ", "75.0% of the queries' time"),
+        ("2026-01-02 10:00:00 UTC-6b360f38.5{0}de-", "75.0% of the queries' time"),
+        ("2026-01-02 10:00:0{0} UTC ", "50.0% of the queries' executions"),
+    ],
+)
+def test_a_duration_goes_to_the_statement_of_its_session(tmp_path, prefix, share):
+    entries = (
+        "statement: TABLE slow",
+        "statement: TABLE quick",
+        "duration: 1 ms",
+        "duration: 3 ms",
+    )
+    lines = (f"{prefix.format(n)}LOG:  {text}\n" for n, text in zip("1221", entries, strict=True))
+    resolved = read(tmp_path, "--top=1", log="".join(lines))
+    assert resolved.suite.tests[0].name.startswith("slow-")
+    assert share in resolved.warnings[0].message
+
+
+def test_a_cursor_and_a_copy_of_a_query_are_work_too(tmp_path):
+    log = "LOG:  statement: DECLARE c NO SCROLL CURSOR WITH HOLD FOR TABLE a\n"
+    log += "LOG:  statement: COPY (TABLE b) TO STDOUT\nLOG:  statement: COPY c TO stdout\n"
+    statements = [test.statements[0] for test in read(tmp_path, log=log).suite.tests]
+    assert {own.text: own.copies for own in statements} == {
+        "TABLE a": False,
+        "COPY (TABLE b) TO STDOUT": True,
+    }
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
 def test_a_log_may_be_packed_or_saved_on_windows(tmp_path, encoding):
     text = LOG.replace("it''s", "Müller''s größte Bücher")
@@ -156,6 +193,8 @@ def test_no_part_of_a_value_is_in_a_shape(values):
         ("SELECT 1 FROM pg_catalog.pg_class c, information_schema.tables t", True),
         ("SELECT pg_terminate_backend(pid) FROM my_sessions", True),
         ("SELECT extract(epoch FROM backend_start) FROM pg_stat_activity", True),
+        ("SELECT oid FROM pg_ts_dict", True),
+        ("SELECT id FROM jobs WHERE pg_try_advisory_lock(id) LIMIT 1", False),
         ("SELECT place_order(1, 2)", False),
         ("SELECT 1 FROM t", False),
         ("SELECT * FROM pg_search_documents", False),

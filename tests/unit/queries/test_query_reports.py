@@ -10,7 +10,6 @@ import pytest
 
 from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.engines.queries.driver.privacy import error_to_show
-from pgbenchctl.engines.queries.expectations import missing_nodes
 from pgbenchctl.engines.queries.report import QueryReport
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.sample import Answer, Omission, QueryPlan
@@ -20,8 +19,10 @@ from pgbenchctl.model.suite.setups import SetupData
 from pgbenchctl.report.document import Chart, Medium
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.sections import curves
+from pgbenchctl.runner.cluster.sql import SqlError
+from pgbenchctl.suites.queries.nodes import missing_nodes
 from tests.rendering import render, render_workbook, summary_of
-from tests.synthetic import arm, report_on, run_of, steady, warnings_of
+from tests.synthetic import SCHEDULE, arm, report_on, run_of, steady, warnings_of
 
 SAME = [steady(1), steady(1)[::-1]]
 NO_FIGURES = {"work": None, "seconds": None}
@@ -34,12 +35,14 @@ def query(name, point=None, **fields):
     return QueryTest(name=name, statements=statements, point=point or {}, **fields)
 
 
-def report_of(tests, extra=lambda *_: {}, arms=None):
+def report_of(tests, extra=lambda *_: {}, arms=None, **fields):
     """`tests` has each arm's rates by the test."""
     data = SetupData(bytes=1, scale=None, inputs=())
     suite = QuerySuite(name="s", groups={}, tests=tuple(tests), dataset=data, variables={})
     groups = {test.name: test.group for test in tests}
-    run = run_of({test.name: tests[test] for test in tests}, arms, groups, extra, suite=suite)
+    run = run_of(
+        {test.name: tests[test] for test in tests}, arms, groups, extra, suite=suite, **fields
+    )
     infos = [
         replace(info, unit=test.unit, axes=test.point or None, weight=test.weight)
         for info, test in zip(run.tests, tests, strict=True)
@@ -109,6 +112,37 @@ def test_other_counts_of_rows_in_the_timed_part_fail_a_query_if_they_recur(round
     assert verdicts(report_of({query("a"): SAME}, extra))["a"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("nodes", "checksums", "verdict"),
+    [
+        (("Index Scan", "Index Scan"), ("1/2", "1/2"), "failed"),
+        (("Index Scan", "Seq Scan"), ("1/2", "1/2"), "equivalent"),
+        (("Sort", "Sort"), ("1/2", "1/2"), "equivalent"),
+        (("Seq Scan", "Seq Scan"), ("1/2", "1/3"), "equivalent"),
+    ],
+)
+def test_a_choice_of_rows_is_compared_where_both_arms_must_choose_alike(nodes, checksums, verdict):
+    def extra(_, name, __):
+        answer = Answer(1, "0", (), strict=Answer(1, name, ()))
+        return planned(nodes["AB".index(name)]) | {"answers": [answer] * 2}
+
+    by_arm = {name: {"t": checksum} for name, checksum in zip("AB", checksums, strict=True)}
+    report = report_of(
+        {query("a"): SAME}, extra, schedule=replace(SCHEDULE, table_checksums=by_arm)
+    )
+    assert verdicts(report)["a"] == verdict
+    assert ("results-unchecked" in warnings_of(report)) == (verdict == "equivalent")
+    assert "data-differs" not in warnings_of(report)
+
+
+def test_a_query_on_a_dump_without_rows_is_not_equivalent():
+    schedule = replace(SCHEDULE, table_checksums={"A": {"t": ""}, "B": {"t": ""}})
+    nodes = {"reads": "Seq Scan on t", "computes": "Result"}
+    tests = {query(name): SAME for name in nodes}
+    report = report_of(tests, lambda test, *_: planned(nodes[test]), schedule=schedule)
+    assert [row.results[1].withheld for row in report.tests] == [("tables-empty",), ()]
+
+
 def test_an_absent_test_has_not_failed_and_holds_no_gate_up():
     def extra(test, name, _):
         return {**NO_FIGURES, "omission": Omission.ABSENT} if (test, name) == ("new", "A") else {}
@@ -159,20 +193,18 @@ def test_a_node_is_expected_by_the_name_that_explain_prints(node, names, other_n
 @pytest.mark.parametrize(
     ("message", "code", "shown"),
     [
-        (
-            'invalid input for type integer: "a "b" c"',
-            "22P02",
-            'invalid input for type integer: "?"',
-        ),
+        ('bad input for type integer: "a "b" c"', "22P02", 'bad input for type integer: "?"'),
         ("date field value out of range: 1999-13", "22008", "date field value out of range: ?-?"),
         ('column "gone" does not exist', "42703", 'column "gone" does not exist'),
-        ("no account for joe", "P0001", "a function raised an error"),
+        ('role "joe" does not exist', "42704", 'role "?" does not exist'),
     ],
 )
 def test_an_error_shows_no_logged_value(message, code, shown):
-    test = query("a", is_logged=True, calls=(Call(("1999", "13"), "SELECT $1, $2"),))
-    assert error_to_show(test, message, code).startswith(shown)
-    assert error_to_show(query("a"), message, code) == message
+    error = SqlError(message)
+    error.code = code
+    test = query("a", is_logged=True, calls=(Call(("1999", "13"), "SELECT $1, $2, 'Joe'"),))
+    assert error_to_show(test, error) == shown
+    assert error_to_show(query("a"), error) == message
 
 
 def drawn(report):

@@ -103,6 +103,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding, new
         ("{sql: VACUUM, expect: Sort}", "line 3: expect: no statement of a has a plan"),
         ("{sql: VACUUM, measure: planning}", "line 3: no statement of a has a plan"),
         ("{sql: SELECT 1, before: BEGIN, cache: cold}", "line 3: before: with a cold cache"),
+        ("{sql: SELECT 1, expect: Hash Jion}", "line 3: expect: Hash Jion is no node"),
+        ("{sql: SELECT 1, set: {work_mem: ':w'}}", "line 3: set: work_mem needs :w"),
+        ("{sql: SELECT 1, setup: .}", "line 3: setup: . is a folder"),
+        ("{sql: q.sql}", "line 3: sql: q.sql is no SQL"),
+        ("sql: SELECT j #> '{a}' FROM t", "line 3: YAML takes the operator at # for a comment"),
+        ('sql: "SELECT \\ud800"', "line 3: an escape here stands for no character"),
         ("{sql: SELECT 1, sql: SELECT 2}", "line 3: sql is given twice"),
     ],
 )

@@ -109,3 +109,39 @@ def test_what_describes_the_server_is_not_compared():
     for sql in ("EXPLAIN SELECT 1", "SELECT version()", "SELECT count(*) FROM pg_catalog.pg_class"):
         assert leeway_of(sql) is None
     assert leeway_of("SELECT pg_sleep(1), pg_catalog.count(*), version FROM releases")
+
+
+def test_a_name_of_the_user_may_start_with_pg():
+    assert leeway_of("SELECT pg_rating FROM pg_search_documents")
+    assert leeway_of("SELECT pg_relation_size(x) FROM t") is None
+
+
+SWAPPED, TIED = [ROWS[1], ROWS[0], ROWS[2]], [(1, "a"), (1, "b")]
+
+
+@pytest.mark.parametrize(
+    ("sql", "ours", "theirs", "agree"),
+    [
+        ("SELECT * FROM t ORDER BY v;", ROWS, SWAPPED, False),
+        ('SELECT "t".* FROM t ORDER BY "t"."k" DESC LIMIT 9', ROWS, SWAPPED, False),
+        ("SELECT * FROM t ORDER BY k", TIED, TIED[::-1], True),
+        ("SELECT a.k, a.v FROM a, b ORDER BY b.k", ROWS, SWAPPED, True),
+        ("SELECT * FROM (SELECT * FROM t ORDER BY k) s", ROWS, SWAPPED, True),
+    ],
+)
+def test_the_order_counts_as_far_as_the_statement_fixes_it(sql, ours, theirs, agree):
+    assert answer(sql, ours).agrees_with(answer(sql, theirs)) == agree
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM t WHERE k = 1 LIMIT 1",
+        "SELECT * FROM t ORDER BY k LIMIT 1",
+        "SELECT 1, ARRAY(SELECT v FROM t)",
+    ],
+)
+def test_the_strict_answer_has_what_the_server_chose(sql):
+    ours, theirs = answer(sql, [(1, "19")]), answer(sql, [(1, "91")])
+    assert ours.agrees_with(theirs)
+    assert not ours.strict.agrees_with(theirs.strict)

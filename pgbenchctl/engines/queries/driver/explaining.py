@@ -35,6 +35,8 @@ def generic_plan(server: Server, job: QueryJob) -> FoundPlan:
     template = template_of(test.calls[0].text or test.statements[0].text)
     with session_on(server) as connection, sender.executing(connection):
         sender.prepare(connection)
+        # The NULLs that stand in for the values would prune every partition.
+        sql.query(connection, "SET enable_partition_pruning = off")
         sql.query(connection, "SET plan_cache_mode = force_generic_plan")
         sql.checked(connection.prepare(b"generic", template.text.encode()))
         nulls = ", ".join("NULL" for _ in template.used)

@@ -45,15 +45,15 @@ def _add(digest: Digest, result: PGresult, copied: list[Row]) -> None:
         digest.add(count, columns, list(rows))
 
 
-def _combined(answers: list[Answer]) -> Answer | None:
-    if not answers:
-        return None
+def _combined(answers: list[Answer]) -> Answer:
+    has_leeway = any(answer.strict for answer in answers)
     return Answer(
         rows=sum(answer.rows for answer in answers),
         hash="".join(answer.hash for answer in answers),
         totals=tuple(total for answer in answers for total in answer.totals),
         executions=answers[0].executions,
         may_tie=any(answer.may_tie for answer in answers),
+        strict=_combined([answer.strict or answer for answer in answers]) if has_leeway else None,
     )
 
 
@@ -67,7 +67,9 @@ def inspect(server: Server, job: QueryJob, calls: Sequence[Call], compares: bool
     """Run the calls, or raise the SqlError that one of them meets."""
     settings = _PRINTING | job.test.settings
     sender = replace(job, test=replace(job.test, settings=settings)).sender(0)
-    leeways = [leeway_of(mask(statement.text)) for statement in job.test.statements]
+    leeways = [
+        leeway_of(mask(calls[0].text or statement.text)) for statement in job.test.statements
+    ]
     digests = [Digest(leeway) if leeway and compares else None for leeway in leeways]
     with session_on(server) as connection, sender.executing(connection):
         sender.prepare(connection)
@@ -84,4 +86,5 @@ def inspect(server: Server, job: QueryJob, calls: Sequence[Call], compares: bool
             if connection.transaction_status != pq.TransactionStatus.IDLE:
                 raise sql.SqlError("it leaves a transaction open; end it in sql, or in after")
         memory = _peak_memory_bytes(connection.backend_pid)
-    return Inspection(_combined([digest.answer() for digest in digests if digest]), memory)
+    answers = [digest.answer() for digest in digests if digest]
+    return Inspection(_combined(answers) if answers else None, memory)

@@ -25,6 +25,9 @@ from pgbenchctl.runner.native.tally import Tally
 # After a deadlock or a serialization failure, an execution is tried again.
 _RETRIED_CODES = ("40P01", "40001")
 _MOST_RETRIES = 100
+_SET_A_LIMIT = """
+    SELECT set_config('statement_timeout', least({}, 2^31 - 1)::int::text, false)
+    WHERE current_setting('statement_timeout') = '0'"""
 _PLANNING_TIME = re.compile(rb"Planning Time: ([\d.]+) ms")
 # This is half of the step in which EXPLAIN prints times.
 _SHORTEST_PLANNING_NS = 500
@@ -42,6 +45,8 @@ class QueryJob(Job):
     may_run_plans: bool = False
     # An execution that takes long has little to gain from one before it.
     needs_warm_up: bool = True
+    # A statement is cancelled after so long, unless the arm or the test has a limit of its own.
+    limit_seconds: float | None = None
 
     @property
     def has_untimed_parts(self) -> bool:
@@ -114,6 +119,8 @@ class QuerySender(Sender[Event]):
         quiet = privacy.QUIET_SETTINGS if self._test.is_logged else {}
         for name, value in (quiet | self._test.settings).items():
             sql.query(connection, f"SELECT set_config({literal(name)}, {literal(value)}, false)")
+        if self._job.limit_seconds:
+            sql.query(connection, _SET_A_LIMIT.format(round(1000 * self._job.limit_seconds)))
 
     def next_call(self) -> Call:
         return self._test.calls[next(self._walk)]
@@ -139,7 +146,7 @@ class QuerySender(Sender[Event]):
         except sql.SqlError as error:
             with contextlib.suppress(sql.SqlError):
                 sql.roll_back(connection)
-            error.message = privacy.error_to_show(self._test, error.message, error.code)
+            error.message = privacy.error_to_show(self._test, error)
             raise
 
     def run(

@@ -4,7 +4,7 @@ import re
 
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
 from pgbenchctl.model.suite.queries import QueryTest
-from pgbenchctl.psql.masking import mask
+from pgbenchctl.runner.cluster.sql import SqlError
 
 # A session with these settings writes no statement, and no error, to the server's log.
 QUIET_SETTINGS = {
@@ -19,7 +19,7 @@ _HARMLESS_KEY = re.compile(
     r".* (Type|Name|Mode|Method|Direction|Relationship|Resolution)"
     r"|Strategy|Operation|Command|Schema|Alias|Storage|Query Text"
 )
-# A message of these classes of SQLSTATE has values only where it quotes the statement or a row.
+# A message of these classes of SQLSTATE quotes the names of objects, and no row.
 _CLASSES_ABOUT_OBJECTS = ("08", "0A", "23", "25", "3F", "40", "42", "53", "54", "55", "57")
 _QUOTED = re.compile(r'".*"', re.DOTALL)
 _WORD = re.compile(r"\w+")
@@ -44,22 +44,20 @@ def plan_to_show(test: QueryTest, plan: ExplainOutput) -> ExplainOutput:
 
 
 def _logged_words(test: QueryTest) -> set[str]:
-    """Return the words of the test's values, and of the strings and comments in its calls."""
+    """Return in lower case the words of the test's calls that are not those of its shape."""
     words = set()
     for call in test.calls:
-        text = call.text or ""
-        words.update(_WORD.findall(" ".join([text, *filter(None, call.values)])))
-    return words - set(_WORD.findall(mask(test.statements[0].text)))
+        words.update(_WORD.findall(" ".join(filter(None, [call.text, *call.values])).lower()))
+    return words - set(_WORD.findall(test.statements[0].text.lower()))
 
 
-def error_to_show(test: QueryTest, message: str, code: str) -> str:
+def error_to_show(test: QueryTest, error: SqlError) -> str:
     """Return an error's message without what may be a logged value, or a part of a row."""
-    if not test.is_logged or not code:
-        return message
-    if code.startswith(_CLASSES_ABOUT_OBJECTS) and "syntax error" not in message:
-        return message
-    if code.startswith("P0"):
-        return f"a function raised an error, whose text may hold a logged value (SQLSTATE {code})"
-    logged = _logged_words(test)
-    unquoted = _QUOTED.sub('"?"', message)
-    return _WORD.sub(lambda word: "?" if word[0] in logged else word[0], unquoted)
+    if not test.is_logged or not error.code:
+        return error.message
+    if error.is_from_a_function:
+        return f"a function raised the error {error.code}, whose text may hold a logged value"
+    message, logged = error.message, _logged_words(test)
+    if not error.code.startswith(_CLASSES_ABOUT_OBJECTS) or "syntax error" in message:
+        message = _QUOTED.sub('"?"', message)
+    return _WORD.sub(lambda word: "?" if word[0].lower() in logged else word[0], message)

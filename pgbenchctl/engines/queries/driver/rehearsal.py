@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,18 +11,26 @@ from psycopg.pq.abc import PGconn
 
 from pgbenchctl.engines.queries.driver.job import QueryJob
 from pgbenchctl.model.suite.queries import Call, QueryTest
-from pgbenchctl.psql.parameters import template_of
+from pgbenchctl.psql.parameters import literal, template_of
 from pgbenchctl.runner.cluster import counters, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.native.tally import Tally
 
 MOST_CALLS = 1_000_000
 # A client that states its parameters' types can send what fails with these codes without them.
-_CODES_OF_UNKNOWN_TYPES = ("42P18", "42725", "42P08")
+_CODES_OF_UNKNOWN_TYPES = ("42P18", "42725", "42P08", "42883", "42804", "22P02", "22007")
+_LOOKS_OF_TYPES = {
+    "integer": r"0|-?[1-9]\d{0,8}",
+    "numeric": r"-?\d+\.\d+",
+    "date": r"\d{4}-\d\d-\d\d",
+    "timestamp": r"\d{4}-\d\d-\d\d \d\d:[\d:.]+",
+    "timestamptz": r"\d{4}-\d\d-\d\d \d\d:[\d:.]+[-+][\d:]+",
+    "interval": r"(-?\d+ (year|mon|day)s? ?)+(\d\d:[\d:.]+)?",
+}
 _CLASS_OF_CONSTRAINTS = "23"
 _SCREENING_SECONDS = 2
 # A pass that takes a test's answers has a limit of seconds and of executions.
-_ANSWERING_SECONDS, _MOST_ANSWERED = 0.05, 100
+_ANSWERING_SECONDS, _MOST_ANSWERED = 0.05, 1000
 _LONG_SECONDS = 5
 
 
@@ -41,12 +50,14 @@ class Rehearsed:
 
     @property
     def answered_calls(self) -> tuple[Call, ...]:
-        """Each pass runs these calls. A lone one runs twice, since the first maps in its pages."""
+        """Each inspection runs these calls, which are spread evenly over all."""
         test, affordable = self.job.test, int(_ANSWERING_SECONDS / (self.seconds or math.inf))
-        repeats = 2 if self.job.needs_warm_up and not test.writes else 1
-        return (test.calls * repeats)[
-            : max(repeats, min(affordable, _MOST_ANSWERED, len(test.calls)))
-        ]
+        step = math.ceil(len(test.calls) / max(1, min(affordable, _MOST_ANSWERED)))
+        calls = test.calls[::step]
+        # A lone call runs twice, since its first execution hides its memory behind new pages.
+        return (
+            calls * 2 if len(calls) == 1 and self.job.needs_warm_up and not test.writes else calls
+        )
 
 
 @contextlib.contextmanager
@@ -125,44 +136,78 @@ def _uses_up_values(connection: PGconn, job: QueryJob, first_rows: int) -> bool:
         return error.code.startswith(_CLASS_OF_CONSTRAINTS)
 
 
-def _first_execution(connection: PGconn, job: QueryJob) -> tuple[QueryJob, int | None, float]:
-    """Return the job in a form that the server takes, and the rows and seconds of its first call.
+def _typed_literal(value: str | None) -> str:
+    """Return a logged value as SQL, with the type that its text suggests."""
+    kinds = (
+        kind for kind, pattern in _LOOKS_OF_TYPES.items() if re.fullmatch(pattern, value or "")
+    )
+    kind = next(kinds, None)
+    return f"CAST({literal(value)} AS {kind})" if kind else literal(value)
 
-    The rows are None if the call fails.
-    """
-    began = time.monotonic()
+
+def _without_parameters(job: QueryJob) -> Iterator[QueryJob]:
+    """Yield forms of a logged job that need no types for their parameters, as a log has none."""
+    test = replace(job.test, protocol="simple")
+    yield _with(job, test)
+    texts = (
+        template_of(call.text or "").filled(list(map(_typed_literal, call.values)))
+        for call in test.calls
+    )
+    yield _with(job, replace(test, calls=tuple(Call(text=text) for text in texts)))
+
+
+def _first_execution(connection: PGconn, job: QueryJob) -> tuple[QueryJob, int | None]:
+    """Return the job in a form that the server takes, and its first call's rows if it runs."""
     try:
-        return job, _execute(connection, job, job.test.calls[0]), time.monotonic() - began
+        return job, _execute(connection, job, job.test.calls[0])
     except sql.SqlError as error:
-        # A log does not have the types. With its values in the text, the statement needs none.
-        lacks_types = job.test.is_logged and error.code in _CODES_OF_UNKNOWN_TYPES
-        if lacks_types and job.test.protocol != "simple":
-            return _first_execution(connection, _with(job, replace(job.test, protocol="simple")))
-        # The timed part reports the error, for each arm that has it.
-        return job, None, time.monotonic() - began
+        may_lack_types = job.test.calls[0].values and error.code in _CODES_OF_UNKNOWN_TYPES
+    for other in _without_parameters(job) if job.test.is_logged and may_lack_types else ():
+        with contextlib.suppress(sql.SqlError):
+            return other, _execute(connection, other, other.test.calls[0])
+    # An inspection meets the error again, on each arm that has it.
+    return job, None
+
+
+def _warm_seconds(connection: PGconn, job: QueryJob) -> float | None:
+    """Time the first call again, now that the session has read the catalogs."""
+    sender = job.sender(0)
+    with contextlib.suppress(sql.SqlError):
+        sender.prepare(connection)
+        began = time.monotonic()
+        sender.send(connection, [sender.maker.make(job.test.calls[0])], Tally())
+        return time.monotonic() - began
+    return None
+
+
+def newest_transaction(server: Server) -> float:
+    """Return a number that grows with every write, and is infinite once the server has crashed."""
+    try:
+        return counters.side_effects(server)["writing_transactions"]
+    except sql.SqlError:
+        return math.inf
 
 
 def rehearse(server: Server, job: QueryJob) -> Rehearsed:
     """Rehearse the job, which may change the data. Raise a SqlError if it has no values."""
-    written_before = counters.side_effects(server)["writing_transactions"]
+    newest, said_to_write = newest_transaction(server), job.test.writes
     with session_on(server) as connection:
         if job.test.values_query:
-            job.sender(0).prepare(connection)
+            replace(job, limit_seconds=None).sender(0).prepare(connection)
             job = _with(job, replace(job.test, calls=_queried_calls(connection, job)))
-        said_to_write = job.test.writes
         # Until it is known to write nothing, a test that is to be rolled back is rolled back.
         job = _with(job, replace(job.test, writes=said_to_write or job.test.rolls_back))
-        job, rows, seconds = _first_execution(connection, job)
-        try:
-            wrote = counters.side_effects(server)["writing_transactions"] > written_before
-        except sql.SqlError:
-            # The statement crashed the server.
-            wrote = True
-        test = replace(job.test, writes=said_to_write or wrote)
+        began = time.monotonic()
+        job, rows = _first_execution(connection, job)
+        seconds = time.monotonic() - began
+        test = replace(job.test, writes=said_to_write or newest_transaction(server) > newest)
         job, rejected = replace(job, test=test, needs_warm_up=seconds < _LONG_SECONDS), 0
         if test.writes and test.is_logged:
             calls, rejected = _screened(connection, job)
             job = _with(job, replace(test, calls=calls))
         elif test.writes and len(test.calls) > 1 and rows and not test.rolls_back:
             job = replace(job, uses_up_values=_uses_up_values(connection, job, rows))
-    return Rehearsed(job, seconds, rejected, succeeded=rows is not None or bool(rejected))
+        elif rows is not None and not test.writes and seconds < _ANSWERING_SECONDS:
+            seconds = _warm_seconds(connection, job) or seconds
+    succeeded = rows is not None or bool(rejected)
+    return Rehearsed(replace(job, limit_seconds=None), seconds, rejected, succeeded)

@@ -3,14 +3,17 @@
 import json
 from collections import defaultdict
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from pgbenchctl.engines.queries.driver import explaining
 from pgbenchctl.engines.queries.driver.cold import ColdTrial
 from pgbenchctl.engines.queries.driver.events import labels_of
-from pgbenchctl.engines.queries.driver.inspection import Inspection, inspect
 from pgbenchctl.engines.queries.driver.job import QueryJob
-from pgbenchctl.engines.queries.driver.rehearsal import Rehearsed, conninfo_of, rehearse
+from pgbenchctl.engines.queries.driver.knowledge import Knowledge
+from pgbenchctl.engines.queries.driver.rehearsal import (
+    conninfo_of,
+    newest_transaction,
+)
 from pgbenchctl.model.codec import decode, narrowed
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.sample import Omission
@@ -35,22 +38,12 @@ _FEWEST_COLD_EXECUTIONS = 2
 
 
 @dataclass
-class _Knowledge:
-    """_Knowledge is what the driver has learnt of one test. Its dicts are by the id of the arm."""
-
-    rehearsed: Rehearsed | None = None
-    inspections: dict[str, list[Inspection]] = field(default_factory=lambda: defaultdict(list))
-    # An arm that failed outside the timed part is not tried again. Its error may cost a crash.
-    errors: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
 class QuerySession(Session):
     driver: "QueryDriver"
 
     def __post_init__(self) -> None:
         self._pool = ClientPool()
-        self._is_analyzed = False
+        self._is_analyzed = self._is_spoilt = False
 
     def _able(self, test: QueryTest) -> list[Server]:
         """Return the servers that can run the test, in the order of the arms."""
@@ -77,34 +70,6 @@ class QuerySession(Session):
                 tables.fill_buffers(server)
                 self._pool.warm(server.arm.id, tables.page_reads(server))
 
-    def _rehearse(self, test: QueryTest) -> None:
-        """Rehearse the test on one arm after another, until one of them can run it."""
-        known, job = self.driver.known[test.name], self.driver.unrehearsed_job(test)
-        for server in self._able(test):
-            try:
-                known.rehearsed = rehearse(server, job)
-            except sql.SqlError as error:
-                known.errors[server.arm.id] = error.message
-                continue
-            if known.rehearsed.succeeded:
-                return
-            job = replace(
-                job, test=replace(test, calls=known.rehearsed.job.test.calls, values_query=None)
-            )
-
-    def _inspect(self, test: QueryTest, rehearsed: Rehearsed, wanted: int) -> bool:
-        """Inspect the arms that have had fewer inspections. Return whether there were any."""
-        known, options = self.driver.known[test.name], self.driver.plan.options
-        compares = options.check_results and test.checks_results and test.measure == "execution"
-        due = [own for own in self._able(test) if len(known.inspections[own.arm.id]) < wanted]
-        for server in self.order.sample(due, len(due)):
-            try:
-                found = inspect(server, rehearsed.job, rehearsed.answered_calls, compares)
-                known.inspections[server.arm.id].append(found)
-            except sql.SqlError as error:
-                known.errors[server.arm.id] = error.message
-        return bool(due)
-
     def _has_crashed(self) -> bool:
         try:
             for server in self.servers:
@@ -113,22 +78,42 @@ class QuerySession(Session):
             return True
         return not all(self._pool.is_connected(server.arm.id) for server in self.servers)
 
+    def _newest_transactions(self) -> list[float]:
+        return list(map(newest_transaction, self.servers))
+
+    def _has_written(self, known: Knowledge, earlier: list[float], quota: Quota) -> bool:
+        """Tell if something was committed since then, or a test was first seen to write."""
+        if not known.rehearsed:
+            return False
+        test = known.rehearsed.job.test
+        if test.writes:
+            return not test.rolls_back
+        wrote = self._newest_transactions() != earlier
+        # Only the pilot may change how a test is run, or the arms of a round could differ in that.
+        if wrote and not quota.seconds_per_event:
+            known.rehearsed = known.rehearsed.as_a_write()
+            known.inspections.clear()
+        return wrote
+
     def take_answers(self, test: Test, quota: Quota) -> bool:
         test, known = narrowed(test, QueryTest), self.driver.known[test.name]
-        if test.measure == "generic plan":
+        options = self.driver.plan.options
+        if test.measure == "generic plan" or not self._able(test):
             return False
-        if not known.rehearsed and self._able(test):
-            self._rehearse(test)
+        if not known.rehearsed:
+            known.rehearse(self._able(test), self.driver.unrehearsed_job(test))
             # Only one arm was written to, and even a rollback leaves dead rows there.
             if (known.rehearsed and known.rehearsed.job.test.writes) or self._has_crashed():
                 return True
-        # `explain` compares no answers, and perf would lose a server that restarted.
-        if not known.rehearsed or self.driver.plan.explain:
-            return False
         wanted = _INSPECTIONS if quota.seconds_per_event else 1
-        if not self._inspect(test, known.rehearsed, wanted):
+        due = [own for own in self._able(test) if len(known.inspections[own.arm.id]) < wanted]
+        # `explain` compares no answers, and perf would lose a server that restarted.
+        if not (known.rehearsed and due) or self.driver.plan.explain:
             return False
-        return _commits(known.rehearsed.job.test) or self._has_crashed()
+        compares = options.check_results and test.checks_results and test.measure == "execution"
+        earlier = self._newest_transactions()
+        known.inspect(self.order.sample(due, len(due)), compares)
+        return self._has_written(known, earlier, quota) or self._has_crashed()
 
     def _generic_plans(self, test: QueryTest, lineup: Lineup) -> dict[str, Measurement]:
         def plan_on(arm: str) -> Measurement:
@@ -162,32 +147,19 @@ class QuerySession(Session):
         if not (known.rehearsed and lineup.servers):
             return measured
         job = replace(known.rehearsed.job, seed=seed, clients=clients, may_run_plans=True)
-        for arm, measurement in self._timed(lineup, quota, job).items():
-            measured[arm] = measurement
-            if measurement.invalid:
-                continue
-            if inspections := known.inspections[arm]:
-                measurement.answers = [own.answer for own in inspections if own.answer] or None
-                measurement.counters["peak_memory_bytes"] = inspections[-1].peak_memory_bytes
-            measurement.counters["rejected_calls"] = known.rehearsed.rejected_calls
-            # An analysis by autovacuum is no write of the test's.
-            if not job.test.writes and measurement.counters.get("autovacuums"):
-                measurement.counters["writing_transactions"] = 0
-        return measured
+        earlier = self._newest_transactions()
+        timed = self._timed(lineup, quota, job)
+        failed = any(measurement.invalid for measurement in timed.values())
+        self._is_spoilt = self._has_written(known, earlier, quota) or (
+            failed and self._has_crashed()
+        )
+        for arm, measurement in timed.items():
+            if not measurement.invalid:
+                known.add_to(measurement, arm)
+        return measured | timed
 
     def is_spoilt_by(self, test: Test, measured: dict[str, Measurement]) -> bool:
-        test, known = narrowed(test, QueryTest), self.driver.known[test.name]
-        if not known.rehearsed or not any(own.seconds or own.invalid for own in measured.values()):
-            return False
-        rehearsed = known.rehearsed.job.test
-        wrote = any(own.counters.get("writing_transactions") for own in measured.values())
-        if wrote and not rehearsed.writes:
-            # It writes only with some values, and from now on is treated as any other write.
-            known.rehearsed = known.rehearsed.as_a_write()
-            return True
-        if _commits(rehearsed):
-            return True
-        return any(own.invalid for own in measured.values()) and self._has_crashed()
+        return self._is_spoilt
 
     def analyzer(self, server: Server, test: Test, quota: Quota, held: ExitStack) -> Analyzer:
         test, known = narrowed(test, QueryTest), self.driver.known[test.name]
@@ -200,10 +172,6 @@ class QuerySession(Session):
 
     def close(self) -> None:
         self._pool.close()
-
-
-def _commits(test: QueryTest) -> bool:
-    return test.writes and not test.rolls_back
 
 
 class QueryDriver(SlicingDriver):
@@ -220,7 +188,7 @@ class QueryDriver(SlicingDriver):
         self._logged_calls: dict[str, tuple[Call, ...]] = {}
         if (path := self._tools.data / LOGGED_CALLS).exists():
             self._logged_calls = decode(dict[str, tuple[Call, ...]], json.loads(path.read_bytes()))
-        self.known: dict[str, _Knowledge] = defaultdict(_Knowledge)
+        self.known: dict[str, Knowledge] = defaultdict(Knowledge)
 
     def unrehearsed_job(self, test: QueryTest) -> QueryJob:
         calls = self._logged_calls[test.stem] if test.is_logged else test.calls

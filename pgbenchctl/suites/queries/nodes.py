@@ -3,12 +3,29 @@
 import re
 from collections.abc import Iterable
 
+from pgbenchctl.model.errors import InputError
+
 # A sample names a node by the fields of EXPLAIN's JSON, which its text spells otherwise.
 _NODE = re.compile(
     r"(?P<parallel>Parallel )?(?:(?P<strategy>Hashed|Sorted|Mixed) )?(?P<kind>.*?)"
     r"(?: \((?P<join>[\w ]+)\))?(?P<backward> Backward)?(?P<target> (?:using|on) .*)?"
 )
 _STRATEGY_WORDS = {"Hashed": "Hash", "Sorted": "Group", "Mixed": "Mixed"}
+# The name of every node ends in one of these words.
+_KINDS = """
+    Aggregate Append BitmapAnd BitmapOr Delete Gather Group Hash Insert Join Limit LockRows Loop
+    Materialize Memoize Merge ModifyTable ProjectSet Result Scan SetOp Sort Union Unique Update
+    WindowAgg HashAggregate GroupAggregate MixedAggregate HashSetOp
+""".split()  # noqa: SIM905
+
+
+def check_node_names(names: Iterable[str], where: str) -> None:
+    kinds = [kind.lower() for kind in _KINDS]
+    for name in names:
+        last = re.split(r" (?:using|on|backward)\b| \(", name.lower())[0].split()[-1:]
+        if not set(last) & set(kinds):
+            hint = "write it as EXPLAIN prints it, such as Hash Join or Index Scan using i"
+            raise InputError(f"{where}: {name} is no node of a plan", hint)
 
 
 def _plain(name: str) -> str:
