@@ -158,11 +158,14 @@ class Stage:
         try:
             with self._watched(test, clients, quota):
                 session.warm(test)
-                if session.take_answers(test, quota):
+                while session.take_answers(test, quota):
                     # A test may count on finding the data as it was loaded.
                     self._is_spoilt = True
                     session = self._fit_session()
                     session.warm(test)
+                    # The pilot takes every pass that it needs, and a round takes one.
+                    if quota.seconds_per_event:
+                        break
                 measured = session.measure(test, clients, quota, seed)
                 is_spoilt = session.is_spoilt_by(test, measured)
         except RunError as error:

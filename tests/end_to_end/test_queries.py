@@ -184,7 +184,10 @@ def test_a_crash_a_runaway_or_a_failing_setup_costs_only_its_own_row(planted, tm
     tests = {
         "crashes": "SELECT 'boom'",
         "unloadable": {"sql": "SELECT 1", "setup": "bad.sql"},
-        "runaway": "SELECT pg_sleep(3600) WHERE current_setting('planted.crash_on') <> 'never'",
+        "runaway": {
+            "before": "CREATE TABLE IF NOT EXISTS written ()",
+            "sql": "SELECT pg_sleep(3600) WHERE current_setting('planted.crash_on') ~ '^b'",
+        },
         "fine": "SELECT 2",
     }
     arms = ("18.4", planted, "--vary=planted.crash_on=never", "--vary=planted.crash_on=boom")
