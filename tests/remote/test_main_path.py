@@ -59,6 +59,17 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
     assert report["host"]["tuning"]["swappiness"]
 
 
+def test_logged_values_reach_the_host_and_stay_out_of_its_results(host, inventory, tmp_path):
+    (tmp_path / "load.sql").write_text("CREATE TABLE t AS SELECT reverse('terces') AS word;")
+    (tmp_path / "log").write_text("LOG:  statement: SELECT * FROM t WHERE word = 'secret'\n")
+    words = ("--setup=load.sql", "--queries=log", "--rounds=1", "-i", inventory, "--out=run")
+    pgbenchctl("sweep", "18.4", "--profile=smoke", *words, cwd=tmp_path)
+    (test,) = json.loads((tmp_path / "run/report.json").read_text())["tests"]
+    assert test["results"][0]["metrics"]["rows_per_op"] == 1
+    files = (path for path in (tmp_path / "run").rglob("*") if path.is_file())
+    assert {path.parent.name for path in files if b"secret" in path.read_bytes()} == {"private"}
+
+
 @needs_build_tools
 def test_a_source_tree_is_shipped_with_an_inventory_saved_on_windows(host, inventory, tmp_path):
     write_tree(tmp_path / "tree")
