@@ -13,6 +13,7 @@ from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
+from pgbenchctl.model.suite.queries import QuerySuite
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles, BisectionState
@@ -47,11 +48,12 @@ def run(flags: dict[str, object]) -> int:
     options = request.options
     if len(options.servers) != 2:
         raise InputError("bisect takes two commits", "write REPO@GOOD REPO@BAD")
-    if not (options.tests or options.script or options.queries):
-        raise InputError("bisect needs the test that changed", "add --tests NAME, or --script FILE")
     good, bad = (parse_server(request, text, "servers") for text in options.servers)
     commits = commits_between(good, bad)
     experiment = on_commits(request, good.location, [commits[0].hash, commits[-1].hash])
+    if not (options.tests or options.script or isinstance(experiment.suite, QuerySuite)):
+        hint = "add --tests NAME, --script FILE or --suite FILE"
+        raise InputError("bisect needs the test that changed", hint)
     if experiment.most_rounds < FEWEST_ROUNDS:
         raise InputError(f"bisect needs {FEWEST_ROUNDS} rounds or more", "raise --rounds")
     access = requests.access_for(experiment, flags)

@@ -166,6 +166,14 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
         ("Mended", "good"),
     ]
 
+    (tmp_path / "s.yml").write_text(
+        "setup: t.sql\ntests: {build: {sql: CREATE INDEX ON t (n), rollback: on}}"
+    )
+    ends = [f"{history.path}@{commit}" for commit in (parent, slowed)]
+    words = [*ends, FLAGS, *LEAN, "--no-relink", "--set=fsync=off", "--rounds=4", "--seconds=0.02"]
+    words += [f"--suite={tmp_path}/s.yml", f"--out={tmp_path}/by-suite", "--format=json"]
+    assert json.loads(direct("bisect", *words).stdout)["commit"] == slowed
+
 
 def test_a_repeat_compiles_nothing_and_can_do_without_relinking(run, tmp_path):
     stored = f"--file={run.path}/experiment.yml"
