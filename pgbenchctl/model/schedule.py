@@ -125,10 +125,15 @@ class ScheduleRecord(Schedules):
     # Both of these are by the name of the arm that was loaded.
     table_checksums: dict[str, dict[str, str]] = field(default_factory=dict)
     load_seconds: dict[str, float] = field(default_factory=dict)
-    # These are the checksums of all snapshots but `loaded`, by the name of the snapshot.
-    other_checksums: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    # These are by the name of the snapshot too, and each also tells the order of the rows.
+    snapshot_checksums: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
 
     @property
     def checksums(self) -> dict[SnapshotName, dict[str, dict[str, str]]]:
         """These are the tables' checksums by snapshot, then by arm, and then by table."""
-        return {LOADED: self.table_checksums, **self.other_checksums}
+        return {LOADED: self.table_checksums, **self.snapshot_checksums}
+
+
+def without_order(checksums: dict[str, str]) -> dict[str, str]:
+    """Return the tables' checksums without the part that depends on the order of their rows."""
+    return {table: checksum.partition("/")[0] for table, checksum in checksums.items()}

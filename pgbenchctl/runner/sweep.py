@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.model.plan import Plan, PlannedArm, own_scripts, own_setups
-from pgbenchctl.model.schedule import ScheduleRecord
+from pgbenchctl.model.schedule import ScheduleRecord, without_order
 from pgbenchctl.model.suite.base import LOADED, SnapshotName
 from pgbenchctl.runner import preflight, resume, schedule
 from pgbenchctl.runner.bench import Bench
@@ -173,8 +173,11 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         choose_schedules(),
         client=driver.client,
         data_bytes=plan.data_bytes,
-        table_checksums=checksums.pop(LOADED, {}),
-        other_checksums=checksums,
+        table_checksums={
+            arm.name: without_order(checksums.get(LOADED, {}).get(arm.name, {}))
+            for arm in plan.data_owners
+        },
+        snapshot_checksums=checksums,
         load_seconds=load_seconds,
     )
     bench = Bench(driver, record, loaded)

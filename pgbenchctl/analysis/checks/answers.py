@@ -10,6 +10,7 @@ from pgbenchctl.analysis.model import Report, Result
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Answer
+from pgbenchctl.model.schedule import without_order
 from pgbenchctl.model.suite.base import LOADED
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning, WarningCode
@@ -37,11 +38,6 @@ def _chance(answer: Answer) -> float:
     return max(_CHANCE_SHARE * answer.rows, _CHANCE_DEVIATIONS * deviation)
 
 
-def _of_the_rows(checksums: dict[str, str]) -> dict[str, str]:
-    """Return the tables' checksums without the part that depends on the order of their rows."""
-    return {table: checksum.partition("/")[0] for table, checksum in checksums.items()}
-
-
 def _checksums(run: Run, test_name: str, *arms: str) -> list[dict[str, str]]:
     """Return the checksums that must be equal for these arms to have the same data."""
     tests = run.suite.tests if run.suite else ()
@@ -52,7 +48,7 @@ def _checksums(run: Run, test_name: str, *arms: str) -> list[dict[str, str]]:
 
 
 def have_same_data(run: Run, test_name: str, arm: str, base: str) -> bool:
-    checksums = list(map(_of_the_rows, _checksums(run, test_name, arm, base)))
+    checksums = list(map(without_order, _checksums(run, test_name, arm, base)))
     return all(own == checksums[0] for own in checksums)
 
 
@@ -145,7 +141,7 @@ def finding(
 def check_data(run: Run) -> Iterator[RunWarning]:
     differing = []
     for by_arm in run.schedule.checksums.values() if run.schedule else ():
-        by_load = list(map(_of_the_rows, by_arm.values()))
+        by_load = list(map(without_order, by_arm.values()))
         tables = sorted({table for checksums in by_load for table in checksums})
         differing += [name for name in tables if len({own.get(name) for own in by_load}) > 1]
     if differing:

@@ -178,7 +178,7 @@ def _empty_tables(run: Run, draft: Report, tested: _Tested) -> Iterator[Finding]
     empty = {
         snapshot
         for snapshot, by_arm in by_snapshot.items()
-        if by_arm and not any(checksum for own in by_arm.values() for checksum in own.values())
+        if {checksum for own in by_arm.values() for checksum in own.values()} == {""}
     }
     rows = [
         row
