@@ -41,6 +41,11 @@ class Template:
     text: str
     is_explainable: bool
 
+    @property
+    def values_needed(self) -> int:
+        """A call needs a value for each parameter up to the last that is used."""
+        return max(self.used, default=0)
+
     def filled(self, texts: Sequence[str]) -> str:
         """Return the statement with the first of these texts for $1, and so on."""
         pairs = zip(self.numbers, self.parts[1:], strict=True)

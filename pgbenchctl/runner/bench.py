@@ -131,7 +131,7 @@ class Stage:
         cached = not bench.schedules.io_bound
         return bench.driver.session_type(bench.driver, self._servers, self.turn.order, cached)
 
-    def _fit_session(self) -> Session:
+    def _unspoilt_session(self) -> Session:
         """Return the session, which starts afresh if a test has spoilt it."""
         if self._is_spoilt:
             self.stop()
@@ -148,20 +148,20 @@ class Stage:
 
     def ready_for(self, test: Test) -> Session:
         """Return the session, with its servers started and warm."""
-        session = self._fit_session()
+        session = self._unspoilt_session()
         with self._watched(test, 0, UNSIZED):
             session.warm(test)
         return session
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        session = self._fit_session()
+        session = self._unspoilt_session()
         try:
             with self._watched(test, clients, quota):
                 session.warm(test)
                 while session.take_answers(test, quota):
                     # A test may count on finding the data as it was loaded.
-                    self._is_spoilt = True
-                    session = self._fit_session()
+                    self.stop()
+                    session = self._unspoilt_session()
                     session.warm(test)
                     # The pilot takes every pass that it needs, and a round takes one.
                     if quota.seconds_per_event:

@@ -103,11 +103,8 @@ def _difference(ours: list[Answer], theirs: list[Answer], likeness: _Likeness) -
 
 def difference_in(run: Run, test_name: str, ours: Result, theirs: Result) -> str | None:
     """Say how an arm's answers differ from its base's in a test, or in one of its statements."""
-    likeness, passes, base_passes = (
-        _likeness(run, test_name, ours, theirs),
-        _passes(ours),
-        _passes(theirs),
-    )
+    likeness = _likeness(run, test_name, ours, theirs)
+    passes, base_passes = _passes(ours), _passes(theirs)
     differences = (
         _difference(passes[host], base_passes.get(host, []), likeness) for host in passes
     )
@@ -116,10 +113,8 @@ def difference_in(run: Run, test_name: str, ours: Result, theirs: Result) -> str
 
 def compares_all_values(run: Run, test_name: str, ours: Result, theirs: Result) -> bool:
     """Tell if any change in a value would have been found."""
-    likeness, passes = (
-        _likeness(run, test_name, ours, theirs),
-        max(_passes(theirs).values(), key=len, default=[]),
-    )
+    likeness = _likeness(run, test_name, ours, theirs)
+    passes = max(_passes(theirs).values(), key=len, default=[])
     if not (likeness.same_data and is_repeatable(_strict(passes))):
         return False
     return likeness.same_order if passes[0].strict else likeness.same_ties or not passes[0].may_tie

@@ -23,11 +23,13 @@ _READS_A_TABLE = re.compile("(Seq|Index|Only|Heap) Scan")
 _Tested = list[tuple[TestRow, QueryTest]]
 
 
+def _tests_of(run: Run) -> tuple[QueryTest, ...]:
+    return run.suite.tests if isinstance(run.suite, QuerySuite) else ()
+
+
 def _tested(run: Run, draft: Report) -> _Tested:
     """Return each row with its test."""
-    tests = (
-        {test.name: test for test in run.suite.tests} if isinstance(run.suite, QuerySuite) else {}
-    )
+    tests = {test.name: test for test in _tests_of(run)}
     return [(row, tests[row.name]) for row in draft.tests if row.name in tests]
 
 
@@ -70,7 +72,8 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
 
 
 def _unchecked_answers(run: Run, draft: Report, tested: _Tested) -> Iterator[RunWarning]:
-    is_wanted = run.options.check_results
+    if not run.options.check_results:
+        return
     checked = [row for row, test in tested if test.checks_results and test.measure == "execution"]
     names = [
         row.name
@@ -79,7 +82,7 @@ def _unchecked_answers(run: Run, draft: Report, tested: _Tested) -> Iterator[Run
         if not row.results[index].evidence.is_outside_means
         and not answers.compares_all_values(run, row.name, row.results[index], row.results[base])
     ]
-    if is_wanted and names:
+    if names:
         yield RunWarning(
             WarningCode.RESULTS_UNCHECKED,
             f"Not every value could be compared in {listed(names)}. Such a query leaves the "
@@ -311,5 +314,4 @@ class QueryAnalysis(EngineAnalysis):
         return {}
 
     def expects_disk_reads(self, run: Run) -> list[str]:
-        tests = run.suite.tests if isinstance(run.suite, QuerySuite) else ()
-        return [test.name for test in tests if test.is_cold]
+        return [test.name for test in _tests_of(run) if test.is_cold]

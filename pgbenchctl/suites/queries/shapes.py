@@ -84,9 +84,14 @@ def is_whole(shape: str) -> bool:
     return not any(mark in code for mark in ("'", '"', "/*", "*/", "\\", "$$"))
 
 
+def _without_extracted_fields(shape: str) -> str:
+    """Drop the field of EXTRACT, which an export hides, and its FROM, which names no table."""
+    return _EXTRACT.sub("extract(", shape)
+
+
 def key_of(shape: str) -> str:
     """Return what two spellings of one shape have in common."""
-    parts = _QUOTED_NAME.split(_EXTRACT.sub("extract(", shape))
+    parts = _QUOTED_NAME.split(_without_extracted_fields(shape))
     parts[::2] = [_SPACE_BESIDE_A_SIGN.sub("", part.lower()) for part in parts[::2]]
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
@@ -97,7 +102,7 @@ def starts_like_a_query(text: str) -> bool:
 
 def _relations(shape: str) -> set[str]:
     """Return the tables and views that a query seems to name."""
-    code, names = _EXTRACT.sub("extract(", shape).lower().replace('"', ""), set()
+    code, names = _without_extracted_fields(shape).lower().replace('"', ""), set()
     for first, others, _ in _RELATIONS.findall(code):
         names |= {first, *_FURTHER_RELATION.findall(others)}
     return names - {"select", "with", "values", "lateral", *_COMMON_TABLE.findall(code)}
@@ -130,5 +135,5 @@ def title_of(shape: str) -> str:
     found = _WRITE.match(shape) or (_WRITE.search(shape) if shape[:4].lower() == "with" else None)
     if found:
         return f"{found[1]}-{found[2][:_LONGEST_TABLE_NAME]}".lower()
-    found = _SOURCE.search(_EXTRACT.sub("extract(", shape)) or _FUNCTION.search(shape)
+    found = _SOURCE.search(_without_extracted_fields(shape)) or _FUNCTION.search(shape)
     return found[1][:_LONGEST_TABLE_NAME].lower() if found else "query"

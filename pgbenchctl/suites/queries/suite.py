@@ -45,10 +45,8 @@ def _all_tests(
         )
     setups = {tuple(setups_of(definition)) for definition in definitions.values()}
     needs_tables = {own: data.needs_pgbench_tables(code, own) for own in setups}
-    names, used = (
-        set(axes.axes_of(request.options)),
-        data.axes_of_the_data(any(needs_tables.values())),
-    )
+    names = set(axes.axes_of(request.options))
+    used = data.axes_of_the_data(any(needs_tables.values()))
     for definition in definitions.values() if names else ():
         used |= set() if definition.is_logged else variables_in(_texts(definition), names)
     is_weighted = any(definition.keys.weight for definition in definitions.values())

@@ -65,9 +65,9 @@ def _lacks_values(definition: Definition, test: QueryTest) -> bool:
     """Return whether the test can only be planned. Refuse values that do not fit its SQL."""
     if definition.is_logged:
         first = definition.calls[0]
-        return len(first.values) < max(template_of(first.text or "").used, default=0)
+        return len(first.values) < template_of(first.text or "").values_needed
     origins = definition.origins
-    needed = max(max(template_of(own.text).used, default=0) for own in test.all_statements)
+    needed = max(template_of(own.text).values_needed for own in test.all_statements)
     if definition.keys.stdin and not any(own.file for own in test.all_statements):
         raise InputError(f"{origins.named('stdin')}: no COPY FROM STDIN reads it", "leave it out")
     if test.calls or test.values_query:

@@ -61,7 +61,7 @@ _cached_key = lru_cache(maxsize=4096)(_key)
 def _parameters_needed(sql: str) -> int | None:
     """Return the number of the last parameter, or None if the statement cannot be read."""
     try:
-        return max(template_of.__wrapped__(sql).used, default=0)
+        return template_of.__wrapped__(sql).values_needed
     except ScriptError:
         return None
 

@@ -16,7 +16,7 @@ from pgbenchctl.runner.cluster import counters, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.native.tally import Tally
 
-MOST_CALLS = 1_000_000
+_MOST_QUERIED_ROWS = 1_000_000
 # A client that states its parameters' types can send what fails with these codes without them.
 _CODES_OF_UNKNOWN_TYPES = ("42P18", "42725", "42P08", "42883", "42804", "22P02", "22007")
 _LOOKS_OF_TYPES = {
@@ -84,9 +84,9 @@ def _queried_calls(connection: PGconn, job: QueryJob) -> tuple[Call, ...]:
     except sql.SqlError as error:
         raise sql.SqlError(f"its values query failed: {error.message}") from None
     sql.roll_back(connection)
-    needed = max(max(template_of(own.text).used, default=0) for own in test.all_statements)
-    if not 0 < result.ntuples <= MOST_CALLS:
-        limit = f"and it must return from 1 to {MOST_CALLS:,}"
+    needed = max(template_of(own.text).values_needed for own in test.all_statements)
+    if not 0 < result.ntuples <= _MOST_QUERIED_ROWS:
+        limit = f"and it must return from 1 to {_MOST_QUERIED_ROWS:,}"
         raise sql.SqlError(f"its values query returned {result.ntuples:,} rows, {limit}")
     if result.nfields < needed:
         raise sql.SqlError(f"its values query has no column for ${needed}")
