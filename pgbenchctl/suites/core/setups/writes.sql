@@ -1,0 +1,69 @@
+-- These tables are for the groups dml and maintenance. No two tests write to the same one.
+
+-- The tests only read this table, and the others start as copies of it.
+CREATE TABLE items AS
+SELECT n AS id, (hashint4(n) & 1023) AS shelf, n % 50 AS amount, md5(n::text) AS label
+FROM generate_series(1, 5000) n;
+
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY '{updated, deleted, upserted, merged, parents}'::text[] LOOP
+        EXECUTE format('CREATE TABLE %I (LIKE items, PRIMARY KEY (id))
+                        WITH (fillfactor = 40)', name);
+        EXECUTE format('INSERT INTO %I SELECT * FROM items WHERE id <= 1000', name);
+    END LOOP;
+    FOREACH name IN ARRAY '{inserted, copied, copied_wide, decoded}'::text[] LOOP
+        EXECUTE format('CREATE TABLE %I (LIKE items)', name);
+    END LOOP;
+END $$;
+
+CREATE TABLE children (parent int REFERENCES parents ON DELETE CASCADE);
+CREATE INDEX ON children (parent);
+
+CREATE TABLE checked (
+    id int NOT NULL,
+    amount int CHECK (amount >= 0),
+    unit text DEFAULT 'piece',
+    total int GENERATED ALWAYS AS (amount * 3) STORED
+);
+CREATE VIEW small_checked AS SELECT * FROM checked WHERE amount < 100 WITH CHECK OPTION;
+
+CREATE TABLE wide_rows (body bytea);
+ALTER TABLE wide_rows ALTER body SET STORAGE external;
+INSERT INTO wide_rows SELECT repeat(label, 4000)::bytea FROM items WHERE id <= 10;
+
+CREATE TABLE vacuumed (id int, amount int) WITH (autovacuum_enabled = off);
+CREATE INDEX ON vacuumed (id);
+
+CREATE TABLE vacuumed_indexes (id int, tags int[], spot point) WITH (autovacuum_enabled = off);
+CREATE INDEX ON vacuumed_indexes ((id % 7));
+CREATE INDEX ON vacuumed_indexes USING hash ((id % 3));
+CREATE INDEX ON vacuumed_indexes USING gin (tags);
+CREATE INDEX ON vacuumed_indexes USING gist (spot);
+CREATE INDEX ON vacuumed_indexes USING spgist (spot);
+CREATE INDEX ON vacuumed_indexes USING brin (id) WITH (pages_per_range = 2);
+
+CREATE TABLE analyzed AS TABLE items;
+
+CREATE TABLE correlated AS
+SELECT id % 20 AS city, id % 20 / 4 AS state, amount FROM items WHERE id <= 2000;
+CREATE STATISTICS correlated_columns ON city, state, amount FROM correlated;
+
+CREATE TABLE partitioned (id int, shelf int) PARTITION BY HASH (id);
+CREATE TABLE inherited (id int, shelf int);
+DO $$
+BEGIN
+    FOR n IN 0..9 LOOP
+        EXECUTE format('CREATE TABLE partitioned_%s PARTITION OF partitioned
+                        FOR VALUES WITH (MODULUS 10, REMAINDER %1$s)', n);
+        EXECUTE format('CREATE TABLE inherited_%s () INHERITS (inherited)', n);
+        EXECUTE format('INSERT INTO inherited_%s
+                        SELECT id, shelf FROM items WHERE id %% 10 = %1$s', n);
+    END LOOP;
+END $$;
+INSERT INTO partitioned SELECT id, shelf FROM items;
+
+ALTER TABLE decoded REPLICA IDENTITY FULL;
+CREATE PUBLICATION changes FOR TABLE decoded;
