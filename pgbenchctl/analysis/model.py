@@ -65,6 +65,8 @@ class Evidence:
 
     # These are by the number of the round. Other tools' saved output has none.
     samples: dict[int, Sample] = field(default_factory=dict)
+    # These are the samples of a screening. A suspect's are not among those above.
+    screening: dict[int, Sample] = field(default_factory=dict)
     # By statement and then by round, this is its mean time in one event.
     statement_ms: dict[str, dict[int, float]] = field(default_factory=dict)
     plans: dict[str, list[QueryPlan]] = field(default_factory=dict)
@@ -162,6 +164,8 @@ class TestRow:
     # The test has these values of the axes, and this weight in a workload.
     axes: Point | None = field(default=None, metadata=OMITTED_IF_NONE)
     weight: float | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # After a screening, this says whether the test went on to be judged on fresh rounds.
+    suspect: bool | None = field(default=None, metadata=OMITTED_IF_NONE)
     # These are the timed statements of a user's query. Logged values are not in them.
     sql: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     # A query from a log has a name of ours, which means little without its SQL.
@@ -289,6 +293,8 @@ class Report:
     # The keys are `reads` and `writes`, if the run has such tests.
     schedules: dict[str, ScheduleChoice] = field(default_factory=dict)
     rounds: list[int] = field(default_factory=list)
+    # So many of the first rounds were a screening.
+    screening_rounds: int | None = field(default=None, metadata=OMITTED_IF_NONE)
     provisional: bool
     margin: float
     arms: list[Arm]

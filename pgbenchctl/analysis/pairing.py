@@ -18,6 +18,8 @@ from pgbenchctl.model.warning import WarningCode
 
 # A ratio is not given if rounding can have moved it by more than this, and can explain it.
 _TOO_COARSE = 0.05
+# These are an arm's sample and its base's, by round.
+_Pairs = dict[int, tuple[Sample, Sample]]
 
 
 def _index_of(base: str | None, names: list[str]) -> int:
@@ -48,6 +50,11 @@ def choose_bases(arms: Sequence[Arm | ArmLabel], options: ComparisonOptions) -> 
     # Among arms that are alike, the base stands where the chosen base does among its own.
     place = alike[first].index(first)
     return [members[place if place < len(members) else 0] for members in alike]
+
+
+def _log_ratio(pair: tuple[Sample, Sample]) -> float:
+    ours, theirs = pair
+    return math.log((ours.rate or 1) / (theirs.rate or 1))
 
 
 def _log_rounding(shares: list[float]) -> float:
@@ -100,19 +107,19 @@ class Pairing(ABC):
 class Paired(Pairing):
     """Paired arms took turns in the same rounds, so each round gives one ratio."""
 
-    def _rounds(self, row: TestRow) -> dict[int, tuple[Sample, Sample]]:
-        """Return the samples of the arm and its base, for each round that both finished."""
-        ours, theirs = (row.results[arm].evidence.samples for arm in (self.index, self.base))
+    def _rounds(self, row: TestRow, for_a_mean: bool = False) -> _Pairs:
+        """Return the samples of the arm and its base, for each round that both finished.
+
+        A mean is of the screening if there was one, since only that has all the tests.
+        """
+        ours, theirs = (
+            evidence.screening if for_a_mean and evidence.screening else evidence.samples
+            for evidence in (row.results[arm].evidence for arm in (self.index, self.base))
+        )
         return {
             number: (sample, theirs[number])
             for number, sample in ours.items()
             if sample.rate and number in theirs and theirs[number].rate
-        }
-
-    def _log_ratios(self, row: TestRow) -> dict[int, float]:
-        return {
-            number: math.log((ours.rate or 1) / (theirs.rate or 1))
-            for number, (ours, theirs) in self._rounds(row).items()
         }
 
     def estimate_test(self, result: Result, row: TestRow) -> None:
@@ -127,24 +134,28 @@ class Paired(Pairing):
         samples = [sample for pair in rounds.values() for sample in pair]
         shares = [sample.resolution_seconds / (sample.seconds or 1) for sample in samples]
         rounding = _log_rounding(shares) / max(1, len(rounds))
-        result.set_estimate(stats.estimate(list(self._log_ratios(row).values()), rounding))
+        result.set_estimate(stats.estimate(list(map(_log_ratio, rounds.values())), rounding))
+        if row.suspect is False:
+            # It can be neither slower nor faster, and so the others are not corrected for it.
+            result.p_value = None
 
     def estimate_mean(self, result: Result, group: GroupRow, members: list[TestRow]) -> None:
-        by_test = [self._log_ratios(row) for row in members]
+        by_test = [self._rounds(row, for_a_mean=True) for row in members]
         rounds = [number for number in by_test[0] if all(number in test for test in by_test)]
         if result.failure or not rounds:
             return
         if group.is_workload:
             self._estimate_workload(result, members, rounds)
         else:
-            means = [fmean(test[number] for test in by_test) for number in rounds]
+            means = [fmean(_log_ratio(test[number]) for test in by_test) for number in rounds]
             result.set_estimate(stats.estimate(means))
 
     def _estimate_workload(self, result: Result, members: list[TestRow], rounds: list[int]) -> None:
         """Compare the arms' total times, in which each test runs as often as its weight says."""
 
         def seconds(row: TestRow, arm: int, number: int) -> float:
-            return (row.weight or 1) / (row.results[arm].evidence.samples[number].rate or 1)
+            evidence = row.results[arm].evidence
+            return (row.weight or 1) / ((evidence.screening or evidence.samples)[number].rate or 1)
 
         def total(arm: int, number: int) -> float:
             return math.fsum(seconds(row, arm, number) for row in members)

@@ -24,11 +24,16 @@ def _with_finished_rounds(run: Run) -> Run:
 
     If no round is finished, the first is kept as far as it got, as a serial arm can take hours.
     """
-    sizes = Counter(
-        sample.round for sample in run.samples if sample.test != DRAIN and not sample.statement
-    )
-    whole = len(run.tests) * len(run.options.clients) * len(run.arms)
-    rounds = {number for number, size in sizes.items() if size >= whole} or sorted(sizes)[:1]
+    of_tests = [sample for sample in run.samples if sample.test != DRAIN and not sample.statement]
+    sizes = Counter(sample.round for sample in of_tests)
+    screening = {sample.round for sample in of_tests if sample.screening}
+    suspects = {sample.test for sample in of_tests if not sample.screening}
+
+    def is_whole(number: int) -> bool:
+        tests = len(suspects) if screening and number not in screening else len(run.tests)
+        return sizes[number] >= tests * len(run.options.clients) * len(run.arms)
+
+    rounds = set(filter(is_whole, sizes)) or sorted(sizes)[:1]
     return replace(run, samples=[sample for sample in run.samples if sample.round in rounds])
 
 
@@ -62,10 +67,14 @@ def _evidence(samples: dict[int, Sample]) -> Evidence:
 
 
 def _result(arm: str, row_samples: list[Sample], rounds: list[int]) -> Result:
-    by_round = {sample.round: sample for sample in row_samples if sample.arm == arm}
-    samples, evidence = list(by_round.values()), _evidence(by_round)
+    own = [sample for sample in row_samples if sample.arm == arm]
+    # The rounds that made a test a suspect would overstate its change.
+    samples = [sample for sample in own if not sample.screening] or own
+    by_round = {sample.round: sample for sample in samples}
+    evidence = _evidence(by_round)
+    evidence.screening = {sample.round: sample for sample in own if sample.screening}
     rates = [by_round[number].rate if number in by_round else None for number in rounds]
-    error = next((sample.invalid for sample in samples if sample.invalid), None)
+    error = next((sample.invalid for sample in own if sample.invalid), None)
     return Result(
         arm,
         value=geometric_mean(filter(None, rates)) if any(rates) else None,
@@ -90,6 +99,7 @@ def _as_times(results: list[Result], per_second: float = 1) -> list[Result]:
 
 def _draft(run: Run, margin: float) -> Report:
     rounds = sorted({sample.round for sample in run.samples})
+    screening_rounds = len({sample.round for sample in run.samples if sample.screening})
     schedules = {sample.test: sample.schedule for sample in run.samples}
     # By test and client count, and then by statement. The test as a whole has no statement.
     samples: dict[tuple[str, int | None], dict[str | None, list[Sample]]] = defaultdict(dict)
@@ -107,6 +117,8 @@ def _draft(run: Run, margin: float) -> Report:
             whole, schedule = by_statement.get(None, []), schedules.get(test.name)
             row = TestRow(test.name, test.group, clients, test.unit, schedule, True, results(whole))
             row.axes, row.weight = test.axes, test.weight
+            if screening_rounds:
+                row.suspect = not all(sample.screening for sample in whole)
             tests.append(row)
             # A round that failed has no statements, and its error is theirs.
             failed = [sample for sample in whole if sample.invalid]
@@ -132,6 +144,7 @@ def _draft(run: Run, margin: float) -> Report:
         host=run.facts,
         schedules=choices,
         rounds=rounds,
+        screening_rounds=screening_rounds or None,
         provisional=run.status.state != State.DONE or len(rounds) < run.planned_rounds,
         margin=margin,
         client=run.schedule.client if run.schedule else run.options.engine,

@@ -29,6 +29,7 @@ def _size(experiment: Experiment, plan: Plan) -> str:
     parts = [
         experiment.spec.data_size_text(experiment.options),
         "rounds by the pilot" if plan.sizes_itself else counted(len(plan.options.rounds), "round"),
+        f"the first {plan.options.screen} as a screening" if plan.options.screen else "",
         f"clients: {', '.join(map(str, plan.options.clients))}",
     ]
     return ", ".join(filter(None, parts))

@@ -29,6 +29,7 @@ class Profile:
     seconds: float
     write_seconds: float | None = None
     churn_rows: int | None = None
+    screen: int | None = None
 
 
 @dataclass(frozen=True)

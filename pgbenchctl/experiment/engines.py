@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.engines.spec import EngineSpec
+from pgbenchctl.experiment.screening import screening_rounds
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.declaration import declared
@@ -98,6 +99,7 @@ def with_defaults(request: Request) -> SweepOptions:
         rows=given.rows or profile.rows,
         churn_rows=given.churn_rows or profile.churn_rows,
         rounds=given.rounds or (None if sizes_itself else profile.rounds),
+        screen=screening_rounds(request, profile),
         seconds=given.seconds or profile.seconds,
         write_seconds=given.write_seconds or write_seconds,
         seed=secrets.randbelow(10**9) if given.seed is None else given.seed,

@@ -127,6 +127,8 @@ def stored_files(
         "set": values_of(experiment.arms[0].shared_settings),
         PRESET_SIZES: _preset_sizes(experiment.arms, [host, *other_hosts]),
         **encode(_run_options(experiment)),
+        # A stored number would count as asked for, however few the tests are.
+        "screen": experiment.options.screen if experiment.asked_to_screen else None,
         **experiment.spec.stored_keys(experiment, files.store),
     }
     text = yaml.safe_dump(_without_empty(content), sort_keys=False, allow_unicode=True)

@@ -9,6 +9,8 @@ from pgbenchctl.engines.spec import ClientNeed, EngineSpec, ResolvedSuite
 from pgbenchctl.experiment.adoption import adopt, locales
 from pgbenchctl.experiment.arms import Arm, expand_arms
 from pgbenchctl.experiment.engines import with_defaults
+from pgbenchctl.experiment.isolation import check_asked
+from pgbenchctl.experiment.screening import FEWEST_SCREENED_TESTS
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import ArmLabel
@@ -32,6 +34,8 @@ class Experiment(ResolvedSuite):
     explain: ExplainRequest | None = None
     # The rounds of a calibration measure only noise.
     calibrating: bool = False
+    # The user gave --screen, which then holds for any number of tests.
+    asked_to_screen: bool = False
 
     @property
     def spec(self) -> EngineSpec:
@@ -71,6 +75,12 @@ class Experiment(ResolvedSuite):
             return str(arm.server)
         return "arm " + next(other.name for other in self.arms if other.binary == arm.binary)
 
+    def _screening_rounds(self, hosts: int) -> int | None:
+        # Each of several hosts would choose other suspects.
+        is_possible = hosts == 1 and len(self.arms) > 1 and not (self.explain or self.calibrating)
+        is_worthwhile = self.asked_to_screen or len(self.suite.tests) >= FEWEST_SCREENED_TESTS
+        return self.options.screen if is_possible and is_worthwhile else None
+
     def plan(self, host: PreparedHost, rounds: list[int] | None = None, hosts: int = 1) -> Plan:
         """Return the plan of one of so many hosts. By default it runs all the rounds."""
         arms = [
@@ -89,6 +99,7 @@ class Experiment(ResolvedSuite):
         for_this_host = {
             "rounds": rounds or list(range(1, self.most_rounds + 1)),
             "hosts": hosts,
+            "screen": self._screening_rounds(hosts),
             "budget": budget - _SECONDS_OUTSIDE_THE_RUNNER if budget else None,
             "calibration_rounds": self.options.rounds if self.calibrating else None,
         }
@@ -123,6 +134,9 @@ def resolve(request: Request) -> Experiment:
     """Return the experiment that a request asks for, or refuse it."""
     options = with_defaults(request)
     resolved = ENGINES[options.engine].spec.resolve_suite(replace(request, options=options))
+    for definition in resolved.definitions.values():
+        for name, value in definition.keys.config:
+            check_asked(name, value, definition.origins.named("config"))
     arms = expand_arms(request, resolved)
     for need in resolved.client_needs:
         _check_client(need, arms)
@@ -136,6 +150,7 @@ def resolve(request: Request) -> Experiment:
     return Experiment(
         **vars(replace(resolved, suite_warnings=warnings)),
         arms=arms,
+        asked_to_screen=request.options.screen is not None,
         out=request.path(options.out, "out") if options.out else None,
         work_dir=_work_dir(request),
         inventories=[request.path(text, "inventory") for text in options.inventory],

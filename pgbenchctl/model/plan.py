@@ -8,6 +8,7 @@ from random import Random
 from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import MeasuringOptions
+from pgbenchctl.model.sample import ScreenedRate
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, Recipe
 from pgbenchctl.model.suite.base import SnapshotName, Test
@@ -162,6 +163,8 @@ class EarlierPlan:
     # These are the names of the turns whose samples are complete.
     turns: list[str]
     rounds_done: int
+    # With these, the resumed runner chooses the suspects that the first one did, or would have.
+    screened: list[ScreenedRate] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -248,6 +251,10 @@ class Plan(Sparse):
     def record_writing_tests(self, names: list[str]) -> None:
         """Mark these tests as writing. Only a run of a user's script shows whether it does."""
         self.suite = self.suite.with_writing_tests(names)
+
+    def screens(self, round_number: int) -> bool:
+        """Tell if this round is one of those that choose the suspects."""
+        return round_number <= (self.options.screen or 0)
 
     def seconds_for(self, test: Test) -> float:
         return (self.options.write_seconds if test.writes else self.options.seconds) or 0.0

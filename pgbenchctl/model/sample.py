@@ -1,5 +1,6 @@
 """A sample is one measurement of one test on one arm in one round."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, Sparse, TextEnum
@@ -155,6 +156,17 @@ class Figures:
         return self.work / self.seconds
 
 
+@dataclass(frozen=True)
+class ScreenedRate:
+    """A ScreenedRate is all that the choice of suspects needs of a sample."""
+
+    round: int
+    arm: str
+    test: str
+    clients: int | None
+    rate: float
+
+
 @dataclass(kw_only=True)
 class Sample(Figures):
     """A Sample is one line of a file under samples/."""
@@ -170,7 +182,17 @@ class Sample(Figures):
     # These are seconds since 1970, by the host's clock.
     began: float | None = None
     ended: float | None = None
+    # The round was one of those that choose the suspects.
+    screening: bool | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This is the hash of the round's relinked server.
     layout: str | None = None
     # The reader loads this from the file that `series` names.
     timeline: Timeline | None = field(default=None, metadata=NOT_IN_JSON)
+
+
+def screened_rates(samples: Iterable[Sample]) -> list[ScreenedRate]:
+    return [
+        ScreenedRate(sample.round, sample.arm, sample.test, sample.clients, sample.rate)
+        for sample in samples
+        if sample.screening and sample.rate
+    ]

@@ -11,6 +11,7 @@ class WarningCode(TextEnum):
     # The run as a whole
     PROVISIONAL = "provisional"
     FEW_ROUNDS = "few-rounds"
+    SCREENED = "screened"
     PRECISION_MISSED = "precision-missed"
     BUDGET_EXCEEDED = "budget-exceeded"
     TEST_FAILED = "test-failed"

@@ -8,10 +8,18 @@ from urllib.parse import quote, unquote
 
 from pgbenchctl.model.host import Conditions, HostFacts
 from pgbenchctl.model.plan import EarlierPlan, Plan
+from pgbenchctl.model.sample import Sample, Timeline, screened_rates
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer
 from pgbenchctl.model.status import Contact, State, Status
-from pgbenchctl.results.files import read_if_present, read_record, write_record, write_whole
+from pgbenchctl.results.files import (
+    parse_record,
+    read_if_present,
+    read_record,
+    read_whole,
+    write_record,
+    write_whole,
+)
 from pgbenchctl.results.full_disk import naming_a_full_disk
 
 # A run that sizes itself is expected to have this many rounds, until its pilot has decided.
@@ -24,6 +32,20 @@ def _read_status(plan_directory: Path) -> Status:
 
 def read_conditions(plan_directory: Path) -> Conditions:
     return read_if_present(plan_directory / "conditions.json", Conditions) or Conditions()
+
+
+def _read_samples(path: Path) -> list[Sample]:
+    samples = []
+    for number, line in enumerate(read_whole(path).splitlines(), start=1):
+        if not line.strip():
+            continue
+        sample = parse_record(line, Sample, f"{path}, line {number},")
+        if sample.series:
+            # Only the last two parts are used, so that a sample cannot name a file elsewhere.
+            name = Path(*Path(sample.series).parts[-2:])
+            sample.timeline = read_record(path.parents[1] / "series" / name, Timeline)
+        samples.append(sample)
+    return samples
 
 
 @dataclass(frozen=True)
@@ -84,6 +106,9 @@ class HostFiles:
     def sample_files(self) -> list[Path]:
         return sorted(self.path.glob("plan-*/samples/round-*.jsonl"))
 
+    def samples(self) -> list[Sample]:
+        return [sample for file in self.sample_files for sample in _read_samples(file)]
+
     @property
     def rounds_done(self) -> int:
         return max(_read_status(path).rounds_done for path in self.plan_directories)
@@ -136,6 +161,7 @@ class HostFiles:
                 schedule=read_record(sized / "schedule.json", ScheduleRecord),
                 turns=[file.stem for file in self.sample_files],
                 rounds_done=self.rounds_done,
+                screened=screened_rates(self.samples()) if plan.options.screen else [],
             )
             plan = replace(plan, options=replace(plan.options, rounds=self.rounds), earlier=earlier)
         config_files = self.plan_directories[0].glob("conf/*.conf")

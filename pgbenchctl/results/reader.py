@@ -9,12 +9,11 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.manifest import FORMAT, ArmLabel, Manifest
 from pgbenchctl.model.run import Arm, Host, Run, Start
-from pgbenchctl.model.sample import Sample, Timeline
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, ServerFacts
 from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.results.files import parse_record, read_if_present, read_record, read_whole
+from pgbenchctl.results.files import read_if_present, read_record
 from pgbenchctl.results.host_files import HostFiles, read_conditions
 
 
@@ -49,20 +48,6 @@ def read_manifest(path: Path) -> Manifest:
         raise InputError(f"{path} is not a run directory: it {problem}", hint)
     check_format(path / "run.json")
     return read_record(path / "run.json", Manifest)
-
-
-def _read_samples(path: Path) -> list[Sample]:
-    samples = []
-    for number, line in enumerate(read_whole(path).splitlines(), start=1):
-        if not line.strip():
-            continue
-        sample = parse_record(line, Sample, f"{path}, line {number},")
-        if sample.series:
-            # Only the last two parts are used, so that a sample cannot name a file elsewhere.
-            name = Path(*Path(sample.series).parts[-2:])
-            sample.timeline = read_record(path.parents[1] / "series" / name, Timeline)
-        samples.append(sample)
-    return samples
 
 
 def _arm(label: ArmLabel, server: ServerFacts, requested: dict[str, str]) -> Arm:
@@ -115,7 +100,6 @@ def read_run(path: Path) -> Run:
 
     messages = (message for files in folders for message in files.first_plan.host.shrunk_presets)
     shrunk = [RunWarning(WarningCode.PRESET_SHRUNK, message) for message in dict.fromkeys(messages)]
-    sample_files = [file for files in folders for file in files.sample_files]
     return Run(
         id=manifest.id,
         options=manifest.options,
@@ -123,7 +107,7 @@ def read_run(path: Path) -> Run:
         arms=first.arms,
         groups=manifest.groups,
         tests=tests,
-        samples=[sample for file in sample_files for sample in _read_samples(file)],
+        samples=[sample for files in folders for sample in files.samples()],
         warnings=manifest.warnings + shrunk,
         facts=first.facts,
         schedule=first.schedule,

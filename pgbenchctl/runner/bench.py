@@ -58,6 +58,8 @@ class Bench:
         self.wal_bytes: dict[str, int] = {}
         self.slots = [Slot(self.workspace, number) for number in range(len(self.plan.arms))]
         self.layouts = Layouts(self.plan, self.workspace)
+        # Once a screening has chosen these tests, the rounds have no others.
+        self.suspects: set[str] | None = None
 
     def adopt(self, record: ScheduleRecord) -> None:
         """Set the bench up for the recorded work."""
@@ -69,6 +71,8 @@ class Bench:
         """Return the turns of a round: one for its interleaved tests, then one for each arm."""
         order = self.plan.random("order", number)
         tests = self.strategy.tests_in_order(order)
+        if self.suspects:
+            tests = [test for test in tests if test.name in self.suspects]
         interleaved = [test for test in tests if self.schedules.of(test) is Schedule.INTERLEAVED]
         serial = [test for test in tests if self.schedules.of(test) is Schedule.SERIAL]
         arms = self.plan.arms_in_turn(number)
@@ -98,6 +102,8 @@ class Stage:
         self._servers: list[Server] = []
         self._session: Session | None = None
         self._is_spoilt = False
+        # The servers that are up have this config of a test.
+        self._config: dict[str, str] = {}
 
     def cases(self) -> list[tuple[Test, int]]:
         """Return each test with each number of clients, in the order that they run."""
@@ -115,7 +121,7 @@ class Stage:
             for arm in self._shuffled_arms()
         ]
         restore(bench.workspace, copies)
-        overrides = PAUSED if self.turn.schedule is Schedule.INTERLEAVED else {}
+        overrides = self._config | (PAUSED if self.turn.schedule is Schedule.INTERLEAVED else {})
         # The arms start together, so that none has first pick of the memory that was just freed.
         for arm in self.turn.arms:
             data, log = slots[arm.id].data, bench.journal.log_path(arm.id)
@@ -126,15 +132,18 @@ class Stage:
                 try:
                     server.connect()
                 except StartError as error:
-                    message = f"arm {server.arm.name} did not start. Its server said:\n{error}"
-                    raise RunError(message) from None
+                    subject = f"arm {server.arm.name} did not start"
+                    if self._config:
+                        subject += f" with a test's config of {', '.join(self._config)}"
+                    raise RunError(f"{subject}. Its server said:\n{error}") from None
         cached = not bench.schedules.io_bound
         return bench.driver.session_type(bench.driver, self._servers, self.turn.order, cached)
 
-    def _unspoilt_session(self) -> Session:
-        """Return the session, which starts afresh if a test has spoilt it."""
-        if self._is_spoilt:
+    def _session_for(self, test: Test) -> Session:
+        """Return the session, which starts afresh if it is spoilt or has another config."""
+        if self._is_spoilt or test.config != self._config:
             self.stop()
+        self._config = test.config
         self._session = self._session or self._start()
         return self._session
 
@@ -148,20 +157,20 @@ class Stage:
 
     def ready_for(self, test: Test) -> Session:
         """Return the session, with its servers started and warm."""
-        session = self._unspoilt_session()
+        session = self._session_for(test)
         with self._watched(test, 0, UNSIZED):
             session.warm(test)
         return session
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
-        session = self._unspoilt_session()
+        session = self._session_for(test)
         try:
             with self._watched(test, clients, quota):
                 session.warm(test)
                 while session.take_answers(test, quota):
                     # A test may count on finding the data as it was loaded.
                     self.stop()
-                    session = self._unspoilt_session()
+                    session = self._session_for(test)
                     session.warm(test)
                     # The pilot takes every pass that it needs, and a round takes one.
                     if quota.seconds_per_event:

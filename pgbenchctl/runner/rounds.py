@@ -6,15 +6,17 @@ import resource
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 
-from pgbenchctl.model.sample import DRAIN, Figures, Sample
+from pgbenchctl.model.sample import DRAIN, Figures, Sample, ScreenedRate, screened_rates
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.runner.bench import UNSIZED, Bench, Stage, Turn
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.host.disturbances import Disturbances
 from pgbenchctl.runner.host.monitors import monitoring
+from pgbenchctl.runner.screening import suspects
 from pgbenchctl.runner.sizing.allocation import FEWEST_ROUNDS
+from pgbenchctl.runner.strategies import USUAL_SHARE_OF_SUSPECTS
 
 
 def _samples(
@@ -35,6 +37,7 @@ def _samples(
                     schedule=turn.schedule,
                     began=round(began, 3),
                     ended=round(ended, 3),
+                    screening=bench.plan.screens(turn.round_number) or None,
                     layout=bench.layouts.identity(arm),
                     **{figure.name: getattr(part, figure.name) for figure in fields(Figures)},
                 )
@@ -59,8 +62,9 @@ def _turns_left(bench: Bench, number: int) -> list[Turn]:
     return [turn for turn in bench.turns(number) if turn.name not in done]
 
 
-def _run_round(bench: Bench, number: int, disturbances: Disturbances) -> None:
-    journal = bench.journal
+def _run_round(bench: Bench, number: int, disturbances: Disturbances) -> list[ScreenedRate]:
+    """Run what is left of a round. If it is one of the screening, return its rates."""
+    journal, rates = bench.journal, []
     bench.layouts.draw(number)
     for turn in _turns_left(bench, number):
         journal.begin_turn(turn.name)
@@ -72,36 +76,68 @@ def _run_round(bench: Bench, number: int, disturbances: Disturbances) -> None:
             samples = _run_turn(bench, turn)
         journal.commit(turn.name, samples)
         journal.write("conditions.json", disturbances.conditions)
+        rates += screened_rates(samples)
     # Automatic collection is off, so that it cannot run inside a slice.
     gc.collect()
+    return rates
+
+
+@dataclass
+class _Rounds:
+    """_Rounds runs a host's rounds, in one go or as a screening and what follows it."""
+
+    bench: Bench
+    # These are the numbers of all the rounds.
+    numbers: list[int]
+    # This is a guess until a round has run.
+    round_seconds: float
+    deadline: float
+    disturbances: Disturbances = field(default_factory=Disturbances)
+
+    def _step(self, number: int, planned: int) -> str:
+        bench, about = self.bench, "about " if planned < len(self.numbers) else ""
+        step = f"round {self.numbers.index(number) + 1} of {about}{planned}"
+        if bench.suspects:
+            return f"{step}, with {len(bench.suspects)} suspects"
+        return f"{step}, screening" if bench.plan.screens(number) else step
+
+    def run(self, numbers: list[int]) -> list[ScreenedRate]:
+        """Run these rounds, or those that fit before the deadline. Return the screened rates."""
+        bench, rates = self.bench, []
+        turns = {number: len(_turns_left(bench, number)) for number in numbers}
+        left = [number for number in numbers if turns[number]]
+        later = len(self.numbers) - self.numbers.index(numbers[-1]) - 1
+        done_earlier = len(self.numbers) - later - len(left)
+        fewest = math.ceil(FEWEST_ROUNDS / bench.plan.options.hosts)
+        started = time.monotonic()
+        # A resumed round may have only a share of its turns left.
+        turns_in_a_round = len(bench.turns(1))
+        shares = [turns[number] / turns_in_a_round for number in left]
+        for done, number in enumerate(left):
+            # Only the clock ends a run early, and never a result.
+            affordable = done + max(0, self.deadline - time.monotonic()) / self.round_seconds
+            planned = int(min(len(left), max(fewest, affordable)))
+            rounds_left = sum(shares[done:planned]) + later * USUAL_SHARE_OF_SUSPECTS
+            with bench.journal.changed_status() as status:
+                status.planned_rounds = done_earlier + max(planned, done) + later
+                if planned <= done:
+                    break
+                status.step = self._step(number, status.planned_rounds)
+                status.remaining_seconds = self.round_seconds * rounds_left
+            rates += _run_round(bench, number, self.disturbances)
+            self.round_seconds = (time.monotonic() - started) / sum(shares[: done + 1])
+            with bench.journal.changed_status() as status:
+                status.rounds_done = done_earlier + done + 1
+                status.remaining_seconds = self.round_seconds * (rounds_left - shares[done])
+                status.peak_memory_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        return rates
 
 
 def run_rounds(bench: Bench, numbers: list[int], round_seconds: float, deadline: float) -> None:
     """Run these rounds, or those that fit before the deadline. `round_seconds` is a first guess."""
-    turns = {number: len(_turns_left(bench, number)) for number in numbers}
-    left = [number for number in numbers if turns[number]]
-    done_earlier = len(numbers) - len(left)
-    fewest = math.ceil(FEWEST_ROUNDS / bench.plan.options.hosts)
-    disturbances = Disturbances()
-    started = time.monotonic()
-    # A resumed round may have only a share of its turns left.
-    turns_in_a_round = len(bench.turns(1))
-    shares = [turns[number] / turns_in_a_round for number in left]
-    for done, number in enumerate(left):
-        if done:
-            round_seconds = (time.monotonic() - started) / sum(shares[:done])
-        # Only the clock ends a run early, and never a result.
-        affordable = done + max(0, deadline - time.monotonic()) / round_seconds
-        planned = int(min(len(left), max(fewest, affordable)))
-        with bench.journal.changed_status() as status:
-            status.planned_rounds = done_earlier + max(planned, done)
-            if planned <= done:
-                return
-            about = "about " if planned < len(left) else ""
-            status.step = f"round {done_earlier + done + 1} of {about}{status.planned_rounds}"
-            status.remaining_seconds = round_seconds * sum(shares[done:planned])
-        _run_round(bench, number, disturbances)
-        with bench.journal.changed_status() as status:
-            status.rounds_done = done_earlier + done + 1
-            status.remaining_seconds = round_seconds * sum(shares[done + 1 : planned])
-            status.peak_memory_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    plan, rounds = bench.plan, _Rounds(bench, numbers, round_seconds, deadline)
+    if screening := list(filter(plan.screens, numbers)):
+        earlier = plan.earlier.screened if plan.earlier else []
+        bench.suspects = suspects(earlier + rounds.run(screening))
+        rounds.round_seconds *= len(bench.suspects) / len(plan.tests) or 1
+    rounds.run(numbers[len(screening) :])

@@ -18,6 +18,8 @@ _LOAD_BYTES_PER_SECOND = 16 * MB
 _ROUND_BYTES_PER_SECOND = 90 * MB
 # What a precision needs is known only after the pilot. Until then, this is the guess.
 _ROUNDS_FOR_A_PRECISION = 30
+# Until a screening has ended, this is the guess at how many of its tests will go on.
+USUAL_SHARE_OF_SUSPECTS = 0.5
 
 
 class Strategy(ABC):
@@ -54,7 +56,9 @@ class Strategy(ABC):
         rounds = options.calibration_rounds or len(options.rounds) - rounds_done
         if self.plan.sizes_itself and not options.budget:
             rounds = min(rounds, _ROUNDS_FOR_A_PRECISION)
-        seconds = self.round_seconds() * (rounds + self.pilot_rounds)
+        of_suspects = min(rounds, len(options.rounds) - options.screen) if options.screen else 0
+        whole_rounds = rounds - of_suspects * (1 - USUAL_SHARE_OF_SUSPECTS) + self.pilot_rounds
+        seconds = self.round_seconds() * whole_rounds
         if options.budget:
             return min(seconds, max(0, options.budget - self.load_seconds()))
         return seconds

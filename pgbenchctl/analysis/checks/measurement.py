@@ -37,6 +37,20 @@ def _unfinished(run: Run, draft: Report) -> Iterator[RunWarning]:
         yield RunWarning(WarningCode.FEW_ROUNDS, message)
 
 
+def _screening(draft: Report) -> Iterator[RunWarning]:
+    if not (screening := draft.screening_rounds):
+        return
+    suspects = {row.name for row in draft.tests if row.suspect}
+    message = f"All tests were screened in {counted(screening, 'round')}."
+    if suspects:
+        message += (
+            f" The {counted(len(suspects), 'suspect')} went on, to be judged on "
+            f"{counted(len(draft.rounds) - screening, 'fresh round')} alone. The figures of the "
+            "other tests, and the groups' means, are from the screening."
+        )
+    yield RunWarning(WarningCode.SCREENED, f"{message} Only a suspect can be slower or faster.")
+
+
 def _failures(draft: Report) -> Iterator[RunWarning]:
     rows = [(row.name, row.results) for row in draft.whole_tests()]
     by_cause: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -180,6 +194,7 @@ def _capped_work(run: Run) -> Iterator[RunWarning]:
 
 def check(run: Run, draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
     yield from _unfinished(run, draft)
+    yield from _screening(draft)
     yield from _failures(draft)
     yield from _plans(draft)
     yield from _disk_reads(run, draft, {DRAIN, *engine.expects_disk_reads(run)})

@@ -205,14 +205,15 @@ def _empty_tables(run: Run, draft: Report, tested: _Tested) -> Iterator[Finding]
 def _overridden_settings(draft: Report, tested: _Tested) -> Iterator[Finding]:
     for index, base in draft.pairs():
         differing = set(asked_differences(draft.arms[index], draft.arms[base]))
-        if found := [(row, test) for row, test in tested if differing & test.settings.keys()]:
-            names = sorted(differing & {name for _, test in found for name in test.settings})
+        overridden = ((row, differing & {*test.settings, *test.config}) for row, test in tested)
+        if found := [(row, own) for row, own in overridden if own]:
+            names = sorted({name for _, own in found for name in own})
             results = (own for row, _ in found for own in draft.result_and_mean(row, index))
             yield Finding(
                 WarningCode.NOT_EXERCISED,
                 f"{draft.arms[base].name} and {draft.arms[index].name} differ in {listed(names)}, "
-                f"but the `set` of {listed(row.name for row, _ in found)} overrides that, so such "
-                "a test is not called equivalent.",
+                f"but the settings of {listed(row.name for row, _ in found)} override that, so "
+                "such a test is not called equivalent.",
                 never_equivalent_in(results),
             )
 

@@ -1,4 +1,4 @@
-"""The queries engine runs a suite file, or what --queries gives."""
+"""The queries engine runs the core suite, a suite file, or what --queries gives."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from pgbenchctl.model.options import EngineName, ExplainOptions, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
 from pgbenchctl.model.suite.queries import QuerySuite, QueryTest
-from pgbenchctl.suites import axes, queries
+from pgbenchctl.suites import axes, core, queries
 from pgbenchctl.suites.queries.sources import read_queries
 from pgbenchctl.suites.queries.suite import query_suite, setups_of, sql_of
 from pgbenchctl.suites.queries.suite_file import SuiteFile, read_suite_file, suite_file_text
@@ -20,13 +20,24 @@ from pgbenchctl.suites.setups.data import UserData, stored_keys
 from pgbenchctl.suites.setups.model import StoreFile
 from pgbenchctl.wording import counted, listed
 
+_PROFILES = {
+    "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
+    "quick": Profile(rows=1_000_000, rounds=14, seconds=0.1, write_seconds=0.1),
+    "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.5, write_seconds=0.5),
+}
+_CORE_PROFILES = {
+    "smoke": replace(_PROFILES["smoke"], seconds=0.005, write_seconds=0.005),
+    "quick": replace(_PROFILES["quick"], rounds=18, seconds=0.025, write_seconds=0.025, screen=8),
+    "thorough": replace(_PROFILES["thorough"], seconds=0.1, write_seconds=0.1, screen=20),
+}
+
 
 class QuerySpec(EngineSpec):
     name = EngineName.QUERIES
     chosen_by = "--queries or a suite file"
     # It is the native client that sends the queries.
     other_names = (EngineName.NATIVE,)
-    suites = (queries.NAME,)
+    suites = (core.NAME, queries.NAME)
     prepared = False
     loads_setups = True
     bisection_seconds = 0.3
@@ -35,11 +46,7 @@ class QuerySpec(EngineSpec):
         return suite in self.suites or "." in suite or "/" in suite
 
     def profiles(self, suite: str) -> Mapping[str, Profile]:
-        return {
-            "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
-            "quick": Profile(rows=1_000_000, rounds=14, seconds=0.1, write_seconds=0.1),
-            "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.5, write_seconds=0.5),
-        }
+        return _CORE_PROFILES if suite == core.NAME else _PROFILES
 
     def resolve_suite(self, request: Request) -> ResolvedSuite:
         options, warnings = request.options, axes.protocol_conflicts(request)
@@ -50,7 +57,8 @@ class QuerySpec(EngineSpec):
                     problem = f"{request.named(key)} does not go with a suite file"
                     raise InputError(problem, "leave one of them out")
             path = request.path(options.suite, "suite")
-            name, file = path.name, read_suite_file(path)
+            name = path.name
+            file = core.read_core() if options.suite == core.NAME else read_suite_file(path)
         elif paths:
             found = read_queries(request)
             name, file = (
@@ -85,6 +93,8 @@ class QuerySpec(EngineSpec):
         suite, options = narrowed(resolved.suite, QuerySuite), resolved.options
         keys = dict(stored_keys(suite, options, resolved.inputs, store))
         definitions = resolved.definitions
+        if suite.name == core.NAME:
+            return keys
         if any(definition.is_logged for definition in definitions.values()):
             # A log may be huge and private, so it is only named.
             return keys | {"suite": None, "queries": options.queries, "top": options.top}

@@ -79,6 +79,14 @@ class MeasuringOptions(Echoed):
         only=_ONLY_IN_SLICES,
         yields_to=("profile",),
     )
+    screen: int | None = option(
+        None,
+        Value("N", least=0, most=9999),
+        Section.WORKLOAD,
+        "after so many rounds, go on with only the suspect tests; 0 turns that off",
+        only=_ONLY_QUERIES,
+        yields_to=("profile", "rounds", "precision", "budget", "tests", "suite"),
+    )
     seconds: float | None = option(
         None,
         _SECONDS,
@@ -197,7 +205,7 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         "sysbench32",
         Value("NAME_OR_FILE"),
         Section.WORKLOAD,
-        "sysbench32 (default), sysbench42, insert, insert2023, pgbench or a suite file",
+        "sysbench32 (default), sysbench42, core, insert, insert2023, pgbench or a file",
         yields_to=("queries",),
     )
     cache: Literal["warm", "cold"] | None = option(

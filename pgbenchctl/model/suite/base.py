@@ -32,6 +32,8 @@ class Test:
     point: Point = field(default_factory=dict, hash=False)
     # In a workload, the test runs so often.
     weight: float | None = None
+    # The servers start afresh for the test, with these settings over their own.
+    config: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def stem(self) -> str:

@@ -47,6 +47,8 @@ class QueryTest(Test):
     is_logged: bool = False
     protocol: Protocol
     settings: dict[str, str] = field(default_factory=dict, hash=False)
+    # Each execution has a new session, whose start is timed with the first statement.
+    connects: bool = False
     # The plan must have these nodes.
     expected_nodes: tuple[str, ...] = ()
     # The test is absent from servers of an earlier major version.

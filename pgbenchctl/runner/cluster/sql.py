@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import psycopg
 from psycopg import pq
+from psycopg.conninfo import make_conninfo
 from psycopg.pq.abc import PGconn, PGresult
 
 from pgbenchctl.runner.errors import RunError
@@ -44,6 +45,12 @@ def connect(conninfo: str) -> PGconn:
     if connection.status != pq.ConnStatus.OK:
         raise SqlError(_one_line(connection.error_message))
     return connection
+
+
+def conninfo_of(connection: PGconn) -> str:
+    """Return what opens another connection like this one."""
+    options = {own.keyword.decode(): own.val.decode() for own in connection.info if own.val}
+    return make_conninfo(**options)
 
 
 def connect_client(conninfo: str) -> PGconn:

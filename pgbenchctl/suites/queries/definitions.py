@@ -33,6 +33,8 @@ class TestKeys:
     stdin: str | None = option(None)
     setup: list[str] = option([])
     set: Assignments = option([], Value(syntax=Syntax.SETTINGS))
+    config: Assignments = option([], Value(syntax=Syntax.SETTINGS))
+    connect: bool = option(False)
     group: str | None = option(None)
     expect: list[str] = option([])
     since: int | None = option(

@@ -29,7 +29,7 @@ _SUITE = Dialect(
     most_values=500_000,
     has_own_names=lambda path: path == ("tests",),
     # A test left empty is refused by its name, and a setting left empty is the empty string.
-    keeps_empty_values=lambda path: path == ("tests",) or path[2:] == ("set",),
+    keeps_empty_values=lambda path: path == ("tests",) or path[2:] in (("set",), ("config",)),
     has_nulls=True,
     has_sql=True,
 )
@@ -135,8 +135,7 @@ def _stored_test(definition: Definition, stored_path: Callable[[Path], str]) -> 
         for member in fields(keys)
         if getattr(keys, member.name) != getattr(defaults, member.name)
     }
-    if keys.set:
-        stored["set"] = dict(keys.set)
+    stored |= {key: dict(getattr(keys, key)) for key in ("set", "config") if key in stored}
     if keys.setup:
         stored["setup"] = [stored_path(definition.path(text)) for text in keys.setup]
     if keys.stdin:

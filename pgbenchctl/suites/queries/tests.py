@@ -143,6 +143,8 @@ def test_at(
             setting: _VARIABLE.sub(lambda found: values.get(found[1], found[0]), value)
             for setting, value in keys.set
         },
+        config=dict(keys.config),
+        connects=keys.connect,
         expected_nodes=tuple(keys.expect),
         since=keys.since,
         checks_results=keys.check,
@@ -175,6 +177,12 @@ def check_runnable(definition: Definition, test: QueryTest, options: SweepOption
     """Refuse a test that was chosen, but cannot be measured as it is asked to be."""
     if test.is_cold:
         _check_cold(definition, test, options)
+    if test.connects and (test.is_cold or test.measure == "planning"):
+        raise InputError(
+            f"{definition.origins.named('connect')}: {test.stem} times its connecting, which "
+            "goes with neither a cold cache nor planning alone",
+            "leave the test out with --tests",
+        )
     if test.measure == "planning" and not has_a_plan(test):
         where = definition.origins.origin("measure" if definition.keys.measure else "sql")
         raise InputError(

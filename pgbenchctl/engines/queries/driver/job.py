@@ -18,6 +18,7 @@ from pgbenchctl.runner.clients.values import distinct_numbers
 from pgbenchctl.runner.cluster import counters, query_plans, sql
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.cluster.server import Server
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.native.job import Job, Sender
 from pgbenchctl.runner.native.steps import Step
 from pgbenchctl.runner.native.tally import Tally
@@ -52,7 +53,8 @@ class QueryJob(Job):
     def has_untimed_parts(self) -> bool:
         test = self.test
         is_rolled_back = test.rolls_back and test.writes
-        return bool(test.before or test.after) or is_rolled_back or test.measure == "planning"
+        has_other_steps = bool(test.before or test.after) or is_rolled_back or test.connects
+        return has_other_steps or test.measure == "planning"
 
     @property
     def uses_up_rows(self) -> bool:
@@ -116,6 +118,9 @@ class QuerySender(Sender[Event]):
         sql.roll_back(connection)
         sql.query(connection, "DISCARD ALL")
         sql.query(connection, sql.set_timeouts("'0'", "idle_session_timeout"))
+        self._apply_settings(connection)
+
+    def _apply_settings(self, connection: PGconn) -> None:
         quiet = privacy.QUIET_SETTINGS if self._test.is_logged else {}
         for name, value in (quiet | self._test.settings).items():
             sql.query(connection, f"SELECT set_config({literal(name)}, {literal(value)}, false)")
@@ -177,11 +182,25 @@ class QuerySender(Sender[Event]):
             place += 1
         return rows
 
+    def _time_in_a_new_session(self, like: PGconn, event: Event, spent: list[int]) -> int:
+        conninfo, began = sql.conninfo_of(like), time.monotonic_ns()
+        connection = sql.connect(conninfo)
+        spent[0] += time.monotonic_ns() - began
+        backend = connection.backend_pid
+        try:
+            self._apply_settings(connection)
+            return self._time(connection, event, spent)
+        finally:
+            connection.finish()
+            # Its end must not take the CPU from the next execution, which may be another arm's.
+            processes.await_ends([backend])
+
     def _time_with_retries(self, connection: PGconn, event: Event, tally: Tally) -> list[int]:
         spent, retries = [0] * len(self.labels), 0
+        timer = self._time_in_a_new_session if self._test.connects else self._time
         while True:
             try:
-                tally.rows += self._time(connection, event, spent)
+                tally.rows += timer(connection, event, spent)
             except sql.SqlError as error:
                 retries += 1
                 if error.code not in _RETRIED_CODES or retries > _MOST_RETRIES:

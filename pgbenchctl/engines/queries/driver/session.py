@@ -217,7 +217,7 @@ class QueryDriver(SlicingDriver):
     def may_suspend(self, test: Test) -> bool:
         test = narrowed(test, QueryTest)
         # The server's own clock times the planning.
-        is_plain = test.measure == "execution" and not test.is_cold
+        is_plain = test.measure == "execution" and not (test.is_cold or test.connects)
         return is_plain and not any(own.copies for own in test.statements)
 
     def fewest_events(self, test: Test, clients: int) -> int:
