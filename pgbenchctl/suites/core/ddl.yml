@@ -23,7 +23,7 @@ tests:
     sql: GRANT SELECT, UPDATE ON ALL TABLES IN SCHEMA crowded TO visitor
     rollback: on
 
-  # The grant makes the server work out again which 1,000 roles the manager belongs to.
+  # The grant makes the server work out again which 2,000 roles the manager belongs to.
   many-role-memberships:
     sql:
       - CREATE ROLE newcomer
@@ -36,6 +36,8 @@ tests:
     sql: SELECT count(to_regproc('crowded.function_' || n)) FROM generate_series(1, 1000) n
 
   information-schema:
-    sql: |
-      SELECT data_type, count(*) FROM information_schema.columns
-      WHERE table_schema = 'crowded' GROUP BY data_type
+    sql: SELECT data_type, count(*) FROM crowded_columns GROUP BY data_type
+
+  connect:
+    sql: SELECT 1
+    connect: on

@@ -42,8 +42,7 @@ tests:
   foreign-keys:
     sql:
       - INSERT INTO children SELECT generate_series(1, 300)
-      - DELETE FROM parents WHERE id <= 100
-    set: {enable_seqscan: off}
+      - DELETE FROM owners WHERE id <= 100
     rollback: on
 
   # Each row has a subtransaction of its own, which the count then has to look up.

@@ -75,5 +75,5 @@ tests:
   # Each notification is checked against those that the transaction has already made.
   many-notifications:
     before: BEGIN
-    sql: SELECT count(pg_notify('orders', n::text)) FROM generate_series(1, 1000) n
+    sql: SELECT count(announce(n)) FROM generate_series(1, 1000) n
     after: ROLLBACK

@@ -127,7 +127,6 @@ tests:
     rollback: on
     since: 14
 
-  # BRIN uses the worker from version 17, and GIN from 18.
   gin-and-brin-build-parallel:
     sql:
       - CREATE INDEX ON samples USING gin (tags)
@@ -137,6 +136,7 @@ tests:
       max_parallel_maintenance_workers: 1
       min_parallel_table_scan_size: 0
     rollback: on
+    since: 18
 
   # Every row widens the summary of the first range, and the later ranges have none yet.
   brin-insert:

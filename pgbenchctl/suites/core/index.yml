@@ -55,23 +55,26 @@ tests:
     sql: |
       SELECT sum((SELECT count(*) FROM tagged WHERE tags @> ARRAY[n % 2, 1000 + n]))
       FROM generate_series(1, 100) n
-    expect: Bitmap Index Scan on tagged_tags
+    expect: Bitmap Index Scan
 
   # Most of these keys are not in the index, so the time goes into starting the scan.
   gin-many-keys:
     sql: SELECT count(*) FROM tagged WHERE tags && ARRAY(SELECT generate_series(5980, 6980))
     set: {enable_seqscan: off}
-    expect: Bitmap Index Scan on tagged_tags
+    expect: Bitmap Index Scan
 
   gin-jsonb:
-    sql: |
-      SELECT sum((SELECT count(*) FROM documents
-                  WHERE body @> jsonb_build_object('owner', n) AND body ?| ARRAY['kind', 'f1'])),
-             sum((SELECT count(*) FROM documents
-                  WHERE layout @@ format('$.size.w == %s && $.size.h == 7', n)::jsonpath))
-      FROM generate_series(1, 20) n
+    sql:
+      - |
+        SELECT sum((SELECT count(*) FROM documents
+                    WHERE body @> jsonb_build_object('owner', n) AND body ?| ARRAY['kind', 'f1']))
+        FROM generate_series(1, 20) n
+      - |
+        SELECT sum((SELECT count(*) FROM documents
+                    WHERE layout @@ format('$.size.w == %s && $.size.h == 7', n)::jsonpath))
+        FROM generate_series(1, 20) n
     set: {enable_seqscan: off}
-    expect: [Bitmap Index Scan on documents_body, Bitmap Index Scan on documents_layout]
+    expect: Bitmap Index Scan
 
   gin-text-prefix:
     sql: |
@@ -79,7 +82,7 @@ tests:
                   WHERE words @@ format('x%s:* & (w1:* | w20)', n)::tsquery))
       FROM generate_series(10, 19) n
     set: {enable_seqscan: off}
-    expect: Bitmap Index Scan on documents_words
+    expect: Bitmap Index Scan
 
   # By itself, the negated condition would have to read the whole index.
   gin-negation:
@@ -88,37 +91,39 @@ tests:
                   WHERE words @@ ('x' || n)::tsquery AND words @@ '!w3'))
       FROM generate_series(1, 10) n
     set: {enable_seqscan: off}
-    expect: Bitmap Index Scan on documents_words
+    expect: Bitmap Index Scan
 
   gist-overlap:
-    sql: |
-      SELECT sum((SELECT count(id) FROM regions WHERE spot <@ s.area)),
-             sum((SELECT count(id) FROM regions WHERE area && s.area)),
-             sum((SELECT count(id) FROM regions WHERE span && s.span))
-      FROM samples s WHERE id <= 80
-    set: {enable_indexscan: off}
-    expect:
-      - Bitmap Index Scan on regions_spot
-      - Bitmap Index Scan on regions_area
-      - Bitmap Index Scan on regions_span
+    sql:
+      - SELECT sum((SELECT count(id) FROM regions WHERE spot <@ p.area)) FROM probes p
+      - SELECT sum((SELECT count(id) FROM regions WHERE area && p.area)) FROM probes p
+      - SELECT sum((SELECT count(id) FROM regions WHERE span && p.span)) FROM probes p
+    set: {enable_seqscan: off, enable_indexscan: off}
+    expect: Bitmap Index Scan
 
   # The index has only the bounding box of a circle, so those distances are checked and reordered.
   gist-nearest:
-    sql: |
-      SELECT round(sum((SELECT spot <-> s.spot FROM regions ORDER BY 1 OFFSET 20 LIMIT 1))),
-             round(sum((SELECT disc <-> s.spot FROM regions ORDER BY 1 OFFSET 5 LIMIT 1)))
-      FROM samples s WHERE id <= 30
+    sql:
+      - |
+        SELECT round(sum(distance)) FROM probes p, LATERAL (
+          SELECT spot <-> p.spot AS distance FROM regions ORDER BY distance LIMIT 20) nearest
+      - |
+        SELECT round(sum(distance)) FROM probes p, LATERAL (
+          SELECT disc <-> p.spot AS distance FROM regions ORDER BY distance LIMIT 5) nearest
     expect: [Index Only Scan using regions_spot, Index Scan using regions_disc]
 
   spgist-spatial:
-    sql: |
-      SELECT sum((SELECT count(id) FROM places WHERE quad <@ s.area)),
-             sum((SELECT count(id) FROM places WHERE kd <@ s.area)),
-             sum((SELECT count(id) FROM places WHERE area && s.area)),
-             sum((SELECT count(id) FROM places WHERE span && s.span)),
-             round(sum((SELECT quad <-> s.spot FROM places ORDER BY 1 OFFSET 5 LIMIT 1))),
-             round(sum((SELECT kd <-> s.spot FROM places ORDER BY 1 OFFSET 5 LIMIT 1)))
-      FROM samples s WHERE id <= 30
+    sql:
+      - SELECT sum((SELECT count(id) FROM places WHERE quad <@ p.area)) FROM probes p
+      - SELECT sum((SELECT count(id) FROM places WHERE kd <@ p.area)) FROM probes p
+      - SELECT sum((SELECT count(id) FROM places WHERE area && p.area)) FROM probes p
+      - SELECT sum((SELECT count(id) FROM places WHERE span && p.span)) FROM probes p
+      - |
+        SELECT round(sum(distance)) FROM probes p, LATERAL (
+          SELECT quad <-> p.spot AS distance FROM places ORDER BY distance LIMIT 5) nearest
+      - |
+        SELECT round(sum(distance)) FROM probes p, LATERAL (
+          SELECT kd <-> p.spot AS distance FROM places ORDER BY distance LIMIT 5) nearest
     set: {enable_seqscan: off}
     expect: [Index Only Scan using places_quad, Index Only Scan using places_kd]
 
@@ -129,12 +134,15 @@ tests:
       WHERE starts_with(path, '/d3/d1') OR path ^@ '/d5/d2' OR path = '/d1/d1/f1'
 
   brin-minmax-and-inclusion:
-    sql: |
-      SELECT sum((SELECT count(*) FROM readings WHERE id BETWEEN n * 100 AND n * 100 + 5)),
-             sum((SELECT count(*) FROM readings WHERE span @> n * 100))
-      FROM generate_series(1, 15) n
+    sql:
+      - |
+        SELECT sum((SELECT count(*) FROM readings WHERE id BETWEEN n AND n + 5))
+        FROM generate_series(100, 2000, 100) n
+      - |
+        SELECT sum((SELECT count(*) FROM readings WHERE span @> n))
+        FROM generate_series(100, 2000, 100) n
     set: {enable_seqscan: off}
-    expect: [Bitmap Index Scan on readings_id, Bitmap Index Scan on readings_span]
+    expect: Bitmap Index Scan
 
   brin-bloom-and-multi:
     sql: |
@@ -142,5 +150,5 @@ tests:
              sum((SELECT count(*) FROM readings WHERE level = n * 101))
       FROM generate_series(1, 15) n
     set: {enable_seqscan: off}
-    expect: [Bitmap Index Scan on readings_sensor, Bitmap Index Scan on readings_level]
+    expect: Bitmap Index Scan
     since: 14

@@ -12,7 +12,7 @@ tests:
     before: |
       WITH gone AS (DELETE FROM vacuumed_indexes)
       INSERT INTO vacuumed_indexes
-      SELECT id, ARRAY[0, amount], point(id, shelf) FROM items WHERE id <= 2000
+      SELECT id, ARRAY[0, amount], point(id, shelf) FROM items WHERE id <= 1500
     sql: VACUUM (TRUNCATE off) vacuumed_indexes
 
   analyze:
@@ -39,3 +39,16 @@ tests:
     sql: CLUSTER target USING by_shelf
     set: {enable_indexscan: off}
     rollback: on
+
+  # The slot and its changes are made once, and each execution peeks at the same changes.
+  # It needs a new session, since old releases run out of callbacks if pgoutput starts often in one.
+  logical-decoding:
+    before:
+      - |
+        SELECT pg_create_logical_replication_slot('reader', 'pgoutput')
+        WHERE NOT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = 'reader')
+      - CALL make_changes_once()
+    sql: SELECT changes_in_slot('reader')
+    set: {synchronous_commit: on}
+    config: {wal_level: logical}
+    connect: on

@@ -22,7 +22,7 @@ tests:
     sql: SELECT count(small::text::int), count(big::text::bigint) FROM numbers
 
   uuid-output:
-    sql: SELECT max(length(token::text)) FROM numbers
+    sql: SELECT count(token::text) FROM numbers, generate_series(1, 2)
 
   text-functions:
     sql: |
@@ -109,6 +109,6 @@ tests:
 
   full-text:
     sql: |
-      SELECT round(sum(ts_rank(to_tsvector('english', line), query))),
-             count(ts_headline('english', line, query))
-      FROM lines, to_tsquery('english', 'ship & wait') query WHERE id <= 100
+      SELECT round(sum(ts_rank(to_tsvector('english', line), 'ship & wait'))),
+             count(ts_headline('english', line, 'ship & wait'))
+      FROM lines WHERE id <= 100

@@ -41,6 +41,8 @@ SELECT n AS id, scatter(n, 1000000) AS number, scatter(n, 20) AS status, md5(n::
        inet '10.0.0.0' + scatter(n, 1000000) AS address
 FROM generate_series(1, 5000) n, scatter(n, 1000) x, scatter(-n, 1000) y;
 
+CREATE TABLE probes AS SELECT spot, area, span FROM samples WHERE id <= 40;
+
 CREATE TABLE regions AS SELECT id, spot, area, span, circle(spot, id % 9) AS disc FROM samples;
 CREATE INDEX regions_spot ON regions USING gist (spot);
 CREATE INDEX regions_area ON regions USING gist (area);

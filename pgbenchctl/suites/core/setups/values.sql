@@ -134,6 +134,9 @@ BEGIN
     RETURN total;
 END $$;
 
+CREATE FUNCTION announce(id int) RETURNS bool LANGUAGE sql
+AS $$ SELECT pg_notify('orders', id::text) IS NOT NULL $$;
+
 CREATE TABLE stamped (id int, stamp int);
 CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

@@ -9,7 +9,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY '{updated, deleted, upserted, merged, parents}'::text[] LOOP
+    FOREACH name IN ARRAY '{updated, deleted, upserted, merged, parents, owners}'::text[] LOOP
         EXECUTE format('CREATE TABLE %I (LIKE items, PRIMARY KEY (id))
                         WITH (fillfactor = 40)', name);
         EXECUTE format('INSERT INTO %I SELECT * FROM items WHERE id <= 1000', name);
@@ -19,8 +19,11 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE TABLE children (parent int REFERENCES parents ON DELETE CASCADE);
-CREATE INDEX ON children (parent);
+CREATE TABLE children (parent int REFERENCES parents);
+
+CREATE TABLE belongings (owner int REFERENCES owners ON DELETE CASCADE);
+INSERT INTO belongings SELECT 1 + id % 1000 FROM items;
+CREATE INDEX ON belongings (owner);
 
 CREATE TABLE checked (
     id int NOT NULL,
@@ -67,3 +70,28 @@ INSERT INTO partitioned SELECT id, shelf FROM items;
 
 ALTER TABLE decoded REPLICA IDENTITY FULL;
 CREATE PUBLICATION changes FOR TABLE decoded;
+
+-- This is one transaction with bulk changes, and with many subtransactions.
+CREATE PROCEDURE make_changes_once() LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM decoded) THEN
+        RETURN;
+    END IF;
+    INSERT INTO decoded SELECT * FROM items WHERE id <= 3000;
+    UPDATE decoded SET amount = amount + 1 WHERE id <= 1000;
+    DELETE FROM decoded WHERE id > 2500;
+    FOR n IN 1..500 LOOP
+        BEGIN
+            INSERT INTO decoded (id) VALUES (-n);
+        EXCEPTION WHEN unique_violation THEN
+        END;
+    END LOOP;
+END $$;
+
+-- The first byte of a message tells an insert, an update or a delete from the other kinds.
+CREATE FUNCTION changes_in_slot(slot name) RETURNS bigint LANGUAGE sql AS $$
+    SELECT count(*)
+    FROM pg_logical_slot_peek_binary_changes(
+        slot, NULL, NULL, 'proto_version', '1', 'publication_names', 'changes')
+    WHERE get_byte(data, 0) IN (ascii('I'), ascii('U'), ascii('D'))
+$$;
