@@ -52,6 +52,14 @@
         name: pg_build
       when: pg_build_builds | length > 0
 
+    - name: Build the extensions that are needed
+      ansible.builtin.include_role:
+        name: pg_build
+        tasks_from: extensions
+      vars:
+        pg_build_servers: "{{ pg_server_installed.servers }}"
+      when: pg_build_extensions | length > 0
+
     - name: Return the host's record
       ansible.builtin.set_stats:
         data:
@@ -65,6 +73,7 @@
             free_disk_bytes: "{{ pg_config_resolved.free_disk_bytes }}"
             servers: "{{ pg_server_installed.servers }}"
             builds: "{{ pg_build_installed.builds | default({}) }}"
+            extensions: "{{ pg_build_installed_extensions.extensions | default({}) }}"
             packages: >-
               {{ bench_packages_for_sysbench.packages | default([]) + pg_build_installed.packages | default([]) }}
             configs: "{{ pg_config_resolved.files }}"

@@ -86,6 +86,12 @@ def same_server_code(arm: Arm, base: Arm) -> bool:
     return arm.binary_sha256 is not None and arm.binary_sha256 == base.binary_sha256
 
 
+def differ_in_code(arm: Arm, base: Arm) -> bool:
+    """Tell if two arms were compiled differently, or have different extensions."""
+    keys = {own.compiled.key for own in (arm, base) if own.compiled}
+    return len(keys) > 1 or arm.extension != base.extension
+
+
 def _compiler(arm: Arm) -> str | None:
     """Return the compiler that version() names, such as `gcc 14.3.0`, without its packager."""
     named = re.search(r"compiled by (.*), \d+-bit", arm.banner or "")

@@ -20,6 +20,9 @@ def _status_of_pool(report: Report, fail_below: float) -> int:
     for _, result in compared:
         if result.verdict == Verdict.SLOWER and (result.ratio or 1) < fail_below:
             return SLOWER
+    is_missed = any(WarningCode.PATCH_NOT_REACHED in result.withheld for _, result in compared)
+    if is_missed or any(reach.is_missed for reach in report.reach):
+        return UNCERTAIN
     passes = (
         result.verdict != Verdict.FAILED and result.interval and result.interval[0] >= fail_below
         for row, result in compared

@@ -8,6 +8,7 @@ from pgbenchctl.analysis.stats import Estimate
 from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, TextEnum
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
+from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import Omission, QueryPlan, Sample
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
@@ -120,6 +121,8 @@ class Result:
     pattern: str | None = None
     # This is the test's effect on the time of its whole workload, as a share. A loss is below 0.
     impact: float | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # If the arm's reach is known, this says whether the test runs any changed function.
+    reaches_change: bool | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This says why the arm has no figures, although nothing failed.
     omission: Omission | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This warning says that the arm or its base failed, so that the two cannot be compared.
@@ -310,6 +313,8 @@ class Report:
     other_pools: list["Report"] = field(default_factory=list)
     # There is one for each arm, unless all arms are from one run.
     inputs: list[Input] = field(default_factory=list)
+    # There is one for each arm whose source differs from its base's.
+    reach: list[Reach] = field(default_factory=list)
 
     def pools(self) -> list["Report"]:
         return [self, *self.other_pools]
@@ -336,6 +341,9 @@ class Report:
         """Return an arm's result in that row, and the group mean that includes it, if any."""
         groups = (group for group in self.groups if group.results and group.counted([row], index))
         return [row.results[index], *(group.results[index] for group in groups)]
+
+    def reach_of(self, index: int) -> Reach | None:
+        return next((own for own in self.reach if own.arm == self.arms[index].name), None)
 
     def is_paired(self, index: int) -> bool:
         """Tell if that arm was measured together with its base."""

@@ -4,15 +4,24 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import fmean, geometric_mean
 
-from pgbenchctl.analysis.checks import builds, hosts, measurement, precision, settings, unexercised
+from pgbenchctl.analysis.checks import (
+    builds,
+    hosts,
+    measurement,
+    precision,
+    reach,
+    settings,
+    unexercised,
+)
 from pgbenchctl.analysis.compare import compare, group_rows
-from pgbenchctl.analysis.differences import host_differences
+from pgbenchctl.analysis.differences import differ_in_code, host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
 from pgbenchctl.analysis.metrics import metrics_of
 from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.model.options import ComparisonOptions
+from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.status import State
@@ -155,6 +164,20 @@ def _draft(run: Run, margin: float) -> Report:
     )
 
 
+def _add_reach(run: Run, draft: Report, pairings: list[Paired]) -> None:
+    """Give the draft the reach of its pairs. A run has it only against the bases that it had."""
+    found = {(own.arm, own.base): own for own in run.reach}
+    for pairing in pairings:
+        arm, base = draft.arms[pairing.index], draft.arms[pairing.base]
+        if reach := found.get((arm.name, base.name)):
+            draft.reach.append(reach)
+            reaching = reach.tests
+            for row in draft.whole_tests() if reach.functions else ():
+                row.results[pairing.index].reaches_change = row.name in reaching
+        elif found and differ_in_code(arm, base):
+            draft.reach.append(Reach(arm.name, base.name, unknown="the sweep had another base"))
+
+
 def _pools(all_hosts: list[Host]) -> list[list[Host]]:
     pools: list[list[Host]] = []
     for host in all_hosts:
@@ -200,6 +223,7 @@ def _check(
     run = replace(run, samples=[sample for sample in run.samples if not sample.statement])
     engine.add_figures(run, draft)
     warnings = [
+        *reach.check(run, draft),
         *measurement.check(run, draft, engine),
         *engine.check(run, draft),
         *settings.check(draft),
@@ -222,6 +246,7 @@ def compare_run(run: Run, engines: Engines, options: ComparisonOptions) -> Repor
     def report_on(pool: list[Host], other_pools: list[list[Host]]) -> Report:
         part = _with_finished_rounds(_part(run, pool))
         draft = _draft(part, options.margin)
+        _add_reach(run, draft, pairings)
         engine.screen(part, draft, [(pairing.index, pairing.base) for pairing in pairings])
         if len(pool) > 1:
             for host in pool:

@@ -45,6 +45,12 @@ def never_equivalent(report: Report, index: int) -> list[Withholding]:
     return never_equivalent_in(result for result in report.results() if result.arm == name)
 
 
+def never_cleared(report: Report, index: int) -> list[Withholding]:
+    """Return what leaves an arm only the verdicts that show a change, and so fails a gate."""
+    changes = (Verdict.SLOWER, Verdict.FASTER)
+    return [replace(own, unless=changes) for own in never_equivalent(report, index)]
+
+
 def _earned(result: Result, significant: bool, margin: float) -> Verdict:
     """Return the verdict that the estimate alone would give."""
     if not result.ratio or not result.interval:

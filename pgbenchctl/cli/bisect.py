@@ -17,6 +17,7 @@ from pgbenchctl.model.suite.queries import QuerySuite
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles, BisectionState
+from pgbenchctl.suites import core
 from pgbenchctl.wording import counted
 
 
@@ -51,7 +52,8 @@ def run(flags: dict[str, object]) -> int:
     good, bad = (parse_server(request, text, "servers") for text in options.servers)
     commits = commits_between(good, bad)
     experiment = on_commits(request, good.location, [commits[0].hash, commits[-1].hash])
-    if not (options.tests or options.script or isinstance(experiment.suite, QuerySuite)):
+    is_own = isinstance(experiment.suite, QuerySuite) and experiment.suite.name != core.NAME
+    if not (options.tests or options.script or is_own):
         hint = "add --tests NAME, --script FILE or --suite FILE"
         raise InputError("bisect needs the test that changed", hint)
     if experiment.most_rounds < FEWEST_ROUNDS:

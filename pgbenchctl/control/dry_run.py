@@ -11,7 +11,7 @@ from pgbenchctl.model.plan import Plan, PreparedHost
 from pgbenchctl.model.units import size_text
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.estimate import estimate
-from pgbenchctl.wording import counted, duration
+from pgbenchctl.wording import counted, duration, listed
 
 
 def _arm_line(experiment: Experiment, arm: Arm, host: PreparedHost) -> str:
@@ -22,6 +22,8 @@ def _arm_line(experiment: Experiment, arm: Arm, host: PreparedHost) -> str:
             server += f" + {arm.patch_label}"
         server += f", build {arm.build.name if arm.build else 'def'}"
         server += " (cached)" if compiled.cached else " (to compile)"
+    if arm.extension:
+        server += f", with {arm.extension.label}"
     return f"  {arm.name}: {server}, config {arm.config_label}"
 
 
@@ -29,7 +31,7 @@ def _size(experiment: Experiment, plan: Plan) -> str:
     parts = [
         experiment.spec.data_size_text(experiment.options),
         "rounds by the pilot" if plan.sizes_itself else counted(len(plan.options.rounds), "round"),
-        f"the first {plan.options.screen} as a screening" if plan.options.screen else "",
+        f"the first {plan.options.screen} a screening" if plan.options.screen else "",
         f"clients: {', '.join(map(str, plan.options.clients))}",
     ]
     return ", ".join(filter(None, parts))
@@ -44,10 +46,12 @@ def _time(experiment: Experiment, host: PreparedHost, seconds: float) -> str:
     unknown = []
     if not all(build.cached for build in host.builds.values()):
         unknown.append("compiling")
+    if experiment.pairs_to_trace:
+        unknown.append("finding the reach")
     if options.setup:
         unknown.append("the setup")
     text = f"about {duration(options.budget or seconds)}"
-    return f"{text}, and that of {' and '.join(unknown)}" if unknown else text
+    return f"{text}, and that of {listed(unknown)}" if unknown else text
 
 
 def _describe_plan(experiment: Experiment, plan: Plan) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pgbenchctl.control import conclusion, follow
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
 from pgbenchctl.control.messages import command, say, show_error
-from pgbenchctl.control.preparation import prepare
+from pgbenchctl.control.preparation import deal_shares, prepare
 from pgbenchctl.control.progress import Display
+from pgbenchctl.control.reach import find_reach
 from pgbenchctl.experiment import record
+from pgbenchctl.experiment.reach import only_affected
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
@@ -46,7 +48,7 @@ def _prepare(
     interrupts: Interrupts,
 ) -> None:
     """Prepare the hosts, and put into the run directory all that a start or a resume needs."""
-    shares, left_out = prepare(ansible, experiment, interrupts, on_task=display.show)
+    shares, left_out = prepare(ansible, experiment, interrupts, display=display)
     first, others = shares[0].record, [share.record.host for share in shares[1:]]
     stored = record.stored_files(experiment, first.host, first.uncommitted, others)
     for name, content in stored.items():
@@ -54,6 +56,11 @@ def _prepare(
     for file in experiment.inputs:
         writer.manifest.inputs[file.input.file] = _stored(file, writer)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
+    reach = find_reach(ansible, experiment, shares[0], writer, display, interrupts)
+    if reach and experiment.only_affected:
+        experiment = only_affected(experiment, reach)
+        shares = deal_shares(experiment, [share.record for share in shares])
+    writer.manifest.reach, writer.manifest.tests = reach, record.test_infos(experiment.suite)
     writer.save_manifest()
     for share in shares:
         writer.add_host(share.plan, share.record.rendered)

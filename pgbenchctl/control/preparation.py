@@ -3,12 +3,12 @@
 import itertools
 import math
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.messages import announce
+from pgbenchctl.control.progress import Display
 from pgbenchctl.control.variables import prepare_variables
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.ansible import Ansible
@@ -30,6 +30,14 @@ def deal(rounds: int, hosts: int) -> list[list[int]]:
     """Give each host consecutive rounds, so that its arms still take turns at going first."""
     ends = [math.ceil(rounds * index / hosts) for index in range(hosts + 1)]
     return [list(range(first + 1, last + 1)) for first, last in itertools.pairwise(ends)]
+
+
+def deal_shares(experiment: Experiment, records: list[HostRecord]) -> list[Share]:
+    rounds = deal(experiment.most_rounds, len(records))
+    return [
+        Share(record, experiment.plan(record.host, numbers, len(records)))
+        for record, numbers in zip(records, rounds, strict=True)
+    ]
 
 
 def _versions(host: PreparedHost) -> dict[str, str]:
@@ -58,13 +66,18 @@ def prepare(
     interrupts: Interrupts,
     *,
     dry_run: bool = False,
-    on_task: Callable[[str], None] = lambda _: None,
+    display: Display | None = None,
 ) -> tuple[list[Share], list[str]]:
     """Return each host's share, and a sentence about each host that is left out."""
     with tempfile.TemporaryDirectory(prefix="pgbenchctl-patches-") as directory:
         variables = prepare_variables(experiment, ansible.access, Path(directory))
         outcome = ansible.play(
-            "prepare_sweep", variables, check=dry_run, on_task=on_task, cancelled=interrupts.any
+            "prepare_sweep",
+            variables,
+            check=dry_run,
+            on_task=display.show if display else lambda _: None,
+            on_compile=display.show_compile if display else lambda *_: None,
+            cancelled=interrupts.any,
         )
     # A sweep can do without a host that is out of reach, as long as another one is ready.
     for name, error in outcome.errors.items():
@@ -82,8 +95,4 @@ def prepare(
     left_out = [f"{name} is left out: {reason}." for name, reason in reasons.items()]
     records = records[:rounds]
     announce([*left_out, *(text for record in records for text in record.host.shrunk_presets)])
-    shares = [
-        Share(record, experiment.plan(record.host, numbers, len(records)))
-        for record, numbers in zip(records, deal(rounds, len(records)), strict=True)
-    ]
-    return shares, left_out
+    return deal_shares(experiment, records), left_out

@@ -1,5 +1,6 @@
 """This module shows progress on standard error: one live line on a terminal, or plain lines."""
 
+import math
 import sys
 import time
 from contextlib import suppress
@@ -9,13 +10,14 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from pgbenchctl.control.messages import say
+from pgbenchctl.hosts.compiles import CompileProgress
 from pgbenchctl.wording import duration
 
 
 class Display:
     def __init__(self) -> None:
         self._started = time.monotonic()
-        self._step = ""
+        self._step = self._log = ""
         console = Console(stderr=True, force_terminal=sys.stderr.isatty())
         self._live = console.is_interactive
         # The bar redraws only when told to, because a thread would take CPU from the measurement.
@@ -51,3 +53,17 @@ class Display:
         elif step != self._step:
             say(f"[{elapsed:4.0f} s] {step}" + (f", {left}" if left else ""))
         self._step = step
+
+    def show_compile(self, task: str, progress: CompileProgress) -> None:
+        if progress.log != self._log:
+            self._log = progress.log
+            self._bar.console.print(
+                f"The compile's log is {progress.log}",
+                soft_wrap=True,
+                markup=False,
+                highlight=False,
+            )
+        # Plain lines come only for each tenth.
+        share = progress.share if self._live else math.floor(10 * progress.share) / 10
+        if share:
+            self.show(f"{task}: {share:.0%}", progress.seconds_left)

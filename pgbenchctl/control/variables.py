@@ -1,5 +1,6 @@
 """This module turns an experiment into the variables of prepare_sweep.yml."""
 
+import base64
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
-from pgbenchctl.hosts.playbooks import ConfigRequest, PrepareVariables
+from pgbenchctl.hosts.playbooks import ConfigRequest, ExtensionRequest, PrepareVariables
 from pgbenchctl.model.suite.base import SequenceSuite, Suite
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner.strategies import WAL_BYTES_PER_SECOND
@@ -16,7 +17,7 @@ from pgbenchctl.runner.strategies import WAL_BYTES_PER_SECOND
 _RESERVED_BYTES = 128 * MB
 
 
-def _build_request(arm: Arm, name: str, staging: Path) -> dict[str, str | list[str]]:
+def _build_request(experiment: Experiment, arm: Arm, staging: Path) -> dict[str, str | list[str]]:
     """Return an entry of `pg_build_builds`, and write the patches that it names."""
     paths = []
     for number, patch in enumerate(arm.patches):
@@ -25,10 +26,28 @@ def _build_request(arm: Arm, name: str, staging: Path) -> dict[str, str | list[s
         path.write_bytes(patch.content)
         paths.append(str(path))
     request: dict[str, str | list[str]] = asdict(arm.build) if arm.build else {}
-    request |= {"name": name, arm.server.kind: arm.server.location, "patches": paths}
+    request |= {"name": experiment.build_name(arm), arm.server.kind: arm.server.location}
+    bases = (base for own, base in experiment.pairs_to_trace if own.binary == arm.binary)
+    request |= {"patches": paths, "bases": list(map(experiment.build_name, bases))}
     if arm.server.ref:
         request["ref"] = arm.server.ref
     return request
+
+
+def _extension_requests(experiment: Experiment) -> list[ExtensionRequest]:
+    traced = {arm.name for pair in experiment.pairs_to_trace for arm in pair}
+    return [
+        ExtensionRequest(
+            name=arm_id,
+            label=arm.extension.label,
+            archive=arm.extension.sha256,
+            build=experiment.build_name(arm),
+            server=str(arm.server),
+            instrument=arm.name in traced,
+        )
+        for arm, arm_id in zip(experiment.arms, experiment.arm_ids, strict=True)
+        if arm.extension
+    ]
 
 
 def _config_request(arm: Arm, arm_id: str) -> ConfigRequest:
@@ -65,9 +84,15 @@ def prepare_variables(experiment: Experiment, access: Access, staging: Path) -> 
         pg_config_wal_bytes=_wal_bytes(experiment),
         pg_config_concurrent=not serial,
         pg_build_mirror=options.mirror or os.environ.get("PGBENCHCTL_MIRROR") or None,
+        pg_build_extensions=_extension_requests(experiment),
+        pg_build_extension_archives={
+            arm.extension.sha256: base64.b64encode(arm.extension.archive).decode()
+            for arm in experiment.arms
+            if arm.extension
+        },
         sweep_builds=[
-            _build_request(arm, name, staging / f"patches-{number}")
-            for number, (name, arm) in enumerate(binaries.items())
+            _build_request(experiment, arm, staging / f"patches-{number}")
+            for number, arm in enumerate(binaries.values())
             if arm.build
         ],
         sweep_configs=list(map(_config_request, experiment.arms, experiment.arm_ids)),

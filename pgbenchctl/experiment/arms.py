@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pgbenchctl.engines.spec import ResolvedSuite
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
 from pgbenchctl.experiment.configs import Config, load_configs, parallel, with_differences_marked
+from pgbenchctl.experiment.extensions import Extension, asked_extensions, read_extension
 from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.servers import Server, parse_server
@@ -38,6 +39,7 @@ class Arm:
     initdb_args: tuple[str, ...]
     # These run after the setups that all arms have.
     setups: tuple[InputFile, ...]
+    extension: Extension | None
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -60,6 +62,10 @@ class Arm:
         return "+".join(setup.input.name for setup in self.setups)
 
     @property
+    def extension_label(self) -> str:
+        return self.extension.label if self.extension else ""
+
+    @property
     def binary(self) -> tuple[Server, Build | None, tuple[Patch, ...]]:
         return self.server, self.build, self.patches
 
@@ -68,9 +74,17 @@ class Arm:
 
         def identity(arm: Arm) -> object:
             settings = values_of(arm.settings)
-            return arm.binary, arm.config.preset, settings, arm.initdb_args, arm.setups
+            code = arm.binary, arm.extension
+            return code, arm.config.preset, settings, arm.initdb_args, arm.setups
 
         return identity(self) == identity(other)
+
+
+def differ_in_source(arm: Arm, base: Arm) -> bool:
+    """Tell if the arms compile different source, so that their functions can be compared."""
+    if (arm.server, arm.patches) == (base.server, base.patches):
+        return arm.extension != base.extension
+    return bool(arm.build and base.build)
 
 
 def _spelled(settings: dict[str, Setting]) -> list[str]:
@@ -114,6 +128,7 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
             "server": server,
             "build": arm.build_label,
             "patches": arm.patch_label,
+            "extension": arm.extension_label,
             "config": arm.config.label,
             "settings": " ".join(_spelled(arm.own_settings)),
             "initdb": " ".join(arm.initdb_args),
@@ -140,7 +155,7 @@ def _check_not_overruled(request: Request, entry: ArmOptions, index: int) -> Non
     options = request.options
     clashes = [
         flag_of(key)
-        for key in ("build", "config", "initdb_args")
+        for key in ("build", "config", "extension", "initdb_args")
         if getattr(entry, key) is not None and request.is_flag(key)
     ]
     for name, _ in entry.set:
@@ -189,7 +204,9 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
         if workload
         else []
     )
-    configs = load_configs(request, "\n".join([*scripts.values(), *setups]))
+    sql = "\n".join([*scripts.values(), *setups])
+    configs = load_configs(request, sql)
+    common_extensions = asked_extensions(request, sql)
     common = [configs[text, "config"] for text in options.config or ["default"]]
     shared = _settings(request, options.set, "set")
     variations = _variations(request)
@@ -208,10 +225,16 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
         own_patches = read_series([request.path(text, "arms") for text in entry.patches])
         own_setups = workload.arm_setups.get(index, ()) if workload else ()
         choices = [configs[entry.config, "arms"]] if entry.config else common
-        for build, step, config, varied in itertools.product(builds, steps, choices, variations):
+        extensions = common_extensions
+        if entry.extension:
+            extensions = [read_extension(request, entry.extension, "arms", sql)]
+        combinations = itertools.product(builds, steps, extensions, choices, variations)
+        for build, step, extension, config, varied in combinations:
             details = [build.name] if build and len(builds) > 1 else []
             if step:
                 details.append("+".join(patch.label for patch in step))
+            if extension and len(extensions) > 1:
+                details.append(extension.label)
             if len(choices) > 1:
                 details.append(config.label)
             name = " ".join([entry.name, *details, *_spelled(varied)]) if entry.name else ""
@@ -227,6 +250,7 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
                     own | varied,
                     initdb_args,
                     own_setups,
+                    extension,
                 )
             )
             servers.append(entry.server)

@@ -1,11 +1,11 @@
 """A bisection runs the user's experiment on the commits between two of one repository."""
 
-import os
-import subprocess
+import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from pgbenchctl.experiment.git import git
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.experiment.servers import Server
 from pgbenchctl.model.diagnostics.bisection import Commit
@@ -19,24 +19,10 @@ NAME_LENGTH = 12
 
 
 def _git(repository: str, *words: str) -> tuple[bool, str]:
-    """Return whether git succeeded, with its output or else its error."""
-    # A hook's GIT_DIR would outrank the repository that was given.
-    variables = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
-    try:
-        done = subprocess.run(
-            ["git", "-c", "safe.directory=*", "-C", repository, *words],
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            env=variables | {"GIT_TERMINAL_PROMPT": "0"},
-        )
-    except OSError:
-        raise InputError("bisect needs git on this machine", "install it") from None
-    output = done.stderr if done.returncode else done.stdout
-    return done.returncode == 0, output.decode(errors="replace").strip()
+    if not shutil.which("git"):
+        raise InputError("bisect needs git on this machine", "install it")
+    succeeded, output = git(repository, *words)
+    return succeeded, output.decode(errors="replace").strip()
 
 
 def _commit_hash(repository: str, server: Server) -> str:
@@ -99,7 +85,7 @@ def on_commits(request: Request, repository: str, hashes: list[str]) -> Experime
         ArmOptions(name=commit[:NAME_LENGTH], server=f"{repository}@{commit}", patches=patches)
         for commit in dict.fromkeys(hashes)
     ]
-    options = replace(request.options, arms=arms, servers=[], patch=[], base=None)
+    options = replace(request.options, arms=arms, servers=[], patch=[], base=None, reach=False)
     experiment = resolve(replace(request, options=options))
     if len(experiment.arms) != len(arms):
         raise InputError("bisect takes one build and one config", "use --set in place of --vary")

@@ -20,7 +20,7 @@ from pgbenchctl.model.manifest import Manifest, TestInfo
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.options.request import PRESET_SIZES, SIZED_SETTINGS, STORED_FILE_HEADER
 from pgbenchctl.model.plan import InstalledBuild, PreparedHost
-from pgbenchctl.model.suite.base import Suite, Test
+from pgbenchctl.model.suite.base import Suite
 from pgbenchctl.parsing.pgconf import values_of
 
 
@@ -70,12 +70,14 @@ def _pinned_server(
 def _stored_arm(arm: Arm, server: str, diff: bytes, files: _Files) -> dict[str, object]:
     patches = [files.store("patches", "uncommitted.patch", diff)] if diff else []
     patches += [files.store("patches", patch.file_name, patch.content) for patch in arm.patches]
-    config = arm.config
+    config, extension = arm.config, arm.extension
     return {
         "name": arm.name,
         "server": server,
         "build": _stored_build(arm.build) if arm.build else None,
         "patches": patches,
+        "extension": extension
+        and files.store("extensions", f"{extension.label}.tar.gz", extension.archive),
         "config": config.preset or files.store("configs", config.label, config.stored_text()),
         "set": values_of(arm.own_settings),
         "initdb_args": shlex.join(arm.initdb_args),
@@ -139,15 +141,18 @@ def stored_files(
     return {"experiment.yml": text.encode(), **files}
 
 
-def _test_info(test: Test) -> TestInfo:
-    return TestInfo(test.name, test.group, test.unit, test.writes, test.point or None, test.weight)
+def test_infos(suite: Suite) -> list[TestInfo]:
+    """Return the suite's tests in the order of the report."""
+    return [
+        TestInfo(test.name, test.group, test.unit, test.writes, test.point or None, test.weight)
+        for test in sorted(suite.tests, key=lambda test: test.position)
+    ]
 
 
 def manifest(experiment: Experiment) -> Manifest:
     """Return the manifest of a run that starts now, with a new id."""
     now = datetime.now(UTC)
     suite: Suite = experiment.suite
-    tests = sorted(suite.tests, key=lambda test: test.position)
     run = Manifest(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
         created=now.isoformat(timespec="seconds"),
@@ -157,7 +162,7 @@ def manifest(experiment: Experiment) -> Manifest:
         data_bytes=suite.dataset.bytes,
         arms=experiment.arm_labels,
         groups=suite.groups,
-        tests=list(map(_test_info, tests)),
+        tests=test_infos(suite),
         warnings=experiment.warnings,
         fail_below=experiment.options.fail_below,
     )

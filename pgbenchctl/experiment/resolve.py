@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.engines.spec import ClientNeed, EngineSpec, ResolvedSuite
 from pgbenchctl.experiment.adoption import adopt, locales
-from pgbenchctl.experiment.arms import Arm, expand_arms
+from pgbenchctl.experiment.arms import Arm, differ_in_source, expand_arms
 from pgbenchctl.experiment.engines import with_defaults
 from pgbenchctl.experiment.isolation import check_asked
 from pgbenchctl.experiment.screening import FEWEST_SCREENED_TESTS
@@ -17,6 +18,7 @@ from pgbenchctl.model.manifest import ArmLabel
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import ExplainRequest, Plan, PlannedArm, PlanOptions, PreparedHost
 from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.suites.selection import asks_for_affected
 
 # A run that sizes itself stops at so many rounds, unless --rounds sets another limit.
 _MOST_ROUNDS = 2000
@@ -60,6 +62,7 @@ class Experiment(ResolvedSuite):
                 arm.config_label,
                 arm.build_label,
                 arm.setup_label or None,
+                arm.extension.identity if arm.extension else None,
             )
             for arm_id, arm in zip(self.arm_ids, self.arms, strict=True)
         ]
@@ -68,6 +71,18 @@ class Experiment(ResolvedSuite):
     def warnings(self) -> list[RunWarning]:
         of_configs = [warning for arm in self.arms for warning in arm.config.warnings]
         return list(dict.fromkeys([*of_configs, *self.suite_warnings]))
+
+    @property
+    def pairs_to_trace(self) -> list[tuple[Arm, Arm]]:
+        """These are each arm and its base, if reach is wanted and their sources differ."""
+        if not self.options.reach or self.explain or self.calibrating:
+            return []
+        bases = (self.arms[index] for index in choose_bases(self.arm_labels, self.options))
+        return [pair for pair in zip(self.arms, bases, strict=True) if differ_in_source(*pair)]
+
+    @property
+    def only_affected(self) -> bool:
+        return asks_for_affected(self.suite.tests, self.options.tests)
 
     def build_name(self, arm: Arm) -> str:
         """Return the key of the arm's binary among the builds. A release may also need one."""
@@ -89,17 +104,21 @@ class Experiment(ResolvedSuite):
                 name=arm.name,
                 server=str(arm.server),
                 build=self.build_name(arm),
+                extension=self.arm_ids[index] if arm.extension else "",
+                loads_extension=bool(arm.extension and not arm.extension.is_created_by_sql),
                 initdb_args=(*locales.adopted(self.source, arm), *arm.initdb_args),
                 twin=sum(arm.same_as(earlier) for earlier in self.arms[:index]),
                 setups=tuple(setup.input.file for setup in arm.setups),
             )
             for index, arm in enumerate(self.arms)
         ]
-        budget = self.options.budget
+        budget, screen = self.options.budget, self._screening_rounds(hosts)
+        if screen or not rounds:
+            rounds = list(range(1, (screen or 0) + self.most_rounds + 1))
         for_this_host = {
-            "rounds": rounds or list(range(1, self.most_rounds + 1)),
+            "rounds": rounds,
             "hosts": hosts,
-            "screen": self._screening_rounds(hosts),
+            "screen": screen,
             "budget": budget - _SECONDS_OUTSIDE_THE_RUNNER if budget else None,
             "calibration_rounds": self.options.rounds if self.calibrating else None,
         }
@@ -147,7 +166,7 @@ def resolve(request: Request) -> Experiment:
             "add an arm, or raise --rounds" if options.rounds else "add an arm",
         )
     warnings = (*request.warnings, *resolved.suite_warnings, *notes)
-    return Experiment(
+    experiment = Experiment(
         **vars(replace(resolved, suite_warnings=warnings)),
         arms=arms,
         asked_to_screen=request.options.screen is not None,
@@ -155,3 +174,10 @@ def resolve(request: Request) -> Experiment:
         work_dir=_work_dir(request),
         inventories=[request.path(text, "inventory") for text in options.inventory],
     )
+    if experiment.only_affected and not experiment.pairs_to_trace:
+        raise InputError(
+            f"{request.named('tests')}: `affected` needs the reach of a patch, a second source or "
+            "an extension",
+            "add --patch or --extension" if options.reach else "name the tests",
+        )
+    return experiment

@@ -40,6 +40,16 @@ def _remote_repository(text: str) -> Server:
     return Server("repository", *(found.groups() if found else (text, "HEAD")))
 
 
+def split_ref(request: Request, text: str, key: str) -> tuple[Path, str] | None:
+    """Return the two parts of DIRECTORY@REF, if there is such a directory."""
+    # A ref such as master@{1} has an @ of its own, and so may a directory.
+    for at in (found.start() for found in re.finditer("@", text)):
+        repository = request.path(text[:at] or ".", key)
+        if text[at + 1 :] and os.path.isdir(repository):  # noqa: PTH112
+            return repository, text[at + 1 :]
+    return None
+
+
 def parse_server(request: Request, text: str, key: str) -> Server:
     """Return the server that a text names. The key is the option that gave the text."""
     if _RELEASE.fullmatch(text):
@@ -57,11 +67,9 @@ def parse_server(request: Request, text: str, key: str) -> Server:
         return Server("tree" if is_source else "prefix", _absolute(path))
     if _URL.fullmatch(text):
         return _remote_repository(text)
-    # A ref such as master@{1} has an @ of its own, and so may a directory.
-    for at in (found.start() for found in re.finditer("@", text)):
-        repository = request.path(text[:at] or ".", key)
-        if text[at + 1 :] and os.path.isdir(repository):  # noqa: PTH112
-            return Server("repository", _absolute(repository), text[at + 1 :])
+    if repository_and_ref := split_ref(request, text, key):
+        repository, ref = repository_and_ref
+        return Server("repository", _absolute(repository), ref)
     if "@" in text.strip("@"):
         raise InputError(
             f"unknown server {text}: there is no repository {text.partition('@')[0]}",

@@ -18,6 +18,7 @@ import psutil
 
 from pgbenchctl import ansible_files
 from pgbenchctl.hosts.access import Access
+from pgbenchctl.hosts.compiles import CompileProgress, CompileWatch
 from pgbenchctl.hosts.events import Listener, Outcome, hint_for
 from pgbenchctl.hosts.playbooks import CleanVariables, Connection, PrepareVariables, RunVariables
 from pgbenchctl.model.codec import encode
@@ -132,6 +133,7 @@ class Ansible:
         hosts: Collection[str] = (),
         check: bool = False,
         on_task: Callable[[str], None] = lambda _: None,
+        on_compile: Callable[[str, CompileProgress], None] = lambda *_: None,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Outcome:
         """Connect, and run the playbook if one is named.
@@ -154,7 +156,16 @@ class Ansible:
 
         listener = Listener(on_task, echo=self.access.verbosity > 0)
         started = time.monotonic()
-        self._run(playbooks, values, words, listener, cancelled)
+        watch = CompileWatch(listener, on_compile)
+
+        def should_cancel() -> bool:
+            """ansible-runner asks this several times a second, whatever Ansible is doing."""
+            watch.look()
+            if cancelled():
+                _kill_ansible()
+            return cancelled()
+
+        self._run(playbooks, values, words, listener, should_cancel)
         self.seconds += time.monotonic() - started
         if cancelled():
             raise CancelledError
@@ -176,13 +187,8 @@ class Ansible:
         variables: dict[str, object],
         words: list[str],
         listener: Listener,
-        cancelled: Callable[[], bool],
+        should_cancel: Callable[[], bool],
     ) -> None:
-        def should_cancel() -> bool:
-            if cancelled():
-                _kill_ansible()
-            return cancelled()
-
         has_inventory = bool(self.access.inventory)
         if not has_inventory:
             words = [*words, f"--inventory={ansible_files.ROOT / 'inventory/local.yml'}"]

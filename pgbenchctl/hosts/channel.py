@@ -28,12 +28,13 @@ _BOOTSTRAP = (
 )
 
 
-def _command(python: str, control_path: str | None) -> list[str]:
+def command_on(control_path: str | None, words: list[str]) -> list[str]:
+    """Return the command that runs these words on a host, which may be this machine."""
     if not control_path:
-        return [sys.executable, "-I", "-c", _BOOTSTRAP]
+        return words
     # If there is no connection to share, this ssh fails instead of making one.
     shared = ["-F", os.devnull, "-S", control_path, "-o", "ProxyCommand=false", "-T"]
-    return ["ssh", *shared, "host", shlex.join([python, "-I", "-c", _BOOTSTRAP])]
+    return ["ssh", *shared, "host", shlex.join(words)]
 
 
 class LostError(SweepError):
@@ -70,9 +71,10 @@ class Channel:
             "last_seen_on": files.mount_point,
             "fetched": files.digests(),
         }
+        python = place.python if control_path else sys.executable
         # A session of its own keeps it out of the reach of Ctrl-C.
         self._process = subprocess.Popen(
-            _command(place.python, control_path),
+            command_on(control_path, [python, "-I", "-c", _BOOTSTRAP]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

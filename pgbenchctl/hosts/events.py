@@ -19,6 +19,7 @@ _Event = dict[str, Any]
 _FAILURES = ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable")
 _SUCCESSES = ("runner_on_ok", "runner_item_on_ok")
 _VALIDATION = "ansible.builtin.validate_argument_spec"
+_COMPILE = "pg_build_compile"
 # Tasks with these actions end at once and change nothing, so they are not shown as progress.
 _BOOKKEEPING = (
     _VALIDATION,
@@ -118,13 +119,18 @@ class Listener:
         self.outcome = Outcome()
         # This stays False if Ansible stopped before or within the playbook, with no host to blame.
         self.reached_the_end = False
+        self.task = ""
+        self.is_compiling = False
+        # By host, a compile keeps its progress in this file.
+        self.progress_files: dict[str, str] = {}
 
     def __call__(self, event: _Event) -> bool:
         kind, data = event.get("event"), event.get("event_data", {})
         if self._echo and event.get("stdout"):
             print(event["stdout"], file=sys.stderr)
         if kind == "playbook_on_task_start" and data.get("task_action") not in _BOOKKEEPING:
-            self._on_task(_task_name(data))
+            self.task, self.is_compiling = _task_name(data), data.get("task_action") == _COMPILE
+            self._on_task(self.task)
         elif kind in _FAILURES and not data.get("ignore_errors"):
             self.outcome.errors.setdefault(data["host"], _error_of(event))
             self.outcome.finished.pop(data["host"], None)
@@ -140,11 +146,18 @@ class Listener:
     def _record_success(self, data: _Event) -> None:
         host, result, outcome = data["host"], data["res"], self.outcome
         outcome.warnings[host] += result.get("notices", [])
+        if "progress_file" in result:
+            self.progress_files[host] = result["progress_file"]
         if result.get("changed"):
             outcome.changes[host] += result.get("changes") or [_task_name(data)]
         if host not in outcome.errors:
             stats = result.get("ansible_stats", {}).get("data", {})
             outcome.finished.setdefault(host, {}).update(stats)
+
+    def control_path(self, host: str) -> str | None:
+        """Return the socket that connect.yml has opened to the host, or None for this machine."""
+        socket = self.outcome.finished.get(host, {}).get("control_path")
+        return str(socket) if socket else None
 
     def why_it_stopped(self) -> str:
         """Return the part of Ansible's output that says why it could not run the playbook."""

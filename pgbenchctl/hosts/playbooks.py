@@ -31,6 +31,22 @@ class ConfigRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExtensionRequest:
+    """An ExtensionRequest asks for one arm's extension to be built."""
+
+    # The result has this key. Messages use the label.
+    name: str
+    label: str
+    # This is a key of `pg_build_extension_archives`.
+    archive: str
+    # It is built for this build if there is one, and otherwise for this server.
+    build: str
+    server: str
+    # It also gets an instrumented build.
+    instrument: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class PrepareVariables(Sparse):
     """prepare_sweep.yml takes these variables."""
 
@@ -41,6 +57,9 @@ class PrepareVariables(Sparse):
     pg_config_wal_bytes: int
     pg_config_concurrent: bool
     pg_build_mirror: str | None
+    pg_build_extensions: list[ExtensionRequest]
+    # These are compressed tar files in base64, by their hashes.
+    pg_build_extension_archives: dict[str, str]
     # The pg_build role's argument specification lists the keys of a build.
     sweep_builds: list[dict[str, str | list[str]]]
     sweep_configs: list[ConfigRequest]

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pgbenchctl.model.codec import OMITTED_IF_NONE, Sparse
 from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.reach import Reach
+from pgbenchctl.model.server import ExtensionLabel
 from pgbenchctl.model.warning import RunWarning
 
 # This release writes run directories of this format, and reads all up to it.
@@ -20,6 +22,7 @@ class ArmLabel:
     build_name: str = "prebuilt"
     # This names the arm's own setups.
     setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
+    extension: ExtensionLabel | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Manifest:
     tests: list[TestInfo]
     # These warnings were known before anything was measured.
     warnings: list[RunWarning] = field(metadata={"key": "notices"})
+    reach: list[Reach] = field(default_factory=list)
     # `resume` needs these three. Runs without `access` cannot be resumed.
     access: StoredAccess | None = None
     fail_below: float | None = None

@@ -8,6 +8,7 @@ from random import Random
 from pgbenchctl.model.codec import NOT_IN_JSON, Sparse
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import MeasuringOptions
+from pgbenchctl.model.reach import ReachRequest
 from pgbenchctl.model.sample import ScreenedRate
 from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, Recipe
@@ -66,6 +67,21 @@ class InstalledServer:
 class InstalledBuild(Recipe):
     prefix: str
     version: str
+    # This is the prefix of its instrumented build, if it has one.
+    instrumented: str | None = None
+
+
+@dataclass(frozen=True)
+class InstalledExtension:
+    """An InstalledExtension is a mirror of a server's files, with an extension among them."""
+
+    # The prefix is within the root, and is the root itself unless the server's files are spread.
+    root: str
+    prefix: str
+    # These are the names of its shared libraries, and of its control files.
+    libraries: list[str]
+    extensions: list[str]
+    instrumented: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +117,8 @@ class PreparedHost:
     # The keys are each arm's `server` and `build`.
     servers: dict[str, InstalledServer]
     builds: dict[str, InstalledBuild] = field(default_factory=dict)
+    # The keys are each arm's `extension`. A dry run builds none.
+    extensions: dict[str, InstalledExtension] = field(default_factory=dict)
     # A dry run lists here the packages that a real one would install.
     packages: list[str] = field(default_factory=list)
     # The configs are in the order of the arms.
@@ -116,22 +134,35 @@ class PlannedArm:
     name: str
     server: str
     build: str = ""
+    extension: str = ""
+    # The runner preloads and creates the extension, since the user's SQL does not.
+    loads_extension: bool = False
     initdb_args: tuple[str, ...]
     # This counts the earlier arms that are the same in every way, as in an A/A test.
     twin: int
     # These are the files of the arm's own setups, which run last.
     setups: tuple[str, ...] = ()
-    # The plan fills in these three from its host.
+    # The plan fills in these four from its host.
     bindir: Path = field(default=Path(), metadata=NOT_IN_JSON)
     settings: dict[str, ConfigLine] = field(default_factory=dict, metadata=NOT_IN_JSON)
     compiled: InstalledBuild | None = field(default=None, metadata=NOT_IN_JSON)
+    installed_extension: InstalledExtension | None = field(default=None, metadata=NOT_IN_JSON)
 
     def on_host(self, host: PreparedHost, config: RenderedConfig) -> "PlannedArm":
         compiled = host.builds.get(self.build)
-        installed = compiled or host.servers[self.server]
+        extension = host.extensions.get(self.extension)
+        installed = extension or compiled or host.servers[self.server]
         settings = {line.name: line for line in config.settings}
         bindir = Path(installed.prefix, "bin")
-        return replace(self, bindir=bindir, settings=settings, compiled=compiled)
+        return replace(
+            self, bindir=bindir, settings=settings, compiled=compiled, installed_extension=extension
+        )
+
+    @property
+    def instrumented(self) -> str | None:
+        """This is the prefix of the arm's instrumented build, if it has one."""
+        installed = self.installed_extension or self.compiled
+        return installed.instrumented if installed else None
 
     @property
     def values(self) -> dict[str, str]:
@@ -196,6 +227,7 @@ class Plan(Sparse):
     host: PreparedHost
     earlier: EarlierPlan | None = None
     explain: ExplainRequest | None = field(default=None, metadata={"key": "drill"})
+    reach: ReachRequest | None = None
 
     def __post_init__(self) -> None:
         pairs = zip(self.arms, self.host.configs, strict=True)
@@ -208,6 +240,11 @@ class Plan(Sparse):
     @property
     def sizes_itself(self) -> bool:
         return bool(self.options.precision or self.options.budget) and not self.earlier
+
+    @property
+    def rounds_done(self) -> int:
+        """An earlier runner finished so many rounds."""
+        return self.earlier.rounds_done if self.earlier else 0
 
     @property
     def data_bytes(self) -> int:

@@ -6,9 +6,10 @@ from pgbenchctl.model.codec import OMITTED_IF_NONE
 from pgbenchctl.model.host import Conditions, HostFacts
 from pgbenchctl.model.manifest import StoredInput, TestInfo
 from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import ScheduleRecord
-from pgbenchctl.model.server import ServerFacts
+from pgbenchctl.model.server import ExtensionLabel, ServerFacts
 from pgbenchctl.model.status import Status
 from pgbenchctl.model.suite.base import Suite
 from pgbenchctl.model.warning import RunWarning
@@ -27,6 +28,7 @@ class Arm(ServerFacts):
     requested: dict[str, str] = field(default_factory=dict)
     # This names the arm's own setups.
     setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
+    extension: ExtensionLabel | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Run:
     # These two say what was run and loaded. A run that no host began has no suite.
     suite: Suite | None = None
     inputs: dict[str, StoredInput] = field(default_factory=dict)
+    reach: list[Reach] = field(default_factory=list)
 
     @property
     def planned_rounds(self) -> int:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from pgbenchctl.model.codec import OMITTED_IF_NONE
+
 
 @dataclass(frozen=True)
 class Source:
@@ -20,6 +22,13 @@ class Source:
 @dataclass(frozen=True)
 class AppliedPatch:
     name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class ExtensionLabel:
+    name: str
+    # This is the hash of its source.
     sha256: str
 
 
@@ -74,6 +83,8 @@ class Compiled(Recipe):
     incremental: bool
     not_relinked_because: str | None
     installed: InstalledKeys | None = None
+    # The build keeps what it takes to compare its modules, and to relink them.
+    knows_its_modules: bool | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +105,9 @@ class ServerFacts:
     huge_pages: bool = False
     compiled: Compiled | None = None
     relinked: bool = False
+    # These loadable modules get a new layout in each round, and those differ but do not.
+    relinked_modules: list[str] | None = field(default=None, metadata=OMITTED_IF_NONE)
+    fixed_modules: list[str] | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,6 +45,7 @@ class WarningCode(TextEnum):
     MODULE_LAYOUT = "module-layout"
     SAME_BUILD = "same-build"
     PATCH_NOT_REACHED = "patch-not-reached"
+    REACH_UNKNOWN = "reach-unknown"
     ASSERTIONS = "assertions"
     UNOPTIMISED = "unoptimised"
     PREBUILT_AGAINST_COMPILED = "prebuilt-against-compiled"

@@ -1,5 +1,7 @@
 """This module knows the server's own tables and views by their names."""
 
+import re
+
 # Each has one of these words after pg_. A user's table may well start with pg_ too.
 _FIRST_WORDS = """
     aggregate aios am amop amproc attrdef attribute auth authid available backend buffercache cast
@@ -13,3 +15,8 @@ _FIRST_WORDS = """
 """
 # This is a pattern for the name of such a table or view, without its schema.
 CATALOG = rf"pg_(?:{'|'.join(_FIRST_WORDS.split())})(?:_\w+)?"
+
+
+def creates_extension(sql: str, name: str) -> bool:
+    pattern = rf"\bcreate\s+extension\s+(if\s+not\s+exists\s+)?\"?{re.escape(name)}(?![\w-])"
+    return bool(re.search(pattern, sql, re.IGNORECASE))

@@ -6,6 +6,7 @@ from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import with_clients
 
 UNKNOWN = "NA"
+REACH_SIGN = "*"
 SIGNS = {
     Verdict.SLOWER: "▼",
     Verdict.FASTER: "▲",
@@ -85,3 +86,9 @@ def figure_text(value: float | None, digits: int = 3) -> str:
     if value >= 10 ** (digits - 1):
         return f"{value:.0f}"
     return f"{value:.{digits}g}" if value >= 0.001 or not value else f"{value:.1g}"
+
+
+def marked_name(row: TestRow, index: int) -> str:
+    """Return a row's name, with a sign if the test runs code that this arm changes."""
+    name = row.statement or row.name
+    return f"{name} {REACH_SIGN}" if row.results[index].reaches_change else name

@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter
+from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter, same_server_code
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.sample import Omission
@@ -27,6 +27,7 @@ _BRIEF = {
     WarningCode.SEQUENCE_BROKEN: "steps after a failure on one arm get no verdict",
     WarningCode.TOO_SHORT: "the run was too short for a vacuum or a checkpoint",
     WarningCode.PATCH_NOT_REACHED: "some code that differs was not measured",
+    WarningCode.REACH_UNKNOWN: "it is not known how much of the changed code ran",
     WarningCode.SAME_BUILD: "two arms were one build",
     WarningCode.RESULTS_DIFFER: "the arms returned different results",
     WarningCode.PLAN_UNEXPECTED: "some plans lack a node that their tests expect",
@@ -170,6 +171,23 @@ def _setting(report: Report, engine: EngineReport) -> str:
     return f"{engine.suite_name(report, options)} ({', '.join(details)})"
 
 
+def _missed_arms(report: Report) -> list[str]:
+    """Return the arms in which no test ran any code that differs from the base's."""
+    if not _warns_of(report, WarningCode.PATCH_NOT_REACHED):
+        return []
+    missed = []
+    for index, base in report.pairs():
+        arm, reach = report.arms[index], report.reach_of(index)
+        if reach and reach.functions:
+            is_missed = reach.is_missed
+        else:
+            is_missed = same_server_code(arm, report.arms[base]) and any(
+                WarningCode.PATCH_NOT_REACHED in row.results[index].withheld for row in report.tests
+            )
+        missed += [arm.name] if is_missed else []
+    return missed
+
+
 def closing_sentence(report: Report, engine: EngineReport) -> str:
     setting = _setting(report, engine)
     opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
@@ -185,4 +203,9 @@ def closing_sentence(report: Report, engine: EngineReport) -> str:
         for row in report.tests
     ):
         clauses.append(f"changes of up to about {percent(LAYOUT_EFFECT)} may be code layout")
-    return f"{opening}, {'; '.join([*clauses, *_brief_warnings(report)])}."
+    warnings = _brief_warnings(report)
+    if missed := _missed_arms(report):
+        warnings.remove(_BRIEF[WarningCode.PATCH_NOT_REACHED])
+        lead = f"No test reaches the change in {listed(missed)}, so this cannot clear it"
+        opening = f"{lead}: {opening[0].lower()}{opening[1:]}"
+    return f"{opening}, {'; '.join([*clauses, *warnings])}."

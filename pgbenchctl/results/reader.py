@@ -53,7 +53,14 @@ def read_manifest(path: Path) -> Manifest:
 def _arm(label: ArmLabel, server: ServerFacts, requested: dict[str, str]) -> Arm:
     facts = {member.name: getattr(server, member.name) for member in fields(ServerFacts)}
     return Arm(
-        label.name, label.server, label.config, label.build_name, requested, label.setup, **facts
+        label.name,
+        label.server,
+        label.config,
+        label.build_name,
+        requested,
+        label.setup,
+        label.extension,
+        **facts,
     )
 
 
@@ -115,6 +122,7 @@ def read_run(path: Path) -> Run:
         hosts=hosts,
         suite=folders[0].first_plan.suite if folders else None,
         inputs=manifest.inputs,
+        reach=manifest.reach,
     )
 
 

@@ -13,6 +13,7 @@ from pgbenchctl.model.schedule import Case, Quota, Schedule, ScheduleRecord
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.runner.cluster import maintenance
 from pgbenchctl.runner.cluster.layouts import Layouts
+from pgbenchctl.runner.cluster.marks import Marks
 from pgbenchctl.runner.cluster.server import Server, StartError
 from pgbenchctl.runner.cluster.snapshots import Slot, Snapshots, restore
 from pgbenchctl.runner.driver import Driver, Measurement, SequenceSession, Session
@@ -57,7 +58,9 @@ class Bench:
         self.snapshots = {arm.id: loads[self.plan.data_owner(arm).id] for arm in self.plan.arms}
         self.wal_bytes: dict[str, int] = {}
         self.slots = [Slot(self.workspace, number) for number in range(len(self.plan.arms))]
-        self.layouts = Layouts(self.plan, self.workspace)
+        self.layouts = Layouts(self.plan, self.workspace, driver.setup_text)
+        # By id, these arms run their instrumented builds.
+        self.marks: dict[str, Marks] = {}
         # Once a screening has chosen these tests, the rounds have no others.
         self.suspects: set[str] | None = None
 
@@ -125,8 +128,10 @@ class Stage:
         # The arms start together, so that none has first pick of the memory that was just freed.
         for arm in self.turn.arms:
             data, log = slots[arm.id].data, bench.journal.log_path(arm.id)
-            program, port = bench.layouts.program(arm), bench.driver.tcp_port
-            self._servers.append(Server(bench.workspace, arm, data, log, overrides, program, port))
+            marks, port = bench.marks.get(arm.id), bench.driver.tcp_port
+            program = marks.program if marks else bench.layouts.program(arm)
+            server = Server(bench.workspace, arm, data, log, overrides, program, port, marks)
+            self._servers.append(server)
         for server in self._servers:
             with blaming(server.arm):
                 try:

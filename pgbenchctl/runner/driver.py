@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
-from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.plan import Plan, own_setups
 from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SequenceSuite, SnapshotName, Test
@@ -19,6 +19,7 @@ from pgbenchctl.runner.journal import Journal
 
 # An event that lasts longer than so many slices is itself cut into slices.
 MOST_SLICES_PER_WHOLE_EVENT = 4
+_MOST_SETUP_BYTES = 4 * 2**20
 # Each call of an Analyzer runs one event under EXPLAIN ANALYZE, with the same values on all arms.
 # It returns EXPLAIN's output, with its `Query Text`, by the label of the statement.
 Analyzer = Callable[[], dict[str, ExplainOutput]]
@@ -104,6 +105,18 @@ class SequenceSession(Session):
         return {}
 
 
+def read_setups(plan: Plan, workspace: Workspace) -> dict[str, str]:
+    """Return the start of each of the user's setups by its name, before a driver moves them."""
+    texts = {}
+    for setup in own_setups(plan.suite):
+        path, start = workspace.inputs / setup.file, b""
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_MOST_SETUP_BYTES)
+        texts[setup.name] = start.decode(errors="replace")
+    return texts
+
+
 class Driver(ABC):
     """A Driver is the part of an engine that runs on the bench host."""
 
@@ -121,6 +134,7 @@ class Driver(ABC):
         self.plan = plan
         self.workspace = workspace
         self.journal = journal
+        self.setup_text = "\n".join(read_setups(plan, workspace).values())
 
     def check(self, server: Server) -> None:
         """Refuse an arm, still empty, that lacks what the suite needs."""

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.cluster import counters
+from pgbenchctl.runner.cluster.marks import marking
 from pgbenchctl.runner.driver import Measurement, Session
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
@@ -105,7 +106,8 @@ class SlicedTrial(ABC):
             self._warm()
             before = lineup.on_each(self._counters)
             began = time.monotonic()
-            self._run_timed()
+            with marking((server.marks for server in lineup.servers.values()), on=True):
+                self._run_timed()
             window = began, time.monotonic()
             after = lineup.on_each(self._counters)
         measured = lineup.on_each(self._measurement)

@@ -9,7 +9,8 @@ from pgbenchctl.model.plan import LEFT_OUT, Plan, PlannedArm
 from pgbenchctl.model.server import Compiled, ProbedServer, Recipe
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner import resume
-from pgbenchctl.runner.cluster import layouts, libraries, sql
+from pgbenchctl.runner.cluster import libraries, sql
+from pgbenchctl.runner.cluster.link_kits import build_record, differing_modules, why_not_relinked
 from pgbenchctl.runner.cluster.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError, blaming
@@ -93,17 +94,18 @@ def _footprint(workspace: Workspace, arm: PlannedArm, data: Path) -> Footprint:
 def _compiled(plan: Plan, arm: PlannedArm) -> Compiled | None:
     if not arm.compiled:
         return None
-    record = layouts.build_record(arm)
+    record = build_record(arm)
     return Compiled(
         **{part.name: getattr(arm.compiled, part.name) for part in fields(Recipe)},
         seconds=record.seconds,
         incremental=record.incremental,
         installed=record.installed,
-        not_relinked_because=layouts.why_not_relinked(plan, arm),
+        knows_its_modules=bool(record.module_kits),
+        not_relinked_because=why_not_relinked(plan, arm),
     )
 
 
-def _describe(plan: Plan, server: Server) -> ProbedServer:
+def _describe(plan: Plan, server: Server, setup_text: str) -> ProbedServer:
     arm = server.arm
     # This needs a session of its own, because the upkeep connection lifts the config's timeouts.
     session = sql.connect(server.conninfo)
@@ -112,6 +114,8 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
     build = sql.pairs(server.admin, "SELECT * FROM pg_config")
     locale = sql.pairs(server.admin, _LOCALE)
     dotted = [name for name in arm.settings if "." in name and name != LEFT_OUT]
+    kits = differing_modules(plan, arm, setup_text).items()
+    modules = {Path(path).stem: plan.options.relink and not kit.obstacle for path, kit in kits}
     return ProbedServer(
         version=settings["server_version"],
         banner=server.query("SELECT version()")[0][0],
@@ -123,9 +127,26 @@ def _describe(plan: Plan, server: Server) -> ProbedServer:
         # Postgres accepts any name with a dot in it, whether or not a library reads it.
         unused_settings=[name for name in dotted if name not in settings],
         compiled=_compiled(plan, arm),
-        relinked=not layouts.why_not_relinked(plan, arm),
+        relinked=not why_not_relinked(plan, arm),
+        relinked_modules=[name for name, is_relinked in modules.items() if is_relinked] or None,
+        fixed_modules=[name for name, is_relinked in modules.items() if not is_relinked] or None,
         data_from=plan.data_owner(arm).name,
     )
+
+
+def _create_extensions(server: Server) -> None:
+    """Create the arm's extension in the empty cluster, which all of its data starts from."""
+    arm = server.arm
+    for name in arm.installed_extension.extensions if arm.installed_extension else ():
+        quoted = name.replace('"', '""')
+        try:
+            if arm.loads_extension:
+                server.query(f'CREATE EXTENSION IF NOT EXISTS "{quoted}" CASCADE')
+        except sql.SqlError as error:
+            raise RefusedError(
+                f"arm {arm.name} cannot create the extension {name}: {error.message}",
+                "correct the extension, or create it yourself in a --setup",
+            ) from None
 
 
 def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
@@ -139,10 +160,11 @@ def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
         raise _refusal(arm, "\n".join(rejected))
     try:
         # Some settings are first looked at when a session starts or a table is made.
-        probed = _describe(driver.plan, server)
+        probed = _describe(driver.plan, server, driver.setup_text)
         server.query("BEGIN; CREATE TABLE probe (); ROLLBACK")
     except sql.SqlError as error:
         raise _refusal(arm, error.message) from None
+    _create_extensions(server)
     driver.check(server)
     server.shut_down()
     check_connections(driver.plan, arm, int(probed.settings["max_connections"]))

@@ -21,12 +21,12 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
-from pgbenchctl.runner.driver import Driver
+from pgbenchctl.runner.driver import Driver, read_setups
 from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
-from pgbenchctl.runner.sweep import read_setups, sweep
+from pgbenchctl.runner.sweep import sweep
 from pgbenchctl.runner.watching.watchdog import Watchdog
 
 # An abstract socket's name is shared by all users, needs no file, and is freed by any exit.

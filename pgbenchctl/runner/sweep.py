@@ -19,9 +19,10 @@ from pgbenchctl.runner.cluster.snapshots import Snapshots, duplicate, freeze, in
 from pgbenchctl.runner.driver import Driver, SlicingDriver
 from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.explain.procedure import explain
-from pgbenchctl.runner.host.capacity import LOADING_WAL_BYTES
+from pgbenchctl.runner.host.capacity import LOADING_WAL_BYTES, Footprint
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.reach.tracing import Tracing
 from pgbenchctl.runner.rounds import run_rounds
 from pgbenchctl.runner.sizing.calibration import calibrate
 from pgbenchctl.runner.sizing.quotas import find_quotas
@@ -37,21 +38,8 @@ _LOAD_SETTINGS = {
     "synchronous_commit": "on",
 }
 _READS_SETTINGS = re.compile(r"current_setting|pg_settings|\bshow\s", re.IGNORECASE)
-_MOST_SETUP_BYTES = 4 * 2**20
 # These are by snapshot, then by the name of the arm, and then by table.
 _Checksums = dict[SnapshotName, dict[str, dict[str, str]]]
-
-
-def read_setups(plan: Plan, workspace: Workspace) -> dict[str, str]:
-    """Return the start of each of the user's setups by its name, before a driver moves them."""
-    texts = {}
-    for setup in own_setups(plan.suite):
-        path, start = workspace.inputs / setup.file, b""
-        if path.is_file():
-            with path.open("rb") as file:
-                start = file.read(_MOST_SETUP_BYTES)
-        texts[setup.name] = start.decode(errors="replace")
-    return texts
 
 
 def load_overrides(plan: Plan, setup_text: str) -> dict[str, str]:
@@ -63,7 +51,7 @@ def load_overrides(plan: Plan, setup_text: str) -> dict[str, str]:
     return {name: value for name, value in _LOAD_SETTINGS.items() if name not in shown}
 
 
-def _record_settings_in_use(driver: Driver, server: Server, setup_text: str) -> None:
+def _record_settings_in_use(driver: Driver, server: Server) -> None:
     """Correct the records of the arms with this data, now that its functions are known."""
     plan, journal = driver.plan, driver.journal
     records = {arm.id: journal.probed(arm.id) for arm in plan.arms}
@@ -73,7 +61,7 @@ def _record_settings_in_use(driver: Driver, server: Server, setup_text: str) -> 
     scripts = "\n".join(own_scripts(plan.suite).values())
     if not names or not (scripts or own_setups(plan.suite)):
         return
-    values = libraries.settings_in_use(server, names, scripts, setup_text)
+    values = libraries.settings_in_use(server, names, scripts, driver.setup_text)
     for arm in plan.arms:
         if plan.data_owner(arm).id == server.arm.id:
             record = records[arm.id]
@@ -82,24 +70,22 @@ def _record_settings_in_use(driver: Driver, server: Server, setup_text: str) -> 
             journal.write(f"arms/{arm.id}.json", record)
 
 
-def _prepare(
-    driver: Driver, arm: PlannedArm, data: Path, name: SnapshotName, setup_text: str
-) -> dict[str, str]:
+def _prepare(driver: Driver, arm: PlannedArm, data: Path, name: SnapshotName) -> dict[str, str]:
     """Take a stopped cluster to this snapshot, and return the driver's checksums of its tables."""
-    log, overrides = driver.journal.log_path(arm.id), load_overrides(driver.plan, setup_text)
+    log, overrides = driver.journal.log_path(arm.id), load_overrides(driver.plan, driver.setup_text)
     server = Server(driver.workspace, arm, data, log, overrides).connect()
     watched = driver.journal.board.posted(None, 0, {arm.name: server.conninfo})
     try:
         with watched if own_setups(driver.plan.suite) else nullcontext():
             checksums = driver.prepare(server, name)
-        _record_settings_in_use(driver, server, setup_text)
+        _record_settings_in_use(driver, server)
     except RunError as error:
         raise RunError(f"loading arm {arm.name} failed: {error.message}", error.hint) from None
     server.shut_down()
     return checksums
 
 
-def _load(driver: Driver, arm: PlannedArm, setup_text: str, checksums: _Checksums) -> Snapshots:
+def _load(driver: Driver, arm: PlannedArm, checksums: _Checksums) -> Snapshots:
     """Return the arm's snapshots, and add their checksums to those of the other arms."""
     workspace, wanted = driver.workspace, driver.plan.snapshots
     empty, snapshots = workspace.clusters / arm.id, {}
@@ -109,7 +95,7 @@ def _load(driver: Driver, arm: PlannedArm, setup_text: str, checksums: _Checksum
             continue
         data = empty if used[-1] == wanted[-1] else duplicate(workspace, empty)
         for name in lineage[: lineage.index(used[-1]) + 1]:
-            if tables := _prepare(driver, arm, data, name, setup_text):
+            if tables := _prepare(driver, arm, data, name):
                 checksums.setdefault(name, {})[arm.name] = tables
             if name in used:
                 target = empty.with_name(f"{arm.id}-{name}")
@@ -131,18 +117,16 @@ def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadlin
         run_rounds(bench, numbers, round_seconds, deadline)
 
 
-def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[Driver]) -> None:
-    gc.disable()
-    strategy, budget = strategy_of(plan), plan.options.budget
-    deadline = time.monotonic() + budget if budget and plan.sizes_itself else math.inf
-    rounds_done = plan.earlier.rounds_done if plan.earlier else 0
-    round_seconds = strategy.round_seconds()
-    measuring_seconds = strategy.measuring_seconds(rounds_done)
+def _loaded_bench(
+    plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[Driver]
+) -> tuple[Bench, list[Footprint]]:
+    """Check the host and the arms, and load the data."""
+    strategy = strategy_of(plan)
+    measuring_seconds = strategy.measuring_seconds(plan.rounds_done)
     with journal.changed_status() as status:
-        status.step, status.rounds_done = "checking the arms", rounds_done
+        status.step, status.rounds_done = "checking the arms", plan.rounds_done
         status.remaining_seconds = strategy.load_seconds() + measuring_seconds
     capacity = preflight.check_host(plan, workspace, journal)
-    setup_text = "\n".join(read_setups(plan, workspace).values())
     driver = driver_type(plan, workspace, journal)
     for arm in plan.data_owners:
         with blaming(arm):
@@ -165,7 +149,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
             status.accepted = True
         started = time.monotonic()
         with blaming(arm):
-            loaded[arm.id] = _load(driver, arm, setup_text, checksums)
+            loaded[arm.id] = _load(driver, arm, checksums)
         load_seconds[arm.name] = time.monotonic() - started
 
     # The choice is made again, now that the size of the data is known.
@@ -180,10 +164,26 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         snapshot_checksums=checksums,
         load_seconds=load_seconds,
     )
-    bench = Bench(driver, record, loaded)
+    return Bench(driver, record, loaded), footprints
+
+
+def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[Driver]) -> None:
+    gc.disable()
+    if plan.reach:
+        tracing = Tracing(plan, plan.reach, journal)
+        if tracing.is_needed:
+            tracing.run(*_loaded_bench(plan, workspace, journal, driver_type))
+        tracing.report()
+        return
+    strategy, budget = strategy_of(plan), plan.options.budget
+    deadline = time.monotonic() + budget if budget and plan.sizes_itself else math.inf
+    round_seconds = strategy.round_seconds()
+    measuring_seconds = strategy.measuring_seconds(plan.rounds_done)
+    bench, footprints = _loaded_bench(plan, workspace, journal, driver_type)
+    record = bench.schedules
     # A resumed run keeps its quotas, or the remaining arms of a round would get other work.
-    if isinstance(driver, SlicingDriver) and not plan.earlier:
+    if isinstance(bench.driver, SlicingDriver) and not plan.earlier:
         journal.show_step("sizing the tests", measuring_seconds)
-        record = find_quotas(bench, driver, footprints, deadline)
+        record = find_quotas(bench, bench.driver, footprints, deadline)
     journal.write("schedule.json", record)
     _measure(bench, record, round_seconds, deadline)

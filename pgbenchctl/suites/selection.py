@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.options.request import Request
+from pgbenchctl.model.reach import AFFECTED
 from pgbenchctl.model.suite.base import Test
 
 T = TypeVar("T", bound=Test)
@@ -24,11 +25,20 @@ def is_chosen(test: Test, patterns: list[str]) -> bool:
     return not patterns or any(_matches(test, pattern) for pattern in patterns)
 
 
+def asks_for_affected(tests: Sequence[Test], patterns: list[str]) -> bool:
+    """Tell if the patterns have the word `affected`, and no test or group has that name."""
+    return AFFECTED in patterns and not any(_matches(test, AFFECTED) for test in tests)
+
+
 def chosen_tests(tests: Sequence[T], request: Request) -> tuple[T, ...]:
     """Return the tests that were asked for. Refuse a pattern that matches none."""
     suite, patterns = request.options.suite, request.options.tests
-    for index, pattern in enumerate(patterns):
+    if asks_for_affected(tests, patterns):
+        # Those are known only later, and are then chosen from among these.
+        patterns = [pattern for pattern in patterns if pattern != AFFECTED]
+    for pattern in patterns:
         if not any(_matches(test, pattern) for test in tests):
+            index = request.options.tests.index(pattern)
             known = [test.group for test in tests] + [test.name for test in tests]
             raise InputError(
                 f"{request.origin('tests', index)}: {suite} has no test or group {pattern}",

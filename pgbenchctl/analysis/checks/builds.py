@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.checks import reach
+from pgbenchctl.analysis.checks import unmeasured
 from pgbenchctl.analysis.differences import compiler_change, layout_may_matter, option_changes
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import Report
@@ -74,5 +74,5 @@ def check(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
     for arm, base in pairs:
         yield from check_pair(arm, base)
     for index, base_index in draft.pairs():
-        yield from reach.check_pair(draft, index, base_index, engine.runs_scripts)
+        yield from unmeasured.check_pair(draft, index, base_index, engine.runs_scripts)
     yield from check_layout(pairs)

@@ -1,106 +1,55 @@
-"""This check finds what differs between two compiled arms' sources, but was not measured."""
+"""This check finds arms whose changed functions no test ran, or of which that is unknown."""
 
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.differences import same_server_code
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.verdicts import Finding, never_equivalent
-from pgbenchctl.model.run import Arm
-from pgbenchctl.model.server import Compiled
+from pgbenchctl.analysis.verdicts import Finding, never_cleared
+from pgbenchctl.model.reach import AFFECTED, Reach
+from pgbenchctl.model.run import Run
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
-# A change to these is meant to show in a client's rate, and a change to the server may rest on it.
-_MEASURING_CLIENTS = {"libpq", "pgbench"}
-_ONE_CLIENT = "Only servers are compared, never the arms' own clients"
+_MOST_NAMED = 3
 
 
-def _modules_differ(ours: Compiled, theirs: Compiled) -> bool:
-    new, old = ours.installed, theirs.installed
-    if not (new and old):
-        return ours.modules != theirs.modules
-    if new.server == old.server:
-        return new.modules != old.modules
-    # Nearly any header changes some installed module, so the sources say more here.
-    return ours.modules != theirs.modules or new.plpgsql_layout != old.plpgsql_layout
+def _what_to_run(run: Run, reach: Reach) -> str:
+    names = listed((function.name for function in reach.functions), _MOST_NAMED)
+    own = f"give --queries a statement that runs {names}"
+    # The built-in suites load no module but PL/pgSQL.
+    if not any(own.file.startswith("src/") for own in reach.functions):
+        return f"Instead, {own}."
+    if run.options.suite != "core" or set(run.options.tests) - {AFFECTED}:
+        return f"Instead, run --suite core --tests affected, or {own}."
+    return f"Instead, {own}. Code for contention also needs --clients."
 
 
-def _may_load_modules(arms: tuple[Arm, Arm], runs_scripts: bool) -> bool:
-    settings = (setting for arm in arms for setting in arm.settings.items())
-    return runs_scripts or any(value for name, value in settings if name.endswith("_libraries"))
-
-
-def _differing_clients(ours: Compiled, theirs: Compiled) -> list[str]:
-    known = ours.clients.keys() & theirs.clients.keys()
-    return sorted(name for name in known if ours.clients[name] != theirs.clients[name])
-
-
-def _what_never_ran(ours: Compiled, theirs: Compiled) -> str:
-    """Say where the sources differ, given that the servers run the same code."""
-    if _modules_differ(ours, theirs):
-        return "They differ in loadable modules, which only a script or a preload would run"
-    if clients := _differing_clients(ours, theirs):
-        return f"They differ in {listed(clients)}. {_ONE_CLIENT}"
-    return "They differ in clients, tests, comments or code that this build leaves out"
-
-
-def _client_patches(draft: Report, index: int, base_index: int) -> Iterator[RunWarning]:
-    """Warn of the patches to client code that only one of two arms has."""
-    builds = draft.arms[index].compiled, draft.arms[base_index].compiled
-    ours, theirs = (build.client_changes if build else [] for build in builds)
-    changes = [change for change in ours + theirs if (change in ours) != (change in theirs)]
-    if not changes:
+def _warnings(run: Run, draft: Report, index: int, base: int) -> Iterator[RunWarning]:
+    if not (reach := draft.reach_of(index)):
         return
-    said = "; ".join(f"{change.name} changes {listed(change.clients)}" for change in changes)
-    name, code = draft.arms[index].name, WarningCode.PATCH_NOT_REACHED
-    message = f"Part of what sets {name} apart was not measured: {said}. {_ONE_CLIENT}"
-    # A patch to the server often teaches psql or pg_dump about itself, and works without them.
-    if all(change.server and _MEASURING_CLIENTS.isdisjoint(change.clients) for change in changes):
-        yield RunWarning(code, f"{message}, so the verdicts are of the change to the server.")
-    else:
-        message += f", so {name} is nowhere called equivalent."
-        yield Finding(code, message, never_equivalent(draft, index))
-
-
-def check_pair(
-    draft: Report, index: int, base_index: int, runs_scripts: bool
-) -> Iterator[RunWarning]:
-    arm, base = draft.arms[index], draft.arms[base_index]
-    ours, theirs = arm.compiled, base.compiled
-    if not (ours and theirs):
-        yield from _client_patches(draft, index, base_index)
-        return
-    asked_alike = (ours.source, ours.patches) == (theirs.source, theirs.patches)
-    names = f"{base.name} and {arm.name}"
-    if ours.key == theirs.key and not asked_alike:
-        yield Finding(
-            WarningCode.SAME_BUILD,
-            f"{names} differ in no file that is compiled: they are one build, so nothing is "
-            "called equivalent.",
-            never_equivalent(draft, index),
-        )
-        return
-    if _modules_differ(ours, theirs) and _may_load_modules((arm, base), runs_scripts):
-        yield RunWarning(
-            WarningCode.MODULE_LAYOUT,
-            f"{names} differ in loadable modules, which are not relinked: in PL/pgSQL or "
-            "contrib, up to about 2% of a change may be code layout.",
-        )
-    elif same_server_code(arm, base) and not asked_alike:
+    subject = f"what {reach.arm} changes"
+    arms = draft.arms[index], draft.arms[base]
+    is_explained = same_server_code(*arms) and arms[0].extension == arms[1].extension
+    if reach.is_missed:
         yield Finding(
             WarningCode.PATCH_NOT_REACHED,
-            f"{names} ran the same server code, so nothing is called equivalent. "
-            f"{_what_never_ran(ours, theirs)}.",
-            never_equivalent(draft, index),
+            f"No test runs {subject}, so nothing is called equivalent. {_what_to_run(run, reach)}",
+            never_cleared(draft, index),
         )
-        return
-    clients = sorted(_MEASURING_CLIENTS.intersection(_differing_clients(ours, theirs)))
-    if of_patches := list(_client_patches(draft, index, base_index)):
-        yield from of_patches
-    # Any two releases differ in their clients, and whoever compares them asks about the servers.
-    elif clients and arm.version == base.version:
+    elif reach.unknown or not (reach.functions or is_explained):
+        cause = reach.unknown or "it changes no function, but data, SQL or hints to the compiler"
+        message = f"It is unknown whether any test runs {subject}: {cause}."
+        if AFFECTED in run.options.tests:
+            message += " So all tests were measured."
+        yield RunWarning(WarningCode.REACH_UNKNOWN, message)
+    if reach.failed_tests:
         yield RunWarning(
-            WarningCode.PATCH_NOT_REACHED,
-            f"{names} also differ in {listed(clients)}. {_ONE_CLIENT}, so the verdicts leave "
-            "that out.",
+            WarningCode.REACH_UNKNOWN,
+            f"{listed(reach.failed_tests)} failed on the instrumented build, and may run more of "
+            f"{subject} than is listed.",
         )
+
+
+def check(run: Run, draft: Report) -> Iterator[RunWarning]:
+    for index, base in draft.pairs():
+        yield from _warnings(run, draft, index, base)

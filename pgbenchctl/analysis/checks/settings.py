@@ -30,7 +30,8 @@ def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
     if alone := arm.settings.keys() ^ base.settings.keys():
         configured = sorted(alone & {*arm.requested, *base.requested})
         among = f", among them the configured {listed(configured)}" if configured else ""
-        parts.append(f"in only one of the two versions: {counted(len(alone), 'setting')}{among}")
+        kind = "versions" if arm.version != base.version else "arms"
+        parts.append(f"in only one of the two {kind}: {counted(len(alone), 'setting')}{among}")
     if parts:
         message = f"Settings differ from {pair}; {'; '.join(parts)}."
         yield RunWarning(WarningCode.SETTINGS_DIFFER, message)

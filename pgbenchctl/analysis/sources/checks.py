@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.checks import builds, reach, sequences, settings
+from pgbenchctl.analysis.checks import builds, sequences, settings, unmeasured
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.sources import repeats, same_work
@@ -87,7 +87,7 @@ def _servers(
     arm, base = draft.arms[index], draft.arms[base_index]
     yield from settings.check_pair(arm, base)
     yield from builds.check_pair(arm, base)
-    yield from reach.check_pair(draft, index, base_index, runs_scripts)
+    yield from unmeasured.check_pair(draft, index, base_index, runs_scripts)
     yield from builds.check_layout([(arm, base)])
     if asked := asked_differences(arm, base) + unread_differences(arm, base):
         yield Finding(

@@ -24,6 +24,11 @@ def _build_changes(arm: Arm, base: Arm) -> Iterator[str]:
     patches += [f"no {patch.name}" for patch in old if patch not in new]
     if patches:
         yield f"Patches: {', '.join(patches)}."
+    if arm.extension != base.extension:
+        new_name, old_name = (
+            own.extension.name if own.extension else "none" for own in (arm, base)
+        )
+        yield f"Extension: {old_name} -> {new_name}."
     if arm.build and base.build and (options := differences.option_changes(arm, base)):
         yield f"Build options: {options}."
 

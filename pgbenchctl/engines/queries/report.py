@@ -21,7 +21,14 @@ from pgbenchctl.report.document import (
     columns,
 )
 from pgbenchctl.report.engine import Context, EngineReport
-from pgbenchctl.report.labels import figure_text, mean_name, ms_text, row_name, time_title
+from pgbenchctl.report.labels import (
+    figure_text,
+    marked_name,
+    mean_name,
+    ms_text,
+    row_name,
+    time_title,
+)
 from pgbenchctl.report.sections.figures import comparison_cells
 from pgbenchctl.wording import counted, printable
 
@@ -71,7 +78,8 @@ class _Pair:
         result = row.results[self._index]
         impact = [_impact_text(result.impact)] if self._is_weighted else []
         ms, (ratio, interval, _) = ms_text(row, row.results[self._base]), comparison_cells(result)
-        return Row(row.name, ms, ratio, interval, *impact, _finding(row, self._index, self._base))
+        name = marked_name(row, self._index)
+        return Row(name, ms, ratio, interval, *impact, _finding(row, self._index, self._base))
 
     def _total(self, group: GroupRow) -> Row:
         result, members = group.results[self._index], group.counted(self._report.tests, self._index)

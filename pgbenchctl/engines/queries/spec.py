@@ -27,8 +27,8 @@ _PROFILES = {
 }
 _CORE_PROFILES = {
     "smoke": replace(_PROFILES["smoke"], seconds=0.005, write_seconds=0.005),
-    "quick": replace(_PROFILES["quick"], rounds=18, seconds=0.025, write_seconds=0.025, screen=8),
-    "thorough": replace(_PROFILES["thorough"], seconds=0.1, write_seconds=0.1, screen=20),
+    "quick": replace(_PROFILES["quick"], rounds=10, seconds=0.025, write_seconds=0.025, screen=8),
+    "thorough": replace(_PROFILES["quick"], rounds=40, screen=20),
 }
 
 

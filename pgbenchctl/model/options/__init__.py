@@ -83,9 +83,9 @@ class MeasuringOptions(Echoed):
         None,
         Value("N", least=0, most=9999),
         Section.WORKLOAD,
-        "after so many rounds, go on with only the suspect tests; 0 turns that off",
+        "first screen all tests in so many rounds, then go on with the suspects",
         only=_ONLY_QUERIES,
-        yields_to=("profile", "rounds", "precision", "budget", "tests", "suite"),
+        yields_to=("profile", "precision", "budget"),
     )
     seconds: float | None = option(
         None,
@@ -222,7 +222,13 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         [],
         Value("PATTERN"),
         Section.WORKLOAD,
-        "only tests or groups that match; shell wildcards work",
+        "only tests or groups that match, with wildcards; `affected` is those that run a patch",
+    )
+    reach: bool = option(
+        True,
+        None,
+        Section.COMPILING,
+        "find which tests run the functions that differ; on by default",
     )
     rows: int | None = option(
         None, count(least=100), Section.WORKLOAD, "rows in each table", yields_to=("profile",)
@@ -318,6 +324,7 @@ class ArmOptions:
     name: str | None = None
     build: BuildOptions | None = None
     patches: list[str] = option([])
+    extension: str | None = None
     config: str | None = None
     set: Assignments = option([], _SETTINGS)
     initdb_args: str | None = option(None, _INITDB_ARGUMENTS)
@@ -348,6 +355,12 @@ class SweepOptions(ReportOptions, RunOptions):
         _FILE,
         Section.COMPILING,
         "a patch or a folder of them; the arms are base, 1, 1+2 and so on",
+    )
+    extension: list[str] = option(
+        [],
+        Value("PATH[@REF]"),
+        Section.COMPILING,
+        "a PGXS extension: one is set against none, and several are the arms",
     )
     build: list[BuildOptions] = option(
         [],

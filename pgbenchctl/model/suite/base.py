@@ -78,6 +78,9 @@ class Suite:
     def with_data_bytes(self: SomeSuite, size: int) -> SomeSuite:
         return replace(self, dataset=replace(self.dataset, bytes=size))
 
+    def with_only(self: SomeSuite, names: set[str]) -> SomeSuite:
+        return replace(self, tests=tuple(test for test in self.tests if test.name in names))
+
     def with_writing_tests(self: SomeSuite, names: list[str]) -> SomeSuite:
         tests = (replace(test, writes=True) if test.name in names else test for test in self.tests)
         return replace(self, tests=tuple(tests))

@@ -13,6 +13,7 @@ from pgbenchctl.report.sections import (
     details,
     figures,
     hardware,
+    reach,
     repeat,
     sheets,
     why,
@@ -25,6 +26,7 @@ SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] 
     ("Relative speed", ratios.section, Medium.PAGE),
     ("Figures", figures.section, Medium.PLAIN | Medium.PAGE),
     ("Curves", curves.section, Medium.PLAIN),
+    (reach.TITLE, reach.section, Medium.PLAIN | Medium.PAGE),
     ("Trend", trend.section, Medium.PAGE),
     # The engine names its own section.
     (None, lambda context: context.engine.section(context), Medium.PLAIN | Medium.PAGE),
@@ -38,6 +40,7 @@ SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] 
     ("Charts", sheets.charts, Medium.WORKBOOK),
     ("Hardware", sheets.metrics, Medium.WORKBOOK),
     (why.TITLE, sheets.observations, Medium.WORKBOOK),
+    (reach.TITLE, reach.section, Medium.WORKBOOK),
 ]
 
 

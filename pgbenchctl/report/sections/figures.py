@@ -11,6 +11,7 @@ from pgbenchctl.report.formats.text import WIDTH
 from pgbenchctl.report.labels import (
     SIGNS,
     fitted_text,
+    marked_name,
     mean_name,
     pair_title,
     rate_text,
@@ -105,7 +106,7 @@ class _Pair:
             rows.append(Row(title, kind="group"))
             for row in members:
                 value = _value_text(row, self.base)
-                rows.append(self._row(row.statement or row.name, value, row.results[self.index]))
+                rows.append(self._row(marked_name(row, self.index), value, row.results[self.index]))
             if self._is_compared and len(members) > 1 and group.results:
                 rows.append(
                     self._row(mean_name(group), "", group.results[self.index], is_mean=True)

@@ -9,7 +9,8 @@ from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.model.units import GB
 from pgbenchctl.report.document import Facts, Medium, Paragraph
 from pgbenchctl.report.engine import Context
-from pgbenchctl.wording import counted, percent
+from pgbenchctl.report.labels import REACH_SIGN
+from pgbenchctl.wording import counted, listed, percent
 
 MARKER = "<<<<"
 _SCHEDULES = {
@@ -21,6 +22,15 @@ _SCHEDULES = {
 
 
 def _server(arm: Arm) -> str:
+    text = _program(arm)
+    if arm.extension:
+        text += f", with {arm.extension.name} ({arm.extension.sha256[:8]})"
+    if arm.relinked_modules:
+        text += f", new layouts of {listed(f'{name}.so' for name in arm.relinked_modules)}"
+    return text
+
+
+def _program(arm: Arm) -> str:
     text = f"PostgreSQL {arm.version}"
     if not (compiled := arm.compiled):
         return text
@@ -95,4 +105,6 @@ def legend(context: Context) -> Paragraph:
         "Slower and faster are corrected for the number of tests, so an interval can exclude 1 "
         "without them."
     )
+    if any(reach.tests for reach in report.reach) and context.medium is not Medium.WORKBOOK:
+        text += f" A test with {REACH_SIGN} runs changed code."
     return Paragraph(text, "note")

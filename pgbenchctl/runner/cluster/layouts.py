@@ -1,58 +1,30 @@
-"""This module gives compiled arms a new code layout in each round.
+"""This module gives compiled servers and modules a new code layout in each round.
 
 Where functions fall in caches and branch predictors is worth a percent or two, and any patch moves
 them. Linking again with random padding before each object file turns that bias into noise.
 """
 
 import hashlib
-import json
 import os
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgbenchctl.model.codec import decode
 from pgbenchctl.model.plan import Plan, PlannedArm
-from pgbenchctl.model.server import InstalledKeys
+from pgbenchctl.runner.cluster.link_kits import (
+    LinkKit,
+    build_record,
+    differing_modules,
+    root_of,
+    why_not_relinked,
+)
 from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.host.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class LinkKit:
-    """A LinkKit holds what it takes to link a server again, or else the obstacle to that."""
-
-    directory: str = ""
-    command: tuple[str, ...] = ()
-    objects: tuple[str, ...] = ()
-    paddings: tuple[str, ...] = ()
-    obstacle: str | None = None
-
-
-@dataclass(frozen=True)
-class BuildRecord:
-    """A BuildRecord is what the pg_build role leaves in a build's prefix."""
-
-    seconds: float
-    incremental: bool
-    relink: LinkKit
-    installed: InstalledKeys | None = None
-
-
-def build_record(arm: PlannedArm) -> BuildRecord:
-    text = (arm.bindir.parent / "pgbenchctl-build.json").read_bytes()
-    return decode(BuildRecord, json.loads(text))
-
-
-def why_not_relinked(plan: Plan, arm: PlannedArm) -> str | None:
-    if not arm.compiled:
-        return "it was not compiled here"
-    return build_record(arm).relink.obstacle if plan.options.relink else "--no-relink was given"
-
-
-def _link(arm: PlannedArm, target: Path, rng: random.Random) -> None:
-    kit = build_record(arm).relink
+def _link(arm: PlannedArm, kit: LinkKit, target: Path, rng: random.Random) -> None:
     objects = set(kit.objects)
     command = []
     for word in kit.command:
@@ -63,7 +35,7 @@ def _link(arm: PlannedArm, target: Path, rng: random.Random) -> None:
     try:
         subprocess.run(
             [*command, "-o", target],
-            cwd=arm.bindir.parent / kit.directory,
+            cwd=root_of(arm) / kit.directory,
             env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(target.parent)},
             capture_output=True,
             check=True,
@@ -77,36 +49,76 @@ def _link(arm: PlannedArm, target: Path, rng: random.Random) -> None:
         os.fdatasync(file.fileno())
 
 
+def _mirror(source: Path, target: Path, own_files: list[Path]) -> None:
+    """Fill a directory with links to another's entries, but for these files and their parents."""
+    for entry in source.iterdir():
+        mirrored = target / entry.name
+        if any(mirrored in file.parents for file in own_files):
+            mirrored.mkdir()
+            mirrored.chmod(0o755)
+            _mirror(entry, mirrored, own_files)
+        elif mirrored not in own_files:
+            mirrored.symlink_to(entry)
+
+
+@dataclass
+class _Install:
+    """An _Install mirrors an arm's files, since a server finds its libraries beside itself."""
+
+    program: Path
+    # These files are linked in each round.
+    kits: dict[Path, LinkKit]
+    # This is the hash of them all. It is None until they have been linked.
+    identity: str | None = None
+
+
+def _install(plan: Plan, workspace: Workspace, arm: PlannedArm, setup_text: str) -> _Install | None:
+    own_program = arm.bindir / "postgres"
+    program = str(own_program.relative_to(root_of(arm)))
+    modules = differing_modules(plan, arm, setup_text) if plan.options.relink else {}
+    kits = {path: kit for path, kit in modules.items() if not kit.obstacle}
+    if not why_not_relinked(plan, arm):
+        kits[program] = build_record(arm).relink
+    if not kits:
+        return None
+    root = workspace.directory(f"layout-{arm.id}")
+    _mirror(root_of(arm), root, [root / path for path in (program, *kits)])
+    if program not in kits:
+        # With a hard link, it runs from the same pages as an arm without the extension does.
+        try:
+            (root / program).hardlink_to(own_program)
+        except OSError:
+            shutil.copy(own_program, root / program)
+    return _Install(root / program, {root / path: kit for path, kit in kits.items()})
+
+
 class Layouts:
     """Arms of one build share a layout, unless they are the twins of an A/A test."""
 
-    def __init__(self, plan: Plan, workspace: Workspace) -> None:
+    def __init__(self, plan: Plan, workspace: Workspace, setup_text: str) -> None:
         self._plan = plan
-        self._programs: dict[tuple[Path, int], Path] = {}
-        self._hashes: dict[tuple[Path, int], str] = {}
+        self._installs: dict[tuple[Path, int], _Install | None] = {}
         for arm in plan.arms:
-            if not why_not_relinked(plan, arm) and (arm.bindir, arm.twin) not in self._programs:
-                # The server finds its libraries and data files beside itself.
-                prefix = workspace.directory(f"layout-{len(self._programs):03}")
-                for name in ("lib", "share"):
-                    (prefix / name).symlink_to(arm.bindir.parent / name)
-                bindir = workspace.directory(f"{prefix.name}/bin")
-                self._programs[arm.bindir, arm.twin] = bindir / "postgres"
+            if (arm.bindir, arm.twin) not in self._installs:
+                self._installs[arm.bindir, arm.twin] = _install(plan, workspace, arm, setup_text)
 
     def draw(self, round_number: int) -> None:
-        """Link the servers anew for this round."""
-        self._hashes = {}
-        for arm in self._plan.arms_in_turn(round_number):
-            key = arm.bindir, arm.twin
-            if key in self._programs and key not in self._hashes:
-                rng = self._plan.random("layout", round_number, arm.id)
-                with blaming(arm):
-                    _link(arm, self._programs[key], rng)
-                self._hashes[key] = hashlib.sha256(self._programs[key].read_bytes()).hexdigest()
+        """Link the servers and modules anew for this round."""
+        arms = {(arm.bindir, arm.twin): arm for arm in self._plan.arms_in_turn(round_number)}
+        for key, arm in arms.items():
+            if install := self._installs[key]:
+                rng, digest = self._plan.random("layout", round_number, arm.id), hashlib.sha256()
+                for target, kit in install.kits.items():
+                    with blaming(arm):
+                        _link(arm, kit, target, rng)
+                    digest.update(target.read_bytes())
+                install.identity = digest.hexdigest()[:16]
 
     def program(self, arm: PlannedArm) -> Path | None:
-        """Return this round's relinked server, or None if the arm runs its own."""
-        return self._programs[arm.bindir, arm.twin] if self.identity(arm) else None
+        """Return this round's server, or None if the arm runs its own."""
+        install = self._installs[arm.bindir, arm.twin]
+        return install.program if install and install.identity else None
 
     def identity(self, arm: PlannedArm) -> str | None:
-        return self._hashes.get((arm.bindir, arm.twin), "")[:16] or None
+        install = self._installs[arm.bindir, arm.twin]
+        return install.identity if install else None

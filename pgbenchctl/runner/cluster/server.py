@@ -14,6 +14,7 @@ from psycopg.pq.abc import PGconn
 
 from pgbenchctl.model.plan import PlannedArm
 from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.cluster.marks import Marks, marking
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host.workspace import Workspace
 
@@ -53,6 +54,15 @@ def install_conf(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
     workspace.own(data / ARM_CONF)
 
 
+def _preloads(arm: PlannedArm) -> dict[str, str]:
+    """Return the setting that adds the libraries of the arm's extension to those of its config."""
+    if not (arm.loads_extension and arm.installed_extension):
+        return {}
+    name = "shared_preload_libraries"
+    libraries = [arm.values.get(name), *arm.installed_extension.libraries]
+    return {name: ",".join(filter(None, libraries))}
+
+
 class Server:
     def __init__(
         self,
@@ -63,9 +73,11 @@ class Server:
         overrides: dict[str, str],
         program: Path | None = None,
         tcp_port: int | None = None,
+        marks: Marks | None = None,
     ) -> None:
         """Launch the server without waiting for it. `program` replaces the arm's own binary."""
         self.arm = arm
+        self.marks = marks
         self.device = workspace.device
         self._log = log
         port = tcp_port or PORT
@@ -77,6 +89,7 @@ class Server:
         )
         # The command line beats every file, so no config can open the server to others.
         settings = {
+            **_preloads(arm),
             **overrides,
             "listen_addresses": LOOPBACK if tcp_port else "",
             "port": str(port),
@@ -93,7 +106,10 @@ class Server:
     def _launch(self) -> None:
         with self._log.open("ab") as output:
             self._log_start = output.tell()
-            self._process = self._workspace.spawn(self._command, output, limited=True)
+            variables = self.marks.variables if self.marks else None
+            self._process = self._workspace.spawn(
+                self._command, output, variables=variables, limited=True
+            )
         self._launched = time.monotonic()
         self.pid = self._process.pid
 
@@ -152,7 +168,8 @@ class Server:
         return self.admin.server_version
 
     def query(self, statement: str) -> list[list[str]]:
-        return sql.query(self.admin, statement)
+        with marking([self.marks], on=False):
+            return sql.query(self.admin, statement)
 
     def numbers(self, expressions: dict[str, str]) -> dict[str, int]:
         """Evaluate these named expressions or subqueries in one statement. NULL reads as 0."""

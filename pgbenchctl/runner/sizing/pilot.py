@@ -78,14 +78,14 @@ class Pilot:
         for turn in self._bench.turns(0):
             for stage in self._bench.stages(turn):
                 for test, clients in stage.cases():
-                    self._find_pace(stage, test, clients)
+                    self.find_pace(stage, test, clients)
         if not self._any_succeeded and not self._errors:
             raise RunError("every test is absent from every arm", "add an arm that is new enough")
         if not self._any_succeeded:
             raise RunError(f"no arm can run {self._errors[0]}", "correct that, and sweep again")
 
-    def _find_pace(self, stage: Stage, test: Test, clients: int) -> None:
-        """Run the test with more and more events, until it takes long enough to time."""
+    def find_pace(self, stage: Stage, test: Test, clients: int) -> dict[str, Measurement]:
+        """Run the test with ever more events until it is long enough. Return its last trial."""
         plan, driver = self._plan, self._driver
         enough = min(plan.seconds_for(test), _LONGEST_TRIAL_SECONDS) / 3
         if clients > 1:
@@ -114,6 +114,7 @@ class Pilot:
             self._paces[test.name, clients].include(measurement, events, clients)
         self._any_succeeded |= bool(valid) or any(own.plans for own in measured.values())
         self._errors += [f"{test.name}: {own.invalid}" for own in measured.values() if own.invalid]
+        return measured
 
     def writing_tests(self) -> list[str]:
         return [name for (name, _), pace in self._paces.items() if pace.wrote]

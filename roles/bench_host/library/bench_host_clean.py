@@ -21,7 +21,8 @@ Entry = tuple[str, str, str, list[Path]]
 def _describe_build(record: Path) -> str:
     try:
         build = json.loads(record.read_bytes())
-        words = [build["version"], build["cflags"] or "default flags", *build["patches"]]
+        flags = "instrumented" if "-finstrument-functions" in build["cflags"] else build["cflags"]
+        words = [build["version"], flags or "default flags", *build["patches"]]
     except (ValueError, KeyError):
         return "a damaged build"
     return "PostgreSQL " + ", ".join(words)
@@ -45,7 +46,11 @@ def entries_of(cache: Path) -> Iterator[Entry]:
         version = mark.parent.name.rstrip("_")
         yield "servers", version, f"PostgreSQL {version}, prebuilt", [mark, mark.parent]
     for mark in sorted(cache.glob("builds/*/pgbenchctl-build.json")):
-        yield "builds", mark.parent.name, _describe_build(mark), [mark, mark.parent]
+        # An extension's build has a link to its server's mark.
+        if not mark.is_symlink():
+            yield "builds", mark.parent.name, _describe_build(mark), [mark, mark.parent]
+    for mark in sorted(cache.glob("builds/*/pgbenchctl-extension.json")):
+        yield "builds", mark.parent.name, "an extension, built for one server", [mark, mark.parent]
     for tree in sorted(cache.glob("builds/pgbenchctl-tree-*")):
         about = "object files, which make the next patch quick"
         yield "trees", tree.name.rpartition("-")[2], about, [tree / "state", tree]

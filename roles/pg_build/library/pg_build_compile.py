@@ -30,6 +30,10 @@ def main() -> None:
                 Cache(Path(params["cache_dir"])), params["build"], jobs
             )
     except BuildError as error:
+        if params["build"].get("is_instrumented"):
+            # A sweep can do without it, and then says that reach is unknown.
+            module.warn(error.message)
+            module.exit_json(changed=False)
         module.fail_json(msg=error.message, hint=error.hint, refused=error.refused, explained=True)
     except OSError as error:
         module.fail_json(msg=str(error))

@@ -50,6 +50,12 @@ argument_specs:
           configure_args:
             type: str
             description: More options and variables for configure.
+          bases:
+            type: list
+            elements: str
+            description: >-
+              The names of the builds that it is compared with. If one has another source of the
+              same major version, both also get an instrumented build.
           optional:
             type: bool
             description: >-

@@ -19,6 +19,7 @@ from pgbenchctl.model.sample import DebtReading, StepDetails
 from pgbenchctl.model.suite.inserts import InsertData, InsertStep
 from pgbenchctl.runner.clients import process
 from pgbenchctl.runner.cluster import counters, query_plans, sql
+from pgbenchctl.runner.cluster.marks import marking
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
@@ -195,7 +196,8 @@ class Trial:
                 server.query("; ".join(dataset.create).format(n=table))
         with closing(Clients(server.conninfo, dataset, step, seed, self._origin)) as clients:
             interval = 5 if step.rows / step.pace >= _LONG_STEP_SECONDS else 1
-            outcomes = clients.await_outcomes(interval, self._read_debt)
+            with marking([server.marks], on=True):
+                outcomes = clients.await_outcomes(interval, self._read_debt)
             # A backend that ended before this reading would be counted as autovacuum's.
             grown = counters.growth(before, self._counters()) | _client_counters(outcomes)
             plans = clients.finish()

@@ -18,6 +18,7 @@ from pgbenchctl.engines.queries.driver.job import QueryJob, QuerySender
 from pgbenchctl.engines.queries.driver.rehearsal import session_on
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.cluster import counters, query_plans, sql
+from pgbenchctl.runner.cluster.marks import marking
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.journal import Journal
@@ -83,7 +84,8 @@ class ColdTrial:
         with cold_session(server, self._sender, event) as connection:
             before = self._read_counters(server, connection)
             tally.untimed_ns += time.monotonic_ns() - began
-            stamps = self._sender.send(connection, [replace(event, before=[])], tally)
+            with marking([server.marks], on=True):
+                stamps = self._sender.send(connection, [replace(event, before=[])], tally)
             grown = counters.growth(before, self._read_counters(server, connection))
         tally.add_slice(stamps, self._sender.labels)
         self._counters[arm].update(grown | {"warm_executions": not grown.get("disk_read_bytes")})

@@ -16,6 +16,7 @@ from pgbenchctl.model.suite.queries import Call, QueryTest
 from pgbenchctl.psql.parameters import literal, template_of
 from pgbenchctl.runner.clients.values import distinct_numbers
 from pgbenchctl.runner.cluster import counters, query_plans, sql
+from pgbenchctl.runner.cluster.marks import Marks, marking
 from pgbenchctl.runner.cluster.query_plans import FoundPlan
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.host import processes
@@ -48,6 +49,8 @@ class QueryJob(Job):
     needs_warm_up: bool = True
     # A statement is cancelled after so long, unless the arm or the test has a limit of its own.
     limit_seconds: float | None = None
+    # The untimed steps must not count in the marks of these instrumented servers.
+    marks: tuple[Marks, ...] = ()
 
     @property
     def has_untimed_parts(self) -> bool:
@@ -167,7 +170,8 @@ class QuerySender(Sender[Event]):
         for step in event.steps:
             self.ready(connection, step)
             if not step.timed:
-                step.run(connection)
+                with marking(self._job.marks, on=False):
+                    step.run(connection)
                 continue
             began = now()
             try:
@@ -188,7 +192,8 @@ class QuerySender(Sender[Event]):
         spent[0] += time.monotonic_ns() - began
         backend = connection.backend_pid
         try:
-            self._apply_settings(connection)
+            with marking(self._job.marks, on=False):
+                self._apply_settings(connection)
             return self._time(connection, event, spent)
         finally:
             connection.finish()

@@ -35,6 +35,7 @@ from pgbenchctl.runner.setups.tools import Tools
 # Each arm's answers and memory are taken so often: once in the pilot, and then in the first rounds.
 _INSPECTIONS = 3
 _FEWEST_COLD_EXECUTIONS = 2
+_USED_SEQUENCES = "SELECT 1 FROM pg_sequences WHERE last_value IS NOT NULL LIMIT 1"
 
 
 @dataclass
@@ -95,6 +96,16 @@ class QuerySession(Session):
             known.inspections.clear()
         return wrote
 
+    def _is_changed_by_rehearsal(self, known: Knowledge, quota: Quota) -> bool:
+        """Tell if the one arm that the test was rehearsed on now differs in a way that matters."""
+        if not (known.rehearsed and known.rehearsed.job.test.writes):
+            return False
+        # A rollback leaves dead rows, which only a round minds, and used sequence numbers.
+        is_pilot = not quota.seconds_per_event
+        if is_pilot and known.rehearsed.job.test.rolls_back:
+            return any(server.query(_USED_SEQUENCES) for server in self.servers)
+        return True
+
     def take_answers(self, test: Test, quota: Quota) -> bool:
         test, known = narrowed(test, QueryTest), self.driver.known[test.name]
         options = self.driver.plan.options
@@ -102,13 +113,12 @@ class QuerySession(Session):
             return False
         if not known.rehearsed:
             known.rehearse(self._able(test), self.driver.unrehearsed_job(test))
-            # Only one arm was written to, and even a rollback leaves dead rows there.
-            if (known.rehearsed and known.rehearsed.job.test.writes) or self._has_crashed():
+            if self._is_changed_by_rehearsal(known, quota) or self._has_crashed():
                 return True
         wanted = _INSPECTIONS if quota.seconds_per_event else 1
         due = [own for own in self._able(test) if len(known.inspections[own.arm.id]) < wanted]
         # `explain` compares no answers, and perf would lose a server that restarted.
-        if not (known.rehearsed and due) or self.driver.plan.explain:
+        if not (known.rehearsed and due) or self.driver.plan.explain or self.driver.plan.reach:
             return False
         compares = options.check_results and test.checks_results and test.measure == "execution"
         earlier = self._newest_transactions()
@@ -147,6 +157,9 @@ class QuerySession(Session):
         if not (known.rehearsed and lineup.servers):
             return measured
         job = replace(known.rehearsed.job, seed=seed, clients=clients, may_run_plans=True)
+        if clients == 1:
+            # One of several clients cannot stop the marks, since the others go on.
+            job = replace(job, marks=tuple(own.marks for own in self.servers if own.marks))
         earlier = self._newest_transactions()
         timed = self._timed(lineup, quota, job)
         failed = any(measurement.invalid for measurement in timed.values())

@@ -2,13 +2,14 @@
 
 import math
 import random
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO
 
 from pgbenchctl.engines.sysbench.driver import output
 from pgbenchctl.engines.sysbench.driver.process import Finished, Sysbench
 from pgbenchctl.model.suite.statements import ProtocolStep
 from pgbenchctl.runner.cluster import counters
+from pgbenchctl.runner.cluster.marks import marking
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.errors import RunError
@@ -42,6 +43,7 @@ class Trial:
         self._backends: list[int] = []
         self._at_launch = self._warmed_up = counters.read(server, [])
         self._client_cpu_when_warmed_up = 0.0
+        self._until_the_end = ExitStack()
 
     def _watch(self, line: bytes, pid: int) -> None:
         """Take the first readings when sysbench says that it has started, or has warmed up."""
@@ -53,6 +55,7 @@ class Trial:
                 self._warmed_up = self._at_launch | hardware.host_totals(self._server.device)
                 over_tcp = "SELECT pid FROM pg_stat_activity WHERE client_addr IS NOT NULL"
                 self._backends = [int(backend) for (backend,) in self._server.query(over_tcp)]
+                self._until_the_end.enter_context(marking([self._server.marks], on=True))
             elif output.WARMED_UP in line:
                 self._client_cpu_when_warmed_up = processes.cpu_seconds(pid)
                 self._warmed_up = counters.read(self._server, [])
@@ -90,7 +93,8 @@ class Trial:
 
     def run(self, sysbench: Sysbench, seed: str, kept: IO[bytes]) -> Measurement:
         options = arguments(self._step, self._clients, seed)
-        finished = sysbench.run(self._server, options, kept, self._watch)
+        with self._until_the_end:
+            finished = sysbench.run(self._server, options, kept, self._watch)
         final, measured = finished.reports[-1], self._timed(finished.reports)
         measured.latency_ms = {"p95": final.latency_p95_ms, "max": final.latency_max_ms}
         measured.counters = {"events": final.events, "ignored_errors": final.ignored_errors}

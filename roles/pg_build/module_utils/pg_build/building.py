@@ -1,15 +1,31 @@
 """Compiles one planned build and puts it into the cache."""
 
 import json
-import shutil
 import time
+from pathlib import Path
 from typing import Any
 
-from . import linkkit, parts, programs
+from . import linkkit, parts
 from .cache import RECORD, Cache, quiet_host
+from .reach import instrumenting
 from .recipes import PREFIX
 from .store import Store
-from .worktree import WorkTree
+from .worktree import MAKE, WorkTree
+
+
+def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store) -> dict[str, Any]:
+    """Add to the install what the runner needs, and return what the record says of that."""
+    modules = parts.modules_of(staged)
+    if planned.get("is_instrumented"):
+        binaries = [staged / "bin/postgres", *modules]
+        instrumenting.finish(staged, "server", planned["cc"], tree.source, binaries)
+        return {}
+    files = store.entries(planned["tree"])
+    return {
+        "installed": parts.installed_keys(staged, files, store.scratch),
+        "relink": linkkit.server_kit(tree.source, staged),
+        "module_kits": linkkit.module_kits(tree.source, staged, modules, MAKE, "modules"),
+    }
 
 
 def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
@@ -20,23 +36,17 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
         started = time.monotonic()
         store = Store(cache.store, cache.scratch)
         tree = WorkTree(cache, store, lock, planned["tools"], planned["tree"])
-        tree.compile(planned["configure"], jobs, planned["name"])
-        tree.install(cache.scratch / "install", jobs, planned["name"])
         staged = cache.scratch / "install" / PREFIX.lstrip("/")
-        record = {
-            **{key: planned[key] for key in ("version", "cflags", "compiler")},
-            "patches": [each["name"] for each in planned["patches"]],
-            "installed": parts.installed_keys(
-                staged, store.entries(planned["tree"]), cache.scratch
-            ),
-            "relink": linkkit.make_kit(tree.source, staged),
-            "incremental": tree.reused,
-            "seconds": time.monotonic() - started,
-        }
+        with tree.progress.kept():
+            tree.compile(planned["configure"], jobs, planned["name"])
+            tree.install(cache.scratch / "install", jobs, planned["name"])
+            record = {
+                **{key: planned[key] for key in ("version", "cflags", "compiler")},
+                "patches": [each["name"] for each in planned["patches"]],
+                **_finish(tree, staged, planned, store),
+                "incremental": tree.reused,
+                "seconds": time.monotonic() - started,
+            }
         (staged / RECORD).write_text(json.dumps(record) + "\n")
-        # Against a crash, and so that the kernel does not write it out during a measurement.
-        programs.run("sync", "--file-system", staged)
-        # What an interrupted `clean` may have left.
-        shutil.rmtree(cache.prefix(planned["key"]), ignore_errors=True)
-        staged.rename(cache.prefix(planned["key"]))
+        cache.keep(staged, planned["key"])
     return True

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from . import programs
 from .errors import RefusedError
 from .recipes import LITERAL
 
@@ -19,7 +20,7 @@ RECORD = "pgbenchctl-build.json"
 # The name that a measuring runner holds.
 _HOST_LOCK = "\0pgbenchctl-host-lock" + os.environ.get("PGBENCHCTL_TEST_HOST", "")
 _BUILD_BYTES, _TREE_BYTES = 200 * 2**20, 1000 * 2**20
-_MOST_TREES = 6
+_MOST_TREES = 8
 _SETTING = "PGBENCHCTL_CACHE_DIR (for an inventory's host, bench_host_cache_dir)"
 
 
@@ -49,12 +50,22 @@ class Cache:
         self.store = self.root / "pgbenchctl-sources"
         self.downloads = self.root / "pgbenchctl-downloads"
         self.scratch = self.root / "pgbenchctl-scratch"
+        self.extension_log = self.root / "pgbenchctl-extension.log"
+        self.progress = self.root / "pgbenchctl-progress.json"
 
     def prefix(self, key: str) -> Path:
         return self.root / key
 
     def has(self, key: str) -> bool:
         return (self.prefix(key) / RECORD).exists()
+
+    def keep(self, staged: Path, key: str) -> None:
+        """Move a finished install into its place."""
+        # Against a crash, and so that the kernel does not write it out during a measurement.
+        programs.run("sync", "--file-system", staged)
+        # What an interrupted `clean` may have left.
+        shutil.rmtree(self.prefix(key), ignore_errors=True)
+        staged.rename(self.prefix(key))
 
     def tree(self, key: str) -> Path:
         """Also makes room for it, at the cost of those that were used longest ago."""
@@ -87,6 +98,8 @@ class Cache:
             fcntl.flock(lock, fcntl.LOCK_EX)
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir(mode=0o700)
+            # A compile that was killed has left its own.
+            self.progress.unlink(missing_ok=True)
             try:
                 yield lock.fileno()
             finally:

@@ -39,7 +39,12 @@ def client_keys(files: dict[str, str]) -> dict[str, str]:
     return {client: programs.short_key(own) for client, own in by_client.items()}
 
 
-def _code(binaries: list[Path], scratch: Path) -> dict[str, str]:
+def modules_of(prefix: Path) -> list[Path]:
+    """Return the libraries of an install that the server may load."""
+    return sorted(path for path in prefix.glob("lib/*.so") if not _CLIENT_LIBRARY.match(path.name))
+
+
+def code_hashes(binaries: list[Path], scratch: Path) -> dict[str, str]:
     """A hash of each, without the debug information, which even a comment changes."""
     with tempfile.TemporaryDirectory(dir=scratch) as directory:
         copies = [Path(shutil.copy(binary, directory)) for binary in binaries]
@@ -61,8 +66,7 @@ def installed_keys(prefix: Path, files: dict[str, str], scratch: Path) -> dict[s
 
     They are of the install, so a change to code that this configuration leaves out changes neither.
     """
-    libraries = [path for path in prefix.glob("lib/*.so") if not _CLIENT_LIBRARY.match(path.name)]
-    code = _code([prefix / "bin/postgres", *libraries], scratch)
+    code = code_hashes([prefix / "bin/postgres", *modules_of(prefix)], scratch)
     # The server loads its JIT compiler without being asked to.
     own_code = {name: code.pop(name) for name in ("postgres", "llvmjit.so") if name in code}
     initdb = {path: entry for path, entry in files.items() if _INITDB.fullmatch(path)}

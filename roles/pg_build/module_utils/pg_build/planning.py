@@ -11,6 +11,7 @@ from . import packages, parts, patches, programs, recipes, sources
 from .cache import Cache
 from .errors import RefusedError
 from .paths import LocalPaths, Paths, is_at_path, kind_of, source_name
+from .reach import instrumenting
 from .releases import Releases
 from .store import Store
 
@@ -35,6 +36,11 @@ class _Wanted:
     # The source's tree, and then the one after each patch.
     trees: list[str]
     version: str
+    is_instrumented: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.build['name']}, instrumented" if self.is_instrumented else self.build["name"]
 
     @property
     def tree(self) -> str:
@@ -43,6 +49,28 @@ class _Wanted:
     @property
     def major(self) -> int:
         return int(re.split(r"\D", self.version)[0])
+
+
+def _to_instrument(wanted: list[_Wanted], described: dict[str, Json]) -> list[_Wanted]:
+    """Return an instrumented copy of each build that differs from one of its `bases`, and of those.
+
+    Between major versions nearly every function changes, so they are not worth the compile.
+    """
+    by_name, names = {each.name: each for each in wanted}, set()
+    for each in wanted:
+        for base in filter(None, map(by_name.get, each.build.get("bases") or [])):
+            is_one_build = described[each.name]["key"] == described[base.name]["key"]
+            if each.tree != base.tree and each.major == base.major and not is_one_build:
+                names |= {each.name, base.name}
+    return [
+        replace(
+            each,
+            recipe=replace(each.recipe, cflags=[*each.recipe.cflags, *instrumenting.CFLAGS]),
+            is_instrumented=True,
+        )
+        for each in wanted
+        if each.name in names
+    ]
 
 
 class Planner:
@@ -200,7 +228,9 @@ class Planner:
             tools, {p: e for p, e in files.items() if _BUILT_FROM.fullmatch(p)}
         )
         return {
-            "name": each.build["name"],
+            "name": each.name,
+            "is_instrumented": each.is_instrumented,
+            "cc": toolchain.cc[0],
             "prefix": str(self._cache.prefix(key)),
             "version": each.version,
             "cached": self._cache.has(key),
@@ -248,12 +278,17 @@ class Planner:
             + ["pkg-config"] * bool(set(libraries) - {"zlib1g-dev"}),
             compilers[0] if compilers else "cc",
         )
-        described = [self._describe(each, wanted, bool(shipped)) for each in wanted]
-        missing = {each["key"]: each for each in reversed(described) if not each["cached"]}
+        described = {each.name: self._describe(each, wanted, bool(shipped)) for each in wanted}
+        all_builds = list(described.values())
+        for each in _to_instrument(wanted, described):
+            all_builds.append(self._describe(each, wanted, bool(shipped)))
+            described[each.build["name"]]["instrumented"] = all_builds[-1]["prefix"]
+        missing = {each["key"]: each for each in reversed(all_builds) if not each["cached"]}
         self._cache.check_room(len(missing), len({each["tools"] for each in missing.values()}))
         return {
-            "builds": {each["name"]: each for each in described},
-            "missing": [each for each in described if missing.get(each["key"]) is each],
+            "builds": described,
+            "progress_file": str(self._cache.progress),
+            "missing": [each for each in all_builds if missing.get(each["key"]) is each],
             "uncommitted": {name: diff for name, diff in uncommitted.items() if diff},
         }
 

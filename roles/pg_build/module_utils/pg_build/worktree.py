@@ -15,6 +15,7 @@ from pathlib import Path
 from . import programs
 from .cache import Cache
 from .errors import BuildError, RefusedError
+from .progress import Progress
 from .store import Store
 
 _BUILD_SYSTEM = re.compile(
@@ -23,6 +24,9 @@ _BUILD_SYSTEM = re.compile(
 )
 _MAKEFILE = re.compile(r"(GNUmakefile|Makefile.*|.*\.mk(?<!nls\.mk))")
 _HARMLESS_TO_UNFOLLOWED = re.compile(r"doc/.*|(contrib|src/(backend|bin|interfaces|pl|test))/.*\.c")
+_COMPILED = re.compile(
+    r"(contrib|src/(?!test/|pl/pl(perl|python)|.*/(test|jit/llvm)/))[^.]*\.[cyl]"
+)
 # LLVM's bitcode follows nothing that its source includes.
 _BITCODE = "*.bc"
 # Lets the install be moved: each program finds its libraries beside it.
@@ -43,6 +47,13 @@ def _is_unfollowed(product: Path) -> bool:
     return product.name.endswith(("_srv.o", "_shlib.o", "-stamp")) or os.access(product, os.X_OK)
 
 
+def compile_failure(name: str, output: str, log: Path) -> BuildError:
+    lines = output.splitlines()
+    errors = [line[:300] for line in lines if _ERROR.search(line) and len(line) < 1000]
+    shown = errors[:8] or [line[:300] for line in lines[-8:]]
+    return BuildError("\n".join([f"{name} does not compile:", *shown]), f"the whole log is {log}")
+
+
 class WorkTree:
     def __init__(self, cache: Cache, store: Store, lock: int, tools: str, tree: str) -> None:
         self._store = store
@@ -59,6 +70,7 @@ class WorkTree:
         # Lists what configure made, which no makefile would make again.
         self._configured = self._directory / "configured.json"
         self.reused = False
+        self.progress = Progress(cache.progress, self._log)
 
     def _products(self, directory: Path) -> set[str]:
         """All files below it that are no part of the source."""
@@ -99,6 +111,7 @@ class WorkTree:
                 f"install what it asks for, or change the options; see {self.source}/config.log",
             )
         self._configured.write_text(json.dumps(sorted(self._products(self.source))))
+        self.progress.expect(sum(bool(_COMPILED.fullmatch(path)) for path in self._files))
 
     def _update(self, previous: str) -> None:
         self.reused = True
@@ -112,6 +125,13 @@ class WorkTree:
                 file.unlink(missing_ok=True)
         self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
         self._outdate_products(changed)
+        self.progress.expect(self._dependants(changed))
+
+    def _dependants(self, changed: list[str]) -> int:
+        """Return about how many objects are made from these files."""
+        names = {Path(path).name for path in changed}
+        listings = (path.read_text(errors="replace") for path in self.source.rglob("*.Po"))
+        return sum(not names.isdisjoint(re.split(r"[/\s]", listing)) for listing in listings)
 
     def _outdate_products(self, changed: list[str]) -> None:
         """See to the products that these files may change without make's knowing."""
@@ -127,14 +147,6 @@ class WorkTree:
         for file in stale:
             # Under .SECONDARY, make would not miss a deleted one while its library is there.
             os.utime(file, (1, 1))
-
-    def _failure(self, name: str, output: str) -> BuildError:
-        lines = output.splitlines()
-        errors = [line[:300] for line in lines if _ERROR.search(line) and len(line) < 1000]
-        shown = errors[:8] or [line[:300] for line in lines[-8:]]
-        return BuildError(
-            "\n".join([f"{name} does not compile:", *shown]), f"the whole log is {self._log}"
-        )
 
     def compile(self, configure: list[str], jobs: int, name: str) -> None:
         previous = self._state.read_text() if self._state.exists() else ""
@@ -157,7 +169,7 @@ class WorkTree:
             programs.run("sync", "--file-system", self.source)
             self._state.write_text(self._tree)
         if not succeeded:
-            raise self._failure(name, output)
+            raise compile_failure(name, output, self._log)
 
     def install(self, destination: Path, jobs: int, name: str) -> None:
         state = self._state.read_text() if self._state.exists() else ""
@@ -168,6 +180,6 @@ class WorkTree:
             succeeded, output = self._step(*make, f"--directory={directory}")
             if not succeeded:
                 self._state.write_text(state)
-                raise self._failure(name, output)
+                raise compile_failure(name, output, self._log)
         self._step(*make, "--keep-going", "--directory=contrib")
         self._state.write_text(state)

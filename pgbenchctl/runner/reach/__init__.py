@@ -1,0 +1,1 @@
+"""An untimed pass on instrumented builds finds which tests run the functions that differ."""

@@ -1,0 +1,1 @@
+../../roles/pg_build/library/pg_build_extensions.py

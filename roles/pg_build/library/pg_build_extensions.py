@@ -1,0 +1,68 @@
+"""Builds each arm's extension for its server, unless the cache has it."""
+
+import base64
+import os
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.pg_build import hangup
+from ..module_utils.pg_build.cache import Cache, quiet_host
+from ..module_utils.pg_build.errors import BuildError
+from ..module_utils.pg_build.extension.building import Extension
+from ..module_utils.pg_build.extension.server import Server
+from ..module_utils.pg_build.packages import Installer
+
+
+def _install(module: AnsibleModule, wanted: dict[str, Any]) -> dict[str, Any]:
+    params = module.params
+    cache, jobs = Cache(Path(params["cache_dir"])), params["jobs"] or len(os.sched_getaffinity(0))
+    server = params["builds"].get(wanted["build"]) or params["servers"][wanted["server"]]
+    archive = base64.b64decode(params["archives"][wanted["archive"]])
+
+    def install(prefix: str, instrumented: bool) -> dict[str, Any]:
+        extension = Extension(wanted["label"], archive, Server(Path(prefix)), instrumented)
+        with quiet_host(), cache.locked():
+            return extension.installed(cache, jobs)
+
+    installed = install(server["prefix"], instrumented=False)
+    if wanted["instrument"]:
+        try:
+            prefix = server.get("instrumented") or server["prefix"]
+            installed["instrumented"] = install(prefix, instrumented=True)["prefix"]
+        except BuildError as error:
+            # A sweep can do without it, and then says that reach is unknown.
+            module.warn(error.message)
+    return installed
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "extensions": {"type": "list", "elements": "dict", "required": True},
+            "archives": {"type": "dict", "required": True},
+            "servers": {"type": "dict", "required": True},
+            "builds": {"type": "dict", "required": True},
+            "cache_dir": {"type": "str", "required": True},
+            "install_packages": {"type": "bool", "required": True},
+            "jobs": {"type": "int", "required": True},
+        },
+    )
+    params = module.params
+    os.umask(0o022)
+    try:
+        with hangup.watched():
+            installer = Installer(allowed=params["install_packages"], pretend=False)
+            installer.ensure(["gcc", "make", "libc6-dev"], "gcc")
+            installed = {own["name"]: _install(module, own) for own in params["extensions"]}
+    except BuildError as error:
+        module.fail_json(msg=error.message, hint=error.hint, refused=error.refused, explained=True)
+    except OSError as error:
+        module.fail_json(msg=str(error))
+    changed = not all(own["cached"] for own in installed.values())
+    module.exit_json(changed=changed, extensions=installed)
+
+
+if __name__ == "__main__":
+    main()
