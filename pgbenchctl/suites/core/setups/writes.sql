@@ -1,6 +1,6 @@
 -- These tables are for the groups dml and maintenance. No two tests write to the same one.
 
--- The tests only read this table, and the others start as copies of it.
+-- The tests only read this table, which gives most of the others their rows.
 CREATE TABLE items AS
 SELECT n AS id, (hashint4(n) & 1023) AS shelf, n % 50 AS amount, md5(n::text) AS label
 FROM generate_series(1, 5000) n;
@@ -77,9 +77,9 @@ BEGIN
     IF EXISTS (SELECT FROM decoded) THEN
         RETURN;
     END IF;
-    INSERT INTO decoded SELECT * FROM items WHERE id <= 3000;
-    UPDATE decoded SET amount = amount + 1 WHERE id <= 1000;
-    DELETE FROM decoded WHERE id > 2500;
+    INSERT INTO decoded SELECT * FROM items WHERE id <= 2000;
+    UPDATE decoded SET amount = amount + 1 WHERE id <= 700;
+    DELETE FROM decoded WHERE id > 1700;
     FOR n IN 1..500 LOOP
         BEGIN
             INSERT INTO decoded (id) VALUES (-n);
