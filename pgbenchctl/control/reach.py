@@ -8,6 +8,7 @@ from pgbenchctl.control import conclusion, follow
 from pgbenchctl.control.interrupts import Interrupts
 from pgbenchctl.control.preparation import Share
 from pgbenchctl.control.progress import Display
+from pgbenchctl.experiment import record
 from pgbenchctl.experiment.reach import reach_plan
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.ansible import Ansible, CancelledError
@@ -32,7 +33,7 @@ def find_reach(
     plan, settled = reach_plan(experiment, share.plan, inputs)
     if not (plan and plan.reach):
         return settled
-    manifest = replace(sweep.manifest, id=f"{sweep.manifest.id}-reach", inputs=inputs)
+    manifest = replace(record.manifest(experiment), inputs=inputs)
     with tempfile.TemporaryDirectory(prefix="pgbenchctl-reach-") as directory:
         writer = RunWriter.create(Path(directory), manifest)
         writer.add_host(plan, share.record.rendered)

@@ -57,9 +57,12 @@ def _pair(experiment: Experiment, plan: Plan, arm: Arm, base: Arm) -> ReachPair 
         return Reach(arm.name, base.name)
     if base.extension and not arm.extension:
         return Reach(arm.name, base.name, unknown="only the base has the extension")
-    if not ours.instrumented or (base.extension and not theirs.instrumented):
+    if any(
+        own.installed_extension and not own.installed_extension.instrumented
+        for own in (ours, theirs)
+    ):
         return Reach(arm.name, base.name, unknown="an instrumented build does not compile")
-    return ReachPair(arm.name, base.name, ours.instrumented, theirs.instrumented)
+    return ReachPair(arm.name, base.name, theirs.instrumented)
 
 
 def reach_plan(

@@ -73,14 +73,15 @@ class InstalledBuild(Recipe):
 
 @dataclass(frozen=True)
 class InstalledExtension:
-    """An InstalledExtension is a mirror of a server's files, with an extension among them."""
+    """An InstalledExtension is built for one server, and kept apart from that server's files."""
 
-    # The prefix is within the root, and is the root itself unless the server's files are spread.
-    root: str
-    prefix: str
+    directory: str
+    # The server's programs, libraries and data files are all below this directory.
+    server_root: str
     # These are the names of its shared libraries, and of its control files.
     libraries: list[str]
     extensions: list[str]
+    # This is the directory of its instrumented build, if it has one.
     instrumented: str | None = None
 
 
@@ -151,7 +152,7 @@ class PlannedArm:
     def on_host(self, host: PreparedHost, config: RenderedConfig) -> "PlannedArm":
         compiled = host.builds.get(self.build)
         extension = host.extensions.get(self.extension)
-        installed = extension or compiled or host.servers[self.server]
+        installed = compiled or host.servers[self.server]
         settings = {line.name: line for line in config.settings}
         bindir = Path(installed.prefix, "bin")
         return replace(
@@ -159,10 +160,16 @@ class PlannedArm:
         )
 
     @property
-    def instrumented(self) -> str | None:
-        """This is the prefix of the arm's instrumented build, if it has one."""
-        installed = self.installed_extension or self.compiled
-        return installed.instrumented if installed else None
+    def instrumented(self) -> list[str]:
+        """These are the directories of the instrumented server and extension, if there are any."""
+        parts = self.compiled, self.installed_extension
+        return [part.instrumented for part in parts if part and part.instrumented]
+
+    @property
+    def code(self) -> tuple[Path, str | None, int]:
+        """Arms that agree in this run the same files, and are not twins."""
+        extension = self.installed_extension
+        return self.bindir, extension.directory if extension else None, self.twin
 
     @property
     def values(self) -> dict[str, str]:
@@ -267,7 +274,7 @@ class Plan(Sparse):
 
     def _load_alike(self, arm: PlannedArm, other: PlannedArm) -> bool:
         """Return whether two arms are known to load the same data. Twins never share theirs."""
-        if (arm.bindir, arm.initdb_args, arm.twin) != (other.bindir, other.initdb_args, other.twin):
+        if (arm.code, arm.initdb_args) != (other.code, other.initdb_args):
             return False
         if arm.setups != other.setups:
             return False

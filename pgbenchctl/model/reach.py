@@ -41,13 +41,12 @@ class Reach:
 
 @dataclass(frozen=True)
 class ReachPair:
-    """A ReachPair names an arm and its base, with the prefixes of their instrumented builds."""
+    """A ReachPair names an arm and its base."""
 
     arm: str
     base: str
-    prefix: str
-    # A base that lacks the arm's extension, and has the same server, needs none.
-    base_prefix: str | None
+    # These are the directories of the base's instrumented server and extension, if it needs any.
+    base_builds: list[str]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ them. Linking again with random padding before each object file turns that bias 
 import hashlib
 import os
 import random
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +14,11 @@ from pathlib import Path
 from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.runner.cluster.link_kits import (
     LinkKit,
-    build_record,
     differing_modules,
-    root_of,
+    server_kit,
     why_not_relinked,
 )
+from pgbenchctl.runner.cluster.mirrors import mirror_of
 from pgbenchctl.runner.errors import RunError, blaming
 from pgbenchctl.runner.host.workspace import Workspace
 
@@ -35,7 +34,7 @@ def _link(arm: PlannedArm, kit: LinkKit, target: Path, rng: random.Random) -> No
     try:
         subprocess.run(
             [*command, "-o", target],
-            cwd=root_of(arm) / kit.directory,
+            cwd=kit.directory,
             env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(target.parent)},
             capture_output=True,
             check=True,
@@ -49,21 +48,9 @@ def _link(arm: PlannedArm, kit: LinkKit, target: Path, rng: random.Random) -> No
         os.fdatasync(file.fileno())
 
 
-def _mirror(source: Path, target: Path, own_files: list[Path]) -> None:
-    """Fill a directory with links to another's entries, but for these files and their parents."""
-    for entry in source.iterdir():
-        mirrored = target / entry.name
-        if any(mirrored in file.parents for file in own_files):
-            mirrored.mkdir()
-            mirrored.chmod(0o755)
-            _mirror(entry, mirrored, own_files)
-        elif mirrored not in own_files:
-            mirrored.symlink_to(entry)
-
-
 @dataclass
 class _Install:
-    """An _Install mirrors an arm's files, since a server finds its libraries beside itself."""
+    """An _Install is a mirror of an arm's files, some of which change in each round."""
 
     program: Path
     # These files are linked in each round.
@@ -73,23 +60,16 @@ class _Install:
 
 
 def _install(plan: Plan, workspace: Workspace, arm: PlannedArm, setup_text: str) -> _Install | None:
-    own_program = arm.bindir / "postgres"
-    program = str(own_program.relative_to(root_of(arm)))
     modules = differing_modules(plan, arm, setup_text) if plan.options.relink else {}
-    kits = {path: kit for path, kit in modules.items() if not kit.obstacle}
+    mirror = mirror_of(arm, workspace.clusters / f"layout-{arm.id}")
+    kits = {mirror.place / path: kit for path, kit in modules.items() if not kit.obstacle}
     if not why_not_relinked(plan, arm):
-        kits[program] = build_record(arm).relink
+        kits[mirror.program] = server_kit(arm)
     if not kits:
         return None
-    root = workspace.directory(f"layout-{arm.id}")
-    _mirror(root_of(arm), root, [root / path for path in (program, *kits)])
-    if program not in kits:
-        # With a hard link, it runs from the same pages as an arm without the extension does.
-        try:
-            (root / program).hardlink_to(own_program)
-        except OSError:
-            shutil.copy(own_program, root / program)
-    return _Install(root / program, {root / path: kit for path, kit in kits.items()})
+    workspace.directory(mirror.place.name)
+    mirror.fill(arm.installed_extension.directory if arm.installed_extension else None, kits)
+    return _Install(mirror.program, kits)
 
 
 class Layouts:
@@ -97,14 +77,14 @@ class Layouts:
 
     def __init__(self, plan: Plan, workspace: Workspace, setup_text: str) -> None:
         self._plan = plan
-        self._installs: dict[tuple[Path, int], _Install | None] = {}
+        self._installs: dict[object, _Install | None] = {}
         for arm in plan.arms:
-            if (arm.bindir, arm.twin) not in self._installs:
-                self._installs[arm.bindir, arm.twin] = _install(plan, workspace, arm, setup_text)
+            if arm.code not in self._installs:
+                self._installs[arm.code] = _install(plan, workspace, arm, setup_text)
 
     def draw(self, round_number: int) -> None:
         """Link the servers and modules anew for this round."""
-        arms = {(arm.bindir, arm.twin): arm for arm in self._plan.arms_in_turn(round_number)}
+        arms = {arm.code: arm for arm in self._plan.arms_in_turn(round_number)}
         for key, arm in arms.items():
             if install := self._installs[key]:
                 rng, digest = self._plan.random("layout", round_number, arm.id), hashlib.sha256()
@@ -116,9 +96,9 @@ class Layouts:
 
     def program(self, arm: PlannedArm) -> Path | None:
         """Return this round's server, or None if the arm runs its own."""
-        install = self._installs[arm.bindir, arm.twin]
+        install = self._installs[arm.code]
         return install.program if install and install.identity else None
 
     def identity(self, arm: PlannedArm) -> str | None:
-        install = self._installs[arm.bindir, arm.twin]
+        install = self._installs[arm.code]
         return install.identity if install else None

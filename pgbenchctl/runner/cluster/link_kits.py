@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -27,7 +27,7 @@ class LinkKit:
 
 @dataclass(frozen=True, kw_only=True)
 class ModuleRecord:
-    # The keys are the libraries' paths from the arm's root.
+    # The keys are the libraries' paths within the server's install.
     module_kits: dict[str, LinkKit] = field(default_factory=dict)
 
 
@@ -46,13 +46,16 @@ def _build_record(prefix: Path) -> BuildRecord:
     return decode(BuildRecord, json.loads((prefix / "pgbenchctl-build.json").read_bytes()))
 
 
+def _within(directory: Path | str, kit: LinkKit) -> LinkKit:
+    return replace(kit, directory=str(Path(directory, kit.directory)))
+
+
+def server_kit(arm: PlannedArm) -> LinkKit:
+    return _within(arm.bindir.parent, build_record(arm).relink)
+
+
 def build_record(arm: PlannedArm) -> BuildRecord:
     return _build_record(arm.bindir.parent)
-
-
-def root_of(arm: PlannedArm) -> Path:
-    """Return the directory that has the server's programs, libraries and data files below it."""
-    return Path(arm.installed_extension.root) if arm.installed_extension else arm.bindir.parent
 
 
 def why_not_relinked(plan: Plan, arm: PlannedArm) -> str | None:
@@ -81,8 +84,9 @@ def differing_modules(plan: Plan, arm: PlannedArm, setup_text: str) -> dict[str,
     for path, kit in build_record(arm).module_kits.items() if arm.compiled else ():
         differs = any(own.get(path, LinkKit()).code != kit.code for own in others)
         if differs and _may_be_loaded(plan, path, kit, setup_text):
-            kits[path] = kit
-    if arm.installed_extension:
-        record = json.loads((root_of(arm) / "pgbenchctl-extension.json").read_bytes())
-        kits |= decode(ModuleRecord, record).module_kits
+            kits[path] = _within(arm.bindir.parent, kit)
+    if extension := arm.installed_extension:
+        record = json.loads(Path(extension.directory, "pgbenchctl-extension.json").read_bytes())
+        for path, kit in decode(ModuleRecord, record).module_kits.items():
+            kits[path] = _within(extension.directory, kit)
     return kits

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pgbenchctl.model.plan import PlannedArm
+from pgbenchctl.runner.cluster.mirrors import instrumented_program
 from pgbenchctl.runner.host.workspace import Workspace
 
 BYTES_PER_MARK = 8
@@ -18,11 +20,11 @@ _SWITCH = "timed"
 
 
 class Marks:
-    def __init__(self, workspace: Workspace, name: str, prefix: Path) -> None:
-        self.program = prefix / "bin/postgres"
-        self._directory = workspace.directory(f"marks-{name}")
+    def __init__(self, workspace: Workspace, arm: PlannedArm) -> None:
+        self.program = instrumented_program(workspace, arm)
+        self._directory = workspace.directory(f"marks-{arm.id}")
         self.variables = {
-            "LD_PRELOAD": str(prefix / LIBRARY),
+            "LD_PRELOAD": str(Path(arm.instrumented[-1], LIBRARY)),
             "PGBENCHCTL_MARKS": str(self._directory),
         }
         switch = self._directory / _SWITCH

@@ -15,6 +15,7 @@ from psycopg.pq.abc import PGconn
 from pgbenchctl.model.plan import PlannedArm
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.cluster.marks import Marks, marking
+from pgbenchctl.runner.cluster.mirrors import usual_program
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host.workspace import Workspace
 
@@ -98,7 +99,8 @@ class Server:
         }
         install_conf(workspace, arm, data)
         options = [f"--{name}={value}" for name, value in settings.items()]
-        self._command: list[str | Path] = [program or arm.bindir / "postgres", "-D", data, *options]
+        program = program or usual_program(workspace, arm)
+        self._command: list[str | Path] = [program, "-D", data, *options]
         self._workspace = workspace
         self.data = data
         self._launch()

@@ -25,9 +25,9 @@ class Function:
         ]
 
 
-def functions_of(prefix: str | None) -> list[Function]:
+def functions_of(builds: list[str]) -> list[Function]:
     """Return the functions of a server, of its extension, or of both."""
-    files = sorted(Path(prefix).glob("pgbenchctl-functions-*.json")) if prefix else []
+    files = (Path(build, "pgbenchctl-functions.json") for build in builds)
     return [Function(**own) for file in files for own in json.loads(file.read_bytes())]
 
 

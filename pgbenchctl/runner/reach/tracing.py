@@ -33,16 +33,24 @@ class _Traced:
     def __init__(self, arm: PlannedArm, request: ReachRequest) -> None:
         self.arm = arm
         self._pair = pair = next(pair for pair in request.pairs if pair.arm == arm.name)
-        prefixes = filter(None, (pair.prefix, pair.base_prefix))
-        self._is_built = all(Path(prefix, LIBRARY).exists() for prefix in prefixes)
-        self._functions = functions_of(pair.prefix) if self._is_built else []
-        self._changed = changed_functions(self._functions, functions_of(pair.base_prefix))
+        builds = arm.instrumented + pair.base_builds
+        self._is_built = all(Path(build, LIBRARY).exists() for build in builds)
+        self._functions = functions_of(arm.instrumented) if self._is_built else []
+        theirs = functions_of(pair.base_builds) if self._is_built else []
+        self._changed = changed_functions(self._functions, theirs)
         self._places = {
             mark: place for place, function in enumerate(self._functions) for mark in function.marks
         }
-        decisive = [request.key, pair.prefix, arm.values, arm.initdb_args, arm.setups]
+        decisive = [
+            request.key,
+            arm.instrumented,
+            arm.loads_extension,
+            arm.values,
+            arm.initdb_args,
+            arm.setups,
+        ]
         key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
-        self._cache = Path(pair.prefix, f"pgbenchctl-trace-{key}.json")
+        self._cache = Path(arm.instrumented[-1], f"pgbenchctl-trace-{key}.json")
         self._trace = _Trace()
         with contextlib.suppress(OSError, ValueError):
             self._trace = _Trace(**json.loads(self._cache.read_bytes()))
@@ -88,7 +96,7 @@ class Tracing:
         plan, driver = self._plan, bench.driver
         unsettled = {own.arm.id: own for own in self._arms if not own.is_settled}
         for arm_id, own in unsettled.items():
-            bench.marks[arm_id] = Marks(bench.workspace, arm_id, Path(own.arm.instrumented or ""))
+            bench.marks[arm_id] = Marks(bench.workspace, own.arm)
         pilot = Pilot(bench, driver, footprints) if isinstance(driver, SlicingDriver) else None
         self._journal.show_step("finding which tests run the changed functions")
         for turn in bench.turns(0):

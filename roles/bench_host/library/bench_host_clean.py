@@ -46,9 +46,7 @@ def entries_of(cache: Path) -> Iterator[Entry]:
         version = mark.parent.name.rstrip("_")
         yield "servers", version, f"PostgreSQL {version}, prebuilt", [mark, mark.parent]
     for mark in sorted(cache.glob("builds/*/pgbenchctl-build.json")):
-        # An extension's build has a link to its server's mark.
-        if not mark.is_symlink():
-            yield "builds", mark.parent.name, _describe_build(mark), [mark, mark.parent]
+        yield "builds", mark.parent.name, _describe_build(mark), [mark, mark.parent]
     for mark in sorted(cache.glob("builds/*/pgbenchctl-extension.json")):
         yield "builds", mark.parent.name, "an extension, built for one server", [mark, mark.parent]
     for tree in sorted(cache.glob("builds/pgbenchctl-tree-*")):

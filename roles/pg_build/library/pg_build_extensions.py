@@ -21,16 +21,17 @@ def _install(module: AnsibleModule, wanted: dict[str, Any]) -> dict[str, Any]:
     server = params["builds"].get(wanted["build"]) or params["servers"][wanted["server"]]
     archive = base64.b64decode(params["archives"][wanted["archive"]])
 
-    def install(prefix: str, instrumented: bool) -> dict[str, Any]:
-        extension = Extension(wanted["label"], archive, Server(Path(prefix)), instrumented)
+    def install(instrumented: bool) -> dict[str, Any]:
+        extension = Extension(
+            wanted["label"], archive, Server(Path(server["prefix"])), instrumented
+        )
         with quiet_host(), cache.locked():
             return extension.installed(cache, jobs)
 
-    installed = install(server["prefix"], instrumented=False)
+    installed = install(instrumented=False)
     if wanted["instrument"]:
         try:
-            prefix = server.get("instrumented") or server["prefix"]
-            installed["instrumented"] = install(prefix, instrumented=True)["prefix"]
+            installed["instrumented"] = install(instrumented=True)["directory"]
         except BuildError as error:
             # A sweep can do without it, and then says that reach is unknown.
             module.warn(error.message)

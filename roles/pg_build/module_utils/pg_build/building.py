@@ -18,13 +18,13 @@ def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store)
     modules = parts.modules_of(staged)
     if planned.get("is_instrumented"):
         binaries = [staged / "bin/postgres", *modules]
-        instrumenting.finish(staged, "server", planned["cc"], tree.source, binaries)
+        instrumenting.finish(staged, planned["cc"], tree.source, binaries)
         return {}
     files = store.entries(planned["tree"])
     return {
         "installed": parts.installed_keys(staged, files, store.scratch),
         "relink": linkkit.server_kit(tree.source, staged),
-        "module_kits": linkkit.module_kits(tree.source, staged, modules, MAKE, "modules"),
+        "module_kits": linkkit.module_kits(tree.source, staged, modules, MAKE),
     }
 
 

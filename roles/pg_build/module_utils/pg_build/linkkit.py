@@ -14,7 +14,7 @@ from . import parts, programs
 from .errors import BuildError
 from .worktree import MAKE
 
-DIRECTORY = "relink"
+DIRECTORY, _MODULES = "relink", "relink-modules"
 _PADDING_BYTES = range(16, 257, 16)
 _SLOWEST_LINK_SECONDS = 20
 _DROPS_DEAD_CODE = "-Wl,--gc-sections"
@@ -108,23 +108,22 @@ def _module_kit(built: Path, directory: Path, make: Sequence[str]) -> dict[str, 
 
 
 def module_kits(
-    source: Path, prefix: Path, libraries: list[Path], make: Sequence[str], part: str
+    source: Path, prefix: Path, libraries: list[Path], make: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
-    """Return a kit for each installed library of the server or extension, by its path there."""
-    folder = f"{DIRECTORY}-{part}"
+    """Return a kit for each of the installed libraries, by its path from the prefix."""
     built = {path.name: path for path in source.rglob("*.so")}
     libraries = [library for library in libraries if library.name in built]
-    directories = [prefix / folder / library.stem for library in libraries]
+    directories = [prefix / _MODULES / library.stem for library in libraries]
     with ThreadPoolExecutor() as pool:
         products = [built[library.name] for library in libraries]
         kits = list(pool.map(partial(_module_kit, make=make), products, directories))
     commands = (kit["command"] for kit in kits if "command" in kit)
-    paddings = _make_paddings(first, prefix / folder) if (first := next(commands, None)) else []
+    paddings = _make_paddings(first, prefix / _MODULES) if (first := next(commands, None)) else []
     hashes = parts.code_hashes(libraries, source.parent) if libraries else {}
     return {
         str(library.relative_to(prefix)): kit
         | {
-            "directory": f"{folder}/{library.stem}",
+            "directory": f"{_MODULES}/{library.stem}",
             "paddings": [f"../{name}" for name in paddings],
             "code": hashes[library.name],
             "source": built[library.name].parent.name,

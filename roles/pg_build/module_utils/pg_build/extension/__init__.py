@@ -1,1 +1,1 @@
-"""An extension is built with PGXS, and installed into a mirror of a server's prefix."""
+"""An extension is built with PGXS into the cache. Its server's own files are only read."""

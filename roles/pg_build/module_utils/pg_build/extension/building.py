@@ -14,6 +14,9 @@ from ..worktree import compile_failure
 from .server import Server
 
 RECORD = "pgbenchctl-extension.json"
+# The installed files are in this folder, by their paths from the server's root.
+_FILES = "files"
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,25 @@ class Extension:
         server = self.server
         return programs.short_key(
             self.archive.hex(),
-            server.make(self.is_instrumented),
+            server.variables,
+            server.last_makefile(self.is_instrumented),
             programs.sha256(server.bindir / "postgres"),
             programs.text(programs.run(*server.cc, "--version")),
         )
 
-    def _compile(self, source: Path, destination: Path, log: Path, jobs: int) -> None:
+    def _unpack(self, source: Path) -> list[str]:
+        """Write the source into a new directory, and return the make command that builds it."""
         source.mkdir()
-        programs.run("tar", "--no-same-owner", "--touch", "-xz", cwd=source, stdin=self.archive)
-        make, output = [*self.server.make(self.is_instrumented), f"--jobs={jobs}"], b""
+        programs.run("tar", "--no-same-owner", "-xz", cwd=source, stdin=self.archive)
+        last = source.with_name("last.mk")
+        last.write_text(self.server.last_makefile(self.is_instrumented))
+        # A package that was built against an old glibc asks for this header, which has since gone.
+        last.with_name("xlocale.h").write_text("#include <locale.h>\n")
+        own = next(name for name in _MAKEFILES if (source / name).exists())
+        return ["make", f"--file={own}", f"--file={last}", *self.server.variables]
+
+    def _compile(self, make: list[str], source: Path, destination: Path, log: Path) -> None:
+        output = b""
         for words in ([], ["install", f"DESTDIR={destination}"]):
             done = programs.attempt(*make, *words, cwd=source)
             output += done.stdout + done.stderr
@@ -45,55 +58,51 @@ class Extension:
                 log.write_bytes(output)
                 raise compile_failure(self.name, programs.text(output), log)
 
-    def _install(self, destination: Path, mirror: Path) -> dict[str, Any]:
-        """Move what the server reads into the mirror, and return the record of that."""
-        server = self.server
-        for directory in (server.libdir, server.sharedir):
+    def _gather(self, destination: Path, files: Path) -> tuple[list[Path], list[Path]]:
+        """Copy the installed files that a server reads. Return the libraries and control files."""
+        libdir, sharedir = self.server.libdir, self.server.sharedir
+        targets = {own: files / own.relative_to(self.server.root) for own in (libdir, sharedir)}
+        for directory, target in targets.items():
             if (installed := destination / directory.relative_to("/")).is_dir():
-                shutil.copytree(installed, server.within(mirror, directory), dirs_exist_ok=True)
-        libraries = sorted(server.within(mirror, server.libdir).glob("*.so"))
-        controls = sorted(server.within(mirror, server.sharedir).glob("extension/*.control"))
+                shutil.copytree(installed, target, dirs_exist_ok=True)
+        libraries = sorted(targets[libdir].glob("*.so"))
+        controls = sorted(targets[sharedir].glob("extension/*.control"))
         if not (libraries or controls):
             raise RefusedError(
                 f"{self.name} installs neither a library nor a control file",
                 "give the directory whose Makefile includes PGXS",
             )
-        return {
-            "name": self.name,
-            "libraries": [path.stem for path in libraries],
-            "extensions": [path.stem for path in controls if "--" not in path.stem],
-        }
+        return libraries, [path for path in controls if "--" not in path.stem]
 
     def _build(self, cache: Cache, key: str, jobs: int) -> None:
-        server, scratch = self.server, cache.scratch / key
-        source, destination, mirror = scratch / "source", scratch / "install", scratch / "mirror"
-        mirror.mkdir(parents=True)
-        self._compile(source, destination, cache.extension_log, jobs)
-        record = self._install(destination, mirror)
-        libraries = [server.within(mirror, server.libdir / f"{n}.so") for n in record["libraries"]]
+        scratch = cache.scratch / key
+        source, destination, staged = scratch / "source", scratch / "install", scratch / "staged"
+        staged.mkdir(parents=True)
+        make = self._unpack(source)
+        self._compile([*make, f"--jobs={jobs}"], source, destination, cache.extension_log)
+        libraries, controls = self._gather(destination, staged / _FILES)
+        record: dict[str, object] = {
+            "name": self.name,
+            "libraries": [path.stem for path in libraries],
+            "extensions": [path.stem for path in controls],
+        }
         if self.is_instrumented:
-            prefix = server.within(mirror, server.bindir.parent)
-            prefix.mkdir(parents=True, exist_ok=True)
-            instrumenting.finish(prefix, "extension", server.cc[0], source, libraries)
+            instrumenting.finish(staged, self.server.cc[0], source, libraries)
         else:
-            make = server.make(instrumented=False)
-            record["module_kits"] = linkkit.module_kits(
-                source, mirror, libraries, make, "extension"
-            )
-        (mirror / RECORD).write_text(json.dumps(record) + "\n")
-        server.fill(mirror)
-        cache.keep(mirror, key)
+            kits = linkkit.module_kits(source, staged, libraries, make)
+            record["module_kits"] = {path.removeprefix(f"{_FILES}/"): kits[path] for path in kits}
+        (staged / RECORD).write_text(json.dumps(record) + "\n")
+        cache.keep(staged, key)
 
     def installed(self, cache: Cache, jobs: int) -> dict[str, Any]:
         """Build it unless the cache has it, and say where it is. The cache must be locked."""
         key = self._key()
-        root = cache.prefix(key)
-        if not (cached := (root / RECORD).exists()):
+        if not (cached := (cache.prefix(key) / RECORD).exists()):
             self._build(cache, key, jobs)
-        record = json.loads((root / RECORD).read_bytes())
+        record = json.loads((cache.prefix(key) / RECORD).read_bytes())
         return {
-            "root": str(root),
-            "prefix": str(self.server.within(root, self.server.bindir.parent)),
+            "directory": str(cache.prefix(key)),
+            "server_root": str(self.server.root),
             "libraries": record["libraries"],
             "extensions": record["extensions"],
             "cached": cached,

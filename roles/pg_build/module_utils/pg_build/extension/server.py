@@ -1,6 +1,7 @@
-"""This module asks an installed server how to build for it, and mirrors its files."""
+"""This module asks an installed server how to build an extension for it."""
 
 import os
+import re
 import shlex
 import shutil
 from functools import cached_property
@@ -43,35 +44,19 @@ class Server:
         own = shlex.split(self._config("cc"))
         return own if shutil.which(own[0]) else ["gcc"]
 
-    def make(self, instrumented: bool) -> list[str]:
-        """Return the command that runs an extension's makefile."""
-        command = ["make", "USE_PGXS=1", f"PG_CONFIG={self._pg_config}", *_TOOLS]
-        command.append(f"CC={' '.join(self.cc)}")
+    @property
+    def variables(self) -> list[str]:
+        """These go on the command line of an extension's make."""
+        return ["USE_PGXS=1", f"PG_CONFIG={self._pg_config}", f"CC={' '.join(self.cc)}", *_TOOLS]
+
+    def last_makefile(self, instrumented: bool) -> str:
+        """Return what make reads after the extension's own makefile, to correct the flags."""
+        # A package's compiler may know warnings that ours refuses.
+        warnings = re.findall(r"(?<!\S)-W(?![lap],)\S+", self._config("cflags"))
+        text = f"override CFLAGS := $(filter-out {' '.join(warnings)},$(CFLAGS))\n"
+        # The headers that this host lacks stand beside the extension's source.
+        text += "override CPPFLAGS += -idirafter ..\n"
         if instrumented:
-            # These flags come last on a compiler's command line, and a package has an -O2 in them.
-            flags = [self._config("cppflags"), "-U_FORTIFY_SOURCE", *instrumenting.CFLAGS]
-            command.append(f"CPPFLAGS={' '.join(flags)}")
-        return command
-
-    def within(self, mirror: Path, path: Path) -> Path:
-        return mirror / path.relative_to(self.root)
-
-    def fill(self, mirror: Path) -> None:
-        """Give the mirror a link to each file of the server that it lacks. Those are only read."""
-
-        def link(source: str | Path, target: str | Path) -> None:
-            if not os.path.lexists(target):
-                Path(target).symlink_to(source)
-
-        for directory in (self.bindir, self.libdir, self.sharedir):
-            target = self.within(mirror, directory)
-            shutil.copytree(directory, target, copy_function=link, dirs_exist_ok=True)
-        for entry in self.bindir.parent.iterdir():
-            link(entry, self.within(mirror, entry))
-        # The server follows a symbolic link to its program, and would look for its files there.
-        program = self.within(mirror, self.bindir / "postgres")
-        program.unlink()
-        try:
-            program.hardlink_to(self.bindir / "postgres")
-        except OSError:
-            shutil.copy(self.bindir / "postgres", program)
+            # CPPFLAGS come last on a compiler's command line, and a package has an -O2 in them.
+            text += f"override CPPFLAGS += -U_FORTIFY_SOURCE {' '.join(instrumenting.CFLAGS)}\n"
+        return text

@@ -12,7 +12,7 @@ CFLAGS = (
     # An added line would otherwise change each later function that can raise an error.
     *("-D__LINE__=0", "-Wno-builtin-macro-redefined", "-Wno-error"),
 )
-# The server preloads this library. pgbenchctl/runner/reach/marks.py reads the files that it writes.
+# The server preloads this library. pgbenchctl/runner/cluster/marks.py reads its files.
 _MARKS = r"""
 #define _GNU_SOURCE
 #include <errno.h>
@@ -84,12 +84,12 @@ void __cyg_profile_func_enter(void *function, void *caller)
 """
 
 
-def finish(prefix: Path, part: str, cc: str, source: Path, binaries: list[Path]) -> None:
-    """Add to an install the library that marks functions, and the list of this part's functions."""
+def finish(prefix: Path, cc: str, source: Path, binaries: list[Path]) -> None:
+    """Add to an install the library that marks functions, and the list of its own functions."""
     command = (cc, "-O2", "-shared", "-fPIC", "-x", "c", "-", "-o", prefix / "pgbenchctl-marks.so")
     programs.run(*command, stdin=_MARKS.encode())
     objects = [path for path in source.rglob("*.o") if not _is_for_clients(path, source)]
-    write_functions(source, objects, binaries, prefix / f"pgbenchctl-functions-{part}.json")
+    write_functions(source, objects, binaries, prefix / "pgbenchctl-functions.json")
 
 
 def _is_for_clients(path: Path, source: Path) -> bool:
