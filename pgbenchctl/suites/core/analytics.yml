@@ -84,10 +84,9 @@ tests:
 
   last-rides-of-casual-riders:
     sql: |
-      SELECT b.is_electric, count(*), sum(latest.fare)
-      FROM riders p
-      CROSS JOIN LATERAL (SELECT * FROM rides WHERE rider_id = p.id ORDER BY id DESC LIMIT 3) latest
-      JOIN bikes b ON b.id = latest.bike_id
+      SELECT p.age / 10 * 10 AS decade, count(*), sum(latest.fare)
+      FROM riders p,
+           LATERAL (SELECT fare FROM rides WHERE rider_id = p.id ORDER BY id DESC LIMIT 3) latest
       WHERE p.tariff = 'casual'
-      GROUP BY b.is_electric
-      ORDER BY b.is_electric
+      GROUP BY decade
+      ORDER BY decade

@@ -52,7 +52,7 @@ tests:
   semi-and-anti-join-large-outer:
     sql: |
       SELECT count(*) FROM orders o
-      WHERE EXISTS (SELECT FROM addresses a WHERE a.postcode = o.product_id AND a.id > o.quantity)
+      WHERE EXISTS (SELECT FROM addresses a WHERE a.postcode = o.product_id AND a.id <> o.id)
         AND NOT EXISTS (SELECT FROM tickets t WHERE t.customer_id = o.customer_id)
     expect: [Hash Semi Join, Hash Anti Join]
 
@@ -106,7 +106,7 @@ tests:
       SELECT sum((SELECT count(*) FROM orders o WHERE o.customer_id = t.customer_id))
       FROM tickets t WHERE t.priority <= ALL (SELECT country + 4 FROM regions WHERE id = t.queue)
 
-  # The filter keeps far more rows than is estimated, so the hash table grows and then spills.
+  # The filter keeps three times the estimated rows, so the hash table grows and then spills.
   # The full join can be parallel too from 16 on.
   parallel-hash-join:
     set:
@@ -118,7 +118,7 @@ tests:
       enable_nestloop: "off"
       work_mem: 128kB
     sql: |
-      SELECT count(c.id), count(t.id)
-      FROM orders o JOIN customers c ON c.id = o.customer_id AND c.points % 2 = 0
-      FULL JOIN tickets t ON t.customer_id = o.payer_id
+      SELECT (SELECT count(*) FROM orders o JOIN customers c ON c.id = o.customer_id
+              WHERE abs(c.points) < 1000),
+             (SELECT count(*) FROM customers c FULL JOIN tickets t ON t.customer_id = c.id)
     expect: Parallel Hash Join

@@ -94,7 +94,8 @@ tests:
       SELECT a.city, a.region_id, b.city, count(*) FROM addresses a JOIN addresses b USING (id)
       WHERE a.postcode IN (40, 41, 42, 43, 80, 81) AND a.city IN (10, 20) AND a.region_id <= 11
         AND (a.city = 10 OR a.region_id = 11)
-        AND b.postcode = 40 AND b.city = 10 AND b.region_id = 6
+        AND b.postcode BETWEEN 40 AND 90 AND b.city = 10 AND b.region_id = 6
+        AND b.postcode NOT IN (44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59)
       GROUP BY a.city, a.region_id, b.city
 
   plan-views-and-row-security:
@@ -104,12 +105,14 @@ tests:
       FROM clerk_tickets t JOIN order_details o USING (customer_id)
       WHERE t.priority = 2 AND o.status = 'open'
 
-  # The plan is cached, so this mostly times the start and the end of the executor.
+  # The plan is cached, so much of the time goes to starting and ending the executor.
   generic-plan:
     protocol: prepared
     set: {plan_cache_mode: force_generic_plan}
-    sql: SELECT customer, region, product, category FROM order_details WHERE id = $1
-    values: SELECT 1 + g * 613 % 30000 FROM generate_series(1, 200) g
+    sql: |
+      SELECT customer, region, product, category FROM order_details
+      WHERE id IN ($1, $1 + 100, $1 + 200, $1 + 300, $1 + 400, $1 + 500)
+    values: SELECT 1 + g * 613 % 29000 FROM generate_series(1, 200) g
 
   # The subquery's expression can only be looked up in its index if the subquery is pulled up.
   pull-up-under-outer-join:

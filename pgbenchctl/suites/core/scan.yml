@@ -34,7 +34,7 @@ tests:
     set: {enable_seqscan: "off", enable_indexscan: "off"}
     sql: |
       SELECT sum(cents) FROM orders
-      WHERE product_id <= 25 AND customer_id <= 1000 OR product_id > 450
+      WHERE product_id <= 25 AND customer_id <= 2000 OR product_id > 450
     expect: [BitmapAnd, BitmapOr]
 
   # A BRIN index gives whole pages, so every row on them is checked again.

@@ -34,11 +34,11 @@ tests:
 
   # In the next two, an index gives the order of the first key.
   sort-incremental-with-limit:
-    sql: SELECT id FROM orders ORDER BY placed, cents, id OFFSET 2000 LIMIT 10
+    sql: SELECT placed, cents, id FROM orders ORDER BY placed, cents, id OFFSET 2000 LIMIT 10
 
   sort-incremental-large-groups:
     set: {enable_sort: "off"}
-    sql: SELECT id FROM orders ORDER BY product_id, cents, id OFFSET 8000 LIMIT 1
+    sql: SELECT product_id, cents FROM orders ORDER BY product_id, cents OFFSET 8000 LIMIT 1
 
   sort-external:
     set: {work_mem: 64kB}
