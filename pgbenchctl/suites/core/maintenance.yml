@@ -50,5 +50,5 @@ tests:
       - CALL make_changes_once()
     sql: SELECT changes_in_slot('reader')
     set: {synchronous_commit: on}
-    config: {wal_level: logical}
+    config: {wal_level: logical, fsync: off}
     connect: on

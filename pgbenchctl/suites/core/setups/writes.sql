@@ -88,10 +88,11 @@ BEGIN
     END LOOP;
 END $$;
 
+-- The limit ends the decoding after that transaction, however much WAL has followed it.
 -- The first byte of a message tells an insert, an update or a delete from the other kinds.
 CREATE FUNCTION changes_in_slot(slot name) RETURNS bigint LANGUAGE sql AS $$
     SELECT count(*)
     FROM pg_logical_slot_peek_binary_changes(
-        slot, NULL, NULL, 'proto_version', '1', 'publication_names', 'changes')
+        slot, NULL, 1000, 'proto_version', '1', 'publication_names', 'changes')
     WHERE get_byte(data, 0) IN (ascii('I'), ascii('U'), ascii('D'))
 $$;
