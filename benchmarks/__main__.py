@@ -9,9 +9,11 @@ from benchmarks import (
     bisection,
     client_cpu,
     compiled,
+    core,
     insert,
     precision,
     queries,
+    screening,
     sweeps,
     usual_method,
 )
@@ -46,6 +48,12 @@ BENCHMARKS = {
     "queries-aa": queries.identical_arms,
     "queries-agreement": queries.against_plain_pgbench,
     "queries-examples": queries.examples,
+    "core-speed": core.speed,
+    "core-majors": core.majors,
+    "core-aa": core.identical_arms,
+    "core-patch": core.hash_join_patch,
+    "core-coverage": core.coverage,
+    "screening": screening.simulations,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -38,13 +37,6 @@ _UNTOUCHED = (
 )
 
 
-@contextmanager
-def _source() -> Iterator[tuple[Path, Path]]:
-    """Provide a tarball, and a directory for its patches."""
-    with tempfile.TemporaryDirectory() as downloads, tempfile.TemporaryDirectory() as patches:
-        yield source.tarball(Path(downloads)), Path(patches)
-
-
 def _verdicts(run: Sweep) -> Iterator[str]:
     rows = run.report["tests"]
     for index, arm in list(enumerate(run.report["arms"]))[1:]:
@@ -62,7 +54,7 @@ def _verdicts(run: Sweep) -> Iterator[str]:
 
 
 def btree_series(runs: Path, _: Path) -> Iterator[str]:
-    with _source() as (tarball, directory):
+    with source.with_room_for_patches() as (tarball, directory):
         source.dead_code_patch(tarball, 1, directory)
         source.slow_btree_patch(tarball, _SPINS, directory / "0002-slow-index-builds.patch")
         yield from _verdicts(
@@ -71,7 +63,7 @@ def btree_series(runs: Path, _: Path) -> Iterator[str]:
 
 
 def dead_code(runs: Path, _: Path) -> Iterator[str]:
-    with _source() as (tarball, directory):
+    with source.with_room_for_patches() as (tarball, directory):
         patches = [f"--patch={source.dead_code_patch(tarball, n, directory)}" for n in (1, 2, 3)]
         for choice in ("--relink", "--no-relink"):
             yield choice
@@ -79,7 +71,7 @@ def dead_code(runs: Path, _: Path) -> Iterator[str]:
 
 
 def compiler_flags(runs: Path, _: Path) -> Iterator[str]:
-    with _source() as (tarball, _directory):
+    with source.with_room_for_patches() as (tarball, _directory):
         yield from _verdicts(sweep(runs, str(tarball), "--build=o2_nofp", "--build=o3_native_lto"))
 
 

@@ -6,13 +6,16 @@ import re
 import shutil
 import subprocess
 import tarfile
+import tempfile
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 _RELEASE = "https://ftp.postgresql.org/pub/source/v18.4/postgresql-18.4.tar.bz2"
 _BTREE_SORT = "src/backend/access/nbtree/nbtsort.c"
+_HASH_JOIN = "src/backend/executor/nodeHash.c"
 # These files are early in the link order, so that most of the server's code moves.
 _DEAD_CODE = {
     "src/backend/access/brin/brin.c": 1040,
@@ -67,13 +70,20 @@ def tarball(directory: Path) -> Path:
     return Path(urllib.request.urlretrieve(_RELEASE, directory / Path(_RELEASE).name)[0])
 
 
+@contextmanager
+def with_room_for_patches() -> Iterator[tuple[Path, Path]]:
+    """Provide a tarball, and a directory for its patches."""
+    with tempfile.TemporaryDirectory() as downloads, tempfile.TemporaryDirectory() as patches:
+        yield tarball(Path(downloads)), Path(patches)
+
+
 @cache
 def _files(source: Path) -> dict[str, str]:
     with tarfile.open(source, "r|*") as tar:
         return {
             name: file.read().decode()
             for member in tar
-            if (name := member.name.partition("/")[2]) in (_BTREE_SORT, *_DEAD_CODE)
+            if (name := member.name.partition("/")[2]) in (_BTREE_SORT, _HASH_JOIN, *_DEAD_CODE)
             and (file := tar.extractfile(member))
         }
 
@@ -99,3 +109,9 @@ def slow_btree_patch(source: Path, spins: int, target: Path) -> Path:
     spin = f"\t{{ volatile int spin; for (spin = 0; spin < {spins}; spin++); }}\n"
     place = re.compile(r"^_bt_buildadd\(.*?\tCHECK_FOR_INTERRUPTS\(\);\n", re.M | re.DOTALL)
     return _patch(source, _BTREE_SORT, lambda text: place.sub(rf"\g<0>{spin}", text, 1), target)
+
+
+def hash_join_patch(source: Path, target: Path) -> Path:
+    """Write a patch that puts 16 rows in each bucket of a hash join, by way of a macro."""
+    macro = re.compile(r"(?<=^#define NTUP_PER_BUCKET)\s+1$", re.MULTILINE)
+    return _patch(source, _HASH_JOIN, lambda text: macro.sub(" 16", text), target)

@@ -16,7 +16,7 @@ from .worktree import MAKE, WorkTree
 def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store) -> dict[str, Any]:
     """Add to the install what the runner needs, and return what the record says of that."""
     modules = parts.modules_of(staged)
-    if planned.get("is_instrumented"):
+    if planned["is_instrumented"]:
         binaries = [staged / "bin/postgres", *modules]
         instrumenting.finish(staged, planned["cc"], tree.source, binaries)
         return {}
@@ -35,7 +35,8 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
             return False
         started = time.monotonic()
         store = Store(cache.store, cache.scratch)
-        tree = WorkTree(cache, store, lock, planned["tools"], planned["tree"])
+        variables = instrumenting.MAKE_VARIABLES if planned["is_instrumented"] else ()
+        tree = WorkTree(cache, store, lock, planned["tools"], planned["tree"], variables)
         staged = cache.scratch / "install" / PREFIX.lstrip("/")
         with tree.progress.kept():
             tree.compile(planned["configure"], jobs, planned["name"])

@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import programs
@@ -55,7 +56,17 @@ def compile_failure(name: str, output: str, log: Path) -> BuildError:
 
 
 class WorkTree:
-    def __init__(self, cache: Cache, store: Store, lock: int, tools: str, tree: str) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        store: Store,
+        lock: int,
+        tools: str,
+        tree: str,
+        variables: Sequence[str] = (),
+    ) -> None:
+        """The variables are for make."""
+        self._make = (*MAKE, *variables)
         self._store = store
         self._lock = lock
         self._tree = tree
@@ -155,7 +166,7 @@ class WorkTree:
             self._update(previous)
         else:
             self._start_afresh(configure, name)
-        make = (*MAKE, f"--jobs={jobs}")
+        make = (*self._make, f"--jobs={jobs}")
         succeeded, output = self._step(*make)
         if not succeeded and self.reused and "No rule to make" in output:
             # The old tree's dependency files name a source that has moved.
@@ -174,7 +185,7 @@ class WorkTree:
     def install(self, destination: Path, jobs: int, name: str) -> None:
         state = self._state.read_text() if self._state.exists() else ""
         self._state.unlink(missing_ok=True)
-        make = (*MAKE, f"--jobs={jobs}", f"DESTDIR={destination}", "install")
+        make = (*self._make, f"--jobs={jobs}", f"DESTDIR={destination}", "install")
         # The warm-up needs pg_prewarm, so all arms must have it.
         for directory in (".", "contrib/pg_prewarm"):
             succeeded, output = self._step(*make, f"--directory={directory}")

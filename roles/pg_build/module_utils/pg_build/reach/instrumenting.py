@@ -12,6 +12,8 @@ CFLAGS = (
     # An added line would otherwise change each later function that can raise an error.
     *("-D__LINE__=0", "-Wno-builtin-macro-redefined", "-Wno-error"),
 )
+# Without this, libpq's makefile takes the call that ends each function for a call of exit().
+MAKE_VARIABLES = ("enable_coverage=yes",)
 # The server preloads this library. pgbenchctl/runner/cluster/marks.py reads its files.
 _MARKS = r"""
 #define _GNU_SOURCE

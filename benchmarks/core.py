@@ -1,0 +1,125 @@
+"""These benchmarks measure the core suite, and the reach of a patch."""
+
+import itertools
+import json
+import re
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks import source
+from benchmarks.support import PGBENCHCTL, Sweep, contains, figure, half_width, sweep
+
+_CORE = "--suite=core"
+_RELEASES = ("13.23", "14.23", "15.8", "16.14", "17.10", "18.4")
+_PARTS = {
+    "executor": "src/backend/executor/",
+    "optimizer": "src/backend/optimizer/",
+    "sort": "src/backend/utils/sort/",
+    "index": "src/backend/access/(nbtree|hash|gin|gist|spgist|brin|index)/",
+}
+_INDEX_FUNCTIONS = re.compile(r"(bt|hash|gin|gist|spg|brin)(build|insert|beginscan|bulkdelete)")
+_MOST_NAMED = 4
+
+
+def _timed(run: Sweep) -> list[dict[str, Any]]:
+    return [result for result in run.compared.values() if result["interval"]]
+
+
+def _summary(run: Sweep) -> str:
+    suspects = sum(bool(test.get("suspect")) for test in run.report["tests"])
+    verdicts = dict(Counter(own.get("omission") or own["verdict"] for own in run.compared.values()))
+    width = median(map(half_width, _timed(run)))
+    return f"{run.seconds:.0f} s, median ±{width:.2%}, {suspects} suspects, {verdicts}"
+
+
+def _largest(run: Sweep, verdict: str) -> str:
+    ratios = {name: own["ratio"] for name, own in run.compared.items() if own["verdict"] == verdict}
+    names = sorted(ratios, key=ratios.__getitem__, reverse=verdict == "faster")[:_MOST_NAMED]
+    return ", ".join(f"{name} {ratios[name]:.2f}" for name in names)
+
+
+def speed(runs: Path, _: Path) -> Iterator[str]:
+    run = sweep(runs, "17.10", "18.4", _CORE)
+    yield f"{_summary(run)}; slower: {_largest(run, 'slower')}; faster: {_largest(run, 'faster')}"
+
+
+def majors(runs: Path, _: Path) -> Iterator[str]:
+    for old, new in itertools.pairwise(_RELEASES):
+        run = sweep(runs, old, new, _CORE, "--screen=0", "--rounds=6", "--seconds=0.01")
+        largest = f"slower: {_largest(run, 'slower')}; faster: {_largest(run, 'faster')}"
+        yield f"{old} to {new}: {_summary(run)}; {largest}"
+
+
+def identical_arms(runs: Path, _: Path) -> Iterator[str]:
+    for number in range(1, 11):
+        run = sweep(runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=5", "--seconds=0.005")
+        covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
+        yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
+
+
+def _after_the_compile(runs: Path, *arguments: str) -> Sweep:
+    """Run a sweep, and give it the seconds from the end of its last compile."""
+    out = Path(tempfile.mkdtemp(prefix="run-", dir=runs))
+    command = [PGBENCHCTL, "sweep", *arguments, f"--out={out}"]
+    began, was_compiling = time.monotonic(), False
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        for line in process.stderr or ():
+            began = time.monotonic() if was_compiling else began
+            was_compiling = b"compile" in line and line.startswith((b"[", b"The compile"))
+    return Sweep(out, time.monotonic() - began)
+
+
+def hash_join_patch(runs: Path, _: Path) -> Iterator[str]:
+    """Clean the builds first, or the time may be that of a cached reach."""
+    with source.with_room_for_patches() as (tarball, directory):
+        patch = source.hash_join_patch(tarball, directory / "0001-hash-join.patch")
+        for words in ([_CORE, "--tests=affected"], ["--suite=sysbench32", "--rounds=3"]):
+            run = _after_the_compile(runs, str(tarball), f"--patch={patch}", *words)
+            (reach,) = run.report["reach"]
+            tests = {own["name"]: len(own["tests"]) for own in reach["functions"]}
+            codes = [warning["code"] for warning in run.report["warnings"]]
+            yield f"{words[0]}: {run.seconds:.0f} s, {len(run.compared)} tests, {tests}, {codes}"
+            for name, own in run.compared.items():
+                if name in run.changed:
+                    yield f"  {name}: {figure(own)}, {own['verdict']}"
+
+
+def _functions_run(run: Sweep, test: str) -> dict[tuple[str, str], bool]:
+    """Return whether each function ran, by its file and name, from the newest trace with a test."""
+    prefix = Path(run.from_host("plan.json")["host"]["builds"]["arm 0001"]["instrumented"])
+    files = sorted(prefix.glob("pgbenchctl-trace-*.json"), key=lambda path: -path.stat().st_mtime)
+    traces = (json.loads(file.read_bytes())["ran"] for file in files)
+    ran = set().union(*next(trace for trace in traces if test in trace).values())
+    functions = json.loads((prefix / "pgbenchctl-functions.json").read_bytes())
+    return {(own["file"], own["name"]): place in ran for place, own in enumerate(functions)}
+
+
+def _share(ran: dict[tuple[str, str], bool], pattern: str) -> str:
+    own = [has_run for (file, _), has_run in ran.items() if re.match(pattern, file)]
+    return f"{sum(own)} of {len(own)} ({sum(own) / len(own):.1%})"
+
+
+def coverage(runs: Path, _: Path) -> Iterator[str]:
+    with source.with_room_for_patches() as (tarball, directory):
+        patch = source.hash_join_patch(tarball, directory / "0001-hash-join.patch")
+        for suite in ("core", "sysbench32"):
+            words = [f"--patch={patch}", f"--suite={suite}", "--tests=affected", "--rounds=1"]
+            run = sweep(runs, str(tarball), *words)
+            ran = _functions_run(run, next(iter(run.compared)))
+            parts = ", ".join(f"{name} {_share(ran, path)}" for name, path in _PARTS.items())
+            yield f"{suite}: together {_share(ran, '|'.join(_PARTS.values()))}; {parts}"
+            yield f"{suite}: the whole server {_share(ran, 'src/backend/')}"
+            idle = [(file, name) for (file, name), has_run in ran.items() if not has_run]
+            nodes = [
+                name.removeprefix("ExecInit")
+                for file, name in idle
+                if f"/executor/node{name.removeprefix('ExecInit')}.c".lower() in file.lower()
+            ]
+            methods = [name for _, name in idle if _INDEX_FUNCTIONS.fullmatch(name)]
+            yield f"{suite}: nodes that never ran: {nodes}; of the index methods: {methods}"
