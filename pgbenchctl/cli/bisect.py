@@ -13,11 +13,10 @@ from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
-from pgbenchctl.model.suite.queries import QuerySuite
+from pgbenchctl.model.suite.queries import CORE, QuerySuite
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
 from pgbenchctl.results.bisections import BisectionFiles, BisectionState
-from pgbenchctl.suites import core
 from pgbenchctl.wording import counted
 
 
@@ -52,7 +51,7 @@ def run(flags: dict[str, object]) -> int:
     good, bad = (parse_server(request, text, "servers") for text in options.servers)
     commits = commits_between(good, bad)
     experiment = on_commits(request, good.location, [commits[0].hash, commits[-1].hash])
-    is_own = isinstance(experiment.suite, QuerySuite) and experiment.suite.name != core.NAME
+    is_own = isinstance(experiment.suite, QuerySuite) and experiment.suite.name != CORE
     if not (options.tests or options.script or is_own):
         hint = "add --tests NAME, --script FILE or --suite FILE"
         raise InputError("bisect needs the test that changed", hint)

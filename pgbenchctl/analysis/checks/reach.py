@@ -7,6 +7,7 @@ from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.verdicts import Finding, never_cleared
 from pgbenchctl.model.reach import AFFECTED, Reach
 from pgbenchctl.model.run import Run
+from pgbenchctl.model.suite.queries import CORE
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
@@ -19,7 +20,7 @@ def _what_to_run(run: Run, reach: Reach) -> str:
     # The built-in suites load no module but PL/pgSQL.
     if not any(own.file.startswith("src/") for own in reach.functions):
         return f"Instead, {own}."
-    if run.options.suite != "core" or set(run.options.tests) - {AFFECTED}:
+    if run.options.suite != CORE or set(run.options.tests) - {AFFECTED}:
         return f"Instead, run --suite core --tests affected, or {own}."
     return f"Instead, {own}. Code for contention also needs --clients."
 

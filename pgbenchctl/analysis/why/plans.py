@@ -11,10 +11,17 @@ from pgbenchctl.model.sample import QueryPlan
 _TARGET = re.compile(r" (?:using|on) .*")
 # This share of a statement's executions may have another kind of plan than the one shown.
 _STRAY_PLANS = 0.1
+_MOST_NODES = 12
 
 
 def _nodes(plan: QueryPlan, detailed: bool) -> tuple[str, ...]:
     return plan.nodes if detailed else tuple(re.split(r" \(|\)*, ", plan.shape.rstrip(")")))
+
+
+def _chain(nodes: Sequence[str]) -> str:
+    """Return the nodes on one line. A plan over partitions may have thousands."""
+    more = f" > {len(nodes) - _MOST_NODES:,} more" if len(nodes) > _MOST_NODES + 1 else ""
+    return " > ".join(nodes[:_MOST_NODES] if more else nodes) + more
 
 
 def _replacement(old: Sequence[str], new: Sequence[str]) -> str:
@@ -23,8 +30,8 @@ def _replacement(old: Sequence[str], new: Sequence[str]) -> str:
     if old_targets == new_targets and len(old_targets) == 1:
         old, new = ([_TARGET.sub("", node) for node in nodes] for nodes in (old, new))
     if not (old and new):
-        return f"{' > '.join(old or new)} {'added' if new else 'removed'}"
-    return f"{' > '.join(old)} -> {' > '.join(new)}"
+        return f"{_chain(old or new)} {'added' if new else 'removed'}"
+    return f"{_chain(old)} -> {_chain(new)}"
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> list[str]:

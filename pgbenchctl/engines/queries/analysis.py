@@ -11,7 +11,7 @@ from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Omission
-from pgbenchctl.model.suite.queries import QuerySuite, QueryTest
+from pgbenchctl.model.suite.queries import CORE, QuerySuite, QueryTest
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.suites.queries.nodes import missing_nodes
 from pgbenchctl.wording import counted, listed
@@ -72,7 +72,8 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
 
 
 def _unchecked_answers(run: Run, draft: Report, tested: _Tested) -> Iterator[RunWarning]:
-    if not run.options.check_results:
+    # A user can do nothing about the tests of the core suite.
+    if not run.options.check_results or run.options.suite == CORE:
         return
     checked = [row for row, test in tested if test.checks_results and test.measure == "execution"]
     names = [

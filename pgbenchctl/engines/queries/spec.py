@@ -10,7 +10,7 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import EngineName, ExplainOptions, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
-from pgbenchctl.model.suite.queries import QuerySuite, QueryTest
+from pgbenchctl.model.suite.queries import CORE, QuerySuite, QueryTest
 from pgbenchctl.suites import axes, core, queries
 from pgbenchctl.suites.queries.sources import read_queries
 from pgbenchctl.suites.queries.suite import query_suite, setups_of, sql_of
@@ -27,7 +27,7 @@ _PROFILES = {
 }
 _CORE_PROFILES = {
     "smoke": replace(_PROFILES["smoke"], seconds=0.005, write_seconds=0.005),
-    "quick": replace(_PROFILES["quick"], rounds=10, seconds=0.025, write_seconds=0.025, screen=8),
+    "quick": replace(_PROFILES["quick"], rounds=8, seconds=0.06, write_seconds=0.06, screen=8),
     "thorough": replace(_PROFILES["quick"], rounds=40, screen=20),
 }
 
@@ -37,7 +37,7 @@ class QuerySpec(EngineSpec):
     chosen_by = "--queries or a suite file"
     # It is the native client that sends the queries.
     other_names = (EngineName.NATIVE,)
-    suites = (core.NAME, queries.NAME)
+    suites = (CORE, queries.NAME)
     prepared = False
     loads_setups = True
     bisection_seconds = 0.3
@@ -46,7 +46,7 @@ class QuerySpec(EngineSpec):
         return suite in self.suites or "." in suite or "/" in suite
 
     def profiles(self, suite: str) -> Mapping[str, Profile]:
-        return _CORE_PROFILES if suite == core.NAME else _PROFILES
+        return _CORE_PROFILES if suite == CORE else _PROFILES
 
     def resolve_suite(self, request: Request) -> ResolvedSuite:
         options, warnings = request.options, axes.protocol_conflicts(request)
@@ -58,7 +58,7 @@ class QuerySpec(EngineSpec):
                     raise InputError(problem, "leave one of them out")
             path = request.path(options.suite, "suite")
             name = path.name
-            file = core.read_core() if options.suite == core.NAME else read_suite_file(path)
+            file = core.read_core() if options.suite == CORE else read_suite_file(path)
         elif paths:
             found = read_queries(request)
             name, file = (
@@ -93,7 +93,7 @@ class QuerySpec(EngineSpec):
         suite, options = narrowed(resolved.suite, QuerySuite), resolved.options
         keys = dict(stored_keys(suite, options, resolved.inputs, store))
         definitions = resolved.definitions
-        if suite.name == core.NAME:
+        if suite.name == CORE:
             return keys
         if any(definition.is_logged for definition in definitions.values()):
             # A log may be huge and private, so it is only named.

@@ -7,6 +7,8 @@ from pgbenchctl.model.suite.base import Test
 from pgbenchctl.model.suite.setups import OwnSuite
 
 Protocol = Literal["simple", "extended", "prepared"]
+# This is the name of the built-in suite of queries.
+CORE = "core"
 # This is the unit of a test whose planning alone is measured.
 PLANS_PER_SECOND = "plans/s"
 # The data file of this name has the calls that were taken from logs, by the name of their test.

@@ -11,14 +11,23 @@ FLUSH_STATISTICS = "SELECT pg_stat_force_next_flush()"
 # A busy session that is not told to flush reports these up to a second late.
 LAGGING = ("full_page_images", "buffer_hits", "buffer_reads", "temp_bytes", "parallel_workers")
 _COUNTS_WORKERS = 180000
-_THIS_DATABASE = "FROM pg_stat_database WHERE datname = current_database()"
+_AUTOVACUUMS = """
+    SELECT coalesce(sum(pg_stat_get_autovacuum_count(oid) + pg_stat_get_autoanalyze_count(oid)), 0)
+    FROM pg_class WHERE relkind IN ('r', 'm', 'p') AND oid >= 16384
+        AND current_setting('autovacuum')::bool"""
+
+
+def _of_this_database(*functions: str) -> str:
+    """Return a query for one function of the statistics, or for the first less the second."""
+    calls = " - ".join(f"pg_stat_get_db_{name}(oid)" for name in functions)
+    return f"SELECT {calls} FROM pg_database WHERE datname = current_database()"
 
 
 def _expressions(version: int) -> dict[str, str]:
+    """These call the functions behind the large views, which take milliseconds to plan."""
     expressions = {
         "wal_bytes": "pg_current_wal_insert_lsn() - '0/0'",
-        "autovacuums": "SELECT coalesce(sum(autovacuum_count + autoanalyze_count), 0) "
-        "FROM pg_stat_user_tables",
+        "autovacuums": _AUTOVACUUMS,
         "checkpoint_buffers": "SELECT buffers_written FROM pg_stat_checkpointer"
         if version >= 170000
         else "SELECT buffers_checkpoint FROM pg_stat_bgwriter",
@@ -26,12 +35,12 @@ def _expressions(version: int) -> dict[str, str]:
     if version >= EXACT_STATISTICS:
         expressions.update(
             full_page_images="SELECT wal_fpi FROM pg_stat_wal",
-            buffer_hits=f"SELECT blks_hit {_THIS_DATABASE}",
-            buffer_reads=f"SELECT blks_read {_THIS_DATABASE}",
-            temp_bytes=f"SELECT temp_bytes {_THIS_DATABASE}",
+            buffer_hits=_of_this_database("blocks_hit"),
+            buffer_reads=_of_this_database("blocks_fetched", "blocks_hit"),
+            temp_bytes=_of_this_database("temp_bytes"),
         )
     if version >= _COUNTS_WORKERS:
-        expressions["parallel_workers"] = f"SELECT parallel_workers_launched {_THIS_DATABASE}"
+        expressions["parallel_workers"] = _of_this_database("parallel_workers_launched")
     return expressions
 
 

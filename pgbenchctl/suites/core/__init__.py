@@ -5,8 +5,6 @@ from pathlib import Path
 
 from pgbenchctl.suites.queries.suite_file import SuiteFile, read_suite_file
 
-NAME = "core"
-
 
 def read_core() -> SuiteFile:
     """Return all the files as one suite, in which a file's setups are its own tests' alone."""

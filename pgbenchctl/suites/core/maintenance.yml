@@ -1,20 +1,6 @@
 # These tests run VACUUM, ANALYZE, CLUSTER and logical decoding.
 setup: setups/writes.sql
 tests:
-  # Each execution replaces the rows, so there are as many to freeze as to remove.
-  vacuum:
-    before: |
-      WITH gone AS (DELETE FROM vacuumed)
-      INSERT INTO vacuumed SELECT id, amount FROM items
-    sql: VACUUM (FREEZE, TRUNCATE off) vacuumed
-
-  vacuum-every-index-method:
-    before: |
-      WITH gone AS (DELETE FROM vacuumed_indexes)
-      INSERT INTO vacuumed_indexes
-      SELECT id, ARRAY[0, amount], point(id, shelf) FROM items WHERE id <= 1500
-    sql: VACUUM (TRUNCATE off) vacuumed_indexes
-
   analyze:
     sql: ANALYZE analyzed
     rollback: on
@@ -39,6 +25,21 @@ tests:
     sql: CLUSTER target USING by_shelf
     set: {enable_indexscan: off}
     rollback: on
+
+  # The servers start afresh after each of the last three tests, since those commit.
+  # Each execution replaces the rows, so there are as many to freeze as to remove.
+  vacuum:
+    before: |
+      WITH gone AS (DELETE FROM vacuumed)
+      INSERT INTO vacuumed SELECT id, amount FROM items
+    sql: VACUUM (FREEZE, TRUNCATE off) vacuumed
+
+  vacuum-every-index-method:
+    before: |
+      WITH gone AS (DELETE FROM vacuumed_indexes)
+      INSERT INTO vacuumed_indexes
+      SELECT id, ARRAY[0, amount], point(id, shelf) FROM items WHERE id <= 1500
+    sql: VACUUM (TRUNCATE off) vacuumed_indexes
 
   # The slot and its changes are made once, and each execution peeks at the same changes.
   # It needs a new session, since old releases run out of callbacks if pgoutput starts often in one.

@@ -47,6 +47,8 @@ def _spellings(node: str) -> set[str]:
         names.append("ModifyTable")
     names += [name + found["backward"] for name in names if found["backward"]]
     names += [name + found["target"] for name in names if found["target"]]
+    if kind == "Bitmap Index Scan":
+        names += [name.replace(" using ", " on ", 1) for name in names]
     names += [found["parallel"] + name for name in names if found["parallel"]]
     return {_plain(name) for name in (node, *names)}
 

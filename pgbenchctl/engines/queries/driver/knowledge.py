@@ -2,11 +2,13 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from pgbenchctl.engines.queries.driver.inspection import Inspection, inspect
 from pgbenchctl.engines.queries.driver.job import QueryJob
 from pgbenchctl.engines.queries.driver.rehearsal import Rehearsed, rehearse
+from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Measurement
@@ -28,6 +30,8 @@ class Knowledge:
     # An arm that failed in an untimed pass is not tried again. That could cost a crash or a wait.
     errors: dict[str, str] = field(default_factory=dict)
     limit_seconds: float = _LEAST_LIMIT_SECONDS
+    # By label, these are the plans as they were when last run once more, for spills and workers.
+    run_plans: dict[str, dict[str, QueryPlan]] = field(default_factory=dict)
 
     def _allow_for(self, seconds: float) -> None:
         """Note that an arm has finished in this time."""
@@ -80,9 +84,25 @@ class Knowledge:
                 "what another arm takes"
             )
 
-    def add_to(self, measurement: Measurement, arm: str) -> None:
+    def needs_to_run_plans(self, arms: Iterable[str]) -> bool:
+        """Tell if some arm's plans are new, or may launch another number of workers each time."""
+        return any(
+            arm not in self.run_plans or any(plan.workers for plan in self.run_plans[arm].values())
+            for arm in arms
+        )
+
+    def _complete_plans(self, measurement: Measurement, arm: str, were_run: bool) -> None:
+        if were_run:
+            self.run_plans[arm] = measurement.plans
+        elif measurement.plans == self.run_plans.get(arm):
+            measurement.plans = self.run_plans[arm]
+        else:
+            self.run_plans.pop(arm, None)
+
+    def add_to(self, measurement: Measurement, arm: str, plans_were_run: bool) -> None:
         """Give an arm's measurement the findings of the untimed passes."""
         assert self.rehearsed
+        self._complete_plans(measurement, arm, plans_were_run)
         counters = measurement.counters
         if inspections := self.inspections[arm]:
             measurement.answers = [own.answer for own in inspections if own.answer] or None

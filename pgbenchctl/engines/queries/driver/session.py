@@ -156,7 +156,9 @@ class QuerySession(Session):
             return measured | self._generic_plans(test, lineup)
         if not (known.rehearsed and lineup.servers):
             return measured
-        job = replace(known.rehearsed.job, seed=seed, clients=clients, may_run_plans=True)
+        job = replace(known.rehearsed.job, seed=seed, clients=clients)
+        if not self.driver.plan.reach:
+            job = replace(job, may_run_plans=known.needs_to_run_plans(lineup.servers))
         if clients == 1:
             # One of several clients cannot stop the marks, since the others go on.
             job = replace(job, marks=tuple(own.marks for own in self.servers if own.marks))
@@ -168,7 +170,7 @@ class QuerySession(Session):
         )
         for arm, measurement in timed.items():
             if not measurement.invalid:
-                known.add_to(measurement, arm)
+                known.add_to(measurement, arm, job.may_run_plans)
         return measured | timed
 
     def is_spoilt_by(self, test: Test, measured: dict[str, Measurement]) -> bool:
@@ -238,6 +240,9 @@ class QueryDriver(SlicingDriver):
 
     def most_events(self, test: Test, clients: int) -> int | None:
         rehearsed = self.known[test.name].rehearsed
+        if rehearsed and self.plan.reach and clients == 1 and not rehearsed.job.test.writes:
+            # A read runs no new code once it has had each of its values.
+            return len(rehearsed.job.test.calls)
         if not (rehearsed and rehearsed.job.uses_up_values):
             return None
         # The warm-up takes values too, and a crowd sends up to twice its quota.
