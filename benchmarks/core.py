@@ -51,14 +51,14 @@ def speed(runs: Path, _: Path) -> Iterator[str]:
 
 def majors(runs: Path, _: Path) -> Iterator[str]:
     for old, new in itertools.pairwise(_RELEASES):
-        run = sweep(runs, old, new, _CORE, "--screen=0", "--rounds=6", "--seconds=0.01")
+        run = sweep(runs, old, new, _CORE, "--rounds=5", "--seconds=0.015")
         largest = f"slower: {_largest(run, 'slower')}; faster: {_largest(run, 'faster')}"
         yield f"{old} to {new}: {_summary(run)}; {largest}"
 
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for number in range(1, 11):
-        run = sweep(runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=5", "--seconds=0.005")
+        run = sweep(runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=6", "--seconds=0.005")
         covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
         yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
 

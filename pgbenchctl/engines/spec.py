@@ -30,6 +30,8 @@ class Profile:
     write_seconds: float | None = None
     churn_rows: int | None = None
     screen: int | None = None
+    # Where a screening would not pay, these sizes spend its time on all the tests.
+    unscreened: "Profile | None" = None
 
 
 @dataclass(frozen=True)

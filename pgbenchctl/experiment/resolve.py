@@ -1,6 +1,5 @@
 """This module resolves a request into an experiment, which leaves nothing to defaults."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pgbenchctl.experiment.adoption import adopt, locales
 from pgbenchctl.experiment.arms import Arm, differ_in_source, expand_arms
 from pgbenchctl.experiment.engines import with_defaults
 from pgbenchctl.experiment.isolation import check_asked
-from pgbenchctl.experiment.screening import FEWEST_SCREENED_TESTS
+from pgbenchctl.experiment.screening import FEWEST_SCREENED_TESTS, between_majors
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import ArmLabel
@@ -139,8 +138,7 @@ def _work_dir(request: Request) -> Path | None:
 
 def _check_client(need: ClientNeed, arms: list[Arm]) -> None:
     """Refuse releases that are all too old. Only the host knows the version of other servers."""
-    releases = [arm.server.location for arm in arms if arm.server.kind == "release"]
-    majors = [int(re.split(r"\D", release)[0]) for release in releases]
+    majors = [arm.server.major for arm in arms if arm.server.major]
     if len(majors) == len(arms) and max(majors) < need.major:
         raise InputError(
             f"{need.subject} needs {need.program} {need.major} or later, and the newest arm is "
@@ -152,7 +150,8 @@ def _check_client(need: ClientNeed, arms: list[Arm]) -> None:
 def resolve(request: Request) -> Experiment:
     """Return the experiment that a request asks for, or refuse it."""
     options = with_defaults(request)
-    resolved = ENGINES[options.engine].spec.resolve_suite(replace(request, options=options))
+    spec = ENGINES[options.engine].spec
+    resolved = spec.resolve_suite(replace(request, options=options))
     for definition in resolved.definitions.values():
         for name, value in definition.keys.config:
             check_asked(name, value, definition.origins.named("config"))
@@ -166,8 +165,10 @@ def resolve(request: Request) -> Experiment:
             "add an arm, or raise --rounds" if options.rounds else "add an arm",
         )
     warnings = (*request.warnings, *resolved.suite_warnings, *notes)
+    profile, tests = spec.profiles(options.suite)[options.profile], len(resolved.suite.tests)
+    sized = between_majors(request.options, resolved.options, profile, arms, tests)
     experiment = Experiment(
-        **vars(replace(resolved, suite_warnings=warnings)),
+        **vars(replace(resolved, options=sized, suite_warnings=warnings)),
         arms=arms,
         asked_to_screen=request.options.screen is not None,
         out=request.path(options.out, "out") if options.out else None,

@@ -1,8 +1,12 @@
 """This module decides in how many rounds all tests are screened, before the usual rounds."""
 
+from dataclasses import replace
+
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.engines.spec import Profile
+from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.request import Request
 
 # With fewer tests, the correction for their number costs less than the screening would.
@@ -26,3 +30,24 @@ def screening_rounds(request: Request, profile: Profile) -> int | None:
             "raise it or --rounds, or write --screen 0",
         )
     return options.screen
+
+
+def between_majors(
+    given: SweepOptions, options: SweepOptions, profile: Profile, arms: list[Arm], tests: int
+) -> SweepOptions:
+    """Return the options without the profile's screening, if the arms are of several majors.
+
+    Most tests would be suspects, and judged on only half of their rounds.
+    """
+    majors = {arm.server.major for arm in arms} - {None}
+    is_default = options.screen and given.screen is None and tests >= FEWEST_SCREENED_TESTS
+    if not (is_default and len(majors) > 1 and profile.unscreened):
+        return options
+    seconds = given.seconds or profile.unscreened.seconds
+    return replace(
+        options,
+        screen=None,
+        rounds=given.rounds or profile.unscreened.rounds,
+        seconds=seconds,
+        write_seconds=given.write_seconds or seconds,
+    )

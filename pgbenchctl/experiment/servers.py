@@ -20,6 +20,11 @@ class Server:
     location: str
     ref: str | None = None
 
+    @property
+    def major(self) -> int | None:
+        """Only the host knows the version of a server that is not a release."""
+        return int(re.split(r"\D", self.location)[0]) if self.kind == "release" else None
+
     def __str__(self) -> str:
         return f"{self.location}@{self.ref}" if self.ref else self.location
 

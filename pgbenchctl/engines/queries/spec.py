@@ -25,10 +25,25 @@ _PROFILES = {
     "quick": Profile(rows=1_000_000, rounds=14, seconds=0.1, write_seconds=0.1),
     "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.5, write_seconds=0.5),
 }
+
+
+def _core_profile(
+    rounds: int, seconds: float, screen: int | None = None, unscreened: Profile | None = None
+) -> Profile:
+    return replace(
+        _PROFILES["smoke"],
+        rounds=rounds,
+        seconds=seconds,
+        write_seconds=seconds,
+        screen=screen,
+        unscreened=unscreened,
+    )
+
+
 _CORE_PROFILES = {
-    "smoke": replace(_PROFILES["smoke"], seconds=0.005, write_seconds=0.005),
-    "quick": replace(_PROFILES["quick"], rounds=8, seconds=0.06, write_seconds=0.06, screen=8),
-    "thorough": replace(_PROFILES["quick"], rounds=40, screen=20),
+    "smoke": _core_profile(3, 0.005),
+    "quick": _core_profile(8, 0.06, screen=8, unscreened=_core_profile(9, 0.11)),
+    "thorough": _core_profile(30, 0.2, screen=20, unscreened=_core_profile(40, 0.2)),
 }
 
 
