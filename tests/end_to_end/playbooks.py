@@ -59,6 +59,7 @@ def _needs_ansible(variables, releases):
     sysbench = variables.get("sweep_engine", {}).get("sysbench")
     return (
         variables["sweep_builds"]
+        or variables["pg_build_extensions"]
         or variables["sweep_perf"]
         or "bench_host_work_dir" in variables
         or (sysbench and not shutil.which(sysbench))

@@ -112,6 +112,16 @@ def test_the_run_records_how_each_arm_was_built(run, series):
     assert "unoptimised" in codes(run.report)
 
 
+def test_the_script_reaches_the_slowed_function_but_not_the_dead_one(run):
+    script = run.report["tests"][0]["name"]
+    found = [
+        {function["name"]: function["tests"] for function in reach["functions"]}
+        for reach in run.report["reach"]
+    ]
+    assert found == [{"never_called_1": []}, {"never_called_1": [], "_bt_buildadd": [script]}]
+    assert run.report["summary"].startswith("No test reaches the change in 0001, so")
+
+
 def test_every_arm_has_a_new_layout_in_every_round(run):
     layouts = {
         (sample["arm"], sample["round"]): sample["layout"] for sample in samples_of(run.path)
@@ -177,7 +187,7 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
 
 def test_a_repeat_compiles_nothing_and_can_do_without_relinking(run, tmp_path):
     stored = f"--file={run.path}/experiment.yml"
-    again = sweep(tmp_path, stored, "--rounds=1", "--rows=200", "--no-relink")
+    again = sweep(tmp_path, stored, "--rounds=1", "--rows=200", "--no-relink", "--no-reach")
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
     assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]
@@ -196,7 +206,7 @@ def test_a_dirty_tree_against_its_commit_and_a_prebuilt_server(run, tarball, tmp
     build = {"cflags": CFLAGS}
     arms = [{"server": f"{repo}@HEAD", "build": build}, {"server": str(repo), "build": build}]
     (tmp_path / "e.yml").write_text(json.dumps({"arms": [*arms, {"server": "18.4"}]}))
-    found = sweep(tmp_path, f"--file={tmp_path}/e.yml", *SMALLEST)
+    found = sweep(tmp_path, f"--file={tmp_path}/e.yml", *SMALLEST, "--no-reach")
 
     committed, dirty, _ = (arm["compiled"] for arm in found.report["arms"])
     assert (committed["cached"], dirty["cached"], dirty["incremental"]) == (True, False, True)

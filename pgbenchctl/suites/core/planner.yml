@@ -124,6 +124,14 @@ tests:
       LEFT JOIN (SELECT id + 0 AS id FROM regions) r ON r.id = namesake.region_id
       WHERE c.id <= 40
 
+  # The filter makes the join an inner one, and can then use the index on its expression.
+  filter-above-outer-join:
+    sql: |
+      SELECT sum(o.cents) FROM orders o
+      LEFT JOIN (SELECT id, lower(name) AS name FROM customers) c ON c.id = o.customer_id
+      WHERE c.name = $1
+    values: SELECT lower(name) FROM customers WHERE id <= 50 ORDER BY id
+
   # Neither the outer join nor the join of the table to itself is needed for the answer.
   needless-joins:
     sql: |

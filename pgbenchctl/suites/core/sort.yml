@@ -40,6 +40,10 @@ tests:
     set: {enable_sort: "off"}
     sql: SELECT product_id, cents FROM orders ORDER BY product_id, cents OFFSET 8000 LIMIT 1
 
+  # The rows that pass the filter come last in that order, so reading in order is the slow way.
+  sort-incremental-misled:
+    sql: SELECT id FROM orders WHERE id > 28000 ORDER BY placed, cents, id LIMIT 10
+
   sort-external:
     set: {work_mem: 64kB}
     sql: SELECT id, name FROM customers ORDER BY points, id OFFSET 19999

@@ -54,6 +54,9 @@ class Rehearsed:
         test, affordable = self.job.test, int(_ANSWERING_SECONDS / (self.seconds or math.inf))
         step = math.ceil(len(test.calls) / max(1, min(affordable, _MOST_ANSWERED)))
         calls = test.calls[::step]
+        if test.connects:
+            # An inspection has one session, and each execution must have its own.
+            return calls[:1]
         # A lone call runs twice, since its first execution hides its memory behind new pages.
         return (
             calls * 2 if len(calls) == 1 and self.job.needs_warm_up and not test.writes else calls

@@ -68,9 +68,14 @@ def write_functions(source: Path, objects: list[Path], binaries: list[Path], tar
     for binary in binaries:
         for function, address in _addresses(binary, source):
             places[function][binary.name].append(address)
-    listed = [
-        {"file": file, "name": name, "hashes": sorted(hashes[file, name]), "addresses": addresses}
-        for (file, name), addresses in sorted(places.items())
-        if (file, name) in hashes
-    ]
+    by_name = defaultdict(set)
+    for (_, name), own in hashes.items():
+        by_name[name] |= own
+    listed = []
+    for (file, name), addresses in sorted(places.items()):
+        # If nm and addr2line disagree on its file, a namesake's change counts too.
+        if own := hashes.get((file, name)) or by_name[name]:
+            listed.append(
+                {"file": file, "name": name, "hashes": sorted(own), "addresses": addresses}
+            )
     target.write_text(json.dumps(listed))

@@ -7,7 +7,9 @@ from .functions import write_functions
 
 CFLAGS = (
     # Nothing is inlined, so each function of the source is one in the binary.
-    *("-O0", "-fno-lto", "-g1", "-finstrument-functions"),
+    *("-O0", "-fno-lto", "-finstrument-functions"),
+    # With DWARF 5, addr2line takes some functions of a header for the including file's.
+    *("-gdwarf-4", "-g1"),
     *("-ffunction-sections", "-fdata-sections", "-fmerge-constants"),
     # An added line would otherwise change each later function that can raise an error.
     *("-D__LINE__=0", "-Wno-builtin-macro-redefined", "-Wno-error"),
