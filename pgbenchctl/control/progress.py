@@ -66,4 +66,5 @@ class Display:
         # Plain lines come only for each tenth.
         share = progress.share if self._live else math.floor(10 * progress.share) / 10
         if share:
-            self.show(f"{task}: {share:.0%}", progress.seconds_left)
+            stage = f"{share:.0%}" if share < 1 else "linking and installing"
+            self.show(f"{task}: {stage}", progress.seconds_left)

@@ -48,10 +48,12 @@ class Fleet:
         cancelled: Callable[[], bool],
     ) -> HostErrors:
         """Start each host's latest plan. Return the errors of those that may not have started."""
-        places = {host.name: self._place(host, bundle_of(host.latest)) for host in hosts}
+        texts = {name: own.text or "" for name, own in self._inputs.items() if own.path is None}
+        paths = {name: own.path for name, own in self._inputs.items() if own.path is not None}
+        places = {host.name: self._place(host, bundle_of(host.latest, texts)) for host in hosts}
         with tempfile.TemporaryDirectory(prefix="pgbenchctl-inputs-") as directory:
-            inputs.stage(self._inputs, Path(directory))
-            variables = RunVariables(places, directory if self._manifest.inputs else "")
+            inputs.stage(paths, Path(directory))
+            variables = RunVariables(places, directory if paths else "")
             errors = self._ansible.play(
                 "start_sweep", variables, hosts=places, on_task=on_task, cancelled=cancelled
             ).errors

@@ -42,16 +42,14 @@ def check_unchanged(inputs: dict[str, StoredInput]) -> None:
             raise InputError(problem, "put that file back, or start anew")
 
 
-def stage(inputs: dict[str, StoredInput], directory: Path) -> None:
+def stage(paths: dict[str, str], directory: Path) -> None:
     """Put the files into the directory, under the names that they will have on the host."""
-    for name, stored in inputs.items():
+    for name, path in paths.items():
         staged = directory / name
-        if stored.path is None:
-            staged.write_text(stored.text or "", encoding="utf-8")
-        elif "$" not in stored.path:
-            staged.symlink_to(stored.path)
+        if "$" not in path:
+            staged.symlink_to(path)
         # Ansible would follow a link, and then take the $ in its target for a variable.
-        elif Path(stored.path).is_dir():
-            shutil.copytree(stored.path, staged)
+        elif Path(path).is_dir():
+            shutil.copytree(path, staged)
         else:
-            shutil.copyfile(stored.path, staged)
+            shutil.copyfile(path, staged)

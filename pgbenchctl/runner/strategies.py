@@ -18,6 +18,8 @@ _LOAD_BYTES_PER_SECOND = 16 * MB
 _ROUND_BYTES_PER_SECOND = 90 * MB
 # What a precision needs is known only after the pilot. Until then, this is the guess.
 _ROUNDS_FOR_A_PRECISION = 30
+# The pass for reach takes about this long for each test and arm.
+_TRACING_SECONDS = 0.3
 # Until a screening has ended, this is the guess at how many of its tests will go on.
 USUAL_SHARE_OF_SUSPECTS = 0.5
 
@@ -53,6 +55,8 @@ class Strategy(ABC):
     def measuring_seconds(self, rounds_done: int = 0) -> float:
         """Estimate the time for the pilot and the remaining rounds."""
         options = self.plan.options
+        if self.plan.reach:
+            return _TRACING_SECONDS * len(self.plan.tests) * len(self.plan.arms)
         rounds = options.calibration_rounds or len(options.rounds) - rounds_done
         if self.plan.sizes_itself and not options.budget:
             rounds = min(rounds, _ROUNDS_FOR_A_PRECISION)

@@ -42,7 +42,7 @@ def _core_profile(
 
 _CORE_PROFILES = {
     "smoke": _core_profile(3, 0.005),
-    "quick": _core_profile(8, 0.06, screen=8, unscreened=_core_profile(9, 0.11)),
+    "quick": _core_profile(8, 0.05, screen=8, unscreened=_core_profile(9, 0.11)),
     "thorough": _core_profile(30, 0.2, screen=20, unscreened=_core_profile(40, 0.2)),
 }
 

@@ -32,7 +32,8 @@ def _moved(program: bytes, old_root: Path, new_root: Path) -> bytes:
         path = bytes(new_root) + found[1]
         return path.ljust(len(found[0]), b"\0") if len(path) < len(found[0]) else found[0]
 
-    return re.sub(re.escape(bytes(old_root)) + rb"(/lib|/share)\0+", moved_path, program)
+    below_the_root = rb"((?:/[^\0/ ]+)*/(?:lib|share))\0+"
+    return re.sub(re.escape(bytes(old_root).rstrip(b"/")) + below_the_root, moved_path, program)
 
 
 class Mirror:

@@ -42,6 +42,9 @@ def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
             # Against a power cut, after which an empty file would replace the controller's copy.
             with Path(opened.extract(name, directory)).open("rb") as file:
                 os.fsync(file.fileno())
+        for name in (name for name in opened.namelist() if name.startswith("inputs/")):
+            (directory / "inputs").mkdir(mode=0o700, exist_ok=True)
+            Path(opened.extract(name, directory)).chmod(0o600)
     if reader is not None:
         os.chown(plan, reader, -1)
     return plan

@@ -35,6 +35,7 @@ from pgbenchctl.runner.setups.tools import Tools
 # Each arm's answers and memory are taken so often: once in the pilot, and then in the first rounds.
 _INSPECTIONS = 3
 _FEWEST_COLD_EXECUTIONS = 2
+_SMALL_WRITE_SECONDS = 0.01
 _USED_SEQUENCES = "SELECT 1 FROM pg_sequences WHERE last_value IS NOT NULL LIMIT 1"
 
 
@@ -240,9 +241,10 @@ class QueryDriver(SlicingDriver):
 
     def most_events(self, test: Test, clients: int) -> int | None:
         rehearsed = self.known[test.name].rehearsed
-        if rehearsed and self.plan.reach and clients == 1 and not rehearsed.job.test.writes:
-            # A read runs no new code once it has had each of its values.
-            return len(rehearsed.job.test.calls)
+        if rehearsed and self.plan.reach and clients == 1 and not rehearsed.job.uses_up_values:
+            # Only a small write comes to new code, such as a page's split, by being repeated.
+            is_small_write = rehearsed.job.test.writes and rehearsed.seconds < _SMALL_WRITE_SECONDS
+            return None if is_small_write else len(rehearsed.job.test.calls)
         if not (rehearsed and rehearsed.job.uses_up_values):
             return None
         # The warm-up takes values too, and a crowd sends up to twice its quota.
