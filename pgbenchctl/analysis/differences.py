@@ -15,6 +15,7 @@ _INCIDENTAL = re.compile(
 )
 # These are the same for all versions, unless --initdb-args says otherwise.
 _FROM_INITDB = ("data_checksums", "server_encoding", "wal_segment_size")
+_PRELOADS = "shared_preload_libraries"
 _PROVIDERS = {"b": "builtin", "c": "libc", "i": "icu"}
 # Early releases of 12 and 13 get this flag. It changes no code.
 _NEEDED_TO_COMPILE = r" ?-DU_DEFINE_FALSE_AND_TRUE=1"
@@ -25,6 +26,11 @@ _SAME_MEMORY = 0.05
 def differing_settings(arm: Arm, base: Arm) -> list[str]:
     """Return the settings that both servers have, but with different values."""
     shared = arm.settings.keys() & base.settings.keys()
+    if arm.extension != base.extension and arm.requested.get(_PRELOADS) == base.requested.get(
+        _PRELOADS
+    ):
+        # The runner has added an extension's libraries.
+        shared.discard(_PRELOADS)
     return sorted(
         name
         for name in shared
@@ -84,6 +90,20 @@ def same_server_code(arm: Arm, base: Arm) -> bool:
         return ours.installed.server == theirs.installed.server
     # A run of an earlier release has only this hash.
     return arm.binary_sha256 is not None and arm.binary_sha256 == base.binary_sha256
+
+
+def modules_differ(ours: Compiled, theirs: Compiled) -> bool:
+    new, old = ours.installed, theirs.installed
+    if not (new and old):
+        return ours.modules != theirs.modules
+    if new.server == old.server:
+        return new.modules != old.modules
+    # Nearly any header changes some installed module, so the sources say more here.
+    return ours.modules != theirs.modules or new.plpgsql_layout != old.plpgsql_layout
+
+
+def same_major(arm: Arm, base: Arm) -> bool:
+    return len({re.split(r"\D", own.version or "")[0] for own in (arm, base)}) == 1
 
 
 def differ_in_code(arm: Arm, base: Arm) -> bool:

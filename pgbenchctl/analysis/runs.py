@@ -14,14 +14,14 @@ from pgbenchctl.analysis.checks import (
     unexercised,
 )
 from pgbenchctl.analysis.compare import compare, group_rows
-from pgbenchctl.analysis.differences import differ_in_code, host_differences
+from pgbenchctl.analysis.differences import host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
 from pgbenchctl.analysis.metrics import metrics_of
 from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Paired, choose_bases
+from pgbenchctl.analysis.reach import add_reach
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.model.options import ComparisonOptions
-from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.status import State
@@ -164,20 +164,6 @@ def _draft(run: Run, margin: float) -> Report:
     )
 
 
-def _add_reach(run: Run, draft: Report, pairings: list[Paired]) -> None:
-    """Give the draft the reach of its pairs. A run has it only against the bases that it had."""
-    found = {(own.arm, own.base): own for own in run.reach}
-    for pairing in pairings:
-        arm, base = draft.arms[pairing.index], draft.arms[pairing.base]
-        if reach := found.get((arm.name, base.name)):
-            draft.reach.append(reach)
-            reaching = reach.tests
-            for row in draft.whole_tests() if reach.functions else ():
-                row.results[pairing.index].reaches_change = row.name in reaching
-        elif found and differ_in_code(arm, base):
-            draft.reach.append(Reach(arm.name, base.name, unknown="the sweep had another base"))
-
-
 def _pools(all_hosts: list[Host]) -> list[list[Host]]:
     pools: list[list[Host]] = []
     for host in all_hosts:
@@ -246,7 +232,7 @@ def compare_run(run: Run, engines: Engines, options: ComparisonOptions) -> Repor
     def report_on(pool: list[Host], other_pools: list[list[Host]]) -> Report:
         part = _with_finished_rounds(_part(run, pool))
         draft = _draft(part, options.margin)
-        _add_reach(run, draft, pairings)
+        add_reach(run, draft, [(pairing.index, pairing.base) for pairing in pairings])
         engine.screen(part, draft, [(pairing.index, pairing.base) for pairing in pairings])
         if len(pool) > 1:
             for host in pool:

@@ -81,10 +81,10 @@ class Arm:
 
 
 def differ_in_source(arm: Arm, base: Arm) -> bool:
-    """Tell if the arms compile different source, so that their functions can be compared."""
+    """Tell if the arm is compiled from other source than its base has."""
     if (arm.server, arm.patches) == (base.server, base.patches):
         return arm.extension != base.extension
-    return bool(arm.build and base.build)
+    return bool(arm.build)
 
 
 def _spelled(settings: dict[str, Setting]) -> list[str]:

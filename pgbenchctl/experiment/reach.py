@@ -45,13 +45,15 @@ def _suite_to_trace(experiment: Experiment) -> AnySuite:
     return _suite_with(experiment, sizes)
 
 
-def _pair(experiment: Experiment, plan: Plan, arm: Arm, base: Arm) -> ReachPair | Reach:
-    """Return what to trace for an arm and its base, or else why their reach is unknown."""
+def _pair(experiment: Experiment, plan: Plan, arm: Arm, base: Arm) -> ReachPair | Reach | None:
+    """Return what to trace for an arm and its base, or else what is known without a pass."""
     ours, theirs = (plan.arms[experiment.arms.index(own)] for own in (arm, base))
     new, old = ours.compiled, theirs.compiled
+    if arm.binary != base.binary and not old:
+        return Reach(arm.name, base.name, unknown="its base was not compiled here")
     if new and old and new.key != old.key and not (new.instrumented and old.instrumented):
         if new.source.tree == old.source.tree and new.patches == old.patches:
-            return Reach(arm.name, base.name, unknown="they have the same source")
+            return None
         return Reach(arm.name, base.name, unknown="they are of different major versions")
     if arm.extension == base.extension and new and old and new.key == old.key:
         return Reach(arm.name, base.name)
@@ -61,7 +63,7 @@ def _pair(experiment: Experiment, plan: Plan, arm: Arm, base: Arm) -> ReachPair 
         own.installed_extension and not own.installed_extension.instrumented
         for own in (ours, theirs)
     ):
-        return Reach(arm.name, base.name, unknown="an instrumented build does not compile")
+        return Reach(arm.name, base.name, unknown="an instrumented build failed")
     return ReachPair(arm.name, base.name, theirs.instrumented)
 
 

@@ -140,6 +140,10 @@ class Driver(ABC):
         """Refuse an arm, still empty, that lacks what the suite needs."""
         return
 
+    def untimed_sources(self, test: Test) -> tuple[str, ...]:
+        """Return how the paths begin whose code runs within the timed part, but is not timed."""
+        return ()
+
     def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
         """Take a cluster from the previous snapshot, or from empty, to this one.
 

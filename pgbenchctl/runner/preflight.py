@@ -10,6 +10,7 @@ from pgbenchctl.model.server import Compiled, ProbedServer, Recipe
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner import resume
 from pgbenchctl.runner.cluster import libraries, sql
+from pgbenchctl.runner.cluster.extensions import ready_extension
 from pgbenchctl.runner.cluster.link_kits import build_record, differing_modules, why_not_relinked
 from pgbenchctl.runner.cluster.server import Server, StartError, complaints, install_conf
 from pgbenchctl.runner.driver import Driver
@@ -134,21 +135,6 @@ def _describe(plan: Plan, server: Server, setup_text: str) -> ProbedServer:
     )
 
 
-def _create_extensions(server: Server) -> None:
-    """Create the arm's extension in the empty cluster, which all of its data starts from."""
-    arm = server.arm
-    for name in arm.installed_extension.extensions if arm.installed_extension else ():
-        quoted = name.replace('"', '""')
-        try:
-            if arm.loads_extension:
-                server.query(f'CREATE EXTENSION IF NOT EXISTS "{quoted}" CASCADE')
-        except sql.SqlError as error:
-            raise RefusedError(
-                f"arm {arm.name} cannot create the extension {name}: {error.message}",
-                "correct the extension, or create it yourself in a --setup",
-            ) from None
-
-
 def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
     """Start the arm, refuse it if it cannot run the plan, and return what it says of itself."""
     log = driver.journal.log_path(arm.id)
@@ -164,7 +150,7 @@ def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
         server.query("BEGIN; CREATE TABLE probe (); ROLLBACK")
     except sql.SqlError as error:
         raise _refusal(arm, error.message) from None
-    _create_extensions(server)
+    ready_extension(server, driver.workspace)
     driver.check(server)
     server.shut_down()
     check_connections(driver.plan, arm, int(probed.settings["max_connections"]))

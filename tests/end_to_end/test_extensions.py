@@ -41,7 +41,7 @@ def test_an_extension_that_no_test_calls_is_not_cleared_and_that_is_cached(tmp_p
 
     # The second sweep believes what the first one cached.
     (trace,) = (own for own in cache.glob("builds/*/*-trace-*") if "point-query" in own.read_text())
-    trace.write_text(json.dumps({"ran": {"point-query": [0]}}))
+    trace.write_text(json.dumps({"ran": {"point-query": list(range(10))}}))
     again = json.loads(direct(*words, "--out", tmp_path / "again", status=4).stdout)
     assert again["reach"][0]["functions"][0]["tests"] == ["point-query"]
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.differences import same_server_code
+from pgbenchctl.analysis.differences import modules_differ, same_major, same_server_code
 from pgbenchctl.analysis.model import Report
-from pgbenchctl.analysis.verdicts import Finding, never_cleared
+from pgbenchctl.analysis.verdicts import Finding, never_cleared, never_equivalent
 from pgbenchctl.model.reach import AFFECTED, Reach
-from pgbenchctl.model.run import Run
+from pgbenchctl.model.run import Arm, Run
+from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.suite.queries import CORE
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
@@ -25,29 +26,50 @@ def _what_to_run(run: Run, reach: Reach) -> str:
     return f"Instead, {own}. Code for contention also needs --clients."
 
 
-def _warnings(run: Run, draft: Report, index: int, base: int) -> Iterator[RunWarning]:
-    if not (reach := draft.reach_of(index)):
+def _missed(run: Run, draft: Report, index: int, reach: Reach) -> Finding:
+    message = f"No test runs what {reach.arm} changes, so nothing is called equivalent."
+    if any(choice.schedule is Schedule.SERIAL for choice in draft.schedules.values()):
+        message += " The pass is too brief for vacuums and checkpoints: for those, add --no-reach."
+    message += f" {_what_to_run(run, reach)}"
+    return Finding(WarningCode.PATCH_NOT_REACHED, message, never_cleared(draft, index))
+
+
+def _unknown(run: Run, draft: Report, index: int, base: int, cause: str) -> RunWarning:
+    arm, code = draft.arms[index], WarningCode.REACH_UNKNOWN
+    message = f"It is unknown whether any test runs what {arm.name} changes: {cause}."
+    if AFFECTED in run.options.tests:
+        message += " So all tests were measured."
+    # Any test runs something that differs between major versions, or between compilers.
+    if not same_major(arm, draft.arms[base]) or bool(arm.compiled) != bool(
+        draft.arms[base].compiled
+    ):
+        return RunWarning(code, message)
+    message += " Nothing is called equivalent, unless the sweep has --no-reach."
+    return Finding(code, message, never_equivalent(draft, index))
+
+
+def _run_the_same_code(arm: Arm, base: Arm) -> bool:
+    """Tell if the arms are known to differ in nothing that runs, which another check says."""
+    ours, theirs = arm.compiled, base.compiled
+    if not (ours and theirs and same_server_code(arm, base)):
+        return False
+    return arm.extension == base.extension and not modules_differ(ours, theirs)
+
+
+def _warnings(run: Run, draft: Report, index: int, base_index: int) -> Iterator[RunWarning]:
+    arm, base, reach = draft.arms[index], draft.arms[base_index], draft.reach_of(index)
+    if not reach:
         return
-    subject = f"what {reach.arm} changes"
-    arms = draft.arms[index], draft.arms[base]
-    is_explained = same_server_code(*arms) and arms[0].extension == arms[1].extension
     if reach.is_missed:
-        yield Finding(
-            WarningCode.PATCH_NOT_REACHED,
-            f"No test runs {subject}, so nothing is called equivalent. {_what_to_run(run, reach)}",
-            never_cleared(draft, index),
-        )
-    elif reach.unknown or not (reach.functions or is_explained):
+        yield _missed(run, draft, index, reach)
+    elif not (reach.functions or _run_the_same_code(arm, base)):
         cause = reach.unknown or "it changes no function, but data, SQL or hints to the compiler"
-        message = f"It is unknown whether any test runs {subject}: {cause}."
-        if AFFECTED in run.options.tests:
-            message += " So all tests were measured."
-        yield RunWarning(WarningCode.REACH_UNKNOWN, message)
+        yield _unknown(run, draft, index, base_index, cause)
     if reach.failed_tests:
         yield RunWarning(
             WarningCode.REACH_UNKNOWN,
             f"{listed(reach.failed_tests)} failed on the instrumented build, and may run more of "
-            f"{subject} than is listed.",
+            f"what {reach.arm} changes than is listed.",
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.differences import differ_in_code, same_server_code
+from pgbenchctl.analysis.differences import differ_in_code, modules_differ, same_server_code
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.verdicts import Finding, never_cleared, never_equivalent
 from pgbenchctl.model.run import Arm
@@ -13,16 +13,6 @@ from pgbenchctl.wording import listed
 # A change to these is meant to show in a client's rate, and a change to the server may rest on it.
 _MEASURING_CLIENTS = {"libpq", "pgbench"}
 _ONE_CLIENT = "Only servers are compared, never the arms' own clients"
-
-
-def _modules_differ(ours: Compiled, theirs: Compiled) -> bool:
-    new, old = ours.installed, theirs.installed
-    if not (new and old):
-        return ours.modules != theirs.modules
-    if new.server == old.server:
-        return new.modules != old.modules
-    # Nearly any header changes some installed module, so the sources say more here.
-    return ours.modules != theirs.modules or new.plpgsql_layout != old.plpgsql_layout
 
 
 def _may_load_modules(arms: tuple[Arm, Arm], runs_scripts: bool) -> bool:
@@ -37,7 +27,7 @@ def _differing_clients(ours: Compiled, theirs: Compiled) -> list[str]:
 
 def _what_never_ran(ours: Compiled, theirs: Compiled) -> str:
     """Say where the sources differ, given that the servers run the same code."""
-    if _modules_differ(ours, theirs):
+    if modules_differ(ours, theirs):
         return "They differ in loadable modules, which only a script or a preload would run"
     if clients := _differing_clients(ours, theirs):
         return f"They differ in {listed(clients)}. {_ONE_CLIENT}"
@@ -59,7 +49,7 @@ def _client_patches(draft: Report, index: int, base_index: int) -> Iterator[RunW
         yield RunWarning(code, f"{message}, so the verdicts are of the change to the server.")
     else:
         message += f", so {name} is nowhere called equivalent."
-        yield Finding(code, message, never_equivalent(draft, index))
+        yield Finding(code, message, never_cleared(draft, index))
 
 
 def _same_extension(draft: Report, index: int, base_index: int) -> Iterator[Finding]:
@@ -77,7 +67,7 @@ def _module_layout(arm: Arm, base: Arm, runs_scripts: bool) -> Iterator[RunWarni
     fixed = [name for own in arms for name in own.fixed_modules or ()]
     if ours and theirs and not all(own.knows_its_modules for own in (ours, theirs)):
         # Such a build is of a release that relinked no module.
-        if _modules_differ(ours, theirs) and _may_load_modules(arms, runs_scripts):
+        if modules_differ(ours, theirs) and _may_load_modules(arms, runs_scripts):
             fixed.append("PL/pgSQL or contrib")
     elif not differ_in_code(arm, base):
         return
@@ -96,7 +86,7 @@ def _differ_in_nothing_that_runs(
     ours, theirs = (arm.compiled for arm in arms)
     if not (ours and theirs and same_server_code(*arms)):
         return False
-    if not _modules_differ(ours, theirs):
+    if not modules_differ(ours, theirs):
         return True
     # The reach says more of a module than this check can.
     return not (_may_load_modules(arms, runs_scripts) or (reach and reach.functions))

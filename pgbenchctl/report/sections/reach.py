@@ -21,7 +21,7 @@ def _sentences(report: Report, reach: Reach) -> Iterator[str]:
     is_narrowed = AFFECTED in getattr(report.options, "tests", ())
     reaching = {name for own in report.reach for name in (*own.tests, *own.failed_tests)}
     controls = [row.name for row in report.whole_tests() if row.name not in reaching]
-    if is_narrowed and controls:
+    if is_narrowed and controls and all(own.functions for own in report.reach):
         yield f"The controls, which run none of them, are {listed(controls)}."
 
 

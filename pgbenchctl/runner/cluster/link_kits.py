@@ -82,7 +82,8 @@ def differing_modules(plan: Plan, arm: PlannedArm, setup_text: str) -> dict[str,
     kits = {}
     others = [build_record(other).module_kits for other in plan.arms if other.compiled]
     for path, kit in build_record(arm).module_kits.items() if arm.compiled else ():
-        differs = any(own.get(path, LinkKit()).code != kit.code for own in others)
+        # A build of an earlier release has no kits, and one side alone must not be relinked.
+        differs = any(own.get(path, LinkKit()).code != kit.code for own in others if own)
         if differs and _may_be_loaded(plan, path, kit, setup_text):
             kits[path] = _within(arm.bindir.parent, kit)
     if extension := arm.installed_extension:

@@ -55,12 +55,12 @@ def install_conf(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
     workspace.own(data / ARM_CONF)
 
 
-def _preloads(arm: PlannedArm) -> dict[str, str]:
+def _preloads(arm: PlannedArm, overrides: dict[str, str]) -> dict[str, str]:
     """Return the setting that adds the libraries of the arm's extension to those of its config."""
     if not (arm.loads_extension and arm.installed_extension):
         return {}
     name = "shared_preload_libraries"
-    libraries = [arm.values.get(name), *arm.installed_extension.libraries]
+    libraries = [(arm.values | overrides).get(name), *arm.installed_extension.libraries]
     return {name: ",".join(filter(None, libraries))}
 
 
@@ -90,8 +90,8 @@ class Server:
         )
         # The command line beats every file, so no config can open the server to others.
         settings = {
-            **_preloads(arm),
             **overrides,
+            **_preloads(arm, overrides),
             "listen_addresses": LOOPBACK if tcp_port else "",
             "port": str(port),
             "unix_socket_directories": str(sockets),

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from pgbenchctl.runner.cluster.marks import BYTES_PER_MARK
 
+# Macros write these functions, which only describe a library or one of its functions.
+_DECLARATIONS = ("Pg_magic_func", "pg_finfo_")
+
 
 @dataclass(frozen=True)
 class Function:
@@ -37,5 +40,6 @@ def changed_functions(ours: list[Function], theirs: list[Function]) -> dict[int,
     return {
         place: function
         for place, function in enumerate(ours)
-        if any((function.name, digest) not in known for digest in function.hashes)
+        if not function.name.startswith(_DECLARATIONS)
+        and any((function.name, digest) not in known for digest in function.hashes)
     }

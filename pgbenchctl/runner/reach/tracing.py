@@ -56,8 +56,9 @@ class _Traced:
             self._trace = _Trace(**json.loads(self._cache.read_bytes()))
         self.is_settled = bool(self._trace.ran) or not self._changed
 
-    def add(self, test: str, marks: Marks, failed: bool) -> None:
+    def add(self, test: str, marks: Marks, untimed: tuple[str, ...], failed: bool) -> None:
         places = {self._places[mark] for mark in marks.take() if mark in self._places}
+        places = {own for own in places if not self._functions[own].file.startswith(untimed)}
         self._trace.ran[test] = sorted(places.union(self._trace.ran.get(test, ())))
         if failed and test not in self._trace.failed:
             self._trace.failed.append(test)
@@ -71,7 +72,9 @@ class _Traced:
     def reach(self, test_names: list[str]) -> Reach:
         pair = self._pair
         if not self._is_built:
-            return Reach(pair.arm, pair.base, unknown="an instrumented build does not compile")
+            return Reach(
+                pair.arm, pair.base, unknown="an instrumented build failed, or had no room"
+            )
         if self._changed and len(self._trace.failed) == len(test_names):
             return Reach(pair.arm, pair.base, unknown="every test fails on the instrumented build")
         ran = {name: set(self._trace.ran.get(name, ())) for name in test_names}
@@ -108,7 +111,8 @@ class Tracing:
                         measured = stage.measure(test, clients, UNSIZED, plan.stream("reach"))
                     for arm_id in measured.keys() & unsettled.keys():
                         failed = bool(measured[arm_id].invalid)
-                        unsettled[arm_id].add(test.name, bench.marks[arm_id], failed)
+                        untimed = driver.untimed_sources(test)
+                        unsettled[arm_id].add(test.name, bench.marks[arm_id], untimed, failed)
         for own in unsettled.values():
             own.keep()
 

@@ -29,14 +29,17 @@ def main() -> None:
             changed = module.check_mode or build(
                 Cache(Path(params["cache_dir"])), params["build"], jobs
             )
-    except BuildError as error:
-        if params["build"].get("is_instrumented"):
+    except (BuildError, OSError) as error:
+        if params["build"]["is_instrumented"]:
             # A sweep can do without it, and then says that reach is unknown.
-            module.warn(error.message)
+            module.warn(str(error))
             module.exit_json(changed=False)
-        module.fail_json(msg=error.message, hint=error.hint, refused=error.refused, explained=True)
-    except OSError as error:
-        module.fail_json(msg=str(error))
+        if isinstance(error, OSError):
+            module.fail_json(msg=str(error))
+        else:
+            module.fail_json(
+                msg=error.message, hint=error.hint, refused=error.refused, explained=True
+            )
     module.exit_json(changed=changed)
 
 

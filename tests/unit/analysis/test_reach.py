@@ -58,11 +58,21 @@ def test_the_json_has_each_function_with_its_tests():
     [
         (Reach("B", "A", unknown="it does not compile"), None, "it does not compile"),
         (Reach("B", "A"), None, "it changes no function"),
-        (Reach("B", "A", [BUSY]), "B", "the sweep had another base"),
+        (Reach("B", "A", unknown="it failed"), "B", "the sweep had another base"),
     ],
 )
 def test_an_unknown_reach_is_said(reach, base, cause):
     arms = [arm("A"), arm("B", extension=ExtensionLabel("mine", "0" * 64))]
     report = report_of(SAME, base=base, arms=arms, reach=[reach])
     assert cause in warnings_of(report)["reach-unknown"]
+    assert "equivalent" not in [own.verdict for own in report.results()]
     assert "not known how much of the changed code ran" in summary_of(report)
+
+
+@pytest.mark.parametrize("base", ["B", "C"])
+def test_another_base_does_not_clear_what_was_missed(base):
+    arms = [arm("A"), *(arm(name, extension=ExtensionLabel(name, name * 64)) for name in "BC")]
+    reach = [Reach("B", "A", [IDLE]), Reach("C", "A", [IDLE])]
+    report = report_of({"join": [steady(1)] * 3}, base=base, arms=arms, reach=reach)
+    assert [own.is_missed for own in report.reach] == [True, True]
+    assert exit_status(report, 0.9) == 4

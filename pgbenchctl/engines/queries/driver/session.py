@@ -36,6 +36,18 @@ from pgbenchctl.runner.setups.tools import Tools
 _INSPECTIONS = 3
 _FEWEST_COLD_EXECUTIONS = 2
 _SMALL_WRITE_SECONDS = 0.01
+# EXPLAIN runs this code too, but its planning time leaves it out.
+_AROUND_PLANNING = tuple(
+    f"src/backend/{start}"
+    for start in (
+        "commands/explain",
+        "executor/node",
+        "parser/gram",
+        "parser/scan",
+        "rewrite/rewriteHandler",
+        "utils/adt/ruleutils",
+    )
+)
 _USED_SEQUENCES = "SELECT 1 FROM pg_sequences WHERE last_value IS NOT NULL LIMIT 1"
 
 
@@ -226,6 +238,9 @@ class QueryDriver(SlicingDriver):
                     arm.id: error.message.partition("\n")[0] for arm in arms
                 }
             return {}
+
+    def untimed_sources(self, test: Test) -> tuple[str, ...]:
+        return _AROUND_PLANNING if narrowed(test, QueryTest).measure == "planning" else ()
 
     def shortest_slice_seconds(self, clients: int) -> float:
         return SHORTEST_CROWD_SLICE_SECONDS

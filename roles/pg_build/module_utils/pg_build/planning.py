@@ -251,6 +251,9 @@ class Planner:
             "configure": configure,
         }
 
+    def _check_room(self, missing: dict[str, Json]) -> None:
+        self._cache.check_room(len(missing), len({each["tools"] for each in missing.values()}))
+
     def _plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
         if len({build["name"] for build in builds}) < len(builds):
             raise RefusedError("two builds have the same name")
@@ -284,7 +287,12 @@ class Planner:
             all_builds.append(self._describe(each, wanted, bool(shipped)))
             described[each.build["name"]]["instrumented"] = all_builds[-1]["prefix"]
         missing = {each["key"]: each for each in reversed(all_builds) if not each["cached"]}
-        self._cache.check_room(len(missing), len({each["tools"] for each in missing.values()}))
+        try:
+            self._check_room(missing)
+        except RefusedError:
+            # A sweep can do without its instrumented builds.
+            missing = {key: each for key, each in missing.items() if not each["is_instrumented"]}
+            self._check_room(missing)
         return {
             "builds": described,
             "progress_file": str(self._cache.progress),

@@ -50,6 +50,8 @@ class Extension:
         return ["make", f"--file={own}", f"--file={last}", *self.server.variables]
 
     def _compile(self, make: list[str], source: Path, destination: Path, log: Path) -> None:
+        # The user's own build may have left generated files, which would pass for up to date.
+        programs.attempt(*make, "clean", cwd=source)
         output = b""
         for words in ([], ["install", f"DESTDIR={destination}"]):
             done = programs.attempt(*make, *words, cwd=source)

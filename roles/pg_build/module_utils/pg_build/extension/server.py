@@ -59,4 +59,6 @@ class Server:
         if instrumented:
             # CPPFLAGS come last on a compiler's command line, and a package has an -O2 in them.
             text += f"override CPPFLAGS += -U_FORTIFY_SOURCE {' '.join(instrumenting.CFLAGS)}\n"
+            # An inline function that can raise an error has its header's path in its code.
+            text += "override CPPFLAGS += -fmacro-prefix-map=$(includedir_server)=\n"
         return text

@@ -68,7 +68,7 @@ def write_functions(source: Path, objects: list[Path], binaries: list[Path], tar
     for binary in binaries:
         for function, address in _addresses(binary, source):
             places[function][binary.name].append(address)
-    by_name = defaultdict(set)
+    by_name: dict[str, set[str]] = defaultdict(set)
     for (_, name), own in hashes.items():
         by_name[name] |= own
     listed = []
