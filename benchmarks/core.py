@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks import source
-from benchmarks.support import PGBENCHCTL, Sweep, contains, figure, half_width, sweep
+from benchmarks.support import LEAN, PGBENCHCTL, Sweep, contains, figure, half_width, sweep
 
 _CORE = "--suite=core"
 _RELEASES = ("13.23", "14.23", "15.8", "16.14", "17.10", "18.4")
@@ -24,7 +24,7 @@ _PARTS = {
     "index": "src/backend/access/(nbtree|hash|gin|gist|spgist|brin|index)/",
 }
 _INDEX_FUNCTIONS = re.compile(r"(bt|hash|gin|gist|spg|brin)(build|insert|beginscan|bulkdelete)")
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 
 def _timed(run: Sweep) -> list[dict[str, Any]]:
@@ -38,27 +38,37 @@ def _summary(run: Sweep) -> str:
     return f"{run.seconds:.0f} s, median ±{width:.2%}, {suspects} suspects, {verdicts}"
 
 
-def _largest(run: Sweep, verdict: str) -> str:
-    ratios = {name: own["ratio"] for name, own in run.compared.items() if own["verdict"] == verdict}
-    names = sorted(ratios, key=ratios.__getitem__, reverse=verdict == "faster")[:_MOST_NAMED]
-    return ", ".join(f"{name} {ratios[name]:.2f}" for name in names)
-
-
 def speed(runs: Path, _: Path) -> Iterator[str]:
-    run = sweep(runs, "17.10", "18.4", _CORE)
-    yield f"{_summary(run)}; slower: {_largest(run, 'slower')}; faster: {_largest(run, 'faster')}"
+    yield _summary(sweep(runs, "17.10", "18.4", _CORE))
+
+
+def _moved(report: Any, arm: int, is_faster: bool) -> str:
+    """Count the tests that moved by a tenth, with an interval that excludes 1. Name the first."""
+    results = {test["name"]: test["results"][arm] for test in report["tests"]}
+    ratios = {
+        name: own["ratio"]
+        for name, own in results.items()
+        if own["interval"] and not contains(own, 1)
+        if (own["ratio"] >= 1.1 if is_faster else own["ratio"] <= 0.9)
+    }
+    names = sorted(ratios, key=ratios.__getitem__, reverse=is_faster)[:_MOST_NAMED]
+    return f"{len(ratios)}: " + ", ".join(f"{name} {ratios[name]:.2f}" for name in names)
 
 
 def majors(runs: Path, _: Path) -> Iterator[str]:
-    for old, new in itertools.pairwise(_RELEASES):
-        run = sweep(runs, old, new, _CORE, "--rounds=5", "--seconds=0.015")
-        largest = f"slower: {_largest(run, 'slower')}; faster: {_largest(run, 'faster')}"
-        yield f"{old} to {new}: {_summary(run)}; {largest}"
+    run = sweep(runs, *_RELEASES, _CORE, "--rounds=4", "--seconds=0.01", *LEAN)
+    yield f"{run.seconds:.0f} s"
+    for arm, (old, new) in enumerate(itertools.pairwise(_RELEASES), start=1):
+        command = [PGBENCHCTL, "report", str(run.path), f"--base={old}", "--format=json"]
+        report = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        yield f"{old} to {new}: down {_moved(report, arm, False)}; up {_moved(report, arm, True)}"
 
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for number in range(1, 11):
-        run = sweep(runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=6", "--seconds=0.005")
+        run = sweep(
+            runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=3", "--seconds=0.002", *LEAN
+        )
         covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
         yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
 
@@ -79,7 +89,10 @@ def hash_join_patch(runs: Path, _: Path) -> Iterator[str]:
     """Clean the builds first, or the time may be that of a cached reach."""
     with source.with_room_for_patches() as (tarball, directory):
         patch = source.hash_join_patch(tarball, directory / "0001-hash-join.patch")
-        for words in ([_CORE, "--tests=affected"], ["--suite=sysbench32", "--rounds=3"]):
+        for words in (
+            [_CORE, "--tests=affected"],
+            ["--suite=sysbench32", "--tests=affected", "--rounds=3"],
+        ):
             run = _after_the_compile(runs, str(tarball), f"--patch={patch}", *words)
             (reach,) = run.report["reach"]
             tests = {own["name"]: len(own["tests"]) for own in reach["functions"]}

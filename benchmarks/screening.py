@@ -15,7 +15,7 @@ from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.runner.screening import suspects
 
 _TESTS, _GROUPS, _SCREENING, _FRESH = 215, 14, 8, 8
-_REPORTS = 2000
+_REPORTS = 1000
 # By test, these are the log ratios of each round.
 _Logs = dict[str, list[float]]
 Noise = Callable[[random.Random], float]

@@ -37,6 +37,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("compiling")]
 # It compiles in half the time, and shows the warning.
 CFLAGS = "-O0 -g0"
 FLAGS = f"--cflags={CFLAGS}"
+# The instrumented builds would take the whole suite past its 20 minutes.
+WITH_REACH = bool(os.environ.get("PGBENCHCTL_TEST_REACH"))
 # With this patch the server is installed, and then the build waits to be interrupted.
 STALLED_INSTALL = """\
 --- /dev/null
@@ -77,7 +79,7 @@ def series(tarball, tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(tarball, series, tmp_path_factory):
     words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=1000", "--rounds=5"]
-    words += ["--set=fsync=off", *LEAN]
+    words += ["--set=fsync=off", "--reach" if WITH_REACH else "--no-reach", *LEAN]
     swept = sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
     # An unoptimised server takes seconds for initdb, and later sweeps use these builds again.
     for prefix in prefixes(swept):
@@ -112,6 +114,7 @@ def test_the_run_records_how_each_arm_was_built(run, series):
     assert "unoptimised" in codes(run.report)
 
 
+@pytest.mark.skipif(not WITH_REACH, reason="PGBENCHCTL_TEST_REACH is not set")
 def test_the_script_reaches_the_slowed_function_but_not_the_dead_one(run):
     script = run.report["tests"][0]["name"]
     found = [
@@ -268,7 +271,17 @@ def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(tarball, cach
     before = sorted(cache.glob("builds/*/bin"))
     patch = tmp_path / "stalled.patch"
     patch.write_text(STALLED_INSTALL)
-    words = ["sweep", tarball, FLAGS, "--patch", patch, *SMALLEST, "--out", tmp_path / "run"]
+    words = [
+        "sweep",
+        tarball,
+        FLAGS,
+        "--patch",
+        patch,
+        "--no-reach",
+        *SMALLEST,
+        "--out",
+        tmp_path / "run",
+    ]
     with in_background(*words) as process:
         assert eventually(
             lambda: (cache / "builds/pgbenchctl-scratch/install/stalled").exists(), 300

@@ -65,13 +65,11 @@ def _same_extension(draft: Report, index: int, base_index: int) -> Iterator[Find
 def _module_layout(arm: Arm, base: Arm, runs_scripts: bool) -> Iterator[RunWarning]:
     arms, ours, theirs = (arm, base), arm.compiled, base.compiled
     fixed = [name for own in arms for name in own.fixed_modules or ()]
-    if ours and theirs and not all(own.knows_its_modules for own in (ours, theirs)):
-        # Such a build is of a release that relinked no module.
-        if modules_differ(ours, theirs) and _may_load_modules(arms, runs_scripts):
-            fixed.append("PL/pgSQL or contrib")
-    elif not differ_in_code(arm, base):
-        return
-    if fixed:
+    # A build of an earlier release does not say which of its modules differ, and relinks none.
+    if ours and theirs and not (ours.knows_its_modules and theirs.knows_its_modules):
+        may_matter = modules_differ(ours, theirs) and _may_load_modules(arms, runs_scripts)
+        fixed += ["PL/pgSQL or contrib"] if may_matter else []
+    if fixed and differ_in_code(arm, base):
         yield RunWarning(
             WarningCode.MODULE_LAYOUT,
             f"{base.name} and {arm.name} differ in loadable modules that were not relinked: in "

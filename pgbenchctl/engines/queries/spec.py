@@ -27,23 +27,14 @@ _PROFILES = {
 }
 
 
-def _core_profile(
-    rounds: int, seconds: float, screen: int | None = None, unscreened: Profile | None = None
-) -> Profile:
-    return replace(
-        _PROFILES["smoke"],
-        rounds=rounds,
-        seconds=seconds,
-        write_seconds=seconds,
-        screen=screen,
-        unscreened=unscreened,
-    )
+def _core_profile(rounds: int, seconds: float) -> Profile:
+    return replace(_PROFILES["smoke"], rounds=rounds, seconds=seconds, write_seconds=seconds)
 
 
 _CORE_PROFILES = {
     "smoke": _core_profile(3, 0.005),
-    "quick": _core_profile(8, 0.05, screen=8, unscreened=_core_profile(9, 0.11)),
-    "thorough": _core_profile(30, 0.2, screen=20, unscreened=_core_profile(40, 0.2)),
+    "quick": replace(_core_profile(8, 0.05), screen=8, unscreened=_core_profile(9, 0.11)),
+    "thorough": replace(_core_profile(30, 0.2), screen=20, unscreened=_core_profile(40, 0.2)),
 }
 
 

@@ -27,6 +27,12 @@ class _Trace:
     failed: list[str] = field(default_factory=list)
 
 
+def _cache_file(arm: PlannedArm, request: ReachRequest) -> Path:
+    of_the_arm = [arm.instrumented, arm.loads_extension, arm.values, arm.initdb_args, arm.setups]
+    key = hashlib.sha256(json.dumps([request.key, *of_the_arm]).encode()).hexdigest()[:16]
+    return Path(arm.instrumented[-1], f"pgbenchctl-trace-{key}.json")
+
+
 class _Traced:
     """A _Traced is an arm with its functions, and with its trace once that is known."""
 
@@ -41,16 +47,7 @@ class _Traced:
         self._places = {
             mark: place for place, function in enumerate(self._functions) for mark in function.marks
         }
-        decisive = [
-            request.key,
-            arm.instrumented,
-            arm.loads_extension,
-            arm.values,
-            arm.initdb_args,
-            arm.setups,
-        ]
-        key = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
-        self._cache = Path(arm.instrumented[-1], f"pgbenchctl-trace-{key}.json")
+        self._cache = _cache_file(arm, request)
         self._trace = _Trace()
         with contextlib.suppress(OSError, ValueError):
             self._trace = _Trace(**json.loads(self._cache.read_bytes()))

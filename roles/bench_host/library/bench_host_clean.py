@@ -52,7 +52,15 @@ def entries_of(cache: Path) -> Iterator[Entry]:
     for tree in sorted(cache.glob("builds/pgbenchctl-tree-*")):
         about = "object files, which make the next patch quick"
         yield "trees", tree.name.rpartition("-")[2], about, [tree / "state", tree]
-    sources = [cache / f"builds/pgbenchctl-{each}" for each in ("sources", "downloads", "scratch")]
+    names = (
+        "sources",
+        "downloads",
+        "scratch",
+        "progress.json",
+        "progress.partial",
+        "extension.log",
+    )
+    sources = [cache / f"builds/pgbenchctl-{name}" for name in names]
     if any(path.exists() for path in sources):
         yield (
             "sources",

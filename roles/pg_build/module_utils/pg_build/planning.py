@@ -251,8 +251,11 @@ class Planner:
             "configure": configure,
         }
 
-    def _check_room(self, missing: dict[str, Json]) -> None:
-        self._cache.check_room(len(missing), len({each["tools"] for each in missing.values()}))
+    def _missing(self, builds: list[Json]) -> list[Json]:
+        """Return the builds that are left to compile, each once, if the disk has room for them."""
+        by_key = {each["key"]: each for each in reversed(builds) if not each["cached"]}
+        self._cache.check_room(len(by_key), len({each["tools"] for each in by_key.values()}))
+        return [each for each in builds if by_key.get(each["key"]) is each]
 
     def _plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
         if len({build["name"] for build in builds}) < len(builds):
@@ -282,21 +285,18 @@ class Planner:
             compilers[0] if compilers else "cc",
         )
         described = {each.name: self._describe(each, wanted, bool(shipped)) for each in wanted}
-        all_builds = list(described.values())
+        instrumented = []
         for each in _to_instrument(wanted, described):
-            all_builds.append(self._describe(each, wanted, bool(shipped)))
-            described[each.build["name"]]["instrumented"] = all_builds[-1]["prefix"]
-        missing = {each["key"]: each for each in reversed(all_builds) if not each["cached"]}
-        try:
-            self._check_room(missing)
-        except RefusedError:
-            # A sweep can do without its instrumented builds.
-            missing = {key: each for key, each in missing.items() if not each["is_instrumented"]}
-            self._check_room(missing)
+            instrumented.append(self._describe(each, wanted, bool(shipped)))
+            described[each.build["name"]]["instrumented"] = instrumented[-1]["prefix"]
+        missing = self._missing([*described.values()])
+        # A sweep can do without its instrumented builds.
+        with suppress(RefusedError):
+            missing = self._missing([*described.values(), *instrumented])
         return {
             "builds": described,
             "progress_file": str(self._cache.progress),
-            "missing": [each for each in all_builds if missing.get(each["key"]) is each],
+            "missing": missing,
             "uncommitted": {name: diff for name, diff in uncommitted.items() if diff},
         }
 
