@@ -33,7 +33,7 @@ def _core_profile(rounds: int, seconds: float) -> Profile:
 
 _CORE_PROFILES = {
     "smoke": _core_profile(3, 0.005),
-    "quick": replace(_core_profile(8, 0.05), screen=8, unscreened=_core_profile(9, 0.11)),
+    "quick": replace(_core_profile(8, 0.05), screen=8, unscreened=_core_profile(9, 0.07)),
     "thorough": replace(_core_profile(30, 0.2), screen=20, unscreened=_core_profile(40, 0.2)),
 }
 
