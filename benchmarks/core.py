@@ -66,9 +66,7 @@ def majors(runs: Path, _: Path) -> Iterator[str]:
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for number in range(1, 11):
-        run = sweep(
-            runs, "18.4", "18.4", _CORE, "--screen=3", "--rounds=3", "--seconds=0.002", *LEAN
-        )
+        run = sweep(runs, "18.4", "18.4", _CORE)
         covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
         yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
 
