@@ -29,6 +29,7 @@ class Profile:
     seconds: float
     write_seconds: float | None = None
     churn_rows: int | None = None
+    slice_ms: float = 1.0
     screen: int | None = None
     # Where a screening would not pay, these sizes spend its time on all the tests.
     unscreened: "Profile | None" = None
@@ -74,8 +75,7 @@ class EngineSpec(ABC):
     runs_in_sequence = False
     # If this is set, the data comes from the user's setups.
     loads_setups = False
-    # These are the defaults of --slice-ms and --prepared.
-    slice_ms = 1.0
+    # This is the default of --prepared.
     prepared = True
     # If this is set, it is the default of --seconds for the sweeps of a bisection.
     bisection_seconds: float | None = None

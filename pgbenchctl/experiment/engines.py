@@ -95,7 +95,7 @@ def with_defaults(request: Request) -> SweepOptions:
         suite=suite,
         engine=spec.name,
         prepared=given.prepared if "prepared" in request.given else spec.prepared,
-        slice_ms=given.slice_ms or spec.slice_ms,
+        slice_ms=given.slice_ms or profile.slice_ms,
         rows=given.rows or profile.rows,
         churn_rows=given.churn_rows or profile.churn_rows,
         rounds=given.rounds or (None if sizes_itself else profile.rounds),

@@ -26,16 +26,19 @@ class PgbenchSpec(EngineSpec):
     chosen_by = "--script or --suite pgbench alone"
     suites = (pgbench.BUILT_IN, pgbench.OWN)
     # Each of pgbench's turns costs the start of a shell.
-    slice_ms = 2.0
     prepared = False
     loads_setups = True
 
     def profiles(self, suite: str) -> Mapping[str, Profile]:
         # Its suites have few tests, so each one can run for longer.
         return {
-            "smoke": Profile(rows=20_000, rounds=3, seconds=0.1, write_seconds=0.1),
-            "quick": Profile(rows=1_000_000, rounds=14, seconds=1.0, write_seconds=1.0),
-            "thorough": Profile(rows=1_000_000, rounds=60, seconds=3.0, write_seconds=3.0),
+            "smoke": Profile(rows=20_000, rounds=3, seconds=0.1, write_seconds=0.1, slice_ms=2.0),
+            "quick": Profile(
+                rows=1_000_000, rounds=14, seconds=1.0, write_seconds=1.0, slice_ms=2.0
+            ),
+            "thorough": Profile(
+                rows=1_000_000, rounds=60, seconds=3.0, write_seconds=3.0, slice_ms=2.0
+            ),
         }
 
     def resolve_suite(self, request: Request) -> ResolvedSuite:

@@ -28,12 +28,13 @@ _PROFILES = {
 
 
 def _core_profile(rounds: int, seconds: float) -> Profile:
-    return replace(_PROFILES["smoke"], rounds=rounds, seconds=seconds, write_seconds=seconds)
+    # A test has only milliseconds in a round, and more slices even out more of a machine's noise.
+    return Profile(_PROFILES["smoke"].rows, rounds, seconds, write_seconds=seconds, slice_ms=0.5)
 
 
 _CORE_PROFILES = {
     "smoke": _core_profile(3, 0.005),
-    "quick": replace(_core_profile(8, 0.05), screen=8, unscreened=_core_profile(9, 0.07)),
+    "quick": replace(_core_profile(12, 0.03), screen=6, unscreened=_core_profile(16, 0.03)),
     "thorough": replace(_core_profile(30, 0.2), screen=20, unscreened=_core_profile(40, 0.2)),
 }
 

@@ -17,10 +17,8 @@ _AUTOVACUUMS = """
         AND current_setting('autovacuum')::bool"""
 
 
-def _of_this_database(*functions: str) -> str:
-    """Return a query for one function of the statistics, or for the first less the second."""
-    calls = " - ".join(f"pg_stat_get_db_{name}(oid)" for name in functions)
-    return f"SELECT {calls} FROM pg_database WHERE datname = current_database()"
+def _of_this_database(expression: str) -> str:
+    return f"SELECT {expression} FROM pg_database WHERE datname = current_database()"
 
 
 def _expressions(version: int) -> dict[str, str]:
@@ -35,21 +33,24 @@ def _expressions(version: int) -> dict[str, str]:
     if version >= EXACT_STATISTICS:
         expressions.update(
             full_page_images="SELECT wal_fpi FROM pg_stat_wal",
-            buffer_hits=_of_this_database("blocks_hit"),
-            buffer_reads=_of_this_database("blocks_fetched", "blocks_hit"),
-            temp_bytes=_of_this_database("temp_bytes"),
+            buffer_hits=_of_this_database("pg_stat_get_db_blocks_hit(oid)"),
+            buffer_reads=_of_this_database(
+                "pg_stat_get_db_blocks_fetched(oid) - pg_stat_get_db_blocks_hit(oid)"
+            ),
+            temp_bytes=_of_this_database("pg_stat_get_db_temp_bytes(oid)"),
         )
     if version >= _COUNTS_WORKERS:
-        expressions["parallel_workers"] = _of_this_database("parallel_workers_launched")
+        expressions["parallel_workers"] = _of_this_database(
+            "pg_stat_get_db_parallel_workers_launched(oid)"
+        )
     return expressions
 
 
 def look(server: Server, expressions: dict[str, str]) -> dict[str, int]:
-    """Evaluate the expressions, and keep the pages that they touch out of the statistics."""
-    server.query("SET track_counts = off")
-    numbers = server.numbers(expressions)
-    server.query("RESET track_counts")
-    return numbers
+    """Evaluate named expressions, and keep their pages out of the statistics. NULL reads as 0."""
+    columns = ", ".join(f"({text})" for text in expressions.values())
+    (row,) = server.query(f"SET LOCAL track_counts = off; SELECT {columns}")
+    return {name: int(value or 0) for name, value in zip(expressions, row, strict=True)}
 
 
 def read(server: Server, backends: list[int]) -> dict[str, float]:

@@ -62,3 +62,10 @@ def maintain(server: Server, step: Maintenance, tables: int) -> float:
     worked = time.monotonic() - began
     time.sleep(max(0, pause_began + step.seconds - time.monotonic()))
     return worked
+
+
+def drop_templates(server: Server) -> None:
+    """Drop the template databases, which hold two thirds of the files that each round copies."""
+    for name in ("template0", "template1"):
+        server.query(f"ALTER DATABASE {name} IS_TEMPLATE false")
+        server.query(f"DROP DATABASE {name}")

@@ -173,11 +173,6 @@ class Server:
         with marking([self.marks], on=False):
             return sql.query(self.admin, statement)
 
-    def numbers(self, expressions: dict[str, str]) -> dict[str, int]:
-        """Evaluate these named expressions or subqueries in one statement. NULL reads as 0."""
-        (row,) = self.query("SELECT " + ", ".join(f"({text})" for text in expressions.values()))
-        return {name: int(value or 0) for name, value in zip(expressions, row, strict=True)}
-
     def offers_extension(self, name: str) -> bool:
         return bool(self.query(f"SELECT 1 FROM pg_available_extensions WHERE name = '{name}'"))
 

@@ -47,7 +47,7 @@ def connect(conninfo: str) -> PGconn:
     return connection
 
 
-def conninfo_of(connection: PGconn) -> str:
+def conninfo_like(connection: PGconn) -> str:
     """Return what opens another connection like this one."""
     options = {own.keyword.decode(): own.val.decode() for own in connection.info if own.val}
     return make_conninfo(**options)

@@ -125,6 +125,21 @@ def sharing_a_core(pids: list[int]) -> Iterator[None]:
         move(allowed)
 
 
+@contextlib.contextmanager
+def with_precedence() -> Iterator[None]:
+    """During the block, let this process take its core as soon as it wakes, if we may.
+
+    Linux may otherwise leave a busy process there until its next tick, which can be 4 ms away.
+    """
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, policy, priority)
+
+
 def cpu_seconds(pid: int) -> float:
     """Return a process's CPU time to the nanosecond, or 0 if it is gone."""
     try:

@@ -51,16 +51,20 @@ class SuspendableRun:
         processes.send_signal(self._backend, signal.SIGCONT)
         while not self.finished:
             if not self._steps[0].timed:
-                started += self._run_untimed()
+                untimed_ns = self._run_untimed()
+                started, ends = started + untimed_ns, ends + untimed_ns
                 continue
             if not self._in_flight:
                 self._steps[0].start(connection)
                 self._in_flight = True
             if not select.select([connection.socket], [], [], max(0, ends - now()) / 1e9)[0]:
+                # We have taken the backend's core, so the time to stop it is not its own.
+                interrupted = now()
                 if processes.state(self._backend) != "R":
                     ends = now() + slice_seconds * 1e9
                     continue
                 processes.send_signal(self._backend, signal.SIGSTOP)
+                started += now() - interrupted
                 break
             connection.consume_input()
             if not connection.is_busy():

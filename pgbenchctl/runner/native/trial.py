@@ -11,6 +11,7 @@ from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.clients.crowd import Crowd, Effort
 from pgbenchctl.runner.cluster import counters, query_plans
 from pgbenchctl.runner.driver import Measurement
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.lineup import Lineup, SlicedTrial
 from pgbenchctl.runner.native.client import Client
@@ -85,13 +86,19 @@ class Trial(SlicedTrial):
             elapsed[arm] += taken
             return done
 
-        self.lineup.until_done(self.lineup.servers, run_slice)
+        with processes.with_precedence():
+            self.lineup.until_done(self.lineup.servers, run_slice)
+
+    def _events_per_batch(self) -> int:
+        if self.quota.suspend_after_seconds:
+            # The arms wait for each other after a batch. Else the slower would end alone.
+            return 1
+        per_slice = self.quota.events_per_slice
+        return max(1, VALUES_PER_BATCH // (self.job.event_size * per_slice)) * per_slice
 
     def _alternate(self, events: int, settling: bool = False) -> Counter[str]:
         """Run the same events on each arm, a slice at a time. Return each arm's nanoseconds."""
-        per_slice = self.quota.events_per_slice
-        slices_per_batch = VALUES_PER_BATCH // (self.job.event_size * per_slice)
-        per_batch = events if settling else max(1, slices_per_batch) * per_slice
+        per_batch = events if settling else self._events_per_batch()
         elapsed: Counter[str] = Counter()
         for first in range(0, events, per_batch):
             count = min(per_batch, events - first)

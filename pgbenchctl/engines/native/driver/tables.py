@@ -35,10 +35,7 @@ def _copy(server: Server, dataset: StatementData, table: int, rng: random.Random
 
 
 def load(server: Server, plan: Plan, dataset: StatementData) -> None:
-    # The templates are dropped because they hold two thirds of the files that each round copies.
-    for name in ("template0", "template1"):
-        server.query(f"ALTER DATABASE {name} IS_TEMPLATE false")
-        server.query(f"DROP DATABASE {name}")
+    maintenance.drop_templates(server)
     if server.offers_extension("pg_prewarm"):
         server.query("CREATE EXTENSION pg_prewarm")
     for table in dataset.table_numbers:

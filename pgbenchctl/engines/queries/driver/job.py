@@ -187,7 +187,7 @@ class QuerySender(Sender[Event]):
         return rows
 
     def _time_in_a_new_session(self, like: PGconn, event: Event, spent: list[int]) -> int:
-        conninfo, began = sql.conninfo_of(like), time.monotonic_ns()
+        conninfo, began = sql.conninfo_like(like), time.monotonic_ns()
         connection = sql.connect(conninfo)
         spent[0] += time.monotonic_ns() - began
         backend = connection.backend_pid

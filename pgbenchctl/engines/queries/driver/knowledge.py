@@ -30,7 +30,7 @@ class Knowledge:
     # An arm that failed in an untimed pass is not tried again. That could cost a crash or a wait.
     errors: dict[str, str] = field(default_factory=dict)
     limit_seconds: float = _LEAST_LIMIT_SECONDS
-    # By label, these are the plans as they were when last run once more, for spills and workers.
+    # These are each arm's plans by label, from when they were last run to see spills and workers.
     run_plans: dict[str, dict[str, QueryPlan]] = field(default_factory=dict)
 
     def _allow_for(self, seconds: float) -> None:

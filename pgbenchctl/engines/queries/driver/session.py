@@ -19,8 +19,8 @@ from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SnapshotName, Test
-from pgbenchctl.model.suite.queries import LOGGED_CALLS, Call, QuerySuite, QueryTest
-from pgbenchctl.runner.cluster import query_plans, sql
+from pgbenchctl.model.suite.queries import CORE, LOGGED_CALLS, Call, QuerySuite, QueryTest
+from pgbenchctl.runner.cluster import maintenance, query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
 from pgbenchctl.runner.host.workspace import Workspace
@@ -229,6 +229,9 @@ class QueryDriver(SlicingDriver):
         tests = [test for test in self._suite.tests if test.snapshot == snapshot]
         if all(test.is_absent_from(server.version_number) for test in tests):
             return {}
+        # A user's SQL may create a database, and so needs the templates.
+        if self._suite.name == CORE:
+            maintenance.drop_templates(server)
         try:
             return self._loader.load(server, self._suite.variant(snapshot))
         except TestSetupError as error:
