@@ -21,24 +21,24 @@ from pgbenchctl.suites.setups.model import StoreFile
 from pgbenchctl.wording import counted
 
 
+def _profile(rows: int, rounds: int, seconds: float) -> Profile:
+    # Each of pgbench's turns costs the start of a shell.
+    return Profile(rows, rounds, seconds, write_seconds=seconds, slice_ms=2.0)
+
+
 class PgbenchSpec(EngineSpec):
     name = EngineName.PGBENCH
     chosen_by = "--script or --suite pgbench alone"
     suites = (pgbench.BUILT_IN, pgbench.OWN)
-    # Each of pgbench's turns costs the start of a shell.
     prepared = False
     loads_setups = True
 
     def profiles(self, suite: str) -> Mapping[str, Profile]:
         # Its suites have few tests, so each one can run for longer.
         return {
-            "smoke": Profile(rows=20_000, rounds=3, seconds=0.1, write_seconds=0.1, slice_ms=2.0),
-            "quick": Profile(
-                rows=1_000_000, rounds=14, seconds=1.0, write_seconds=1.0, slice_ms=2.0
-            ),
-            "thorough": Profile(
-                rows=1_000_000, rounds=60, seconds=3.0, write_seconds=3.0, slice_ms=2.0
-            ),
+            "smoke": _profile(rows=20_000, rounds=3, seconds=0.1),
+            "quick": _profile(rows=1_000_000, rounds=14, seconds=1.0),
+            "thorough": _profile(rows=1_000_000, rounds=60, seconds=3.0),
         }
 
     def resolve_suite(self, request: Request) -> ResolvedSuite:

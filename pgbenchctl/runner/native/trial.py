@@ -78,8 +78,9 @@ class Trial(SlicedTrial):
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
                     elapsed[arm] += sum(self._call(Client.run, arm, (start, stop), surplus_span))
 
-    def _run_suspending(self, slice_seconds: float, elapsed: Counter[str]) -> None:
-        """Run one batch on a single client, in slices that can end within a query."""
+    def _alternate_within(self, events: int, slice_seconds: float) -> Counter[str]:
+        """Run the events on a single client, in slices that can end within a query."""
+        elapsed: Counter[str] = Counter()
 
         def run_slice(arm: str) -> bool:
             ((taken, done),) = self.clients.call(1, Client.resume, arm, slice_seconds)
@@ -87,27 +88,24 @@ class Trial(SlicedTrial):
             return done
 
         with processes.with_precedence():
-            self.lineup.until_done(self.lineup.servers, run_slice)
-
-    def _events_per_batch(self) -> int:
-        if self.quota.suspend_after_seconds:
-            # The arms wait for each other after a batch. Else the slower would end alone.
-            return 1
-        per_slice = self.quota.events_per_slice
-        return max(1, VALUES_PER_BATCH // (self.job.event_size * per_slice)) * per_slice
+            # The arms wait for each other after each event. Else the slower one would end alone.
+            for _ in range(events):
+                self._call(Client.generate, 1, False)
+                self.lineup.until_done(self.lineup.servers, run_slice)
+        self.events_drawn += events
+        return elapsed
 
     def _alternate(self, events: int, settling: bool = False) -> Counter[str]:
         """Run the same events on each arm, a slice at a time. Return each arm's nanoseconds."""
-        per_batch = events if settling else self._events_per_batch()
+        per_slice = self.quota.events_per_slice
+        slices_per_batch = VALUES_PER_BATCH // (self.job.event_size * per_slice)
+        per_batch = events if settling else max(1, slices_per_batch) * per_slice
         elapsed: Counter[str] = Counter()
         for first in range(0, events, per_batch):
             count = min(per_batch, events - first)
             spare = math.ceil(count * max(self.quota.surplus.values(), default=0))
             self._call(Client.generate, count + spare, settling)
-            if self.quota.suspend_after_seconds and not settling:
-                self._run_suspending(self.quota.suspend_after_seconds, elapsed)
-            else:
-                self._run_whole_events(first, count, elapsed)
+            self._run_whole_events(first, count, elapsed)
         self.events_drawn += events * self.job.clients
         return elapsed
 
@@ -134,7 +132,10 @@ class Trial(SlicedTrial):
         self._call(Client.take_tallies)
 
     def _run_timed(self) -> None:
-        self._elapsed_ns = self._alternate(self.quota.events)
+        if slice_seconds := self.quota.suspend_after_seconds:
+            self._elapsed_ns = self._alternate_within(self.quota.events, slice_seconds)
+        else:
+            self._elapsed_ns = self._alternate(self.quota.events)
 
     @cached_property
     def _tallies(self) -> list[dict[str, Tally]]:
