@@ -51,6 +51,7 @@ BENCHMARKS = {
     "core-speed": core.speed,
     "core-majors": core.majors,
     "core-aa": core.identical_arms,
+    "core-slicing": core.slicing,
     "core-patch": core.hash_join_patch,
     "core-coverage": core.coverage,
     "screening": screening.simulations,

@@ -25,6 +25,9 @@ _PARTS = {
 }
 _INDEX_FUNCTIONS = re.compile(r"(bt|hash|gin|gist|spg|brin)(build|insert|beginscan|bulkdelete)")
 _MOST_NAMED = 3
+_SLICED_TABLE = """
+    CREATE TABLE t AS
+    SELECT hashint4(g) AS id, md5(g::text) AS name FROM generate_series(1, 100000) AS g;"""
 
 
 def _timed(run: Sweep) -> list[dict[str, Any]]:
@@ -69,6 +72,28 @@ def identical_arms(runs: Path, _: Path) -> Iterator[str]:
         run = sweep(runs, "18.4", "18.4", _CORE)
         covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
         yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
+
+
+def slicing(runs: Path, _: Path) -> Iterator[str]:
+    """One arm reads a tenth more rows. Slices of 10 ms leave each query whole."""
+    rows = "SELECT * FROM t LIMIT current_setting('my.rows')::int"
+    queries = {
+        "scan": rows,
+        "sort": f"SELECT * FROM ({rows} / 3) AS r ORDER BY name",
+        "hash": f"SELECT DISTINCT id FROM ({rows} / 2) AS r",
+    }
+    tests = {
+        name: {"sql": f"SELECT count(*) > 0 FROM ({sql}) AS q"} for name, sql in queries.items()
+    }
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory, "t.sql").write_text(_SLICED_TABLE)
+        Path(directory, "s.yml").write_text(json.dumps({"setup": "t.sql", "tests": tests}))
+        words = ["--vary=my.rows=60000", "--vary=my.rows=66000", f"--suite={directory}/s.yml"]
+        words += ["--set=work_mem=64MB", "--rounds=10", "--seconds=0.25", *LEAN]
+        for slice_ms in (10, 1, 0.5):
+            for test in sweep(runs, "18.4", *words, f"--slice-ms={slice_ms}").report["tests"]:
+                base, arm = test["results"]
+                yield f"{slice_ms} ms, {test['name']}: {1000 / base['value']:.1f} ms, {figure(arm)}"
 
 
 def _after_the_compile(runs: Path, *arguments: str) -> Sweep:
