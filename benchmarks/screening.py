@@ -14,7 +14,7 @@ from pgbenchctl.model.sample import ScreenedRate
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.runner.screening import suspects
 
-_TESTS, _GROUPS, _SCREENING, _FRESH = 217, 14, 6, 12
+_TESTS, _GROUPS, _SCREENING, _FRESH = 217, 14, 6, 8
 _REPORTS = 1000
 # By test, these are the log ratios of each round.
 _Logs = dict[str, list[float]]

@@ -139,5 +139,6 @@ def run_rounds(bench: Bench, numbers: list[int], round_seconds: float, deadline:
     if screening := list(filter(plan.screens, numbers)):
         earlier = plan.earlier.screened if plan.earlier else []
         bench.suspects = suspects(earlier + rounds.run(screening))
-        rounds.round_seconds *= len(bench.suspects) / len(plan.tests) or 1
+        if bench.suspects:
+            rounds.round_seconds *= len(bench.suspects) / len(plan.tests)
     rounds.run(numbers[len(screening) :])

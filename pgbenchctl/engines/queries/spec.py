@@ -34,7 +34,7 @@ def _core_profile(rounds: int, seconds: float) -> Profile:
 
 _CORE_PROFILES = {
     "smoke": _core_profile(3, 0.005),
-    "quick": replace(_core_profile(12, 0.03), screen=6, unscreened=_core_profile(13, 0.03)),
+    "quick": replace(_core_profile(8, 0.03), screen=6, unscreened=_core_profile(13, 0.03)),
     "thorough": replace(_core_profile(30, 0.2), screen=20, unscreened=_core_profile(40, 0.2)),
 }
 

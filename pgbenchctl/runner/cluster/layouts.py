@@ -20,6 +20,7 @@ from pgbenchctl.runner.cluster.link_kits import (
 )
 from pgbenchctl.runner.cluster.mirrors import mirror_of
 from pgbenchctl.runner.errors import RunError, blaming
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 
 
@@ -85,14 +86,16 @@ class Layouts:
     def draw(self, round_number: int) -> None:
         """Link the servers and modules anew for this round."""
         arms = {arm.code: arm for arm in self._plan.arms_in_turn(round_number)}
-        for key, arm in arms.items():
-            if install := self._installs[key]:
-                rng, digest = self._plan.random("layout", round_number, arm.id), hashlib.sha256()
-                for target, kit in install.kits.items():
-                    with blaming(arm):
-                        _link(arm, kit, target, rng)
-                    digest.update(target.read_bytes())
-                install.identity = digest.hexdigest()[:16]
+        processes.in_threads(lambda arm: self._draw_for(arm, round_number), list(arms.values()))
+
+    def _draw_for(self, arm: PlannedArm, round_number: int) -> None:
+        if install := self._installs[arm.code]:
+            rng, digest = self._plan.random("layout", round_number, arm.id), hashlib.sha256()
+            for target, kit in install.kits.items():
+                with blaming(arm):
+                    _link(arm, kit, target, rng)
+                digest.update(target.read_bytes())
+            install.identity = digest.hexdigest()[:16]
 
     def program(self, arm: PlannedArm) -> Path | None:
         """Return this round's server, or None if the arm runs its own."""

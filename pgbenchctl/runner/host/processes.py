@@ -181,7 +181,7 @@ def numbers_in(path: Path) -> dict[str, int]:
 def in_threads(chore: Callable[[T], object], items: Sequence[T]) -> None:
     """Do a chore that mostly waits for all items at once, as far as the host has cores.
 
-    The chore must start no process, because forks and threads do not mix.
+    The chore must not use `Workspace.spawn`, whose Python after the fork is unsafe among threads.
     """
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(chore, items))

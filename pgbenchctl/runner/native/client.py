@@ -85,13 +85,12 @@ class Client:
         )
         tally = self._tallies[arm]
         switches_before = processes.own_context_switches()
-        cpu_before = time.process_time_ns()
         with self._sender.executing(self._connections[arm]):
             elapsed = run.resume(slice_seconds)
-        tally.client_cpu_ns += time.process_time_ns() - cpu_before
         tally.client_switches += processes.own_context_switches() - switches_before
         if run.finished:
             tally.rows += run.rows
+            tally.client_cpu_ns += run.reading_cpu_ns
             tally.untimed_ns += run.untimed_ns
             self._slices.append((arm, run.stamps))
         else:

@@ -29,6 +29,8 @@ class SuspendableRun:
         self.stamps = [0]
         self.rows = 0
         self.untimed_ns = 0
+        # Reading the results took this much of our CPU. The rest goes into the slicing.
+        self.reading_cpu_ns = 0
 
     @property
     def finished(self) -> bool:
@@ -41,6 +43,16 @@ class SuspendableRun:
         spent = time.monotonic_ns() - began
         self.untimed_ns += spent
         return spent
+
+    def _read_result(self) -> bool:
+        """Read what the backend has sent, and return whether that ends the step."""
+        connection, cpu_before = self._connection, time.process_time_ns()
+        connection.consume_input()
+        is_whole = not connection.is_busy()
+        if is_whole and (result := last_result(connection)):
+            self.rows += sql.checked(result).command_tuples or 0
+        self.reading_cpu_ns += time.process_time_ns() - cpu_before
+        return is_whole
 
     def resume(self, slice_seconds: float) -> int:
         """Run for one slice, or to the end. Return the nanoseconds that it took."""
@@ -66,10 +78,7 @@ class SuspendableRun:
                 processes.send_signal(self._backend, signal.SIGSTOP)
                 started += now() - interrupted
                 break
-            connection.consume_input()
-            if not connection.is_busy():
-                if result := last_result(connection):
-                    self.rows += sql.checked(result).command_tuples or 0
+            if self._read_result():
                 self.stamps.append(self._spent_ns + now() - started)
                 self._steps.popleft()
                 self._in_flight = False

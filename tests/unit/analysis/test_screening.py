@@ -83,15 +83,15 @@ def test_identical_arms_rarely_get_a_verdict_unless_the_screening_is_used_again(
 @pytest.mark.parametrize(
     ("words", "screen", "rounds"),
     [
-        (["18.4", "18.6"], 6, 18),
+        (["18.4", "18.6"], 6, 14),
         (["18.4", "18.6", "--rounds=4"], 4, 8),
-        (["18.4", "18.6", "--screen=0"], 0, 12),
-        (["18.4", "18.6", "--tests=join"], None, 12),
-        (["18.4", "18.6", "--tests=join", "--screen=3"], 3, 15),
+        (["18.4", "18.6", "--screen=0"], 0, 8),
+        (["18.4", "18.6", "--tests=join"], None, 8),
+        (["18.4", "18.6", "--tests=join", "--screen=3"], 3, 11),
         (["18.4", "18.6", "--profile=smoke"], None, 3),
-        (["18.4"], None, 12),
+        (["18.4"], None, 8),
         (["17.10", "18.4"], None, 13),
-        (["17.10", "18.4", "--screen=5"], 5, 17),
+        (["17.10", "18.4", "--screen=5"], 5, 13),
     ],
 )
 def test_when_the_core_suite_is_screened(words, screen, rounds):
