@@ -69,7 +69,8 @@ def majors(runs: Path, _: Path) -> Iterator[str]:
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
     for number in range(1, 11):
-        run = sweep(runs, "18.4", "18.4", _CORE)
+        # The rounds are the default ones. These sizes fit ten sweeps into an hour.
+        run = sweep(runs, "18.4", "18.4", _CORE, "--seconds=0.02", *LEAN)
         covering = f"{sum(contains(own, 1) for own in _timed(run))} of {len(_timed(run))} contain 1"
         yield f"sweep {number}: {_summary(run)}, {covering}, false: {run.changed}"
 
