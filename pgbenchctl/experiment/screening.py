@@ -37,7 +37,7 @@ def between_majors(
 ) -> SweepOptions:
     """Return the options without the profile's screening, if the arms are of several majors.
 
-    Most tests would be suspects, so it would save little time, and cost them its rounds.
+    Most tests would be suspects, and their verdicts could not use the rounds of the screening.
     """
     majors = {arm.server.major for arm in arms} - {None}
     is_default = options.screen and given.screen is None and tests >= FEWEST_SCREENED_TESTS

@@ -126,7 +126,7 @@ def sharing_a_core(pids: list[int]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def with_precedence() -> Iterator[None]:
+def real_time_priority() -> Iterator[None]:
     """During the block, let this process take its core as soon as it wakes, if we may.
 
     Linux may otherwise leave a busy process there until its next tick, which can be 4 ms away.

@@ -70,7 +70,7 @@ class SuspendableRun:
                 self._steps[0].start(connection)
                 self._in_flight = True
             if not select.select([connection.socket], [], [], max(0, ends - now()) / 1e9)[0]:
-                # We have taken the backend's core, so the time to stop it is not its own.
+                # The backend does not run while we have its core, so stopping it is not timed.
                 interrupted = now()
                 if processes.state(self._backend) != "R":
                     ends = now() + slice_seconds * 1e9

@@ -78,7 +78,7 @@ class Trial(SlicedTrial):
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
                     elapsed[arm] += sum(self._call(Client.run, arm, (start, stop), surplus_span))
 
-    def _alternate_within(self, events: int, slice_seconds: float) -> Counter[str]:
+    def _alternate_suspending(self, events: int, slice_seconds: float) -> Counter[str]:
         """Run the events on a single client, in slices that can end within a query."""
         elapsed: Counter[str] = Counter()
 
@@ -87,7 +87,7 @@ class Trial(SlicedTrial):
             elapsed[arm] += taken
             return done
 
-        with processes.with_precedence():
+        with processes.real_time_priority():
             # The arms wait for each other after each event. Else the slower one would end alone.
             for _ in range(events):
                 self._call(Client.generate, 1, False)
@@ -133,7 +133,7 @@ class Trial(SlicedTrial):
 
     def _run_timed(self) -> None:
         if slice_seconds := self.quota.suspend_after_seconds:
-            self._elapsed_ns = self._alternate_within(self.quota.events, slice_seconds)
+            self._elapsed_ns = self._alternate_suspending(self.quota.events, slice_seconds)
         else:
             self._elapsed_ns = self._alternate(self.quota.events)
 

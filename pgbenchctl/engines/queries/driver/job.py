@@ -186,8 +186,8 @@ class QuerySender(Sender[Event]):
             place += 1
         return rows
 
-    def _time_in_a_new_session(self, like: PGconn, event: Event, spent: list[int]) -> int:
-        conninfo, began = sql.conninfo_like(like), time.monotonic_ns()
+    def _time_in_a_new_session(self, usual: PGconn, event: Event, spent: list[int]) -> int:
+        conninfo, began = sql.conninfo_like(usual), time.monotonic_ns()
         connection = sql.connect(conninfo)
         spent[0] += time.monotonic_ns() - began
         backend = connection.backend_pid

@@ -229,7 +229,7 @@ class QueryDriver(SlicingDriver):
         tests = [test for test in self._suite.tests if test.snapshot == snapshot]
         if all(test.is_absent_from(server.version_number) for test in tests):
             return {}
-        # A user's SQL may create a database, and so needs the templates.
+        # Other suites keep the templates, since a user's SQL may create a database.
         if self._suite.name == CORE:
             maintenance.drop_templates(server)
         try:

@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
-from pgbenchctl.runner.host.processes import with_precedence
+from pgbenchctl.runner.host.processes import real_time_priority
 
 WITHOUT_THE_RIGHT = """
 import os, resource
-from pgbenchctl.runner.host.processes import with_precedence
+from pgbenchctl.runner.host.processes import real_time_priority
 resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
 if os.geteuid() == 0:
     os.setuid(65534)
-with with_precedence():
+with real_time_priority():
     print(os.sched_getscheduler(0))
 """
 
@@ -23,7 +23,7 @@ def test_the_priority_is_given_back():
     if subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True, check=False).returncode:
         pytest.skip("real-time priority is not allowed here")
     usual = os.sched_getscheduler(0)
-    with with_precedence():
+    with real_time_priority():
         assert os.sched_getscheduler(0) == os.SCHED_FIFO
     assert os.sched_getscheduler(0) == usual
 
