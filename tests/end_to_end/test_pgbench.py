@@ -88,6 +88,29 @@ def test_equal_texts_are_told_apart_and_waits_count_in_full(run):
         assert ratios[1] == pytest.approx(1, abs=0.1)
 
 
+def test_a_stall_beside_an_early_run_widens_the_error_and_loses_no_sample(run, tmp_path):
+    # This clock takes the place of the server's, and stalls after each reading before a statement.
+    setup = f"""
+        CREATE SEQUENCE readings;
+        CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE plpgsql AS $$
+        DECLARE reading timestamptz := pg_catalog.clock_timestamp();
+        BEGIN
+            IF nextval('readings') % 2 = 1 AND {SECOND_ARM} THEN PERFORM pg_sleep(0.2); END IF;
+            RETURN reading;
+        END $$;
+    """
+    script = "SET search_path = public, pg_catalog;\nSELECT pg_sleep(0.05);"
+    words = ["--prepared", "--transactions=2", "--rounds=1", "--no-check-results"]
+    run(script, *AS_ARM, *words, setup=setup)
+    sleeps = [
+        own for own in samples_of(tmp_path / "run") if "sleep" in (own.get("statement") or "")
+    ]
+    calm, stalled = sorted(sleeps, key=lambda sample: sample["resolution_seconds"])
+    assert stalled["resolution_seconds"] >= 0.025
+    for sample in (calm, stalled):
+        assert sample["seconds"] + sample["resolution_seconds"] >= 0.05
+
+
 def test_an_aborted_client_invalidates_its_sample(run, tmp_path):
     script = f"SELECT 1;\nSELECT 1 / (1 - ({SECOND_ARM} AND :client_id = 1)::int);"
     report = run(script, *AS_ARM, "--clients=2", "--rounds=2", status=3)

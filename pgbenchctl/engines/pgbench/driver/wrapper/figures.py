@@ -28,6 +28,17 @@ class Outcome:
         """Return how often the statement succeeded while the clock ran."""
         return self.tallies[statement.executions] - self.tallies[statement.early_executions]
 
+    def _timed_bounds(self, statement: Statement, all_seconds: float) -> tuple[float, float]:
+        """Return the least and the most of the statement's seconds that its timed executions took.
+
+        Two readings of the server's clock enclose each early run. They also enclose an unknown
+        part of the two queries that took them, in which the host may have stalled.
+        """
+        enclosed = self.tallies[statement.early_microseconds] / 1e6
+        reading = sum(self.rows[place].seconds for place in statement.clock_places)
+        shortest_early = max(0, enclosed - reading * self.tallies[statement.early_executions])
+        return max(0, all_seconds - enclosed), max(0, all_seconds - shortest_early)
+
     def _latency(self, statement: Statement) -> tuple[float, float]:
         """Return the mean seconds of its timed executions, and by how much that may be off."""
         parts = [self.rows[place].seconds for place in statement.places]
@@ -35,14 +46,12 @@ class Outcome:
         timed, early = self._executions(statement), self.tallies[statement.early_executions]
         if not timed:
             return 0.0, error
-        if statement.clock_places:
-            clock = sum(self.rows[place].seconds for place in statement.clock_places)
-            early_seconds = self.tallies[statement.early_microseconds] / 1e6 - early * clock
-            seconds = (seconds * (timed + early) - early_seconds) / timed
-            error += (error + clock / 2) * early / timed
-        # A suspended statement that has no clock of its own still has its early runs in its mean.
-        in_the_mean = timed if statement.clock_places else timed + early
-        return max(0, seconds - self.paused.get(statement.place, 0) / in_the_mean), error
+        paused = self.paused.get(statement.place, 0)
+        if not statement.clock_places:
+            # A statement that has no clock of its own keeps its early runs in its mean.
+            return max(0, seconds - paused / (timed + early)), error
+        least, most = self._timed_bounds(statement, seconds * (timed + early) - paused)
+        return (least + most) / 2 / timed, (error * (timed + early) + (most - least) / 2) / timed
 
     def _measurement(self, statement: Statement) -> Measurement:
         row, (seconds, error) = self.rows[statement.place], self._latency(statement)

@@ -83,7 +83,7 @@ class Statement:
     custom_plans: int | None
     early_executions: int | None = None
     early_microseconds: int | None = None
-    # These commands show what reading the server's clock adds to those microseconds.
+    # These commands read the server's clock, and a part of their time is in those microseconds.
     clock_places: list[Place] = field(default_factory=list)
 
 
@@ -165,12 +165,19 @@ class Wrapper:
         self.names[place] = prefix + (command.label or f"#{command.position}")
         return place
 
+    def _add_clock_reading(self, name: str) -> list[Place]:
+        """Append an early run's reading of the server's clock. Return the places of its time."""
+        self._add(*opening(f"@running = {SETTLE}"))
+        # pgbench may charge the query's time to the next command, so that must be in this block.
+        places = [self._add(select(reading=CLOCK)), self._add(assign(name, "@reading"))]
+        self._add("\\endif")
+        return places
+
     def _add_statement(self, commands: list[Command], prefix: str) -> Statement:
         """Append a labelled command, or a whole pipeline, with the commands that tally it."""
         last = commands[-1]
         has_a_plan = len(commands) > 1 or _HAS_A_PLAN.match(mask(last.text))
-        if self.settling and has_a_plan:
-            self._add(*when(f"@running = {SETTLE}", select(before=CLOCK)))
+        clock_places = self._add_clock_reading("before") if self.settling and has_a_plan else []
         custom_plans = None
         if self.counts_plans and has_a_plan and has_parameters(last):
             custom_plans = self._new_tally()
@@ -185,11 +192,8 @@ class Wrapper:
         if not self.settling:
             return statement
         if has_a_plan:
-            self._add(*opening(f"@running = {SETTLE}"))
-            timing = assign("took", "@after - @before")
-            statement.clock_places = [self._add(select(after=CLOCK)), self._add(timing)]
-            self._add("\\endif")
-            statement.early_microseconds = self._add_tally(SETTLE, "@took")
+            statement.clock_places = clock_places + self._add_clock_reading("after")
+            statement.early_microseconds = self._add_tally(SETTLE, "@after - @before")
         statement.early_executions = self._add_tally(SETTLE)
         return statement
 
