@@ -105,7 +105,7 @@ def test_a_stall_beside_an_early_run_widens_the_error_and_loses_no_sample(run, t
     sleeps = [
         own for own in samples_of(tmp_path / "run") if "sleep" in (own.get("statement") or "")
     ]
-    calm, stalled = sorted(sleeps, key=lambda sample: sample["resolution_seconds"])
+    calm, stalled = sorted(sleeps, key=lambda sample: sample["arm"])
     assert stalled["resolution_seconds"] >= 0.025
     for sample in (calm, stalled):
         assert sample["seconds"] + sample["resolution_seconds"] >= 0.05

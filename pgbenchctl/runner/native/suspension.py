@@ -29,7 +29,7 @@ class SuspendableRun:
         self.stamps = [0]
         self.rows = 0
         self.untimed_ns = 0
-        # Reading the results took this much of our CPU. The rest goes into the slicing.
+        # Reading the results took this much of our CPU. The work of slicing is left out.
         self.reading_cpu_ns = 0
 
     @property

@@ -29,14 +29,14 @@ class Outcome:
         return self.tallies[statement.executions] - self.tallies[statement.early_executions]
 
     def _timed_bounds(self, statement: Statement, all_seconds: float) -> tuple[float, float]:
-        """Return the least and the most of the statement's seconds that its timed executions took.
+        """Return the least and the most seconds that remain when the early runs are taken off.
 
         Two readings of the server's clock enclose each early run. They also enclose an unknown
-        part of the two queries that took them, in which the host may have stalled.
+        part of the two queries that read the clock, in which the host may have stalled.
         """
         enclosed = self.tallies[statement.early_microseconds] / 1e6
-        reading = sum(self.rows[place].seconds for place in statement.clock_places)
-        shortest_early = max(0, enclosed - reading * self.tallies[statement.early_executions])
+        queries = sum(self.rows[place].seconds for place in statement.clock_places)
+        shortest_early = max(0, enclosed - queries * self.tallies[statement.early_executions])
         return max(0, all_seconds - enclosed), max(0, all_seconds - shortest_early)
 
     def _latency(self, statement: Statement) -> tuple[float, float]:
@@ -51,7 +51,9 @@ class Outcome:
             # A statement that has no clock of its own keeps its early runs in its mean.
             return max(0, seconds - paused / (timed + early)), error
         least, most = self._timed_bounds(statement, seconds * (timed + early) - paused)
-        return (least + most) / 2 / timed, (error * (timed + early) + (most - least) / 2) / timed
+        middle, half_range = (least + most) / 2, (most - least) / 2
+        rounding = error * (timed + early)
+        return middle / timed, (rounding + half_range) / timed
 
     def _measurement(self, statement: Statement) -> Measurement:
         row, (seconds, error) = self.rows[statement.place], self._latency(statement)

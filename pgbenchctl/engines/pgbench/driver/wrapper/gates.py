@@ -166,9 +166,9 @@ class Wrapper:
         return place
 
     def _add_clock_reading(self, name: str) -> list[Place]:
-        """Append an early run's reading of the server's clock. Return the places of its time."""
+        """Append the commands that read the server's clock in an early run. Return their places."""
         self._add(*opening(f"@running = {SETTLE}"))
-        # pgbench may charge the query's time to the next command, so that must be in this block.
+        # pgbench may charge the query's time to the next command, so we add one of our own.
         places = [self._add(select(reading=CLOCK)), self._add(assign(name, "@reading"))]
         self._add("\\endif")
         return places
@@ -191,7 +191,7 @@ class Wrapper:
         places.append(self._add(increase(f"tally{statement.executions}")))
         if not self.settling:
             return statement
-        if has_a_plan:
+        if clock_places:
             statement.clock_places = clock_places + self._add_clock_reading("after")
             statement.early_microseconds = self._add_tally(SETTLE, "@after - @before")
         statement.early_executions = self._add_tally(SETTLE)
