@@ -16,10 +16,12 @@ PG_MODULE_MAGIC;
 #define LONGEST_ROUND_TRIP_NS 200000
 
 static double slowdown_percent;
+static double sleep_ms;
 static char *error_on;
 static char *crash_on;
 static int64 started;
 static int64 previous_ended;
+static double owed_ns = -1;
 
 static int64
 now(void)
@@ -47,7 +49,25 @@ planted_start(QueryDesc *query, int flags)
 	standard_ExecutorStart(query, flags);
 }
 
-/* Spin for a share of the whole round trip, so the size holds whatever the machine's speed. */
+/* Pay for the slowdown in sleeps of a fixed length, each when enough of it is owed. */
+static void
+sleep_off(double ns)
+{
+	/* With a random start, even a short test has its share of rare sleeps on average. */
+	if (owed_ns == -1)
+		owed_ns = sleep_ms * 1e6 * (now() % 1009) / 1009;
+	owed_ns += ns;
+	if (owed_ns >= sleep_ms * 1e6)
+	{
+		int64		began = previous_ended;
+
+		pg_usleep(sleep_ms * 1000);
+		previous_ended = now();
+		owed_ns -= previous_ended - began;
+	}
+}
+
+/* Add a share of the whole round trip, so the size holds whatever the machine's speed. */
 static void
 planted_end(QueryDesc *query)
 {
@@ -58,8 +78,11 @@ planted_end(QueryDesc *query)
 	since = started - previous_ended < LONGEST_ROUND_TRIP_NS ? previous_ended : started;
 	previous_ended = now();
 	until = previous_ended + (previous_ended - since) * slowdown_percent / 100;
-	while (previous_ended < until)
-		previous_ended = now();
+	if (sleep_ms > 0 && slowdown_percent > 0)
+		sleep_off(until - previous_ended);
+	else
+		while (previous_ended < until)
+			previous_ended = now();
 }
 
 void		_PG_init(void);
@@ -69,6 +92,8 @@ _PG_init(void)
 {
 	DefineCustomRealVariable("planted.slowdown_percent", "Time added to each query.", NULL,
 							 &slowdown_percent, 0, 0, 1000, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomRealVariable("planted.sleep_ms", "The time is added in such sleeps, not spun.", NULL,
+							 &sleep_ms, 0, 0, 1000, PGC_USERSET, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable("planted.error_on", "Queries with this text fail.", NULL,
 							   &error_on, "", PGC_USERSET, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable("planted.crash_on", "Queries with this text crash.", NULL,

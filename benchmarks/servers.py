@@ -32,9 +32,9 @@ def running_server(
     workspace: Workspace, prefix: Path, conf: str, tcp_port: int | None = None, name: str = "data"
 ) -> Iterator[Server]:
     directory, data = workspace.clusters.parent, workspace.clusters / name
-    (workspace.configs / "arm.conf").write_text(conf)
-    arm = PlannedArm(id="arm", name="arm", server="", initdb_args=(), twin=0, bindir=prefix / "bin")
-    snapshots.initdb(workspace, arm, data)
+    (workspace.configs / f"{name}.conf").write_text(conf)
+    arm = PlannedArm(id=name, name="arm", server="", initdb_args=(), twin=0, bindir=prefix / "bin")
+    snapshots.initdb(workspace, [arm])
     server = Server(workspace, arm, data, directory / "log", {}, tcp_port=tcp_port).connect()
     try:
         yield server

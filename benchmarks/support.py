@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,6 +52,10 @@ class Sweep:
         rows = self.report["tests"] + self.report["groups"]
         return [row["name"] for row in rows if row["results"][1]["verdict"] in ("slower", "faster")]
 
+    @property
+    def timed_seconds(self) -> float:
+        return sum(sample["seconds"] for sample in self.samples if sample["test"] != "drain")
+
     def prefix(self, server: str) -> Path:
         return Path(self.from_host("plan.json")["host"]["servers"][server]["prefix"])
 
@@ -71,11 +75,13 @@ def figure(result: dict[str, Any], digits: int = 3) -> str:
     return f"{ratio} ({low} to {high})"
 
 
-def sweep(parent: Path, *arguments: str, status: int = 0) -> Sweep:
+def sweep(
+    parent: Path, *arguments: str, status: int = 0, program: Sequence[str] = (PGBENCHCTL,)
+) -> Sweep:
     out = Path(tempfile.mkdtemp(prefix="run-", dir=parent))
     started = time.monotonic()
     done = subprocess.run(
-        [PGBENCHCTL, "sweep", *arguments, "--out", out], capture_output=True, text=True, check=False
+        [*program, "sweep", *arguments, "--out", out], capture_output=True, text=True, check=False
     )
     if done.returncode != status:
         raise RuntimeError(f"the sweep exited with {done.returncode}:\n{done.stderr}")

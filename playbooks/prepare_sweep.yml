@@ -10,14 +10,16 @@
     pg_server_cache_dir: "{{ bench_host_found.cache_dir }}"
     pg_server_list_missing: true
     pg_build_cache_dir: "{{ bench_host_found.cache_dir }}"
+    sweep_servers: >-
+      {{ pg_server_installed if pg_server_servers else {'servers': {}, 'prebuilt': [], 'not_prebuilt': []} }}
     # A package has another compiler and other libraries. So if one release must be compiled,
     # for want of a package or for a patch, all are.
     sweep_compiles_a_release: >-
-      {{ pg_server_installed.not_prebuilt | length > 0
+      {{ sweep_servers.not_prebuilt | length > 0
          or sweep_builds | selectattr('release', 'defined') | map(attribute='patches') | list is any }}
     pg_build_builds: >-
-      {{ sweep_builds + pg_server_installed.not_prebuilt
-         + (pg_server_installed.prebuilt if sweep_compiles_a_release | bool else []) }}
+      {{ sweep_builds + sweep_servers.not_prebuilt
+         + (sweep_servers.prebuilt if sweep_compiles_a_release | bool else []) }}
     pg_build_from_controller: "{{ pgbenchctl_remote | default(false) }}"
     pg_config_disk_path: "{{ bench_host_found.work_dir }}"
     pg_config_files: "{{ sweep_configs }}"
@@ -41,6 +43,7 @@
     - name: Install the servers
       ansible.builtin.import_role:
         name: pg_server
+      when: pg_server_servers | length > 0
 
     - name: Render the configs
       ansible.builtin.import_role:
@@ -57,7 +60,7 @@
         name: pg_build
         tasks_from: extensions
       vars:
-        pg_build_servers: "{{ pg_server_installed.servers }}"
+        pg_build_servers: "{{ sweep_servers.servers }}"
       when: pg_build_extensions | length > 0
 
     - name: Return the host's record
@@ -68,10 +71,12 @@
             user: "{{ bench_host_user if bench_host_found.root else none }}"
             python: "{{ bench_host_found.python }}"
             work_dir: "{{ bench_host_found.work_dir }}"
+            cache_dir: "{{ bench_host_found.cache_dir }}"
+            timings: "{{ bench_host_found.timings }}"
             mount_point: "{{ bench_host_found.mount_point }}"
             memory_bytes: "{{ pg_config_resolved.memory_bytes }}"
             free_disk_bytes: "{{ pg_config_resolved.free_disk_bytes }}"
-            servers: "{{ pg_server_installed.servers }}"
+            servers: "{{ sweep_servers.servers }}"
             builds: "{{ pg_build_installed.builds | default({}) }}"
             extensions: "{{ pg_build_installed_extensions.extensions | default({}) }}"
             packages: >-

@@ -284,6 +284,17 @@ class CompareOptions:
     margin: float
 
 
+@dataclass(frozen=True)
+class StolenTime:
+    """StolenTime is what other programs or the hypervisor took, and the rates leave out."""
+
+    seconds: float
+    # The samples for which it is known were timed for so long.
+    timed_seconds: float
+    # These tests have samples for which it is unknown.
+    unknown_in: list[str]
+
+
 @dataclass(kw_only=True)
 class Report:
     run: str | None = None
@@ -305,6 +316,10 @@ class Report:
     groups: list[GroupRow]
     # These are the seconds of the vacuum and checkpoint that end a round's writes.
     drain: list[Result] = field(default_factory=list)
+    # This is None unless it is known for some sample.
+    stolen: StolenTime | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # By name, these arms' data came from the cache. It was loaded at these times since 1970.
+    cached_since: dict[str, float] | None = field(default=None, metadata=OMITTED_IF_NONE)
     warnings: list[RunWarning] = field(default_factory=list)
     # This names the program that sent the queries.
     client: str

@@ -17,7 +17,7 @@ from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.differences import host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
 from pgbenchctl.analysis.metrics import metrics_of
-from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, TestRow
+from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, StolenTime, TestRow
 from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.reach import add_reach
 from pgbenchctl.analysis.verdicts import decided_results
@@ -106,6 +106,25 @@ def _as_times(results: list[Result], per_second: float = 1) -> list[Result]:
     return results
 
 
+def _stolen(samples: list[Sample]) -> StolenTime | None:
+    timed = [own for own in samples if own.rate and own.test != DRAIN and not own.statement]
+    if not (known := [own for own in timed if own.stolen_seconds is not None]):
+        return None
+    return StolenTime(
+        seconds=sum(own.stolen_seconds or 0 for own in known),
+        timed_seconds=sum(own.seconds or 0 for own in known),
+        unknown_in=sorted({own.test for own in timed if own.stolen_seconds is None}),
+    )
+
+
+def _cached_since(run: Run) -> dict[str, float]:
+    """Return the oldest time on any host for each arm."""
+    times = [
+        own for host in run.hosts if host.schedule for own in host.schedule.cached_since.items()
+    ]
+    return dict(sorted(times, key=lambda pair: -pair[1]))
+
+
 def _draft(run: Run, margin: float) -> Report:
     rounds = sorted({sample.round for sample in run.samples})
     screening_rounds = len({sample.round for sample in run.samples if sample.screening})
@@ -161,6 +180,8 @@ def _draft(run: Run, margin: float) -> Report:
         tests=tests,
         groups=group_rows(tests, run.groups, with_mean=run.groups),
         drain=_as_times(results(samples[DRAIN, None].get(None, []))) if DRAIN in schedules else [],
+        stolen=_stolen(run.samples),
+        cached_since=_cached_since(run) or None,
     )
 
 

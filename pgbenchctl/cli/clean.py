@@ -1,4 +1,4 @@
-"""`pgbenchctl clean` lists and frees the cache of servers and builds."""
+"""`pgbenchctl clean` lists and frees the cache of servers, builds and snapshots."""
 
 from pgbenchctl.control.messages import show_error
 from pgbenchctl.hosts.access import Access
@@ -16,7 +16,7 @@ def _print_cache(cache: Cache, title: str, dry_run: bool) -> None:
         return
     print(f"{title} is {cache.directory}.")
     for entry in cache.entries:
-        line = f"{entry.kind:<9}{entry.name:<10}{size_text(entry.bytes):>8}  {entry.about}"
+        line = f"{entry.kind:<10}{entry.name:<10}{size_text(entry.bytes):>8}  {entry.about}"
         if not entry.chosen:
             line += " (kept)"
         elif not dry_run:

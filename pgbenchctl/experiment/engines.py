@@ -103,5 +103,7 @@ def with_defaults(request: Request) -> SweepOptions:
         seconds=given.seconds or profile.seconds,
         write_seconds=given.write_seconds or write_seconds,
         seed=secrets.randbelow(10**9) if given.seed is None else given.seed,
+        # Without a fixed seed for the data, no load could come from the cache.
+        data_seed=(given.seed or 0) if given.data_seed is None else given.data_seed,
         clients=list(dict.fromkeys(given.clients)),
     )

@@ -92,7 +92,9 @@ def reach_plan(
     )
     suite = _suite_to_trace(experiment)
     contents = {name: own.text or own.sha256 for name, own in inputs.items()}
-    decisive = json.dumps(encode([__version__, suite, replace(options, seed=0), contents]))
+    decisive = json.dumps(
+        encode([__version__, suite, replace(options, seed=0, data_seed=0), contents])
+    )
     traced = Plan(
         arms=[plan.arms[place] for place in places],
         options=options,

@@ -160,6 +160,7 @@ class Ansible:
 
         def should_cancel() -> bool:
             """ansible-runner asks this several times a second, whatever Ansible is doing."""
+            listener.look()
             watch.look()
             if cancelled():
                 _kill_ansible()

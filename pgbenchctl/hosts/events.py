@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ _BOOKKEEPING = (
     "ansible.builtin.set_fact",
     "ansible.builtin.set_stats",
 )
+# A task that ends sooner had nothing to do that anyone waits for.
+_NOTABLE_SECONDS = 1.0
 # A compiler passes on these words of the system when the host lacks disk or memory.
 _SHORTAGES = (os.strerror(errno.ENOSPC), "Killed")
 
@@ -120,6 +123,8 @@ class Listener:
         # This stays False if Ansible stopped before or within the playbook, with no host to blame.
         self.reached_the_end = False
         self.task = ""
+        # This is set while a task is at work, and has not been shown.
+        self._task_began: float | None = None
         self.is_compiling = False
         # By host, a compile keeps its progress in this file.
         self.progress_files: dict[str, str] = {}
@@ -130,7 +135,11 @@ class Listener:
             print(event["stdout"], file=sys.stderr)
         if kind == "playbook_on_task_start" and data.get("task_action") not in _BOOKKEEPING:
             self.task, self.is_compiling = _task_name(data), data.get("task_action") == _COMPILE
-            self._on_task(self.task)
+            self._task_began = time.monotonic()
+            if self.is_compiling:
+                self._show_task()
+        elif kind == "runner_on_skipped":
+            self._task_began = None
         elif kind in _FAILURES and not data.get("ignore_errors"):
             self.outcome.errors.setdefault(data["host"], _error_of(event))
             self.outcome.finished.pop(data["host"], None)
@@ -143,12 +152,23 @@ class Listener:
         # False tells ansible-runner not to write the event to disk.
         return False
 
+    def _show_task(self) -> None:
+        if self._task_began is not None:
+            self._task_began = None
+            self._on_task(self.task)
+
+    def look(self) -> None:
+        """Show the task as progress, once it has taken long enough to be waited for."""
+        if self._task_began and time.monotonic() - self._task_began > _NOTABLE_SECONDS:
+            self._show_task()
+
     def _record_success(self, data: _Event) -> None:
         host, result, outcome = data["host"], data["res"], self.outcome
         outcome.warnings[host] += result.get("notices", [])
         if "progress_file" in result:
             self.progress_files[host] = result["progress_file"]
         if result.get("changed"):
+            self._show_task()
             outcome.changes[host] += result.get("changes") or [_task_name(data)]
         if host not in outcome.errors:
             stats = result.get("ansible_stats", {}).get("data", {})

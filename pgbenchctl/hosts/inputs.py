@@ -2,11 +2,17 @@
 
 import hashlib
 import shutil
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import StoredInput
+from pgbenchctl.model.units import MB
+
+# The bench_run role unpacks this file. Only small files go into it, since it takes room of its own.
+_PARCEL = "pgbenchctl-parcel.zip"
+_LARGEST_PACKED_BYTES = 16 * MB
 
 
 def _digest(path: Path) -> str:
@@ -42,14 +48,30 @@ def check_unchanged(inputs: dict[str, StoredInput]) -> None:
             raise InputError(problem, "put that file back, or start anew")
 
 
-def stage(paths: dict[str, str], directory: Path) -> None:
-    """Put the files into the directory, under the names that they will have on the host."""
+def _files(paths: dict[str, str]) -> dict[str, Path]:
+    """Return each file, and each one within a directory, by its name on the host."""
+    files = {}
     for name, path in paths.items():
-        staged = directory / name
-        if "$" not in path:
-            staged.symlink_to(path)
-        # Ansible would follow a link, and then take the $ in its target for a variable.
-        elif Path(path).is_dir():
-            shutil.copytree(path, staged)
-        else:
-            shutil.copyfile(path, staged)
+        for file in Path(path).rglob("*") if Path(path).is_dir() else [Path(path)]:
+            if file.is_file():
+                files[str(name / file.relative_to(path))] = file
+    return files
+
+
+def stage(paths: dict[str, str], directory: Path) -> None:
+    """Put the files into the directory, under the names that they will have on the host.
+
+    Ansible takes a second to copy any file, and a dump may have hundreds. So small ones are packed.
+    """
+    with zipfile.ZipFile(directory / _PARCEL, "w", strict_timestamps=False) as parcel:
+        for name, file in _files(paths).items():
+            if file.stat().st_size <= _LARGEST_PACKED_BYTES:
+                parcel.write(file, name)
+                continue
+            staged = directory / name
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            # Ansible would follow a link, and then take the $ in its target for a variable.
+            if "$" in str(file):
+                shutil.copyfile(file, staged)
+            else:
+                staged.symlink_to(file)

@@ -55,6 +55,8 @@ class HostFacts(Echoed):
     free_huge_page_bytes: int
     transparent_huge_pages: str | None
     tuning: Tuning = Tuning()
+    # The scheduler's clock leaves out what a hypervisor takes. This is None on a real machine.
+    sees_the_hypervisor: bool | None = None
     storage: Storage
     missing_programs: list[str] = field(default_factory=list)
     python: str

@@ -103,6 +103,14 @@ class RenderedConfig:
     max_wal_size: int
 
 
+@dataclass(frozen=True)
+class Timing:
+    """A Timing sets the time that some work took on a host against the first guess at it."""
+
+    guessed_seconds: float
+    seconds: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class PreparedHost:
     """A PreparedHost is what prepare_sweep.yml found and installed on one host."""
@@ -112,6 +120,8 @@ class PreparedHost:
     user: str | None
     python: str = ""
     work_dir: str = ""
+    # A run of an earlier release has none, and caches nothing.
+    cache_dir: str = ""
     mount_point: str | None = None
     memory_bytes: int
     free_disk_bytes: int = 0
@@ -124,6 +134,8 @@ class PreparedHost:
     packages: list[str] = field(default_factory=list)
     # The configs are in the order of the arms.
     configs: list[RenderedConfig]
+    # By kind of work, earlier runs on the host took so long.
+    timings: dict[str, list[Timing]] = field(default_factory=dict)
     # Each sentence says how a preset was shrunk to fit the host.
     shrunk_presets: list[str] = field(metadata={"key": "notices"})
 
@@ -278,11 +290,11 @@ class Plan(Sparse):
             return False
         if arm.setups != other.setups:
             return False
-        differing = arm.differing_settings(other)
+        return not any(map(self.shapes_a_load, arm.differing_settings(other)))
+
+    def shapes_a_load(self, setting: str) -> bool:
         # A user's setup may read any setting, or store rows in the order that a plan gives them.
-        if own_setups(self.suite):
-            return not differing
-        return all(map(_HARMLESS_TO_OUR_LOADS.fullmatch, differing))
+        return bool(own_setups(self.suite)) or not _HARMLESS_TO_OUR_LOADS.fullmatch(setting)
 
     def data_owner(self, arm: PlannedArm) -> PlannedArm:
         """Return the first arm whose data this one can use."""
@@ -306,6 +318,12 @@ class Plan(Sparse):
     def stream(self, *purpose: object) -> str:
         """Return the seed of a random stream that is independent of others, and repeatable."""
         return "/".join(map(str, (self.options.seed, *purpose)))
+
+    def data_stream(self, *purpose: object) -> str:
+        """Return the seed of a random stream that shapes the loaded data."""
+        options = self.options
+        seed = options.seed if options.data_seed is None else options.data_seed
+        return "/".join(map(str, (seed, *purpose)))
 
     def random(self, *purpose: object) -> Random:
         return Random(self.stream(*purpose))

@@ -133,6 +133,8 @@ class Figures:
     # The work is counted in the test's unit, such as queries.
     work: float | None = None
     seconds: float | None = None
+    # Other programs or the hypervisor took so many of those seconds. This is None if unknown.
+    stolen_seconds: float | None = field(default=None, kw_only=True, metadata=OMITTED_IF_NONE)
     counters: dict[str, float] = field(default_factory=dict)
     latency_ms: dict[str, float] = field(default_factory=dict)
     # Both of these are by the label of the statement.
@@ -150,10 +152,15 @@ class Figures:
     series: str | None = None
 
     @property
+    def own_seconds(self) -> float:
+        """This is the time that the work took, without what others stole from it."""
+        return (self.seconds or 0.0) - (self.stolen_seconds or 0.0)
+
+    @property
     def rate(self) -> float | None:
         if self.invalid or not self.work or not self.seconds:
             return None
-        return self.work / self.seconds
+        return self.work / self.own_seconds
 
 
 @dataclass(frozen=True)

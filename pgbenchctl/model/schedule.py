@@ -122,9 +122,11 @@ class ScheduleRecord(Schedules):
     # This names the program that sent the queries, with its version.
     client: str = "native"
     data_bytes: int | None = None
-    # Both of these are by the name of the arm that was loaded.
+    # These three are by the name of the arm that was loaded.
     table_checksums: dict[str, dict[str, str]] = field(default_factory=dict)
     load_seconds: dict[str, float] = field(default_factory=dict)
+    # An arm whose data came from the cache has here when it was loaded, in seconds since 1970.
+    cached_since: dict[str, float] = field(default_factory=dict)
     # These are by the name of the snapshot too, and each also tells the order of the rows.
     snapshot_checksums: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
 

@@ -48,6 +48,13 @@ def _memory(value: object) -> int:
     return size
 
 
+def _size(value: object) -> int:
+    size = parse_size(str(value))
+    if size is None or not (size == 0 or MB <= size < 2**60):
+        raise ValueError("write 0, or a size of 1MB or more, such as 10GB")
+    return size
+
+
 def _duration(value: object) -> float:
     """Return the seconds in a duration. A bare number is seconds, as in the other options."""
     text = re.sub(r"\s", "", str(value).lower())
@@ -145,6 +152,7 @@ _PARSERS: dict[Syntax | None, Callable[[object], object]] = {
     Syntax.COUNT: _count,
     Syntax.SHARE: _share,
     Syntax.MEMORY: _memory,
+    Syntax.SIZE: _size,
     Syntax.DURATION: _duration,
     Syntax.SETTINGS: _settings,
     Syntax.ALTERNATIVES: _alternatives,

@@ -15,10 +15,12 @@ from pgbenchctl.runner.cluster import maintenance
 from pgbenchctl.runner.cluster.layouts import Layouts
 from pgbenchctl.runner.cluster.marks import Marks
 from pgbenchctl.runner.cluster.server import Server, StartError
-from pgbenchctl.runner.cluster.snapshots import Slot, Snapshots, restore
+from pgbenchctl.runner.cluster.slots import Restore, Slot, restore
+from pgbenchctl.runner.cluster.snapshots import Snapshots
 from pgbenchctl.runner.driver import Driver, Measurement, SequenceSession, Session
 from pgbenchctl.runner.errors import DiskFullError, RunError, blaming
 from pgbenchctl.runner.host import hardware
+from pgbenchctl.runner.host.capacity import Footprint
 from pgbenchctl.runner.schedule import PAUSED
 from pgbenchctl.runner.strategies import strategy_of
 
@@ -47,8 +49,15 @@ class Turn:
 class Bench:
     """A Bench holds all that the rounds need once the data is loaded."""
 
-    def __init__(self, driver: Driver, record: ScheduleRecord, loads: dict[str, Snapshots]) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        record: ScheduleRecord,
+        loads: dict[str, Snapshots],
+        footprints: list[Footprint],
+    ) -> None:
         """`loads` has the snapshots of each arm that was loaded, by its id."""
+        self.footprints = footprints
         self.driver = driver
         self.plan, self.workspace, self.journal = driver.plan, driver.workspace, driver.journal
         self.strategy = strategy_of(self.plan)
@@ -115,15 +124,26 @@ class Stage:
     def _shuffled_arms(self) -> list[PlannedArm]:
         return self.turn.order.sample(self.turn.arms, len(self.turn.arms))
 
+    def _stays_in_buffers(self) -> bool:
+        """Tell if no test uses the data files, so that it cannot matter where those lie."""
+        bench = self.bench
+        if self.turn.schedule is Schedule.SERIAL:
+            return False
+        if any(test.config or bench.driver.reads_files(test) for test in self.tests):
+            return False
+        return all(bench.plan.data_bytes < own.shared_buffers for own in bench.footprints)
+
     def _start(self) -> Session:
         bench = self.bench
         slots = {arm.id: bench.slots[place] for place, arm in enumerate(self._shuffled_arms())}
         wal_bytes = bench.wal_bytes if self._writes else {}
-        copies = [
-            (slots[arm.id], bench.snapshots[arm.id][self._snapshot], wal_bytes.get(arm.id, 0))
+        restores = [
+            Restore(
+                slots[arm.id], bench.snapshots[arm.id][self._snapshot], wal_bytes.get(arm.id, 0)
+            )
             for arm in self._shuffled_arms()
         ]
-        restore(bench.workspace, copies)
+        restore(bench.workspace, restores, may_mend=self._stays_in_buffers())
         overrides = self._config | (PAUSED if self.turn.schedule is Schedule.INTERLEAVED else {})
         # The arms start together, so that none has first pick of the memory that was just freed.
         for arm in self.turn.arms:
@@ -194,6 +214,8 @@ class Stage:
         # A round has one drain, which cannot stand for several sets of data.
         is_wanted = self.bench.driver.drains and len(self.bench.plan.suite.lineages) == 1
         if not (is_wanted and self._session and self._writes) or self._is_spoilt:
+            return {}
+        if not self.bench.strategy.drains_in(self.turn.round_number):
             return {}
         if isinstance(self._session, SequenceSession):
             drained = self._session.drain()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
-from pgbenchctl.model.plan import Plan, own_setups
+from pgbenchctl.model.plan import Plan, PlannedArm, own_setups
 from pgbenchctl.model.sample import Figures
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SequenceSuite, SnapshotName, Test
@@ -37,6 +37,21 @@ class Measurement(Figures):
     untimed_seconds: float = 0.0
     # The timed part began and ended at these monotonic times. Only the profiler needs them.
     window: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Prepared is what was learnt while an arm's snapshot was made. The cache keeps it too."""
+
+    # These are by table, for each one that the driver cannot keep equal between the arms.
+    checksums: dict[str, str] = field(default_factory=dict)
+    # This is 0 if the suite knows the size of its data beforehand.
+    data_bytes: int = 0
+    # The snapshot is not whole if its tests cannot run on the arm. That may be for this error.
+    is_whole: bool = True
+    error: str | None = None
+    # The user's SQL reads these dotted settings.
+    settings_in_use: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -144,12 +159,27 @@ class Driver(ABC):
         """Return how the paths begin whose code runs within the timed part, but is not timed."""
         return ()
 
-    def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
+    def prepare(self, server: Server, snapshot: SnapshotName) -> Prepared:
         """Take a cluster from the previous snapshot, or from empty, to this one.
 
-        Return a checksum of each table that the driver cannot keep equal between the arms.
+        This may run in a process of its own, or not at all. So only `adopt` may change the driver.
         """
-        return {}
+        return Prepared()
+
+    def adopt(self, arm: PlannedArm, snapshot: SnapshotName, prepared: Prepared) -> None:
+        """Take note of how the arm's snapshot turned out."""
+        return
+
+    def recipe(self, arm: PlannedArm, snapshot: SnapshotName) -> object:
+        """Return, as data, all that shapes the snapshot besides the arm's server and the seed.
+
+        Return None if that is unknown. The snapshot is then neither cached nor made beside another.
+        """
+        return None
+
+    def reads_files(self, test: Test) -> bool:
+        """Return whether the test reads the data files, although shared buffers could hold them."""
+        return False
 
 
 class SlicingDriver(Driver):

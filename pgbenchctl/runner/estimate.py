@@ -37,5 +37,4 @@ def estimate(plan: Plan) -> Estimate:
     capacity.check_disk(disk_bytes)
     by_arm = map(capacity.cached_memory, footprints)
     memory_bytes = sum(by_arm) if schedules.interleave_any(plan.tests) else max(by_arm)
-    seconds = strategy.load_seconds() + strategy.measuring_seconds()
-    return Estimate(schedules, seconds, memory_bytes, disk_bytes)
+    return Estimate(schedules, strategy.seconds_left(), memory_bytes, disk_bytes)

@@ -10,6 +10,7 @@ from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice, Schedules
 from pgbenchctl.model.suite.base import Forecast, SequenceSuite, Test
 from pgbenchctl.model.units import MB
+from pgbenchctl.runner import timings
 from pgbenchctl.runner.host.capacity import EMPTY_CLUSTER_BYTES, LOADING_WAL_BYTES, Footprint
 
 # These are rough rates of a small server, for the disk check and the first guess at the time left.
@@ -18,6 +19,8 @@ _LOAD_BYTES_PER_SECOND = 16 * MB
 _ROUND_BYTES_PER_SECOND = 90 * MB
 # What a precision needs is known only after the pilot. Until then, this is the guess.
 _ROUNDS_FOR_A_PRECISION = 30
+# These are places among the rounds of one host.
+_DRAINING_ROUNDS = (1, 4, 16)
 # The pass for reach takes about this long for each test and arm.
 _TRACING_SECONDS = 0.3
 # Until a screening has ended, this is the guess at how many of its tests will go on.
@@ -47,10 +50,21 @@ class Strategy(ABC):
         """Estimate the disk that the snapshots, the running copies and their WAL take."""
 
     @abstractmethod
-    def load_seconds(self) -> float: ...
+    def drains_in(self, round_number: int) -> bool: ...
 
     @abstractmethod
-    def round_seconds(self) -> float: ...
+    def guessed_load_seconds(self) -> float:
+        """Guess the time for all loads, knowing nothing of the host."""
+
+    @abstractmethod
+    def guessed_round_seconds(self) -> float:
+        """Guess the time for a round, knowing nothing of the host."""
+
+    def load_seconds(self) -> float:
+        return timings.corrected(self.plan, "load", self.guessed_load_seconds())
+
+    def round_seconds(self) -> float:
+        return timings.corrected(self.plan, "round", self.guessed_round_seconds())
 
     def measuring_seconds(self, rounds_done: int = 0) -> float:
         """Estimate the time for the pilot and the remaining rounds."""
@@ -62,10 +76,13 @@ class Strategy(ABC):
             rounds = min(rounds, _ROUNDS_FOR_A_PRECISION)
         of_suspects = min(rounds, len(options.rounds) - options.screen) if options.screen else 0
         whole_rounds = rounds - of_suspects * (1 - USUAL_SHARE_OF_SUSPECTS) + self.pilot_rounds
-        seconds = self.round_seconds() * whole_rounds
-        if options.budget:
-            return min(seconds, max(0, options.budget - self.load_seconds()))
-        return seconds
+        return self.round_seconds() * whole_rounds
+
+    def seconds_left(self, share_to_load: float = 1) -> float:
+        """Estimate the time until the end, if this share of the loads is still to be done."""
+        loading = self.load_seconds() * share_to_load
+        seconds = loading + self.measuring_seconds(self.plan.rounds_done)
+        return min(seconds, max(loading, self.plan.options.budget or seconds))
 
     def _cluster_bytes(self) -> int:
         return int(self.plan.data_bytes * 1.1) + EMPTY_CLUSTER_BYTES
@@ -97,11 +114,15 @@ class SlicedRounds(Strategy):
         running = slots * (self._cluster_bytes() + wal + written // 4)
         return snapshots + max(running, min(LOADING_WAL_BYTES, 2 * plan.data_bytes))
 
-    def load_seconds(self) -> float:
+    def drains_in(self, round_number: int) -> bool:
+        """A drain gets no verdict, and can take as long as a round's tests."""
+        return self.plan.options.rounds.index(round_number) + 1 in _DRAINING_ROUNDS
+
+    def guessed_load_seconds(self) -> float:
         loads = self.plan.loads * len(self.plan.suite.lineages)
         return loads * (1 + self.plan.data_bytes / _LOAD_BYTES_PER_SECOND)
 
-    def round_seconds(self) -> float:
+    def guessed_round_seconds(self) -> float:
         plan = self.plan
         measuring = sum(map(plan.seconds_for, plan.tests)) * len(plan.options.clients) * 1.3
         restoring = len(plan.snapshots) * (0.3 + plan.data_bytes / _ROUND_BYTES_PER_SECOND)
@@ -132,10 +153,13 @@ class Sequences(Strategy):
             growth += forecast.unvacuumed_bytes
         return self.plan.loads * EMPTY_CLUSTER_BYTES + self._cluster_bytes() + growth
 
-    def load_seconds(self) -> float:
+    def drains_in(self, round_number: int) -> bool:
+        return True
+
+    def guessed_load_seconds(self) -> float:
         return self.plan.loads
 
-    def round_seconds(self) -> float:
+    def guessed_round_seconds(self) -> float:
         return len(self.plan.arms) * self._forecast.seconds
 
 

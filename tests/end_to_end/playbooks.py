@@ -90,6 +90,8 @@ def _describe_host(variables, cache, releases):
         "user": ACCOUNT if os.geteuid() == 0 else None,
         "python": os.environ["PGBENCHCTL_TEST_HOST_PYTHON"],
         "work_dir": str(cache / "work"),
+        "cache_dir": str(cache),
+        "timings": bench_host_locate.earlier_timings(cache),
         "mount_point": "",
         "memory_bytes": memory_bytes,
         "free_disk_bytes": free_disk_bytes,

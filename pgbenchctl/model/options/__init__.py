@@ -116,6 +116,19 @@ class MeasuringOptions(Echoed):
         Section.WORKLOAD,
         "the same seed gives the same data, parameters and order",
     )
+    data_seed: int | None = option(
+        None,
+        Value("N", least=0),
+        Section.WORKLOAD,
+        "the seed of the loaded data alone (default: --seed, or else 0)",
+        yields_to=("seed",),
+    )
+    snapshot_limit: int | None = option(
+        None,
+        Value("SIZE", Syntax.SIZE),
+        Section.PLACES,
+        "the most that the cache of loaded data may hold (default 10GB); 0 loads anew",
+    )
     prepared: bool = option(
         True,
         None,

@@ -36,6 +36,7 @@ class Syntax(Enum):
     COUNT = auto()  # 1_000_000, 1,000,000 or 1M
     SHARE = auto()  # 2% or 0.02
     MEMORY = auto()  # 1GB
+    SIZE = auto()  # the same, but as small as 0
     DURATION = auto()  # 90s, 20m or 1h30m
     SETTINGS = auto()  # NAME=VALUE, for PostgreSQL
     ALTERNATIVES = auto()  # the same, but a name may have several values

@@ -1,6 +1,7 @@
 """This module states what was measured, and how to read the figures."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from pgbenchctl.analysis.model import LARGE_CHANGE, Report
 from pgbenchctl.model.host import HostFacts
@@ -62,6 +63,28 @@ def _facts_of_sources(report: Report) -> Iterator[tuple[str, str]]:
         yield f"Arm {number}", f"{arm.name}: {', '.join(filter(None, parts))}"
 
 
+def _stolen_time(report: Report) -> str:
+    if not (stolen := report.stolen):
+        return "none is taken out, since the kernel gave no evidence for these clients and tests."
+    share = stolen.seconds / stolen.timed_seconds
+    is_blind = any(host.facts and host.facts.sees_the_hypervisor is False for host in report.hosts)
+    others = "other programs" if is_blind else "other programs or a hypervisor"
+    text = f"{others} took {share:.2%} of the timed slices, and that is taken out."
+    if is_blind:
+        text += " The kernel gives no evidence of what the hypervisor took."
+    if stolen.unknown_in:
+        text += f" It is unknown, and stays in, for {listed(stolen.unknown_in)}."
+    return text
+
+
+def _cached_data(cached_since: dict[str, float]) -> str:
+    loads = (
+        f"{arm} on {datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
+        for arm, time in sorted(cached_since.items())
+    )
+    return f"an earlier run loaded {listed(loads)}. --snapshot-limit 0 loads anew."
+
+
 def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
     report = context.report
     if [host.name for host in report.hosts] not in ([], ["localhost"]):
@@ -83,6 +106,11 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
     for choice, names in kinds.items():
         how = _SCHEDULES[choice.schedule].format(choice.reason)
         yield "Schedule", f"{' and '.join(names)} ran {how}."
+    if report.cached_since:
+        yield "Data", _cached_data(report.cached_since)
+    # A run from before the kernel was asked has nothing to say.
+    if report.host and "sees_the_hypervisor" in report.host.read_keys:
+        yield "Stolen time", _stolen_time(report)
 
 
 def facts(context: Context) -> Facts:

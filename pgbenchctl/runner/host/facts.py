@@ -1,9 +1,11 @@
 """This module reads what the host is and what state it is in. It changes nothing."""
 
+import gzip
 import json
 import os
 import platform
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from psycopg import pq
@@ -61,6 +63,18 @@ def read_tuning(root: Path = Path("/")) -> Tuning:
     )
 
 
+def sees_the_hypervisor(root: Path = Path("/")) -> bool | None:
+    """Tell if the hypervisor reports the time that it takes, and the scheduler leaves that out."""
+    reports = (sysfiles.read(root / "proc/stat") or "").split()[8:9] not in ([], ["0"])
+    if not (reports or sysfiles.first(r"^flags.*\b(hypervisor)\b", root / "proc/cpuinfo")):
+        return None
+    config = sysfiles.read(root / f"boot/config-{platform.release()}") or ""
+    with suppress(OSError), gzip.open(root / "proc/config.gz", "rt") as file:
+        config = file.read()
+    is_left_out = "CONFIG_PARAVIRT_TIME_ACCOUNTING=y" in config
+    return reports and is_left_out and (root / "proc/self/sched").exists()
+
+
 def host_facts(work_directory: Path, memory_bytes: int) -> HostFacts:
     memory = numbers_in(Path("/proc/meminfo"))
     free_huge_pages = memory.get("HugePages_Free", 0) - memory.get("HugePages_Rsvd", 0)
@@ -81,6 +95,7 @@ def host_facts(work_directory: Path, memory_bytes: int) -> HostFacts:
         free_huge_page_bytes=free_huge_pages * memory.get("Hugepagesize", 0),
         transparent_huge_pages=tuning.transparent_huge_pages,
         tuning=tuning,
+        sees_the_hypervisor=sees_the_hypervisor(),
         storage=mounts.storage_of(work_directory),
         missing_programs=monitors.missing(),
         python=platform.python_version(),

@@ -140,13 +140,22 @@ def real_time_priority() -> Iterator[None]:
         os.sched_setscheduler(0, policy, priority)
 
 
-def cpu_seconds(pid: int) -> float:
-    """Return a process's CPU time to the nanosecond, or 0 if it is gone."""
+def cpu_ns(pid: int) -> int:
+    """Return a process's CPU time, or 0 if it is gone."""
     try:
         # This is the id that clock_getcpuclockid(3) would return.
-        return time.clock_gettime((~pid << 3) | 2)
+        return time.clock_gettime_ns((~pid << 3) | 2)
     except OSError:
-        return 0.0
+        return 0
+
+
+def cpu_seconds(pid: int) -> float:
+    return cpu_ns(pid) / 1e9
+
+
+def reaped_faults(pid: int) -> int:
+    """Count the page faults of a process's ended children. Even the shortest child has some."""
+    return int(_stat(pid)[8])
 
 
 def reaped_cpu_seconds(pid: int) -> float:

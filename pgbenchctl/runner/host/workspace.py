@@ -89,14 +89,21 @@ class Workspace:
             preexec_fn=prepare,
         )
 
+    def run_all(self, commands: Sequence[Sequence[str | Path]]) -> list[tuple[bool, str]]:
+        """Run programs at once, and return whether each succeeded and what it printed."""
+        outcomes, running = {}, {}
+        for place, command in enumerate(commands):
+            try:
+                running[place] = self.spawn(command, subprocess.PIPE)
+            except OSError as error:
+                outcomes[place] = False, f"{command[0]}: {error.strerror}"
+        for place, process in running.items():
+            output, _ = process.communicate()
+            outcomes[place] = process.returncode == 0, output.decode(errors="replace").strip()
+        return [outcomes[place] for place in sorted(outcomes)]
+
     def run(self, *command: str | Path) -> tuple[bool, str]:
-        """Run a program, and return whether it succeeded and what it printed."""
-        try:
-            process = self.spawn(command, subprocess.PIPE)
-        except OSError as error:
-            return False, f"{command[0]}: {error.strerror}"
-        output, _ = process.communicate()
-        return process.returncode == 0, output.decode(errors="replace").strip()
+        return self.run_all([command])[0]
 
     def disk_is_full(self, complaints: list[str]) -> bool:
         """Return whether these errors or logs say that the disk is full, or it nearly is.

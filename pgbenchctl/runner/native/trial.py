@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -12,6 +13,7 @@ from pgbenchctl.runner.clients.crowd import Crowd, Effort
 from pgbenchctl.runner.cluster import counters, query_plans
 from pgbenchctl.runner.driver import Measurement
 from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.host.stolen_time import Meter, metering
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.lineup import Lineup, SlicedTrial
 from pgbenchctl.runner.native.client import Client
@@ -59,6 +61,8 @@ class Trial(SlicedTrial):
     # By arm, these are the pids of its backends and the time of its slices.
     _backends: dict[str, list[int]] = field(default_factory=dict)
     _elapsed_ns: Counter[str] = field(default_factory=Counter)
+    _stolen_seconds: dict[str, float] = field(default_factory=dict)
+    _meter: Meter = field(default_factory=Meter)
 
     def _call(self, method: Callable[..., T], *arguments: object) -> list[T]:
         return self.clients.call(self.job.clients, method, *arguments)
@@ -76,14 +80,19 @@ class Trial(SlicedTrial):
                 with self.lineup.guarding(arm):
                     extra = [self._surplus(arm, done + place) for place in (0, start, stop)]
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
-                    elapsed[arm] += sum(self._call(Client.run, arm, (start, stop), surplus_span))
+                    self._meter.begin(arm)
+                    (taken,) = self._call(Client.run, arm, (start, stop), surplus_span)
+                    self._meter.end(arm, taken)
+                    elapsed[arm] += taken
 
     def _alternate_suspending(self, events: int, slice_seconds: float) -> Counter[str]:
         """Run the events on a single client, in slices that can end within a query."""
         elapsed: Counter[str] = Counter()
 
         def run_slice(arm: str) -> bool:
+            self._meter.begin(arm)
             ((taken, done),) = self.clients.call(1, Client.resume, arm, slice_seconds)
+            self._meter.end(arm, taken)
             elapsed[arm] += taken
             return done
 
@@ -132,10 +141,14 @@ class Trial(SlicedTrial):
         self._call(Client.take_tallies)
 
     def _run_timed(self) -> None:
-        if slice_seconds := self.quota.suspend_after_seconds:
-            self._elapsed_ns = self._alternate_suspending(self.quota.events, slice_seconds)
-        else:
-            self._elapsed_ns = self._alternate(self.quota.events)
+        servers = self.lineup.servers
+        pids = {arm: (servers[arm].pid, self._backends[arm][0]) for arm in self.lineup.live()}
+        with metering(pids) if self.quota.pinned else nullcontext(Meter()) as self._meter:
+            if slice_seconds := self.quota.suspend_after_seconds:
+                self._elapsed_ns = self._alternate_suspending(self.quota.events, slice_seconds)
+            else:
+                self._elapsed_ns = self._alternate(self.quota.events)
+            self._stolen_seconds = self._meter.stolen_seconds()
 
     @cached_property
     def _tallies(self) -> list[dict[str, Tally]]:
@@ -148,6 +161,7 @@ class Trial(SlicedTrial):
             total.merge(by_arm[arm])
         (plans,) = self.clients.call(1, Client.plans, arm)
         measurement = measurement_of(self.job, total, self._elapsed_ns[arm])
+        measurement.stolen_seconds = self._stolen_seconds.get(arm)
         measurement.plans = query_plans.keep(self.journal, arm, self.job.test.name, plans)
         return measurement
 

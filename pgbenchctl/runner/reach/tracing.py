@@ -12,7 +12,6 @@ from pgbenchctl.model.reach import Reach, ReachedFunction, ReachRequest
 from pgbenchctl.runner.bench import UNSIZED, Bench
 from pgbenchctl.runner.cluster.marks import LIBRARY, Marks
 from pgbenchctl.runner.driver import SlicingDriver
-from pgbenchctl.runner.host.capacity import Footprint
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.reach.functions import changed_functions, functions_of
 from pgbenchctl.runner.sizing.pilot import Pilot
@@ -92,12 +91,12 @@ class Tracing:
         """This is set unless the cache has every trace that has changed functions to look for."""
         return not all(own.is_settled for own in self._arms)
 
-    def run(self, bench: Bench, footprints: list[Footprint]) -> None:
+    def run(self, bench: Bench) -> None:
         plan, driver = self._plan, bench.driver
         unsettled = {own.arm.id: own for own in self._arms if not own.is_settled}
         for arm_id, own in unsettled.items():
             bench.marks[arm_id] = Marks(bench.workspace, own.arm)
-        pilot = Pilot(bench, driver, footprints) if isinstance(driver, SlicingDriver) else None
+        pilot = Pilot(bench, driver) if isinstance(driver, SlicingDriver) else None
         self._journal.show_step("finding which tests run the changed functions")
         for turn in bench.turns(0):
             for stage in bench.stages(turn):

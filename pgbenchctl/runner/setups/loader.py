@@ -1,15 +1,19 @@
 """This module fills a cluster, first with pgbench's own tables and then by the user's setup."""
 
 import gzip
+import hashlib
 import os
+import random
 import re
 import subprocess
+import tempfile
+import time
 import zlib
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.model.suite.setups import Input, OwnSuite, Variant
 from pgbenchctl.psql.databases import BENCH_DATABASE
 from pgbenchctl.psql.pieces import Kind, Piece, pieces
@@ -17,9 +21,11 @@ from pgbenchctl.psql.rewriting import Rewriter
 from pgbenchctl.psql.survey import Survey, lines_of
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.cluster.sql import SqlError
+from pgbenchctl.runner.driver import Prepared
 from pgbenchctl.runner.errors import RefusedError, RunError
 from pgbenchctl.runner.setups import tables
 from pgbenchctl.runner.setups.needs import Needs
+from pgbenchctl.runner.setups.surroundings import reaches_out
 from pgbenchctl.runner.setups.tools import Tools, without_timeouts
 
 # Roles and tablespaces belong to the cluster that was dumped, and a subscription would call it.
@@ -64,6 +70,16 @@ def _checksums(server: Server) -> dict[str, str]:
     return {table: server.query(_CHECKSUM.format(table))[0][0] for table in tables.names(server)}
 
 
+def _digest(path: Path) -> str:
+    """Return a hash of a file, or of the files of a directory."""
+    digest = hashlib.sha256()
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        with file.open("rb") as opened:
+            while chunk := opened.read(2**20):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
 class TestSetupError(RunError):
     """A test's own setup failed. The other tests have data of their own, and can still run."""
 
@@ -78,14 +94,16 @@ class Loader:
         self._tools = tools
         workspace, inputs = tools.workspace, suite.dataset.inputs
         self._setups = {shipped.file: shipped for shipped in inputs if shipped.kind != "data"}
-        self._largest_bytes = 0
+        self._data_files = {shipped.name for shipped in inputs if shipped.kind == "data"}
+        self._digests = {own.file: _digest(workspace.inputs / own.file) for own in inputs}
+        self._reaches_out = False
         for shipped in inputs:
             place = tools.data / shipped.name if shipped.kind == "data" else self._path(shipped)
             (workspace.inputs / shipped.file).rename(place)
             for path in (place, *(place.iterdir() if place.is_dir() else ())):
                 workspace.own(path)
         self.needs = Needs()
-        self._survey = Survey(suite.variables, self._data_lines)
+        self._survey = Survey(suite.variables, self._data_lines, observer=self._observe)
         for setup in self._setups.values():
             # No arm is refused for what only another arm or a single test needs.
             needs = self.needs if setup.common else Needs(roles=self.needs.roles)
@@ -94,16 +112,36 @@ class Loader:
         for name in sorted(self._survey.included):
             self._rewrite_included(name)
 
+    def _observe(self, piece: Piece, _file: str) -> None:
+        self._reaches_out = self._reaches_out or reaches_out(piece, self._data_files)
+
+    def recipe(self, arm: PlannedArm, variant: Variant) -> object:
+        """Return all that shapes this arm's load of the variant, or None if that is unknown."""
+        if self._reaches_out:
+            return None
+        dataset, own = self._suite.dataset, (*variant.setups, *arm.setups)
+        run = [shipped for shipped in dataset.inputs if shipped.common or shipped.file in own]
+        # A default or a trigger of a dump may read the date, which no comparison of arms shows.
+        day = time.strftime("%F") if run else None
+        files = [(shipped, self._digests[shipped.file]) for shipped in run]
+        return (
+            files,
+            variant,
+            own,
+            dataset.settled,
+            sorted(self.needs.roles),
+            self._tools.version,
+            day,
+        )
+
     def _data_lines(self, name: str) -> Iterable[bytes] | None:
-        inputs = self._suite.dataset.inputs
-        is_data = any(shipped.kind == "data" and shipped.name == name for shipped in inputs)
-        return lines_of(self._tools.data / name) if is_data else None
+        return lines_of(self._tools.data / name) if name in self._data_files else None
 
     def _rewriter(self, *stream: str) -> Rewriter:
         return Rewriter(
             self._survey.databases,
             self._suite.dataset.settled,
-            self._plan.random("setup", *stream),
+            random.Random(self._plan.data_stream("setup", *stream)),
             knows_restrict="\\restrict" in self._tools.run("psql", "--help=commands")[1],
         )
 
@@ -124,7 +162,7 @@ class Loader:
         if schema_only:
             words.append("--schema-only")
         words += ["--file=-", str(self._path(setup))]
-        with (self._tools.directory / "pg_restore.log").open("w+b") as errors:
+        with tempfile.TemporaryFile(dir=self._tools.directory) as errors:
             process = self._tools.spawn("pg_restore", *words, output=subprocess.PIPE, errors=errors)
             with process:
                 yield from process.stdout or ()
@@ -150,7 +188,7 @@ class Loader:
         options += [f"--set={name}={value}" for name, value in variant.variables.items()]
         rewriter = self._rewriter(setup.file)
         options += [f"--command={rewriter.seeding()}", "--file=-", server.conninfo]
-        with (self._tools.directory / "psql.log").open("w+b") as errors:
+        with tempfile.TemporaryFile(dir=self._tools.directory) as errors:
             process = self._tools.spawn(
                 "psql",
                 *options,
@@ -205,8 +243,8 @@ class Loader:
         if has_path:
             server.query(f"ALTER DATABASE {BENCH_DATABASE} RESET search_path")
 
-    def load(self, server: Server, variant: Variant) -> dict[str, str]:
-        """Load the variant, and return its tables' checksums from before the arm's own setups."""
+    def load(self, server: Server, variant: Variant) -> Prepared:
+        """Load the variant. Its tables' checksums are from before the arm's own setups."""
         self._run_common_setups(server, variant)
         try:
             for file in variant.setups:
@@ -217,9 +255,7 @@ class Loader:
         for file in server.arm.setups:
             self._run_setup(server, self._setups[file], variant)
         self._settle(server)
-        self._largest_bytes = max(self._largest_bytes, server.database_bytes())
-        self._plan.record_data_bytes(self._largest_bytes)
-        return checksums
+        return Prepared(checksums, server.database_bytes())
 
     def _settle(self, server: Server) -> None:
         if overridden := [name for (name,) in server.query(_OVERRIDES)]:

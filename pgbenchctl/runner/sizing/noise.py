@@ -56,7 +56,7 @@ class NoiseRounds:
             if measurement.invalid or not measurement.seconds:
                 self.errors[case] = measurement.invalid or "it took no time"
             else:
-                rounds[-1].setdefault(arm, []).append(math.log(measurement.seconds))
+                rounds[-1].setdefault(arm, []).append(math.log(measurement.own_seconds))
                 self._timed_seconds[case] += measurement.seconds
 
     def run_one(self) -> float:
@@ -72,7 +72,6 @@ class NoiseRounds:
                         self._measure(stage, test, clients, quota, case)
                     if self.planted and self.planted[0] == case:
                         self._measure(stage, test, clients, self.planted[1], PLANTED)
-                stage.drain()
         self.round_seconds.append(time.monotonic() - began)
         return self.round_seconds[-1]
 

@@ -10,7 +10,6 @@ from pgbenchctl.model.units import MB
 from pgbenchctl.runner.bench import Bench, Quotas, Stage
 from pgbenchctl.runner.driver import MOST_SLICES_PER_WHOLE_EVENT, Measurement, SlicingDriver
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.host.capacity import Footprint
 
 _LONGEST_TRIAL_SECONDS = 1.0
 # A test with several clients gets at least so many slices.
@@ -26,7 +25,7 @@ _STRAY_BUFFER_READS, _STRAY_DISK_BYTES = 128, MB
 
 
 def _seconds_spent(measurement: Measurement) -> float:
-    return (measurement.seconds or 0.0) + measurement.untimed_seconds
+    return measurement.own_seconds + measurement.untimed_seconds
 
 
 @dataclass
@@ -65,11 +64,11 @@ class Pace:
 class Pilot:
     """The slowest arm sets the pace, so that no arm takes much longer than was asked."""
 
-    def __init__(self, bench: Bench, driver: SlicingDriver, footprints: list[Footprint]) -> None:
+    def __init__(self, bench: Bench, driver: SlicingDriver) -> None:
         self._bench = bench
         self._plan = bench.plan
         self._driver = driver
-        self._footprints = footprints
+        self._footprints = bench.footprints
         self._paces: dict[Case, Pace] = defaultdict(Pace)
         self._errors: list[str] = []
         self._any_succeeded = False

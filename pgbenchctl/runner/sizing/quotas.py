@@ -13,7 +13,6 @@ from pgbenchctl.model.units import size_text
 from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.driver import SlicingDriver
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.host.capacity import Footprint
 from pgbenchctl.runner.sizing import allocation
 from pgbenchctl.runner.sizing.noise import NoiseRounds
 from pgbenchctl.runner.sizing.pilot import Pilot
@@ -68,11 +67,11 @@ def _size_for_target(
     return Sizing(noise_rounds, rounds, chosen.round_seconds, tests)
 
 
-def _wal_room(bench: Bench, footprints: list[Footprint], written: int) -> dict[str, int]:
+def _wal_room(bench: Bench, written: int) -> dict[str, int]:
     """Return by arm id how much WAL to make room for, if each arm writes so much in a round."""
     plan, wal = bench.plan, int(1.2 * written)
     if bench.schedules.writes.schedule is Schedule.SERIAL:
-        return {footprint.arm.id: min(wal, footprint.max_wal_size) for footprint in footprints}
+        return {own.arm.id: min(wal, own.max_wal_size) for own in bench.footprints}
     reusable = plan.data_bytes + sum(bench.wal_bytes.values())
     if wal * len(plan.arms) > shutil.disk_usage(bench.workspace.clusters).free + reusable:
         raise RunError(
@@ -83,23 +82,21 @@ def _wal_room(bench: Bench, footprints: list[Footprint], written: int) -> dict[s
     return {arm.id: wal for arm in plan.arms}
 
 
-def find_quotas(
-    bench: Bench, driver: SlicingDriver, footprints: list[Footprint], deadline: float
-) -> ScheduleRecord:
+def find_quotas(bench: Bench, driver: SlicingDriver, deadline: float) -> ScheduleRecord:
     """Run the pilot, and return the bench's record with the work that each test is to do."""
     plan, began = bench.plan, time.monotonic()
-    pilot = Pilot(bench, driver, footprints)
+    pilot = Pilot(bench, driver)
     pilot.run()
     plan.record_writing_tests(pilot.writing_tests())
     bench.quotas, sizing = pilot.quotas(), None
     if plan.sizes_itself:
-        bench.wal_bytes = _wal_room(bench, footprints, pilot.wal_bytes())
+        bench.wal_bytes = _wal_room(bench, pilot.wal_bytes())
         sizing = _size_for_target(bench, driver, deadline, time.monotonic() - began)
     return replace(
         bench.schedules,
         sizing=sizing,
         writing_tests=[test.name for test in plan.tests if test.writes],
-        wal_bytes=_wal_room(bench, footprints, pilot.wal_bytes()),
+        wal_bytes=_wal_room(bench, pilot.wal_bytes()),
         quotas=[
             TestQuota(test=name, clients=clients, **asdict(quota))
             for (name, clients), quota in bench.quotas.items()

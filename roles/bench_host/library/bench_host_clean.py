@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.bench_host.lock import take_host
 
-KINDS = ("servers", "builds", "trees", "sources", "packages")
+KINDS = ("servers", "builds", "trees", "sources", "packages", "snapshots")
 # Its kind, its name, what it is, and its paths. The mark that makes it count comes first.
 Entry = tuple[str, str, str, list[Path]]
 
@@ -26,6 +27,16 @@ def _describe_build(record: Path) -> str:
     except (ValueError, KeyError):
         return "a damaged build"
     return "PostgreSQL " + ", ".join(words)
+
+
+def _describe_snapshot(record: Path) -> str:
+    try:
+        snapshot = json.loads(record.read_bytes())
+        return (
+            f"{snapshot['about']}, loaded on {time.strftime('%F', time.gmtime(snapshot['made']))}"
+        )
+    except (ValueError, KeyError):
+        return "an unfinished snapshot"
 
 
 def _packages(cache: Path) -> list[Path]:
@@ -68,6 +79,8 @@ def entries_of(cache: Path) -> Iterator[Entry]:
             "tarballs, commits and patched trees",
             [sources[0] / "known", *sources],
         )
+    for mark in sorted(cache.glob("snapshots/*/pgbenchctl-snapshot.json")):
+        yield "snapshots", mark.parent.name, _describe_snapshot(mark), [mark, mark.parent]
     if packages := _packages(cache):
         yield "packages", "packages", "what prebuilt servers are installed from", packages
 

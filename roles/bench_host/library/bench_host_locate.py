@@ -83,6 +83,20 @@ def machine() -> str:
     return f"{boot} {Path('/proc/self/ns/net').readlink()}"
 
 
+def earlier_timings(cache: Path) -> dict[str, list[dict[str, float]]]:
+    """Return what the runner has noted of this host's speed. A damaged file says nothing."""
+    try:
+        noted = json.loads((cache / "pgbenchctl-timings.json").read_bytes())
+        return {
+            kind: [
+                {key: float(own[key]) for key in ("guessed_seconds", "seconds")} for own in timings
+            ]
+            for kind, timings in noted.items()
+        }
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
 def for_sweep(module: AnsibleModule, cache: Path) -> dict[str, Any]:
     storage = provisioned_storage(module)
     default = Path(storage["mount_point"], "pgbenchctl") if storage else cache / "work"
@@ -97,6 +111,7 @@ def for_sweep(module: AnsibleModule, cache: Path) -> dict[str, Any]:
         "mount_point": mount_point,
         "python": runner_python(),
         "machine": machine(),
+        "timings": earlier_timings(cache),
     }
 
 

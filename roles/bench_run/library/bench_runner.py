@@ -19,6 +19,8 @@ RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 # Nothing else is inherited: libpq would obey PGHOSTADDR and its like.
 KEPT_VARIABLES = ("HOME", "LD_LIBRARY_PATH", "PATH", "PGBENCHCTL_TEST_HOST")
 STOP_SECONDS = 120
+# The controller packs the small setup files into this one.
+PARCEL = "pgbenchctl-parcel.zip"
 
 
 def create(directory: Path) -> bool:
@@ -27,6 +29,13 @@ def create(directory: Path) -> bool:
     # The servers' account and the watcher pass through it, but may not list it.
     directory.chmod(0o711)
     return not existed
+
+
+def unpack_inputs(archive: zipfile.ZipFile, names: list[str], place: Path) -> None:
+    """Extract users' files, which only the runner may read."""
+    usual = os.umask(0o077)
+    archive.extractall(place, names)
+    os.umask(usual)
 
 
 def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
@@ -42,9 +51,12 @@ def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
             # Against a power cut, after which an empty file would replace the controller's copy.
             with Path(opened.extract(name, directory)).open("rb") as file:
                 os.fsync(file.fileno())
-        for name in (name for name in opened.namelist() if name.startswith("inputs/")):
-            (directory / "inputs").mkdir(mode=0o700, exist_ok=True)
-            Path(opened.extract(name, directory)).chmod(0o600)
+        inputs = [name for name in opened.namelist() if name.startswith("inputs/")]
+        unpack_inputs(opened, inputs, directory)
+    if (parcel := directory / "inputs" / PARCEL).exists():
+        with zipfile.ZipFile(parcel) as opened:
+            unpack_inputs(opened, opened.namelist(), parcel.parent)
+        parcel.unlink()
     if reader is not None:
         os.chown(plan, reader, -1)
     return plan

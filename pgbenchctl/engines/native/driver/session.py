@@ -9,6 +9,7 @@ from pgbenchctl.engines.native.driver import tables
 from pgbenchctl.engines.native.driver.assignment import Assignment, uses_up_rows
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.explain import ExplainOutput
+from pgbenchctl.model.plan import PlannedArm
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import LOADED, SnapshotName, Test
 from pgbenchctl.model.suite.statements import StatementData, StatementSuite, StatementTest
@@ -16,7 +17,7 @@ from pgbenchctl.runner.clients import values
 from pgbenchctl.runner.clients.events import EventMaker, as_text
 from pgbenchctl.runner.cluster import query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
+from pgbenchctl.runner.driver import Analyzer, Measurement, Prepared, Session, SlicingDriver
 from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.lineup import Lineup
 from pgbenchctl.runner.native.pool import ClientPool
@@ -117,7 +118,7 @@ class NativeDriver(SlicingDriver):
     def dataset(self) -> StatementData:
         return narrowed(self.plan.suite.dataset, StatementData)
 
-    def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
+    def prepare(self, server: Server, snapshot: SnapshotName) -> Prepared:
         with sql.libpq_errors():
             if snapshot == LOADED:
                 tables.load(server, self.plan, self.dataset)
@@ -125,7 +126,10 @@ class NativeDriver(SlicingDriver):
                 with processes.sharing_a_core([server.admin.backend_pid]):
                     tables.age(server, self.plan, narrowed(self.plan.suite, StatementSuite))
         server.query("VACUUM (ANALYZE, INDEX_CLEANUP ON)")
-        return {}
+        return Prepared()
+
+    def recipe(self, arm: PlannedArm, snapshot: SnapshotName) -> object:
+        return replace(narrowed(self.plan.suite, StatementSuite), tests=())
 
     def shortest_slice_seconds(self, clients: int) -> float:
         return SHORTEST_CROWD_SLICE_SECONDS

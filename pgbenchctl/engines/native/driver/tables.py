@@ -41,7 +41,7 @@ def load(server: Server, plan: Plan, dataset: StatementData) -> None:
     for table in dataset.table_numbers:
         for statement in dataset.create:
             server.query(statement.format(n=table))
-        _copy(server, dataset, table, plan.random("load", table))
+        _copy(server, dataset, table, random.Random(plan.data_stream("load", table)))
         for statement in dataset.after_copy:
             server.query(statement.format(n=table))
 
@@ -51,7 +51,7 @@ def age(server: Server, plan: Plan, suite: StatementSuite) -> None:
     server.query("SET enable_indexscan = on")
     for test in suite.aging:
         writes = tuple(statement for statement in test.statements if statement.writes)
-        seed = plan.stream("aging", test.name)
+        seed = plan.data_stream("aging", test.name)
         maker = EventMaker(replace(test, statements=writes), suite.dataset, True, seed)
         server.query("DEALLOCATE ALL")
         maker.prepare(server.admin)

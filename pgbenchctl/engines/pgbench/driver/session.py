@@ -12,7 +12,7 @@ from pgbenchctl.engines.pgbench.driver.passes.answers import answers
 from pgbenchctl.engines.pgbench.driver.script import parse
 from pgbenchctl.engines.pgbench.driver.trial import CrowdTrial, SingleTrial
 from pgbenchctl.model.codec import narrowed
-from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import PROTOCOL, SnapshotName, Test
@@ -20,7 +20,7 @@ from pgbenchctl.model.suite.scripts import Script, ScriptSuite, ScriptTest
 from pgbenchctl.psql.masking import with_plain_spaces
 from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
+from pgbenchctl.runner.driver import Analyzer, Measurement, Prepared, Session, SlicingDriver
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
@@ -182,8 +182,11 @@ class PgbenchDriver(SlicingDriver):
     def check(self, server: Server) -> None:
         self._loader.needs.check(server)
 
-    def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
+    def prepare(self, server: Server, snapshot: SnapshotName) -> Prepared:
         return self._loader.load(server, self._suite.variant(snapshot))
+
+    def recipe(self, arm: PlannedArm, snapshot: SnapshotName) -> object:
+        return self._loader.recipe(arm, self._suite.variant(snapshot))
 
     def shortest_slice_seconds(self, clients: int) -> float:
         # A slice must be long beside the shell that each client starts at each gate.

@@ -15,14 +15,14 @@ from pgbenchctl.engines.queries.driver.rehearsal import (
     newest_transaction,
 )
 from pgbenchctl.model.codec import decode, narrowed
-from pgbenchctl.model.plan import Plan
+from pgbenchctl.model.plan import Plan, PlannedArm
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SnapshotName, Test
 from pgbenchctl.model.suite.queries import CORE, LOGGED_CALLS, Call, QuerySuite, QueryTest
 from pgbenchctl.runner.cluster import maintenance, query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
-from pgbenchctl.runner.driver import Analyzer, Measurement, Session, SlicingDriver
+from pgbenchctl.runner.driver import Analyzer, Measurement, Prepared, Session, SlicingDriver
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.lineup import Lineup
@@ -225,22 +225,31 @@ class QueryDriver(SlicingDriver):
     def check(self, server: Server) -> None:
         self._loader.needs.check(server)
 
-    def prepare(self, server: Server, snapshot: SnapshotName) -> dict[str, str]:
-        tests = [test for test in self._suite.tests if test.snapshot == snapshot]
-        if all(test.is_absent_from(server.version_number) for test in tests):
-            return {}
+    def _tests_on(self, snapshot: SnapshotName) -> list[QueryTest]:
+        return [test for test in self._suite.tests if test.snapshot == snapshot]
+
+    def prepare(self, server: Server, snapshot: SnapshotName) -> Prepared:
+        if all(test.is_absent_from(server.version_number) for test in self._tests_on(snapshot)):
+            return Prepared(is_whole=False)
         # Other suites keep the templates, since a user's SQL may create a database.
         if self._suite.name == CORE:
             maintenance.drop_templates(server)
         try:
             return self._loader.load(server, self._suite.variant(snapshot))
         except TestSetupError as error:
-            arms = [arm for arm in self.plan.arms if self.plan.data_owner(arm) is server.arm]
-            for test in tests:
-                self.known[test.name].errors |= {
-                    arm.id: error.message.partition("\n")[0] for arm in arms
-                }
-            return {}
+            return Prepared(is_whole=False, error=error.message.partition("\n")[0])
+
+    def adopt(self, arm: PlannedArm, snapshot: SnapshotName, prepared: Prepared) -> None:
+        if prepared.error:
+            for test in self._tests_on(snapshot):
+                self.known[test.name].errors[arm.id] = prepared.error
+
+    def recipe(self, arm: PlannedArm, snapshot: SnapshotName) -> object:
+        recipe = self._loader.recipe(arm, self._suite.variant(snapshot))
+        return recipe and (recipe, self._suite.name == CORE)
+
+    def reads_files(self, test: Test) -> bool:
+        return narrowed(test, QueryTest).is_cold
 
     def untimed_sources(self, test: Test) -> tuple[str, ...]:
         return _AROUND_PLANNING if narrowed(test, QueryTest).measure == "planning" else ()

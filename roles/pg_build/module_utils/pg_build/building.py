@@ -1,31 +1,57 @@
 """Compiles one planned build and puts it into the cache."""
 
 import json
+import shutil
 import time
 from pathlib import Path
 from typing import Any
 
-from . import linkkit, parts
+from . import linkkit, parts, programs
 from .cache import RECORD, Cache, quiet_host
 from .reach import instrumenting
 from .recipes import PREFIX
 from .store import Store
-from .worktree import MAKE, WorkTree
+from .worktree import MAKE, SERVER, WorkTree
+
+
+def _install_from(earlier: Path, tree: WorkTree, staged: Path) -> None:
+    """Make an install of links to an earlier one's files, but with the tree's own server."""
+    staged.parent.mkdir(parents=True, exist_ok=True)
+    programs.run("cp", "--archive", "--link", earlier, staged)
+    # Our own files describe the earlier build, and nothing may be written through a link.
+    for file in [*staged.glob("pgbenchctl-*"), staged / "bin/postgres"]:
+        file.unlink()
+    shutil.copy(tree.source / SERVER, staged / "bin/postgres")
+
+
+def _install(
+    cache: Cache, tree: WorkTree, staged: Path, planned: dict[str, Any], jobs: int
+) -> dict[str, Any]:
+    """Install the compiled tree, and return what the record says of its link kits."""
+    key, objects = tree.server_only_change() or ("", [])
+    if key and cache.has(key):
+        _install_from(cache.prefix(key), tree, staged)
+        earlier = json.loads((cache.prefix(key) / RECORD).read_bytes())
+        if "command" in earlier.get("relink", ()):
+            linkkit.renew_server_kit(tree.source, staged, objects)
+        return {name: earlier[name] for name in ("relink", "module_kits") if name in earlier}
+    tree.install(cache.scratch / "install", jobs, planned["name"])
+    if planned["is_instrumented"]:
+        return {}
+    return {
+        "relink": linkkit.server_kit(tree.source, staged),
+        "module_kits": linkkit.module_kits(tree.source, staged, parts.modules_of(staged), MAKE),
+    }
 
 
 def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store) -> dict[str, Any]:
-    """Add to the install what the runner needs, and return what the record says of that."""
-    modules = parts.modules_of(staged)
+    """Add to the install what tells its code from another's, and return the record's part."""
     if planned["is_instrumented"]:
-        binaries = [staged / "bin/postgres", *modules]
+        binaries = [staged / "bin/postgres", *parts.modules_of(staged)]
         instrumenting.finish(staged, planned["cc"], tree.source, binaries)
         return {}
     files = store.entries(planned["tree"])
-    return {
-        "installed": parts.installed_keys(staged, files, store.scratch),
-        "relink": linkkit.server_kit(tree.source, staged),
-        "module_kits": linkkit.module_kits(tree.source, staged, modules, MAKE),
-    }
+    return {"installed": parts.installed_keys(staged, files, store.scratch)}
 
 
 def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
@@ -40,14 +66,15 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
         staged = cache.scratch / "install" / PREFIX.lstrip("/")
         with tree.progress.kept():
             tree.compile(planned["configure"], jobs, planned["name"])
-            tree.install(cache.scratch / "install", jobs, planned["name"])
             record = {
                 **{key: planned[key] for key in ("version", "cflags", "compiler")},
                 "patches": [each["name"] for each in planned["patches"]],
+                **_install(cache, tree, staged, planned, jobs),
                 **_finish(tree, staged, planned, store),
                 "incremental": tree.reused,
                 "seconds": time.monotonic() - started,
             }
         (staged / RECORD).write_text(json.dumps(record) + "\n")
         cache.keep(staged, planned["key"])
+        tree.note_installed(planned["key"])
     return True

@@ -1,5 +1,6 @@
 """Keeps what it takes to link a server or a module again, with padding between its objects."""
 
+import os
 import re
 import shlex
 import shutil
@@ -35,6 +36,10 @@ def _link_command(make: Sequence[str], product: Path, renewed: list[str]) -> lis
     return shlex.split(found[1] + (found[2] or ""))
 
 
+def _name_in_kit(place: int, word: str) -> str:
+    return f"{place}-{Path(word).name}"
+
+
 def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
     """Copy the command's objects into the kit, and return the command as it runs there."""
     for pattern, reason in _OBSTACLES.items():
@@ -44,7 +49,7 @@ def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
     objects = []
     for place, word in enumerate(command):
         if word.endswith((".o", ".a")) and not word.startswith(("-", "/")):
-            command[place] = f"{place}-{Path(word).name}"
+            command[place] = _name_in_kit(place, word)
             objects.append(command[place])
             shutil.copyfile(source / word, kit / command[place])
     # Symbols stay. Debug information would only slow each link.
@@ -79,12 +84,25 @@ def _without_a_kit(directory: Path, error: BuildError) -> dict[str, Any]:
     return {"obstacle": error.message.splitlines()[0]}
 
 
+def _server_command(backend: Path) -> list[str]:
+    return _link_command(MAKE, backend / "postgres", ["main/objfiles.txt"])
+
+
+def renew_server_kit(source: Path, prefix: Path, objects: list[Path]) -> None:
+    """Put these objects into a kit whose files may be links to those of another build."""
+    backend, kit = source / "src/backend", prefix / DIRECTORY
+    for place, word in enumerate(_server_command(backend)):
+        if Path(os.path.normpath(backend / word)) in objects:
+            name = _name_in_kit(place, word)
+            (kit / name).unlink()
+            programs.run("strip", "--strip-debug", "-o", name, backend / word, cwd=kit)
+
+
 def server_kit(source: Path, prefix: Path) -> dict[str, Any]:
     """The link command and its inputs, or the `obstacle` to relinking."""
     backend, directory = source / "src/backend", prefix / DIRECTORY
     try:
-        command = _link_command(MAKE, backend / "postgres", ["main/objfiles.txt"])
-        kit = _gather(command, backend, directory)
+        kit = _gather(_server_command(backend), backend, directory)
         paddings = _make_paddings(kit["command"], directory)
         _try_link(kit["command"], directory)
     except BuildError as error:
@@ -111,7 +129,9 @@ def module_kits(
     source: Path, prefix: Path, libraries: list[Path], make: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
     """Return a kit for each of the installed libraries, by its path from the prefix."""
-    built = {path.name: path for path in source.rglob("*.so")}
+    # The regression tests keep copies of some modules, without their objects.
+    made = (path for path in source.rglob("*.so") if source / "src/test" not in path.parents)
+    built = {path.name: path for path in made}
     libraries = [library for library in libraries if library.name in built]
     directories = [prefix / _MODULES / library.stem for library in libraries]
     with ThreadPoolExecutor() as pool:

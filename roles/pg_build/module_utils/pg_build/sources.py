@@ -159,12 +159,13 @@ def from_directory(store: Store, directory: Path) -> Source:
     if not directory.is_dir():
         raise RefusedError(f"{directory} is not a directory")
     if not (directory / ".git").exists():
-        return Source(store.add(directory, _files_of(store, directory, ignored_too=False)))
+        files = _files_of(store, directory, ignored_too=False)
+        return Source(store.add(directory, files, comes_again=True))
     if _git(directory, "ls-files", "--unmerged"):
         raise RefusedError(f"{directory} has unresolved conflicts", "finish or abort the merge")
     files = names(_git(directory, "ls-files", "-z"))
     untracked = ("ls-files", "-z", "-o", "--exclude-standard", "--", *_SOURCE_DIRECTORIES)
-    tree = store.add(directory, files + names(_git(directory, *untracked)))
+    tree = store.add(directory, files + names(_git(directory, *untracked)), comes_again=True)
     try:
         commit = _resolve(directory, "HEAD")
     except BuildError:

@@ -82,14 +82,26 @@ class Store:
         with self._index(directory) as env:
             return names(self.git("ls-files", "-z", "-o", *options, "--", *under, stdin=b"", **env))
 
-    def add(self, directory: Path, files: list[str]) -> str:
-        """The tree of these files, as they are in that directory."""
+    def add(self, directory: Path, files: list[str], *, comes_again: bool = False) -> str:
+        """The tree of these files, as they are in that directory.
+
+        For a directory that comes again, git's index is kept, so that it reads only changed files.
+        """
         present = [
             name
             for name in files
             if (directory / name).is_file() or (directory / name).is_symlink()
         ]
         with self._index(directory) as env:
+            if comes_again:
+                kept = self.path / f"index-{programs.short_key(str(directory))}"
+                # The store is ours alone, so a lock is that of a git that was killed.
+                kept.with_suffix(".lock").unlink(missing_ok=True)
+                env["GIT_INDEX_FILE"] = str(kept)
+                gone = set(names(self.git("ls-files", "-z", stdin=b"", **env))) - set(present)
+                self.git(
+                    "update-index", "--force-remove", "-z", "--stdin", stdin=_listing(gone), **env
+                )
             self.git("update-index", "--add", "-z", "--stdin", stdin=_listing(present), **env)
             return programs.text(self.git("write-tree", stdin=b"", **env))
 

@@ -29,10 +29,13 @@ _COMPILED = re.compile(
     r"(contrib|src/(?!test/|pl/pl(perl|python)|.*/(test|jit/llvm)/))[^.]*\.[cyl]"
 )
 # LLVM's bitcode follows nothing that its source includes.
-_BITCODE = "*.bc"
+_BITCODE = ".bc"
 # Lets the install be moved: each program finds its libraries beside it.
 MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
 _CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program|No space left"
+_OF_THE_SERVER = re.compile(r"src/backend/.*\.c")
+SERVER = "src/backend/postgres"
+_BY_PRODUCT = re.compile(r"src/backend/.*(\.o|\.Po|/objfiles\.txt)")
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
 
 
@@ -80,13 +83,19 @@ class WorkTree:
         self._state = self._directory / "state"
         # Lists what configure made, which no makefile would make again.
         self._configured = self._directory / "configured.json"
+        # Has the tree and the key of the last build that was installed from here.
+        self._installed = self._directory / "installed.json"
         self.reused = False
         self.progress = Progress(cache.progress, self._log)
 
     def _products(self, directory: Path) -> set[str]:
         """All files below it that are no part of the source."""
-        files = (path for path in directory.rglob("*") if path.is_symlink() or path.is_file())
-        return {str(path.relative_to(self.source)) for path in files} - self._files
+        # pathlib would take a second for the whole tree.
+        start, found = len(str(self.source)) + 1, set()
+        for parent, directories, files in os.walk(directory):
+            links = [name for name in directories if Path(parent, name).is_symlink()]
+            found |= {f"{parent}/{name}"[start:] for name in files + links}
+        return found - self._files
 
     def _step(self, *command: str) -> tuple[bool, str]:
         with self._log.open("ab") as log:
@@ -135,26 +144,30 @@ class WorkTree:
             elif file.parent.is_dir():
                 file.unlink(missing_ok=True)
         self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
-        self._outdate_products(changed)
-        self.progress.expect(self._dependants(changed))
+        products = self._products(self.source)
+        self.progress.expect(self._dependants(changed, products))
+        self._outdate_products(changed, products)
 
-    def _dependants(self, changed: list[str]) -> int:
+    def _dependants(self, changed: list[str], products: set[str]) -> int:
         """Return about how many objects are made from these files."""
+        if all(path.endswith(".c") for path in changed):
+            return len(changed)
         names = {Path(path).name for path in changed}
-        listings = (path.read_text(errors="replace") for path in self.source.rglob("*.Po"))
+        files = (self.source / path for path in products if path.endswith(".Po"))
+        listings = (file.read_text(errors="replace") for file in files)
         return sum(not names.isdisjoint(re.split(r"[/\s]", listing)) for listing in listings)
 
-    def _outdate_products(self, changed: list[str]) -> None:
+    def _outdate_products(self, changed: list[str], products: set[str]) -> None:
         """See to the products that these files may change without make's knowing."""
         # A makefile can change the flags of everything below it, and those of its generators.
         configured = set(json.loads(self._configured.read_text()))
         for makefile in (Path(path) for path in changed if _MAKEFILE.fullmatch(Path(path).name)):
             for product in self._products(self.source / makefile.parent) - configured:
                 (self.source / product).unlink()
-        stale = list(self.source.rglob(_BITCODE))
+                products.discard(product)
+        stale = [self.source / path for path in products if path.endswith(_BITCODE)]
         if not all(map(_HARMLESS_TO_UNFOLLOWED.fullmatch, changed)):
-            products = [self.source / path for path in self._products(self.source) - configured]
-            stale += filter(_is_unfollowed, products)
+            stale += filter(_is_unfollowed, (self.source / path for path in products - configured))
         for file in stale:
             # Under .SECONDARY, make would not miss a deleted one while its library is there.
             os.utime(file, (1, 1))
@@ -194,3 +207,25 @@ class WorkTree:
                 raise compile_failure(name, output, self._log)
         self._step(*make, "--keep-going", "--directory=contrib")
         self._state.write_text(state)
+
+    def note_installed(self, key: str) -> None:
+        self._installed.write_text(json.dumps([self._tree, key]))
+
+    def server_only_change(self) -> tuple[str, list[Path]] | None:
+        """Return the last install's key and the objects made since, if only the server is new.
+
+        This goes by what make has really written, so any other product rules it out.
+        """
+        try:
+            tree, key = json.loads(self._installed.read_bytes())
+        except (OSError, ValueError):
+            return None
+        if not all(map(_OF_THE_SERVER.fullmatch, self._store.changed(tree, self._tree))):
+            return None
+        since, made = self._installed.stat().st_mtime_ns, set()
+        for path in self._products(self.source):
+            if os.lstat(f"{self.source}/{path}").st_mtime_ns > since:
+                made.add(path)
+        if not all(map(_BY_PRODUCT.fullmatch, made - {SERVER})):
+            return None
+        return key, [self.source / path for path in made if path.endswith(".o")]

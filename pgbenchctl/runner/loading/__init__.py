@@ -1,0 +1,1 @@
+"""This package gives each arm its snapshots, from a load or from the cache of earlier ones."""
