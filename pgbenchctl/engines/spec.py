@@ -30,6 +30,8 @@ class Profile:
     write_seconds: float | None = None
     churn_rows: int | None = None
     slice_ms: float = 1.0
+    # A run with a precision or a budget starts from this length, and lengthens tests that gain.
+    sizing_seconds: float | None = None
     screen: int | None = None
     # Where a screening would not pay, these sizes spend its time on all the tests.
     unscreened: "Profile | None" = None

@@ -88,8 +88,9 @@ def with_defaults(request: Request) -> SweepOptions:
     _check_options(request, suite, spec)
     profile = spec.profiles(suite)[given.profile]
     sizes_itself = given.precision or given.budget
+    seconds = given.seconds or (profile.sizing_seconds if sizes_itself else None)
     # An engine whose profiles have no length for writes does not take one.
-    write_seconds = profile.write_seconds and (given.seconds or profile.write_seconds)
+    write_seconds = profile.write_seconds and (seconds or profile.write_seconds)
     return replace(
         given,
         suite=suite,
@@ -100,7 +101,7 @@ def with_defaults(request: Request) -> SweepOptions:
         churn_rows=given.churn_rows or profile.churn_rows,
         rounds=given.rounds or (None if sizes_itself else profile.rounds),
         screen=screening_rounds(request, profile),
-        seconds=given.seconds or profile.seconds,
+        seconds=seconds or profile.seconds,
         write_seconds=given.write_seconds or write_seconds,
         seed=secrets.randbelow(10**9) if given.seed is None else given.seed,
         # Without a fixed seed for the data, no load could come from the cache.

@@ -1,5 +1,6 @@
 """This module lets the arms of one measurement take turns, a slice at a time."""
 
+import itertools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -46,6 +47,18 @@ class Lineup:
             return self._previous
         arms, self._previous = self._previous, None
         return [arm for arm in reversed(arms) if arm not in self.errors]
+
+    def steady_orders(self, count: int) -> Iterator[list[str]]:
+        """Yield a random order for half of so many slices, and its reverse from then on.
+
+        No arm then runs twice in a row. So a jump in the core's speed, which comes every few
+        milliseconds on a shared machine, puts the arms less far apart than under `next_order`.
+        """
+        arms = self.live()
+        for done in itertools.count():
+            if done == (count + 1) // 2:
+                arms.reverse()
+            yield [arm for arm in arms if arm not in self.errors]
 
     @contextmanager
     def guarding(self, arm: str) -> Iterator[None]:

@@ -20,7 +20,7 @@ _ROUND_BYTES_PER_SECOND = 90 * MB
 # What a precision needs is known only after the pilot. Until then, this is the guess.
 _ROUNDS_FOR_A_PRECISION = 30
 # These are places among the rounds of one host.
-_DRAINING_ROUNDS = (1, 4, 16)
+_DRAINING_ROUNDS = (1, 3, 9)
 # The pass for reach takes about this long for each test and arm.
 _TRACING_SECONDS = 0.3
 # Until a screening has ended, this is the guess at how many of its tests will go on.

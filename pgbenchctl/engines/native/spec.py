@@ -23,7 +23,9 @@ class NativeSpec(EngineSpec):
     def profiles(self, suite: str) -> Mapping[str, Profile]:
         return {
             "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
-            "quick": Profile(rows=1_000_000, rounds=14, seconds=0.07, write_seconds=0.07),
+            "quick": Profile(
+                rows=1_000_000, rounds=15, seconds=0.15, write_seconds=0.15, sizing_seconds=0.03
+            ),
             "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.3, write_seconds=0.5),
         }
 

@@ -145,5 +145,10 @@ def as_text(query: Query) -> str:
     return f'EXECUTE "{text.decode()}" ({literals})'
 
 
+def only_planned(query: Query) -> Query:
+    """Return a query that plans this one, if it is prepared and has values, and does not run it."""
+    return (f"EXPLAIN (COSTS OFF) {as_text(query)}".encode(), None) if query[1] else query
+
+
 def explain(connection: PGconn, query: Query, *, check_spills: bool = True) -> FoundPlan:
     return query_plans.found(connection, as_text(query), query[1] is not None, check_spills)

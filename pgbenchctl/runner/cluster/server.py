@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
@@ -38,6 +39,7 @@ LIFT_LIMITS = """
                                     'idle_session_timeout', 'temp_file_limit')"""
 # A dump's search_path may name only schemas that are yet to be loaded.
 _FIND_A_SCHEMA = "SELECT set_config('search_path', 'public', false) WHERE current_schema() IS NULL"
+_CONFIG_LOADED = "SELECT pg_conf_load_time()"
 
 
 class StartError(RunError):
@@ -50,8 +52,9 @@ def complaints(log: str) -> list[str]:
     return [f"{level}: {text}" for level, text in found if not _ROUTINE.search(text)]
 
 
-def install_conf(workspace: Workspace, arm: PlannedArm, data: Path) -> None:
-    (data / ARM_CONF).write_bytes((workspace.configs / f"{arm.id}.conf").read_bytes())
+def install_conf(workspace: Workspace, arm: PlannedArm, data: Path, added_lines: str = "") -> None:
+    rendered = (workspace.configs / f"{arm.id}.conf").read_bytes()
+    (data / ARM_CONF).write_bytes(rendered + added_lines.encode())
     workspace.own(data / ARM_CONF)
 
 
@@ -172,6 +175,21 @@ class Server:
     def query(self, statement: str) -> list[list[str]]:
         with marking([self.marks], on=False):
             return sql.query(self.admin, statement)
+
+    def _reload(self, added_lines: str) -> None:
+        """Have the server read the arm's config again, with these lines, and wait until it has."""
+        install_conf(self._workspace, self.arm, self.data, added_lines)
+        loaded = self.query(_CONFIG_LOADED)
+        self.query("SELECT pg_reload_conf()")
+        while self.query(_CONFIG_LOADED) == loaded:
+            time.sleep(0.001)
+
+    @contextlib.contextmanager
+    def reloaded_with(self, name: str, value: str) -> Iterator[None]:
+        """Override a setting of the whole server during the block."""
+        self._reload(f"\n{name} = {value}\n")
+        yield
+        self._reload("")
 
     def offers_extension(self, name: str) -> bool:
         return bool(self.query(f"SELECT 1 FROM pg_available_extensions WHERE name = '{name}'"))

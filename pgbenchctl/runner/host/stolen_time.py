@@ -23,19 +23,19 @@ from pgbenchctl.runner.host import processes
 _CORE_CLOCK = re.compile(rb"se\.exec_start\s*:\s*(\d+)\.(\d{6})")
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, kw_only=True)
 class Clocks:
-    """Clocks are running totals in nanoseconds, or their growth over a slice."""
+    """Clocks say by how many nanoseconds each of the kernel's clocks went on during a slice."""
 
-    wall: int = 0
-    core: int = 0
-    client_cpu: int = 0
-    backend_cpu: int = 0
+    wall: int
+    core: int
+    client_cpu: int
+    backend_cpu: int
     # This is the CPU time of the server's other processes.
-    helpers_cpu: int = 0
+    helpers_cpu: int
     # These two are the time that a process was ready to run, but did not have the core.
-    client_queued: int = 0
-    backend_queued: int = 0
+    client_queued: int
+    backend_queued: int
 
 
 def stolen_ns(grown: Clocks, timed_ns: int) -> int:
@@ -50,17 +50,13 @@ def stolen_ns(grown: Clocks, timed_ns: int) -> int:
     return max(0, stolen - untimed_ns)
 
 
-def _queued_ns(schedstat: int) -> int:
-    return int(os.pread(schedstat, 128, 0).split()[1])
+def _queued_ns(schedstat: bytes) -> int:
+    return int(schedstat.split()[1])
 
 
-@dataclass(frozen=True)
-class _Arm:
-    postmaster: int
-    backend: int
-    schedstat: int
-    helpers: list[int]
-    family: tuple[object, ...]
+def _core_ns(sched: bytes) -> int | None:
+    found = _CORE_CLOCK.search(sched)
+    return int(found[1] + found[2]) if found else None
 
 
 def _family(postmaster: int, backend: int) -> tuple[object, ...]:
@@ -85,75 +81,89 @@ class Meter:
         return {}
 
 
+class _Arm:
+    """An _Arm has the processes of one server."""
+
+    def __init__(self, postmaster: int, backend: int, schedstat: int) -> None:
+        self.backend, self.schedstat = backend, schedstat
+        self._postmaster = postmaster
+        self._family = _family(postmaster, backend)
+        self._helpers = [postmaster, *(set(processes.server_children(postmaster)) - {backend})]
+        self._helpers_cpu = sum(map(processes.cpu_ns, self._helpers))
+
+    def new_helpers_cpu(self) -> int:
+        """Return the helpers' CPU time since the last call, which is at least that of a slice."""
+        before, self._helpers_cpu = self._helpers_cpu, sum(map(processes.cpu_ns, self._helpers))
+        return self._helpers_cpu - before
+
+    def has_the_same_processes(self) -> bool:
+        return self._family == _family(self._postmaster, self.backend)
+
+
 class _KernelMeter(Meter):
-    """A _KernelMeter reads the kernel's clocks around each slice of this thread, the client."""
+    """A _KernelMeter reads the kernel's clocks around each slice of this thread, the client.
+
+    It runs a thousand times a second, so it parses nothing unless some time is unaccounted for.
+    """
 
     def __init__(self, arms: dict[str, tuple[int, int]], files: ExitStack, proc: Path) -> None:
-        def opened(name: str) -> int:
-            return files.enter_context((proc / name).open("rb", buffering=0)).fileno()
+        def opened(path: Path) -> int:
+            return files.enter_context(path.open("rb", buffering=0)).fileno()
 
-        self._schedstat = opened("thread-self/schedstat")
-        self._sched: int | None = None
-        with suppress(FileNotFoundError):
-            self._sched = opened("thread-self/sched")
+        sched = proc / "thread-self/sched"
+        self._sched = opened(sched if sched.exists() else Path(os.devnull))
+        self._schedstat = opened(proc / "thread-self/schedstat")
         self._arms = {
-            arm: _Arm(
-                postmaster,
-                backend,
-                opened(f"{backend}/schedstat"),
-                [postmaster, *(set(processes.server_children(postmaster)) - {backend})],
-                _family(postmaster, backend),
-            )
+            arm: _Arm(postmaster, backend, opened(proc / f"{backend}/schedstat"))
             for arm, (postmaster, backend) in arms.items()
         }
-        self._before = Clocks()
         self._last_ended = time.monotonic_ns()
         self._stolen_ns: Counter[str] = Counter()
 
-    def _read_cpu(self, arm: _Arm, clocks: Clocks) -> None:
-        clocks.helpers_cpu = sum(map(processes.cpu_ns, arm.helpers))
-        clocks.backend_cpu = processes.cpu_ns(arm.backend)
-        # Reading our own CPU time also brings the core's clock up to date.
-        clocks.client_cpu = time.thread_time_ns()
-        found = self._sched and _CORE_CLOCK.search(os.pread(self._sched, 256, 0))
-        clocks.core = int(found[1] + found[2]) if found else time.monotonic_ns()
-
-    def _read_queues(self, arm: _Arm, clocks: Clocks) -> None:
-        clocks.client_queued = _queued_ns(self._schedstat)
-        # A backend that has crashed fails its slice anyway.
-        with suppress(ProcessLookupError):
-            clocks.backend_queued = _queued_ns(arm.schedstat)
+    def _read_queues(self, arm: _Arm) -> tuple[bytes, bytes]:
+        try:
+            return os.pread(self._schedstat, 128, 0), os.pread(arm.schedstat, 128, 0)
+        except ProcessLookupError:
+            # The backend has crashed, which fails its slice.
+            return b"0 0", b"0 0"
 
     def begin(self, arm: str) -> None:
-        # `end` reads in the opposite order, so that a delay between two reads cannot add evidence.
-        self._read_cpu(self._arms[arm], self._before)
-        self._before.wall = time.monotonic_ns()
-        self._read_queues(self._arms[arm], self._before)
+        # `end` reads in the opposite order, so that a delay between two reads adds no evidence.
+        own = self._arms[arm]
+        self._backend_cpu = processes.cpu_ns(own.backend)
+        # Reading our own CPU time also brings the core's clock up to date.
+        self._client_cpu = time.thread_time_ns()
+        self._core = os.pread(self._sched, 256, 0)
+        self._began = time.monotonic_ns()
+        self._queues = self._read_queues(own)
 
     def end(self, arm: str, timed_ns: int) -> None:
-        before, now = self._before, Clocks()
-        self._read_queues(self._arms[arm], now)
-        now.wall = time.monotonic_ns()
-        self._read_cpu(self._arms[arm], now)
-        # The kernel counts a wait when it ends, and the backend's may have begun before the slice.
-        waited_before = before.wall - self._last_ended
+        own = self._arms[arm]
+        queues = self._read_queues(own)
+        ended = time.monotonic_ns()
+        client_cpu = time.thread_time_ns() - self._client_cpu
+        backend_cpu = processes.cpu_ns(own.backend) - self._backend_cpu
+        gap, self._last_ended = self._began - self._last_ended, ended
+        if timed_ns <= client_cpu + backend_cpu:
+            return
+        wall = ended - self._began
+        core_before, core = _core_ns(self._core), _core_ns(os.pread(self._sched, 256, 0))
         grown = Clocks(
-            wall=now.wall - before.wall,
-            core=now.core - before.core,
-            client_cpu=now.client_cpu - before.client_cpu,
-            backend_cpu=now.backend_cpu - before.backend_cpu,
-            helpers_cpu=now.helpers_cpu - before.helpers_cpu,
-            client_queued=now.client_queued - before.client_queued,
-            backend_queued=now.backend_queued - before.backend_queued - waited_before,
+            wall=wall,
+            core=core - core_before if core and core_before else wall,
+            client_cpu=client_cpu,
+            backend_cpu=backend_cpu,
+            helpers_cpu=own.new_helpers_cpu(),
+            client_queued=_queued_ns(queues[0]) - _queued_ns(self._queues[0]),
+            # The kernel counts a wait when it ends, and this one may have begun before the slice.
+            backend_queued=_queued_ns(queues[1]) - _queued_ns(self._queues[1]) - gap,
         )
         self._stolen_ns[arm] += stolen_ns(grown, timed_ns)
-        self._last_ended = now.wall
 
     def stolen_seconds(self) -> dict[str, float]:
         # A process that we did not watch may have been the one that the others waited for.
         with suppress(FileNotFoundError, ProcessLookupError):
-            arms = self._arms.values()
-            if all(arm.family == _family(arm.postmaster, arm.backend) for arm in arms):
+            if all(arm.has_the_same_processes() for arm in self._arms.values()):
                 return {arm: self._stolen_ns[arm] / 1e9 for arm in self._arms}
         return {}
 

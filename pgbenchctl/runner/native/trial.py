@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -71,12 +71,14 @@ class Trial(SlicedTrial):
         """Return how many extra events this arm runs for so many ordinary ones."""
         return round(self.quota.surplus.get(arm, 0) * events)
 
-    def _run_whole_events(self, done: int, count: int, elapsed: Counter[str]) -> None:
+    def _run_whole_events(
+        self, done: int, count: int, orders: Iterator[list[str]], elapsed: Counter[str]
+    ) -> None:
         """Run one batch, in which any surplus events follow the `count` that all arms run."""
         per_slice = self.quota.events_per_slice
         for start in range(0, count, per_slice):
             stop = min(count, start + per_slice)
-            for arm in self.lineup.next_order():
+            for arm in next(orders):
                 with self.lineup.guarding(arm):
                     extra = [self._surplus(arm, done + place) for place in (0, start, stop)]
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
@@ -110,11 +112,15 @@ class Trial(SlicedTrial):
         slices_per_batch = VALUES_PER_BATCH // (self.job.event_size * per_slice)
         per_batch = events if settling else max(1, slices_per_batch) * per_slice
         elapsed: Counter[str] = Counter()
+        orders = self.lineup.steady_orders(math.ceil(events / per_slice))
+        if per_slice == 1:
+            # With such long events, a steady order was measured to be the noisier one.
+            orders = iter(self.lineup.next_order, None)
         for first in range(0, events, per_batch):
             count = min(per_batch, events - first)
             spare = math.ceil(count * max(self.quota.surplus.values(), default=0))
             self._call(Client.generate, count + spare, settling)
-            self._run_whole_events(first, count, elapsed)
+            self._run_whole_events(first, count, orders, elapsed)
         self.events_drawn += events * self.job.clients
         return elapsed
 

@@ -20,7 +20,7 @@ from pgbenchctl.runner.sizing.pilot import Pilot
 # The noise gets the usual number of rounds if the budget allows, and more while they are cheap.
 _FEWEST_NOISE_ROUNDS, _USUAL_NOISE_ROUNDS, _MOST_NOISE_ROUNDS = 3, 6, 12
 _CHEAP_SECONDS = 20
-_SHARE_OF_A_BUDGET = 0.15
+_SHARE_OF_A_BUDGET = 0.08
 
 
 def _run_noise_rounds(noise: NoiseRounds, allowed_seconds: float, round_seconds: float) -> None:

@@ -10,7 +10,13 @@ from psycopg.pq.abc import PGconn, PGresult
 
 from pgbenchctl.model.suite.statements import StatementData, StatementTest
 from pgbenchctl.runner.clients import values
-from pgbenchctl.runner.clients.events import Event, EventMaker, explain, values_per_event
+from pgbenchctl.runner.clients.events import (
+    Event,
+    EventMaker,
+    explain,
+    only_planned,
+    values_per_event,
+)
 from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.cluster.query_plans import EXECUTIONS_TO_SETTLE, FoundPlan
 from pgbenchctl.runner.native.job import Job, Sender
@@ -82,7 +88,11 @@ class StatementSender(Sender[Event]):
 
     def make(self, count: int, settling: bool) -> list[Event]:
         tables, make = self._job.dataset.tables, self._maker.make
-        return [make(number % tables if settling else None) for number in range(count)]
+        if not settling:
+            return [make() for _ in range(count)]
+        events = [make(number % tables) for number in range(count)]
+        # A plan counts towards the generic one even if it is not run, which can be far quicker.
+        return [list(map(only_planned, event)) for event in events[:-tables]] + events[-tables:]
 
     def send(self, connection: PGconn, events: Iterable[Event], tally: Tally) -> list[int]:
         queries, length = itertools.chain.from_iterable(events), len(self.labels)

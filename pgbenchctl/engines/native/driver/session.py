@@ -25,6 +25,8 @@ from pgbenchctl.runner.native.trial import SHORTEST_CROWD_SLICE_SECONDS, trial_o
 
 # Before EXPLAIN, a statement that takes longer has little to gain from warming up.
 _LONGEST_WARM_UP_SECONDS = 5
+# To dirty every page writes this share of the data's size as WAL.
+_WAL_OF_THE_WARM_UP = 0.15
 
 
 @dataclass
@@ -43,16 +45,26 @@ class NativeSession(Session):
         )
 
     def _start(self) -> None:
-        plan = self.driver.plan
-        if self.cached:
-            self._on_all(tables.fill_buffers)
-        if plan.loads > 1:
-            self._on_all(tables.analyze)
+        plan, dataset = self.driver.plan, self.driver.dataset
         conninfos = {server.arm.id: server.conninfo for server in self.shuffled_servers()}
         self._pool.connect(conninfos, plan.options.clients)
-        if self.cached:
-            for server in self.shuffled_servers():
-                self._pool.warm(server.arm.id, list(tables.page_reads(self.driver.dataset)))
+        unmapped = self.shuffled_servers() if self.cached else []
+
+        def prepare(server: Server, dataset: StatementData) -> None:
+            prewarms = tables.prewarms(server, dataset) if self.cached else []
+            if prewarms and plan.options.clients == [1]:
+                # The backend that fills the buffers has then mapped them too.
+                self._pool.warm(server.arm.id, prewarms)
+                unmapped.remove(server)
+            else:
+                for statement in prewarms:
+                    server.query(statement)
+            if plan.loads > 1:
+                tables.analyze(server, dataset)
+
+        self._on_all(prepare)
+        for server in unmapped:
+            self._pool.warm(server.arm.id, list(tables.page_reads(dataset)))
 
     def warm(self, test: Test) -> None:
         if not self._pool.is_open:
@@ -142,4 +154,4 @@ class NativeDriver(SlicingDriver):
         return max(1, rows // (3 * clients * len(self.plan.options.clients)))
 
     def warm_up_wal_bytes(self) -> int:
-        return self.plan.data_bytes
+        return int(self.plan.data_bytes * _WAL_OF_THE_WARM_UP)

@@ -67,12 +67,12 @@ def _over_all_rows(statement: str, dataset: StatementData) -> Iterator[str]:
             yield _BY_INDEX + statement.format(n=table, first=first, last=last)
 
 
-def fill_buffers(server: Server, dataset: StatementData) -> None:
-    # On a server without contrib, `page_reads` fills the buffers, a little less completely.
-    if server.query("SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"):
-        for table in dataset.table_numbers:
-            for relation in dataset.relations:
-                server.query(f"SELECT pg_prewarm('{relation.format(n=table)}')")
+def prewarms(server: Server, dataset: StatementData) -> list[str]:
+    """Return the statements that fill the buffers. A server without contrib has none."""
+    if not server.query("SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"):
+        return []
+    names = (name.format(n=table) for table in dataset.table_numbers for name in dataset.relations)
+    return [f"SELECT pg_prewarm('{name}')" for name in names]
 
 
 def analyze(server: Server, dataset: StatementData) -> None:
@@ -89,6 +89,8 @@ def page_reads(dataset: StatementData) -> Iterator[str]:
 
 def dirty_every_page(server: Server, dataset: StatementData) -> None:
     """Get past the burst of full-page images that follows a start."""
-    for statement in _over_all_rows(dataset.dirty, dataset):
-        server.query(statement)
+    # A page is past the burst once it has changed, whether or not its image was written.
+    with server.reloaded_with("full_page_writes", "off"):
+        for statement in _over_all_rows(dataset.dirty, dataset):
+            server.query(statement)
     maintenance.flush_wal(server)
