@@ -14,6 +14,7 @@ from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.suite.base import SequenceSuite, SnapshotName, Test
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 
@@ -67,6 +68,10 @@ class Session(ABC):
 
     def shuffled_servers(self) -> list[Server]:
         return self.order.sample(self.servers, len(self.servers))
+
+    def on_all(self, chore: Callable[[Server], None]) -> None:
+        """Do an untimed chore on all servers at once."""
+        processes.in_threads(chore, self.shuffled_servers())
 
     def warm(self, test: Test) -> None:
         """Bring the servers to the steady state that this test expects."""

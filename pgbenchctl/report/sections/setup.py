@@ -65,7 +65,9 @@ def _facts_of_sources(report: Report) -> Iterator[tuple[str, str]]:
 
 def _stolen_time(report: Report) -> str:
     if not (stolen := report.stolen):
-        return "none is taken out, since the kernel gave no evidence for these clients and tests."
+        return (
+            "time that others took stays in: the kernel gave no evidence of it for these clients."
+        )
     share = stolen.seconds / stolen.timed_seconds
     is_blind = any(host.facts and host.facts.sees_the_hypervisor is False for host in report.hosts)
     others = "other programs" if is_blind else "other programs or a hypervisor"
@@ -110,7 +112,7 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
         yield "Data", _cached_data(report.cached_since)
     # A run from before the kernel was asked has nothing to say.
     if report.host and "sees_the_hypervisor" in report.host.read_keys:
-        yield "Stolen time", _stolen_time(report)
+        yield "Stolen", _stolen_time(report)
 
 
 def facts(context: Context) -> Facts:

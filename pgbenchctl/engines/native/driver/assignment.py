@@ -43,6 +43,7 @@ class Assignment(Job):
     # Deletes walk one ordering of the rows, which has this seed. Earlier tests took so many rows.
     rows_seed: str
     rows_taken: int
+    most_warm_up_events: int | None = None
 
     @property
     def uses_up_rows(self) -> bool:
@@ -60,6 +61,10 @@ class Assignment(Job):
 
     def sender(self, client: int) -> "StatementSender":
         return StatementSender(self, client)
+
+    def warm_up_events(self, events: int) -> int:
+        usual = super().warm_up_events(events)
+        return min(usual, self.most_warm_up_events or usual)
 
     def work(self, tally: Tally) -> float:
         return tally.events * self.dataset.rows if self.test.unit == "rows/s" else tally.queries

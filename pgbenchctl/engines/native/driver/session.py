@@ -1,7 +1,6 @@
 """This module is the native engine as the round loop sees it: its driver and its sessions."""
 
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -25,6 +24,8 @@ from pgbenchctl.runner.native.trial import SHORTEST_CROWD_SLICE_SECONDS, trial_o
 
 # Before EXPLAIN, a statement that takes longer has little to gain from warming up.
 _LONGEST_WARM_UP_SECONDS = 5
+# With the buffers filled, a test has only the CPU's caches left to warm.
+_WARM_UP_SLICES = 4
 # To dirty every page writes this share of the data's size as WAL.
 _WAL_OF_THE_WARM_UP = 0.15
 
@@ -39,18 +40,13 @@ class NativeSession(Session):
         self._rows_taken = 0
         self._rows_seed: str | None = None
 
-    def _on_all(self, chore: Callable[[Server, StatementData], None]) -> None:
-        processes.in_threads(
-            lambda server: chore(server, self.driver.dataset), self.shuffled_servers()
-        )
-
     def _start(self) -> None:
         plan, dataset = self.driver.plan, self.driver.dataset
         conninfos = {server.arm.id: server.conninfo for server in self.shuffled_servers()}
         self._pool.connect(conninfos, plan.options.clients)
         unmapped = self.shuffled_servers() if self.cached else []
 
-        def prepare(server: Server, dataset: StatementData) -> None:
+        def prepare(server: Server) -> None:
             prewarms = tables.prewarms(server, dataset) if self.cached else []
             if prewarms and plan.options.clients == [1]:
                 # The backend that fills the buffers has then mapped them too.
@@ -62,7 +58,7 @@ class NativeSession(Session):
             if plan.loads > 1:
                 tables.analyze(server, dataset)
 
-        self._on_all(prepare)
+        self.on_all(prepare)
         for server in unmapped:
             self._pool.warm(server.arm.id, list(tables.page_reads(dataset)))
 
@@ -71,7 +67,7 @@ class NativeSession(Session):
             self._start()
         if test.writes and self.cached and not self._dirtied:
             self._dirtied = True
-            self._on_all(tables.dirty_every_page)
+            self.on_all(lambda server: tables.dirty_every_page(server, self.driver.dataset))
 
     def measure(self, test: Test, clients: int, quota: Quota, seed: str) -> dict[str, Measurement]:
         test = narrowed(test, StatementTest)
@@ -85,6 +81,7 @@ class NativeSession(Session):
             clients=clients,
             rows_seed=self._rows_seed or seed,
             rows_taken=self._rows_taken,
+            most_warm_up_events=_WARM_UP_SLICES * quota.events_per_slice if self.cached else None,
         )
         trial = trial_of(Lineup(self, sql.SqlError), quota, self._pool, job, self.driver.journal)
         measured = trial.run()

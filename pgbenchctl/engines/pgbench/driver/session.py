@@ -53,11 +53,9 @@ class PgbenchSession(Session):
     def _start(self) -> None:
         self._started = True
         if self.cached:
-            for server in self.shuffled_servers():
-                tables.fill_buffers(server)
+            self.on_all(tables.fill_buffers)
         if self.driver.plan.loads > 1:
-            for server in self.shuffled_servers():
-                tables.analyze(server)
+            self.on_all(tables.analyze)
 
     def warm(self, test: Test) -> None:
         if not self._started:

@@ -73,15 +73,14 @@ class QuerySession(Session):
         test, plan = narrowed(test, QueryTest), self.driver.plan
         if plan.loads > 1 and not self._is_analyzed:
             self._is_analyzed = True
-            for server in self.shuffled_servers():
-                tables.analyze(server)
+            self.on_all(tables.analyze)
         if test.is_cold or test.measure == "generic plan" or self._pool.is_open:
             return
         conninfos = {server.arm.id: conninfo_of(server) for server in self.shuffled_servers()}
         self._pool.connect(conninfos, plan.options.clients)
         if self.cached:
+            self.on_all(tables.fill_buffers)
             for server in self.shuffled_servers():
-                tables.fill_buffers(server)
                 self._pool.warm(server.arm.id, tables.page_reads(server))
 
     def _has_crashed(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,9 @@ def _install(
         _install_from(cache.prefix(key), tree, staged)
         earlier = json.loads((cache.prefix(key) / RECORD).read_bytes())
         if "command" in earlier.get("relink", ()):
-            linkkit.renew_server_kit(tree.source, staged, objects)
+            linkkit.renew_server_kit(earlier["relink"], tree.source, staged, objects)
         return {name: earlier[name] for name in ("relink", "module_kits") if name in earlier}
-    tree.install(cache.scratch / "install", jobs, planned["name"])
+    tree.install(cache.scratch / planned["key"], jobs, planned["name"])
     if planned["is_instrumented"]:
         return {}
     return {
@@ -54,27 +55,43 @@ def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store)
     return {"installed": parts.installed_keys(staged, files, store.scratch)}
 
 
+def _make(cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], jobs: int) -> None:
+    started = time.monotonic()
+    staged = cache.scratch / planned["key"] / PREFIX.lstrip("/")
+    tree.compile(planned["configure"], jobs, planned["name"])
+    record = {
+        **{key: planned[key] for key in ("version", "cflags", "compiler")},
+        "patches": [each["name"] for each in planned["patches"]],
+        **_install(cache, tree, staged, planned, jobs),
+        **_finish(tree, staged, planned, store),
+        "incremental": tree.reused,
+        "seconds": time.monotonic() - started,
+    }
+    (staged / RECORD).write_text(json.dumps(record) + "\n")
+    cache.keep(staged, planned["key"])
+    tree.note_installed(planned["key"])
+
+
 def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
-    """False if another sweep has made it in the meantime."""
+    """False if another sweep has made it in the meantime.
+
+    A small change keeps only one core busy, so its instrumented build is then made beside it.
+    """
     with quiet_host(), cache.locked() as lock:
         if cache.has(planned["key"]):
             return False
-        started = time.monotonic()
         store = Store(cache.store, cache.scratch)
-        variables = instrumenting.MAKE_VARIABLES if planned["is_instrumented"] else ()
-        tree = WorkTree(cache, store, lock, planned["tools"], planned["tree"], variables)
-        staged = cache.scratch / "install" / PREFIX.lstrip("/")
-        with tree.progress.kept():
-            tree.compile(planned["configure"], jobs, planned["name"])
-            record = {
-                **{key: planned[key] for key in ("version", "cflags", "compiler")},
-                "patches": [each["name"] for each in planned["patches"]],
-                **_install(cache, tree, staged, planned, jobs),
-                **_finish(tree, staged, planned, store),
-                "incremental": tree.reused,
-                "seconds": time.monotonic() - started,
-            }
-        (staged / RECORD).write_text(json.dumps(record) + "\n")
-        cache.keep(staged, planned["key"])
-        tree.note_installed(planned["key"])
+
+        def tree_of(own: dict[str, Any]) -> WorkTree:
+            variables = instrumenting.MAKE_VARIABLES if own["is_instrumented"] else ()
+            return WorkTree(cache, store, lock, own["tools"], own["tree"], variables)
+
+        tree, twin = tree_of(planned), planned.get("instrumented_build")
+        with tree.progress.kept(), ThreadPoolExecutor() as pool:
+            if twin and jobs > 1 and not cache.has(twin["key"]):
+                twin_tree = tree_of(twin)
+                if tree.is_nearly_made() and twin_tree.is_nearly_made():
+                    # If this fails, its own task tries again and says why.
+                    pool.submit(_make, cache, store, twin_tree, twin, jobs)
+            _make(cache, store, tree, planned, jobs)
     return True

@@ -36,8 +36,8 @@ def _link_command(make: Sequence[str], product: Path, renewed: list[str]) -> lis
     return shlex.split(found[1] + (found[2] or ""))
 
 
-def _name_in_kit(place: int, word: str) -> str:
-    return f"{place}-{Path(word).name}"
+def _is_object(word: str) -> bool:
+    return word.endswith((".o", ".a")) and not word.startswith(("-", "/"))
 
 
 def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
@@ -48,8 +48,8 @@ def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
     kit.mkdir(parents=True, exist_ok=True)
     objects = []
     for place, word in enumerate(command):
-        if word.endswith((".o", ".a")) and not word.startswith(("-", "/")):
-            command[place] = _name_in_kit(place, word)
+        if _is_object(word):
+            command[place] = f"{place}-{Path(word).name}"
             objects.append(command[place])
             shutil.copyfile(source / word, kit / command[place])
     # Symbols stay. Debug information would only slow each link.
@@ -84,30 +84,28 @@ def _without_a_kit(directory: Path, error: BuildError) -> dict[str, Any]:
     return {"obstacle": error.message.splitlines()[0]}
 
 
-def _server_command(backend: Path) -> list[str]:
-    return _link_command(MAKE, backend / "postgres", ["main/objfiles.txt"])
-
-
-def renew_server_kit(source: Path, prefix: Path, objects: list[Path]) -> None:
-    """Put these objects into a kit whose files may be links to those of another build."""
-    backend, kit = source / "src/backend", prefix / DIRECTORY
-    for place, word in enumerate(_server_command(backend)):
-        if Path(os.path.normpath(backend / word)) in objects:
-            name = _name_in_kit(place, word)
-            (kit / name).unlink()
-            programs.run("strip", "--strip-debug", "-o", name, backend / word, cwd=kit)
+def renew_server_kit(kit: dict[str, Any], source: Path, prefix: Path, objects: list[Path]) -> None:
+    """Put these objects of the tree into a kit, whose files may be links to another build's."""
+    for name, origin in kit["origins"].items():
+        if source / origin in objects:
+            target = prefix / DIRECTORY / name
+            target.unlink()
+            programs.run("strip", "--strip-debug", "-o", target, source / origin)
 
 
 def server_kit(source: Path, prefix: Path) -> dict[str, Any]:
     """The link command and its inputs, or the `obstacle` to relinking."""
     backend, directory = source / "src/backend", prefix / DIRECTORY
     try:
-        kit = _gather(_server_command(backend), backend, directory)
+        command = _link_command(MAKE, backend / "postgres", ["main/objfiles.txt"])
+        files = [os.path.relpath(backend / word, source) for word in filter(_is_object, command)]
+        kit = _gather(command, backend, directory)
         paddings = _make_paddings(kit["command"], directory)
         _try_link(kit["command"], directory)
     except BuildError as error:
         return _without_a_kit(directory, error)
-    return kit | {"directory": DIRECTORY, "paddings": paddings}
+    origins = dict(zip(kit["objects"], files, strict=True))
+    return kit | {"directory": DIRECTORY, "paddings": paddings, "origins": origins}
 
 
 def _module_kit(built: Path, directory: Path, make: Sequence[str]) -> dict[str, Any]:

@@ -293,6 +293,13 @@ class Planner:
         # A sweep can do without its instrumented builds.
         with suppress(RefusedError):
             missing = self._missing([*described.values(), *instrumented])
+        by_prefix = {each["prefix"]: each for each in missing}
+        missing = [
+            each | {"instrumented_build": by_prefix[each["instrumented"]]}
+            if each.get("instrumented") in by_prefix
+            else each
+            for each in missing
+        ]
         return {
             "builds": described,
             "progress_file": str(self._cache.progress),

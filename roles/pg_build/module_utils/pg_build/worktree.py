@@ -36,6 +36,7 @@ _CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program
 _OF_THE_SERVER = re.compile(r"src/backend/.*\.c")
 SERVER = "src/backend/postgres"
 _BY_PRODUCT = re.compile(r"src/backend/.*(\.o|\.Po|/objfiles\.txt)")
+_FEW_FILES = 10
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
 
 
@@ -171,6 +172,14 @@ class WorkTree:
         for file in stale:
             # Under .SECONDARY, make would not miss a deleted one while its library is there.
             os.utime(file, (1, 1))
+
+    def is_nearly_made(self) -> bool:
+        """Tell if the kept tree differs from the wanted one in only a few C files."""
+        previous = self._state.read_text() if self._state.exists() else ""
+        if not (previous and self._store.has(previous)):
+            return False
+        changed = self._store.changed(previous, self._tree)
+        return len(changed) <= _FEW_FILES and all(path.endswith(".c") for path in changed)
 
     def compile(self, configure: list[str], jobs: int, name: str) -> None:
         previous = self._state.read_text() if self._state.exists() else ""
