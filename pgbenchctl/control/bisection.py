@@ -60,6 +60,9 @@ class _Prober:
         state, names = self._files.state, [commit[:NAME_LENGTH] for commit in hashes]
         # With the same seed, a sweep would repeat the earlier ones' values and code layouts.
         options = replace(self._request.options, rounds=rounds, seed=state.seed + self._steps_done)
+        # With the same data, the base's load comes from the cache.
+        if options.data_seed is None:
+            options = replace(options, data_seed=self._request.options.seed or 0)
         if row and (test := self._independent_tests.get(row[0])):
             options = replace(options, tests=[glob.escape(test)], clients=[row[1] or 1])
         experiment = on_commits(replace(self._request, options=options), state.repository, hashes)

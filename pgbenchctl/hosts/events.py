@@ -136,8 +136,6 @@ class Listener:
         if kind == "playbook_on_task_start" and data.get("task_action") not in _BOOKKEEPING:
             self.task, self.is_compiling = _task_name(data), data.get("task_action") == _COMPILE
             self._task_began = time.monotonic()
-            if self.is_compiling:
-                self._show_task()
         elif kind == "runner_on_skipped":
             self._task_began = None
         elif kind in _FAILURES and not data.get("ignore_errors"):

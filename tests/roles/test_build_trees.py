@@ -86,3 +86,43 @@ def test_the_installed_hashes_follow_only_what_a_server_can_run(tmp_path):
     assert changed("lib/plpgsql.so", code) == ["plpgsql_layout", "modules"]
     assert changed("share/extension/plpgsql--1.0.sql", code) == ["modules"]
     assert changed("bin/postgres", "/* a comment */\n") == changed("lib/libpq.so", code) == []
+
+
+SERVER_SOURCE = {
+    "configure": "touch src/Makefile.global\n",
+    "Makefile": """\
+all: src/backend/postgres src/bin/client
+src/backend/postgres: src/backend/own.o src/backend/shared.o ; cat $^ > $@
+src/bin/client: src/backend/shared.c ; cp $< $@
+%.o: %.c ; cp $< $@
+""",
+    "src/backend/own.c": "1",
+    "src/backend/shared.c": "1",
+    "src/bin/README": "1",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "objects"),
+    [("src/backend/own.c", ["own.o"]), ("src/backend/shared.c", None), ("src/bin/README", None)],
+)
+def test_an_install_is_used_again_only_if_nothing_but_the_server_changed(tmp_path, path, objects):
+    cache, source = Cache(tmp_path / "cache"), tmp_path / "source"
+    found = []
+    for files in (SERVER_SOURCE, SERVER_SOURCE | {path: "2"}):
+        write(source, files)
+        with cache.locked() as lock:
+            store = Store(cache.store, cache.scratch)
+            tree = WorkTree(cache, store, lock, "tools", store.add(source, list(files)))
+            tree.compile([], 1, "arm")
+            found.append(tree.server_only_change())
+            tree.note_installed("first")
+    expected = objects and ("first", [tree.source / "src/backend" / name for name in objects])
+    assert found == [None, expected]
+
+
+def test_a_directory_that_comes_again_gives_the_tree_that_a_first_reading_does(tmp_path):
+    store, source = Store(tmp_path / "store", tmp_path), tmp_path / "source"
+    for files in ({"a": "1", "b": "1"}, {"a": "2", "b": "1"}, {"a": "3", "c": "1"}):
+        write(source, files)
+        assert store.add(source, list(files), comes_again=True) == store.add(source, list(files))

@@ -26,6 +26,7 @@ LOOPBACK = "127.0.0.1"
 # Unless the clients use TCP, this port only names the socket file.
 PORT = 45432
 _START_TIMEOUT_SECONDS = 300
+_RELOAD_SECONDS = 1
 # The published configs allow half an hour of WAL between checkpoints.
 _RECOVERY_TIMEOUT_SECONDS = 3600
 _LOG_BYTES_PER_START = 256 * 1024
@@ -181,7 +182,9 @@ class Server:
         install_conf(self._workspace, self.arm, self.data, added_lines)
         loaded = self.query(_CONFIG_LOADED)
         self.query("SELECT pg_reload_conf()")
-        while self.query(_CONFIG_LOADED) == loaded:
+        # A server that finds fault with a file on a reload keeps all the values that it has.
+        deadline = time.monotonic() + _RELOAD_SECONDS
+        while self.query(_CONFIG_LOADED) == loaded and time.monotonic() < deadline:
             time.sleep(0.001)
 
     @contextlib.contextmanager

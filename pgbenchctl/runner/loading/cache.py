@@ -78,7 +78,7 @@ class SnapshotCache:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         # Users' data is in here.
-        self._directory.mkdir(mode=0o700, exist_ok=True)
+        self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(self._directory, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)

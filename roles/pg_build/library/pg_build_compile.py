@@ -26,9 +26,8 @@ def main() -> None:
     jobs = params["jobs"] or len(os.sched_getaffinity(0))
     try:
         with hangup.watched():
-            changed = module.check_mode or build(
-                Cache(Path(params["cache_dir"])), params["build"], jobs
-            )
+            cache = Cache(Path(params["cache_dir"]))
+            made = [] if module.check_mode else build(cache, params["build"], jobs)
     except (BuildError, OSError) as error:
         if params["build"]["is_instrumented"]:
             # A sweep can do without it, and then says that reach is unknown.
@@ -40,7 +39,7 @@ def main() -> None:
             module.fail_json(
                 msg=error.message, hint=error.hint, refused=error.refused, explained=True
             )
-    module.exit_json(changed=changed)
+    module.exit_json(changed=module.check_mode or bool(made), made=made)
 
 
 if __name__ == "__main__":

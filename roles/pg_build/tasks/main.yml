@@ -14,6 +14,10 @@
     inbox: "{{ __pg_build_inbox.directory if __pg_build_ships else omit }}"
   register: pg_build_installed
 
+- name: Note that no build is made yet
+  ansible.builtin.set_fact:
+    __pg_build_made: []
+
 # A task of its own for each, so that whoever watches sees which is being compiled.
 - name: Go through the builds that are not cached
   ansible.builtin.include_tasks: compile.yml

@@ -6,7 +6,7 @@ import pytest
 
 from pgbenchctl.experiment import record
 from pgbenchctl.parsing.pgconf import values_of
-from pgbenchctl.runner.sweep import load_overrides
+from pgbenchctl.runner.loading.steps import load_overrides
 from tests.experiments import experiment, plan_with_settings, stored_and_read
 
 

@@ -17,13 +17,28 @@ def error_of(result, action="command"):
     return listener.outcome.errors["one"]
 
 
-def test_only_tasks_that_do_something_are_shown():
+@pytest.mark.parametrize(
+    ("action", "seconds", "end", "is_shown"),
+    [
+        ("include_role", 5, None, False),
+        ("copy", 5, None, True),
+        ("copy", 5, ("runner_on_skipped", {}), False),
+        ("copy", 0, ("runner_on_ok", {"changed": False}), False),
+        ("copy", 0, ("runner_on_ok", {"changed": True}), True),
+    ],
+)
+def test_only_tasks_that_do_something_are_shown(monkeypatch, action, seconds, end, is_shown):
     shown = []
     listener = Listener(shown.append, echo=False)
-    for action in ("set_stats", "validate_argument_spec", "include_role", "copy"):
-        data = {"task": f"Run {action}", "task_action": f"ansible.builtin.{action}"}
-        listener({"event": "playbook_on_task_start", "event_data": data})
-    assert shown == ["run copy"]
+    data = {"task": "Run it", "task_action": f"ansible.builtin.{action}", "host": "one"}
+    monkeypatch.setattr("time.monotonic", lambda: 100)
+    listener({"event": "playbook_on_task_start", "event_data": data})
+    if end:
+        listener({"event": end[0], "event_data": data | {"res": end[1]}})
+    monkeypatch.setattr("time.monotonic", lambda: 100 + seconds)
+    listener.look()
+    listener.look()
+    assert shown == ["run it"] * is_shown
 
 
 def test_a_variable_that_fails_validation_is_refused():

@@ -23,14 +23,18 @@ def quota_after(settings=(), counters=(), statements=(), test="scan", schedules=
 
     stage = SimpleNamespace(cases=lambda: [(plan.tests[0], 1)], measure=measure)
     bench = SimpleNamespace(
-        plan=plan, schedules=schedules, turns=lambda _: [None], stages=lambda _: [stage]
+        footprints=[Footprint(plan.arms[0], 2**30, 2**30, "off", dict(settings))],
+        plan=plan,
+        schedules=schedules,
+        turns=lambda _: [None],
+        stages=lambda _: [stage],
     )
     driver = SimpleNamespace(
         most_events=lambda *_: None,
         fewest_events=lambda *_: 5,
         may_suspend=lambda test: not test.writes,
     )
-    pilot = Pilot(bench, driver, [Footprint(plan.arms[0], 2**30, 2**30, "off", dict(settings))])
+    pilot = Pilot(bench, driver)
     pilot.run()
     return pilot.quotas()[test, 1]
 

@@ -72,26 +72,26 @@ def _make(cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], j
     tree.note_installed(planned["key"])
 
 
-def build(cache: Cache, planned: dict[str, Any], jobs: int) -> bool:
-    """False if another sweep has made it in the meantime.
+def build(cache: Cache, planned: dict[str, Any], jobs: int) -> list[str]:
+    """Return the keys of the builds that were made: none, if another sweep was quicker.
 
     A small change keeps only one core busy, so its instrumented build is then made beside it.
     """
     with quiet_host(), cache.locked() as lock:
         if cache.has(planned["key"]):
-            return False
+            return []
         store = Store(cache.store, cache.scratch)
 
         def tree_of(own: dict[str, Any]) -> WorkTree:
             variables = instrumenting.MAKE_VARIABLES if own["is_instrumented"] else ()
             return WorkTree(cache, store, lock, own["tools"], own["tree"], variables)
 
-        tree, twin = tree_of(planned), planned.get("instrumented_build")
+        tree, other = tree_of(planned), planned.get("instrumented_build")
         with tree.progress.kept(), ThreadPoolExecutor() as pool:
-            if twin and jobs > 1 and not cache.has(twin["key"]):
-                twin_tree = tree_of(twin)
-                if tree.is_nearly_made() and twin_tree.is_nearly_made():
+            if other and jobs > 1 and not cache.has(other["key"]):
+                other_tree = tree_of(other)
+                if tree.is_nearly_made() and other_tree.is_nearly_made():
                     # If this fails, its own task tries again and says why.
-                    pool.submit(_make, cache, store, twin_tree, twin, jobs)
+                    pool.submit(_make, cache, store, other_tree, other, jobs)
             _make(cache, store, tree, planned, jobs)
-    return True
+    return [own["key"] for own in (planned, other) if own and cache.has(own["key"])]
