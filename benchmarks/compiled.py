@@ -62,12 +62,18 @@ def btree_series(runs: Path, _: Path) -> Iterator[str]:
         )
 
 
-def dead_code(runs: Path, _: Path) -> Iterator[str]:
+def _dead_code(runs: Path, *words: str) -> Iterator[str]:
     with source.with_room_for_patches() as (tarball, directory):
         patches = [f"--patch={source.dead_code_patch(tarball, n, directory)}" for n in (1, 2, 3)]
-        for choice in ("--relink", "--no-relink"):
-            yield choice
-            yield from _verdicts(sweep(runs, str(tarball), *patches, choice))
+        yield from _verdicts(sweep(runs, str(tarball), *patches, "--no-reach", *words))
+
+
+def dead_code(runs: Path, _: Path) -> Iterator[str]:
+    return _dead_code(runs, "--budget=5m")
+
+
+def dead_code_as_built(runs: Path, _: Path) -> Iterator[str]:
+    return _dead_code(runs, "--no-relink")
 
 
 def compiler_flags(runs: Path, _: Path) -> Iterator[str]:

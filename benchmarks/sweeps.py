@@ -8,58 +8,35 @@ from statistics import median
 
 import psutil
 
-from benchmarks.precision import planted_arms
-from benchmarks.support import PGBENCHCTL, Sweep, contains, figure, half_width, sweep
-
-_PLANTED_PERCENT = 5
-
-
-def _timing(run: Sweep) -> str:
-    ansible = run.read("run.json")["timings"]["ansible_seconds"]
-    widths = list(map(half_width, run.compared.values()))
-    return (
-        f"{run.seconds:.0f} s, Ansible {ansible:.1f} s, "
-        f"interval median ±{median(widths):.2%}, widest ±{max(widths):.2%}"
-    )
+from benchmarks.precision import fill_the_cache, summary
+from benchmarks.releases import in_turns
+from benchmarks.support import PGBENCHCTL, contains, sweep
 
 
 def speed(runs: Path, _: Path) -> Iterator[str]:
-    for command in (["--help"], ["sweep", "--help"]):
-        times = []
-        for _attempt in range(20):
-            started = time.monotonic()
-            subprocess.run([PGBENCHCTL, *command], stdout=subprocess.DEVNULL, check=True)
-            times.append(time.monotonic() - started)
-        yield f"{' '.join(command)}: median {median(times):.3f} s, slowest {max(times):.3f} s"
-    yield "smoke: " + _timing(sweep(runs, "17.10", "18.4", "--profile=smoke"))
-    yield "default: " + _timing(sweep(runs, "17.10", "18.4"))
+    times = []
+    for _attempt in range(20):
+        started = time.monotonic()
+        subprocess.run([PGBENCHCTL, "--help"], stdout=subprocess.DEVNULL, check=True)
+        times.append(time.monotonic() - started)
+    yield f"--help: median {median(times):.3f} s"
+    fill_the_cache(runs)
+    for release in in_turns(1):
+        yield f"{release.name}: {summary(release.sweep(runs, '17.10', '18.4'))}"
 
 
 def identical_arms(runs: Path, _: Path) -> Iterator[str]:
-    for _attempt in range(5):
-        run = sweep(runs, "18.4", "18.4")
-        results = run.compared.values()
-        covering = sum(contains(result, 1) for result in results)
-        covered = f"{covering} of {len(results)} contain 1"
-        yield f"{covered}, false verdicts {run.changed}, {_timing(run)}"
-
-
-def planted_slowdown(runs: Path, prefix: Path) -> Iterator[str]:
-    yield f"the true ratio is about {1 / (1 + _PLANTED_PERCENT / 100):.3f}"
-    with planted_arms(prefix, _PLANTED_PERCENT) as arms:
-        for slice_ms in (1, 20):
-            tests = ("--tests=point-query", "--tests=random-points_range=100")
-            run = sweep(
-                runs, *arms, *tests, "--seconds=0.6", "--rows=100k", f"--slice-ms={slice_ms}"
-            )
-            for name, result in run.compared.items():
-                yield f"{slice_ms} ms slices, {name}: {figure(result)}, {result['verdict']}"
+    run = sweep(runs, "18.4", "18.4", "--budget=4m")
+    covering = sum(contains(result, 1) for result in run.compared.values())
+    yield f"{covering} intervals contain 1, false verdicts {run.changed}, {summary(run)}"
 
 
 def scaling(runs: Path, _: Path) -> Iterator[str]:
     for rows, rounds in (("1M", 2), ("1M", 14), ("10M", 2)):
         tests = ("--tests=point-query", "--tests=delete")
-        run = sweep(runs, "18.4", f"--rows={rows}", f"--rounds={rounds}", *tests)
+        run = sweep(
+            runs, "18.4", f"--rows={rows}", f"--rounds={rounds}", *tests, "--snapshot-limit=0"
+        )
         load = run.from_host("schedule.json")["load_seconds"]["18.4"]
         memory = run.from_host("status.json")["peak_memory_bytes"] / 2**20
         yield f"{rows} rows, {rounds} rounds: load {load:.1f} s, runner's peak {memory:.1f} MB"

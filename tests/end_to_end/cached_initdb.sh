@@ -11,4 +11,5 @@ template=${0%/bin/initdb}/templates/$(printf '%s\n' "$@" | cksum | cut -d' ' -f1
 "$real" -D "$data" "$@"
 # An interrupted copy must not be taken for a template.
 cp --archive "$data" "$template.$$"
-mv --no-target-directory "$template.$$" "$template"
+# Another arm's initdb may have been quicker.
+mv --no-target-directory "$template.$$" "$template" 2>/dev/null || rm -r "$template.$$"

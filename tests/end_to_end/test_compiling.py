@@ -283,9 +283,7 @@ def test_an_interrupted_build_is_not_kept_and_clean_frees_the_rest(tarball, cach
         tmp_path / "run",
     ]
     with in_background(*words) as process:
-        assert eventually(
-            lambda: (cache / "builds/pgbenchctl-scratch/install/stalled").exists(), 300
-        )
+        assert eventually(lambda: any(cache.glob("builds/pgbenchctl-scratch/*/stalled")), 300)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
     assert eventually(lambda: not processes_in(cache))

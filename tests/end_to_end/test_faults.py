@@ -81,9 +81,11 @@ def test_ctrl_c_stops_everything_and_reports_the_finished_rounds(tmp_path, cache
     assert not Path(report["arms"][0]["settings"]["unix_socket_directories"]).parent.exists()
 
 
-@pytest.mark.parametrize("moment", ["install the servers", "start the runner", "loading"])
+@pytest.mark.parametrize("moment", ["Install the servers", "s] start the runner", "s] loading"])
 def test_ctrl_c_before_any_round(tmp_path, moment):
-    with in_background("sweep", "18.4", "--rows=5M", FEW_BUFFERS, "--out", tmp_path) as sweep:
+    # Only Ansible's own output names a task that has nothing to do.
+    words = ("18.4", "--rows=5M", FEW_BUFFERS, "--verbose", "--out", tmp_path)
+    with in_background("sweep", *words) as sweep:
         wait_for_line(sweep, moment)
         children = psutil.Process(sweep.pid).children(recursive=True)
         os.killpg(sweep.pid, signal.SIGINT)

@@ -113,8 +113,8 @@ def test_a_direct_sweep_gives_the_runner_what_the_playbooks_do(run, tmp_path):
     def prepared(swept):
         host = swept.from_host("plan.json")["host"]
         conf = (swept.path / "hosts/localhost/plan-001/conf/arm-01.conf").read_text()
-        # Other tests change this.
-        del host["free_disk_bytes"]
+        # Other tests change these.
+        del host["free_disk_bytes"], host["timings"]
         return host, conf
 
     assert prepared(Sweep(tmp_path, 0)) == prepared(run)

@@ -83,7 +83,7 @@ class Trial(SlicedTrial):
                     extra = [self._surplus(arm, done + place) for place in (0, start, stop)]
                     surplus_span = count + extra[1] - extra[0], count + extra[2] - extra[0]
                     self._meter.begin(arm)
-                    (taken,) = self._call(Client.run, arm, (start, stop), surplus_span)
+                    taken = sum(self._call(Client.run, arm, (start, stop), surplus_span))
                     self._meter.end(arm, taken)
                     elapsed[arm] += taken
 
