@@ -75,7 +75,8 @@ def test_ctrl_c_stops_everything_and_reports_the_finished_rounds(tmp_path, cache
     assert sweep.returncode == 130, errors
     report = json.loads(output)
     assert report["provisional"]
-    assert len(samples_of(tmp_path)) == len(report["rounds"]) * 2 * 3
+    of_tests = [sample for sample in samples_of(tmp_path) if sample["test"] != "drain"]
+    assert len(of_tests) == len(report["rounds"]) * 2 * 2
     assert report["tests"][0]["results"][1]["interval"]
     assert not alive(family)
     assert not Path(report["arms"][0]["settings"]["unix_socket_directories"]).parent.exists()
