@@ -24,7 +24,7 @@ class NativeSpec(EngineSpec):
         return {
             "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
             "quick": Profile(
-                rows=1_000_000, rounds=14, seconds=0.16, write_seconds=0.16, sizing_seconds=0.03
+                rows=1_000_000, rounds=14, seconds=0.16, write_seconds=0.16, sizing_seconds=0.06
             ),
             "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.3, write_seconds=0.5),
         }

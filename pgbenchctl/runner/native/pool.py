@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pgbenchctl.runner.clients import process
 from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.host import processes
 from pgbenchctl.runner.native.client import Client
 from pgbenchctl.runner.native.crowding import CrowdClient
 from pgbenchctl.runner.native.phases import Phases
@@ -30,6 +31,12 @@ class Clients:
             return process.call(self._processes[:count], method, *arguments)
         with sql.libpq_errors():
             return [method(self._single, *arguments)]
+
+    def warm(self, count: int, statements: dict[str, list[str]], arm: str) -> None:
+        self.call(count, Client.lift_timeouts, arm)
+        for statement in statements[arm]:
+            self.call(count, Client.execute, arm, statement)
+        self.call(count, Client.flush_statistics, arm)
 
     def close(self) -> None:
         if self._single:
@@ -56,13 +63,16 @@ class ClientPool:
     def serving(self, count: int) -> Clients:
         return self._groups[1 if count == 1 else max(self._groups)]
 
-    def warm(self, arm: str, statements: list[str]) -> None:
-        """Have every client run these statements on the arm, however long they take."""
+    def warm(self, statements: dict[str, list[str]]) -> None:
+        """Have every client run each arm's statements, however long they take."""
         for count, clients in self._groups.items():
-            clients.call(count, Client.lift_timeouts, arm)
-            for statement in statements:
-                clients.call(count, Client.execute, arm, statement)
-            clients.call(count, Client.flush_statistics, arm)
+            warm = partial(clients.warm, count, statements)
+            if count == 1:
+                # A single client has no pipe to share, so it can wait for all arms at once.
+                processes.in_threads(warm, list(statements))
+            else:
+                for arm in statements:
+                    warm(arm)
 
     def is_connected(self, arm: str) -> bool:
         groups = self._groups.items()

@@ -42,25 +42,15 @@ class NativeSession(Session):
 
     def _start(self) -> None:
         plan, dataset = self.driver.plan, self.driver.dataset
+        if self.cached:
+            self.on_all(lambda server: tables.fill_buffers(server, dataset))
+        if plan.loads > 1:
+            self.on_all(lambda server: tables.analyze(server, dataset))
         conninfos = {server.arm.id: server.conninfo for server in self.shuffled_servers()}
         self._pool.connect(conninfos, plan.options.clients)
-        unmapped = self.shuffled_servers() if self.cached else []
-
-        def prepare(server: Server) -> None:
-            prewarms = tables.prewarms(server, dataset) if self.cached else []
-            if prewarms and plan.options.clients == [1]:
-                # The backend that fills the buffers has then mapped them too.
-                self._pool.warm(server.arm.id, prewarms)
-                unmapped.remove(server)
-            else:
-                for statement in prewarms:
-                    server.query(statement)
-            if plan.loads > 1:
-                tables.analyze(server, dataset)
-
-        self.on_all(prepare)
-        for server in unmapped:
-            self._pool.warm(server.arm.id, list(tables.page_reads(dataset)))
+        if self.cached:
+            # pg_prewarm cannot stand in for this: from 18 on, IO workers touch the pages for it.
+            self._pool.warm({arm: list(tables.page_reads(dataset)) for arm in conninfos})
 
     def warm(self, test: Test) -> None:
         if not self._pool.is_open:

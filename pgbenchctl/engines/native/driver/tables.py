@@ -67,12 +67,12 @@ def _over_all_rows(statement: str, dataset: StatementData) -> Iterator[str]:
             yield _BY_INDEX + statement.format(n=table, first=first, last=last)
 
 
-def prewarms(server: Server, dataset: StatementData) -> list[str]:
-    """Return the statements that fill the buffers. A server without contrib has none."""
-    if not server.query("SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"):
-        return []
-    names = (name.format(n=table) for table in dataset.table_numbers for name in dataset.relations)
-    return [f"SELECT pg_prewarm('{name}')" for name in names]
+def fill_buffers(server: Server, dataset: StatementData) -> None:
+    # On a server without contrib, `page_reads` fills the buffers, a little less completely.
+    if server.query("SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"):
+        for table in dataset.table_numbers:
+            for relation in dataset.relations:
+                server.query(f"SELECT pg_prewarm('{relation.format(n=table)}')")
 
 
 def analyze(server: Server, dataset: StatementData) -> None:

@@ -80,8 +80,7 @@ class QuerySession(Session):
         self._pool.connect(conninfos, plan.options.clients)
         if self.cached:
             self.on_all(tables.fill_buffers)
-            for server in self.shuffled_servers():
-                self._pool.warm(server.arm.id, tables.page_reads(server))
+            self._pool.warm({own.arm.id: tables.page_reads(own) for own in self.shuffled_servers()})
 
     def _has_crashed(self) -> bool:
         try:
