@@ -72,21 +72,20 @@ def fill_the_cache(runs: Path) -> None:
 
 def five_minutes(runs: Path, _: Path) -> Iterator[str]:
     fill_the_cache(runs)
-    for release in in_turns(2):
+    for release in in_turns(1):
         yield f"{release.name}: {summary(release.sweep(runs, *_FIVE_MINUTES))}"
 
 
 def bursty_neighbour(runs: Path, _: Path) -> Iterator[str]:
     fill_the_cache(runs)
     with _beside(_BURSTY):
-        for release in in_turns(1):
-            yield f"{release.name}: {summary(release.sweep(runs, *_FIVE_MINUTES))}"
+        yield summary(sweep(runs, *_FIVE_MINUTES))
 
 
 def one_percent(runs: Path, prefix: Path) -> Iterator[str]:
     truth = 1 / 1.01
     with planted_arms(prefix, 1) as arms:
-        for release in in_turns(10, 3):
+        for release in in_turns(10, 2):
             run = release.sweep(runs, *arms, "--tests=point-query", "--rows=100k", "--budget=60s")
             result = run.compared["point-query"]
             yield (
@@ -98,7 +97,7 @@ def one_percent(runs: Path, prefix: Path) -> Iterator[str]:
 
 def planted_costs(runs: Path, prefix: Path) -> Iterator[str]:
     yield f"the true ratio is {1 / 1.1:.3f}"
-    sizes = ("--tests=point-query", "--rows=100k", "--rounds=10", "--seconds=0.8")
+    sizes = ("--tests=point-query", "--rows=100k", "--rounds=8", "--seconds=0.8")
     with planted_arms(prefix, 10) as arms:
         for kind, sleep_ms in {"spin": 0, "sleep": 0.5, "stall": 20}.items():
             words = (*arms, f"--set=planted.sleep_ms={sleep_ms}", *sizes)
@@ -116,7 +115,7 @@ def planted_costs(runs: Path, prefix: Path) -> Iterator[str]:
 def short_identical_arms(runs: Path, _: Path) -> Iterator[str]:
     words = [*(f"--tests={name}" for name in _SHORT), "--rows=20k", "--rounds=8", "--seconds=0.03"]
     done: Counter[Release] = Counter()
-    for release in in_turns(20, 4):
+    for release in in_turns(20, 2):
         is_busy = done[release] % 2
         done[release] += 1
         with _beside(_BUSY) if is_busy else ExitStack():

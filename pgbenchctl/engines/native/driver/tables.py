@@ -13,6 +13,10 @@ from pgbenchctl.runner.cluster.server import Server
 
 _ROWS_PER_CHUNK = 250
 _ROWS_PER_STATEMENT = 1_000_000
+_PAGES_PER_TURN = 256
+_HAS_PREWARM = "SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"
+_PAGES = "SELECT pg_relation_size('{}') / current_setting('block_size')::int"
+_PREWARM = "SELECT pg_prewarm('{}', 'buffer', 'main', {}, {})"
 # The warm-up uses indexes whatever the arm's config says, since a scan bypasses shared buffers.
 _BY_INDEX = (
     "SET LOCAL enable_indexscan = on; SET LOCAL enable_seqscan = off; "
@@ -67,12 +71,21 @@ def _over_all_rows(statement: str, dataset: StatementData) -> Iterator[str]:
             yield _BY_INDEX + statement.format(n=table, first=first, last=last)
 
 
-def fill_buffers(server: Server, dataset: StatementData) -> None:
-    # On a server without contrib, `page_reads` fills the buffers, a little less completely.
-    if server.query("SELECT 1 FROM pg_extension WHERE extname = 'pg_prewarm'"):
-        for table in dataset.table_numbers:
-            for relation in dataset.relations:
-                server.query(f"SELECT pg_prewarm('{relation.format(n=table)}')")
+def fill_buffers(servers: list[Server], dataset: StatementData) -> None:
+    """Fill the servers' buffers by turns, a little at a time.
+
+    The host's free memory is not all equally fast, and a server that ran ahead would get the
+    first of it. On a server without contrib, `page_reads` fills the buffers, less completely.
+    """
+    able = [server for server in servers if server.query(_HAS_PREWARM)]
+    for table in dataset.table_numbers:
+        for relation in (name.format(n=table) for name in dataset.relations):
+            sizes = {server: int(server.query(_PAGES.format(relation))[0][0]) for server in able}
+            for first in range(0, max(sizes.values(), default=0), _PAGES_PER_TURN):
+                for server, pages in sizes.items():
+                    if first < pages:
+                        last = min(pages, first + _PAGES_PER_TURN) - 1
+                        server.query(_PREWARM.format(relation, first, last))
 
 
 def analyze(server: Server, dataset: StatementData) -> None:
