@@ -69,7 +69,7 @@ def _dead_code(runs: Path, *words: str) -> Iterator[str]:
 
 
 def dead_code(runs: Path, _: Path) -> Iterator[str]:
-    return _dead_code(runs, "--budget=4m")
+    return _dead_code(runs, "--budget=3m")
 
 
 def dead_code_as_built(runs: Path, _: Path) -> Iterator[str]:

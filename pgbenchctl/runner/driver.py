@@ -192,8 +192,6 @@ class SlicingDriver(Driver):
 
     # If this is set, the driver gives an arm the extra events of `Quota.surplus`.
     plants_slowdowns = False
-    # A backend runs for at least so long before it is stopped within an event, whatever the slice.
-    shortest_cut_seconds = 0.0
 
     @abstractmethod
     def shortest_slice_seconds(self, clients: int) -> float:

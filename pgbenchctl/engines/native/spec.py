@@ -21,11 +21,12 @@ class NativeSpec(EngineSpec):
     bisection_seconds = 0.3
 
     def profiles(self, suite: str) -> Mapping[str, Profile]:
-        usual = Profile(rows=1_000_000, rounds=14, seconds=0.16, write_seconds=0.16, slice_ms=0.5)
         return {
-            "smoke": replace(usual, rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
-            "quick": replace(usual, sizing_seconds=0.07),
-            "thorough": replace(usual, rounds=60, seconds=0.3, write_seconds=0.5),
+            "smoke": Profile(rows=20_000, rounds=3, seconds=0.02, write_seconds=0.02),
+            "quick": Profile(
+                rows=1_000_000, rounds=12, seconds=0.2, write_seconds=0.2, sizing_seconds=0.06
+            ),
+            "thorough": Profile(rows=1_000_000, rounds=60, seconds=0.3, write_seconds=0.5),
         }
 
     def resolve_suite(self, request: Request) -> ResolvedSuite:

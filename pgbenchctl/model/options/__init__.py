@@ -166,7 +166,7 @@ class MeasuringOptions(Echoed):
         None,
         Value("MS", least=0.1, most=10_000),
         Section.METHOD,
-        "length of an arm's turn (default 0.5; 1 for your queries, 2 under pgbench)",
+        "length of an arm's turn (default 1; 0.5 in core, 2 under pgbench)",
     )
     engine: EngineName = option(
         EngineName.NATIVE,

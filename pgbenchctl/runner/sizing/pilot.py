@@ -165,19 +165,18 @@ class Pilot:
         events = self._events(test, clients, seconds)
         per_slice = max(1, min(events, round(slice_seconds / (pace.seconds_per_event or seconds))))
         pinned = clients == 1 and self._may_be_pinned(test, pace)
-        cut_seconds = max(slice_seconds, self._driver.shortest_cut_seconds)
         too_long = (
             clients == 1
             and len(plan.arms) > 1
             and self._bench.schedules.of(test) is Schedule.INTERLEAVED
-            and pace.seconds_per_event > MOST_SLICES_PER_WHOLE_EVENT * cut_seconds
+            and pace.seconds_per_event > MOST_SLICES_PER_WHOLE_EVENT * slice_seconds
         )
         suspend = too_long and pinned and self._may_be_stopped(test, pace)
         return Quota(
             events,
             per_slice,
             pinned,
-            suspend_after_seconds=cut_seconds if suspend else None,
+            suspend_after_seconds=slice_seconds if suspend else None,
             seconds_per_event=pace.seconds_per_event,
             statement_seconds=pace.statement_seconds if too_long else {},
         )

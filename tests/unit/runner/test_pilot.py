@@ -30,7 +30,6 @@ def quota_after(settings=(), counters=(), statements=(), test="scan", schedules=
         stages=lambda _: [stage],
     )
     driver = SimpleNamespace(
-        shortest_cut_seconds=0,
         most_events=lambda *_: None,
         fewest_events=lambda *_: 5,
         may_suspend=lambda test: not test.writes,

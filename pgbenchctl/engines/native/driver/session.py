@@ -25,7 +25,7 @@ from pgbenchctl.runner.native.trial import SHORTEST_CROWD_SLICE_SECONDS, trial_o
 # Before EXPLAIN, a statement that takes longer has little to gain from warming up.
 _LONGEST_WARM_UP_SECONDS = 5
 # With the buffers filled, a test has only the CPU's caches left to warm.
-_WARM_UP_SLICES = 8
+_WARM_UP_SLICES = 4
 # To dirty every page writes this share of the data's size as WAL.
 _WAL_OF_THE_WARM_UP = 0.15
 
@@ -112,8 +112,6 @@ class NativeSession(Session):
 class NativeDriver(SlicingDriver):
     session_type = NativeSession
     plants_slowdowns = True
-    # Shorter cuts make a scan a sixth slower, and no more precise.
-    shortest_cut_seconds = 0.001
 
     @property
     def dataset(self) -> StatementData:
