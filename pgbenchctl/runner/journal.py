@@ -1,6 +1,5 @@
 """The journal writes the runner's files for the controller. Each appears whole or not at all."""
 
-import fcntl
 import json
 import os
 import time
@@ -15,6 +14,7 @@ from pgbenchctl.model.sample import Sample, Timeline
 from pgbenchctl.model.server import ProbedServer
 from pgbenchctl.model.status import Status
 from pgbenchctl.model.suite.base import SequenceSuite
+from pgbenchctl.runner.host.locks import locked
 from pgbenchctl.runner.watching.board import Board
 
 # Steps that are shorter than this on average would flood the controller's output.
@@ -94,15 +94,11 @@ class Journal:
     def changed_status(self) -> Iterator[Status]:
         """Yield the status, and write it back with the block's changes."""
         # The lock keeps the supervisor from writing over a change of the worker's.
-        directory = os.open(self.directory, os.O_RDONLY)
-        try:
-            fcntl.flock(directory, fcntl.LOCK_EX)
+        with locked(self.directory):
             status = self.status()
             yield status
             status.updated = time.time()
             self._replace("status.json", json.dumps(encode(status)) + "\n")
-        finally:
-            os.close(directory)
 
     def show_step(self, step: str, remaining_seconds: float | None = None) -> None:
         with self.changed_status() as status:

@@ -93,7 +93,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
         return
     strategy, budget = strategy_of(plan), plan.options.budget
     deadline = time.monotonic() + budget if budget and plan.sizes_itself else math.inf
-    # These are made as the next run will make them, before the size of a user's data is known.
+    # The guesses come before the load, as the next run's will, since a load can change them.
     guessed, round_seconds = strategy.guessed_round_seconds(), strategy.round_seconds()
     measuring_seconds = strategy.measuring_seconds(plan.rounds_done)
     bench = _loaded_bench(plan, workspace, journal, driver_type)

@@ -4,27 +4,25 @@ A run never changes a snapshot, so the two can share its files by hard links. A 
 be read or written only costs time, and never fails a run.
 """
 
-import fcntl
 import json
-import os
 import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.runner.driver import Prepared
+from pgbenchctl.runner.host.locks import locked
 from pgbenchctl.runner.loading.keys import fingerprint
 
 # `pgbenchctl clean` finds an entry by this file.
 _RECORD = "pgbenchctl-snapshot.json"
 _NAME_LENGTH = 9
 _ENTRY_NAME = re.compile(rf"[0-9a-f]{{{_NAME_LENGTH}}}")
-# No load's luck lasts for longer.
+# An older snapshot is loaded anew, so that a lucky load cannot favour an arm for ever.
 _OLDEST_SECONDS = 7 * 86_400
 # The cache takes at most this share of the room that its filesystem would have without it.
 _SHARE_OF_THE_DISK = 0.25
@@ -75,16 +73,10 @@ class SnapshotCache:
     def _place(self, key: str) -> Path:
         return self._directory / key[:_NAME_LENGTH]
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self) -> AbstractContextManager[None]:
         # Users' data is in here.
         self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(self._directory, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(self._directory)
 
     def find(self, key: str) -> Entry | None:
         entry = _read(self._place(key))

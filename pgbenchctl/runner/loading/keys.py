@@ -67,9 +67,8 @@ def _files_of(workspace: Workspace, arm: PlannedArm) -> list[str | Path] | None:
 
 def arm_key(plan: Plan, workspace: Workspace, arm: PlannedArm) -> str | None:
     """Return the part of a key that comes from the arm, or None if it must load its own data."""
-    files = _files_of(workspace, arm)
     # With a fresh load for the twin, an A/A test shows any luck in the cached one.
-    if arm.twin or not files:
+    if arm.twin or not (files := _files_of(workspace, arm)):
         return None
     settings = {name: value for name, value in arm.values.items() if plan.shapes_a_load(name)}
     of_the_arm = fingerprint(files), arm.initdb_args, arm.loads_extension, settings

@@ -18,7 +18,7 @@ from pgbenchctl.runner.loading.steps import dotted_settings, load_overrides, tak
 from pgbenchctl.runner.strategies import strategy_of
 
 _USUAL_CACHE_BYTES = 10 * GB
-# These are those of a lineage's snapshots that the tests use.
+# The tests use these snapshots of a lineage. The others are only steps on the way.
 _Used = list[SnapshotName]
 
 
@@ -60,7 +60,7 @@ class Loads:
                 self._keys[arm.id, name] = digest(of_the_arm, common, name, recipe)
 
     @property
-    def _in_all(self) -> int:
+    def _load_count(self) -> int:
         return self._plan.loads * len(self._lineages())
 
     def _lineages(self) -> list[tuple[tuple[SnapshotName, ...], _Used]]:
@@ -82,11 +82,11 @@ class Loads:
             for _, used in self._lineages()
             for arm in self._plan.data_owners
         )
-        return left / self._in_all
+        return left / self._load_count
 
     @property
     def share_loaded(self) -> float:
-        return self._loaded / self._in_all
+        return self._loaded / self._load_count
 
     def _place(self, arm: PlannedArm, name: SnapshotName) -> Path:
         return self._workspace.clusters / f"{arm.id}-{name}"

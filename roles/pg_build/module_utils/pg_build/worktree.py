@@ -98,6 +98,10 @@ class WorkTree:
             found |= {f"{parent}/{name}"[start:] for name in files + links}
         return found - self._files
 
+    def _checked_out(self) -> str:
+        """Return the tree that is checked out, or nothing if that is in doubt."""
+        return self._state.read_text() if self._state.exists() else ""
+
     def _step(self, *command: str) -> tuple[bool, str]:
         with self._log.open("ab") as log:
             start = log.tell()
@@ -175,14 +179,14 @@ class WorkTree:
 
     def is_nearly_made(self) -> bool:
         """Tell if the kept tree differs from the wanted one in only a few C files."""
-        previous = self._state.read_text() if self._state.exists() else ""
+        previous = self._checked_out()
         if not (previous and self._store.has(previous)):
             return False
         changed = self._store.changed(previous, self._tree)
         return len(changed) <= _FEW_FILES and all(path.endswith(".c") for path in changed)
 
     def compile(self, configure: list[str], jobs: int, name: str) -> None:
-        previous = self._state.read_text() if self._state.exists() else ""
+        previous = self._checked_out()
         self._state.unlink(missing_ok=True)
         if previous and self._store.has(previous):
             self._update(previous)
@@ -205,7 +209,7 @@ class WorkTree:
             raise compile_failure(name, output, self._log)
 
     def install(self, destination: Path, jobs: int, name: str) -> None:
-        state = self._state.read_text() if self._state.exists() else ""
+        state = self._checked_out()
         self._state.unlink(missing_ok=True)
         make = (*self._make, f"--jobs={jobs}", f"DESTDIR={destination}", "install")
         # The warm-up needs pg_prewarm, so all arms must have it.
