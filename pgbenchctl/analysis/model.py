@@ -10,7 +10,7 @@ from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Arm
-from pgbenchctl.model.sample import Omission, QueryPlan, Sample
+from pgbenchctl.model.sample import BySecond, Omission, QueryPlan, Sample
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.model.status import State
 from pgbenchctl.model.suite.base import WORKLOAD, Point, ending_of
@@ -21,6 +21,9 @@ LARGE_CHANGE = 0.10
 # pgbench prints the latency of a statement in steps of this size.
 STATEMENT_STEP_MS = 0.001
 _SHORTEST_PRECISE_MS = 0.5
+
+# The rows of latencies under a rate limit are in the group of this name and title.
+LATENCY, LATENCY_TITLE = "latency", "latency under a rate limit, in ms"
 
 Interval = tuple[float, float]
 
@@ -125,6 +128,8 @@ class Result:
     reaches_change: bool | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This says why the arm has no figures, although nothing failed.
     omission: Omission | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # If the test ran for a window, these follow it in each round, as `samples` do.
+    by_second: list[BySecond | None] | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This warning says that the arm or its base failed, so that the two cannot be compared.
     failure: WarningCode | None = field(default=None, metadata=NOT_IN_JSON)
     evidence: Evidence = field(default_factory=Evidence, metadata=NOT_IN_JSON)
@@ -173,11 +178,24 @@ class TestRow:
     sql: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     # A query from a log has a name of ours, which means little without its SQL.
     is_logged: bool = field(default=False, metadata=NOT_IN_JSON)
+    # Under a rate limit, the row has this latency of its test, such as `p99`.
+    latency: str | None = field(default=None, metadata=OMITTED_IF_NONE)
+    rate: int | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # In a window, a script's statements have plans and answers, but no times and so no rows.
+    untimed_statements: list["TestRow"] = field(default_factory=list, metadata=NOT_IN_JSON)
+
+    @property
+    def test_name(self) -> str:
+        """This names the test that the row is, or is a part of."""
+        if self.latency:
+            return self.name.removesuffix(f" {self.latency}")
+        return self.group if self.statement else self.name
 
     @property
     def stem(self) -> str:
         """This is the name that the test has at all points of its axes."""
-        return self.name.removesuffix(ending_of(self.axes or {}))
+        stem = self.test_name if self.latency else self.name
+        return stem.removesuffix(ending_of(self.axes or {})) + self.name.removeprefix(stem)
 
     @property
     def workload(self) -> str | None:
@@ -196,9 +214,9 @@ class TestRow:
             return 0, 0
         return (2, 0) if result.impact is None else (1, result.impact)
 
-    def ms(self, rate: float) -> float:
-        """Return the time of one operation at this rate of all clients."""
-        return 1000 * (self.clients or 1) / rate
+    def ms(self, value: float) -> float:
+        """Return the time of one operation, from such a value as the row has."""
+        return value if self.unit == "ms" else 1000 * (self.clients or 1) / value
 
     def log_speeds(self, index: int) -> dict[int, float]:
         """Return the log of each of an arm's samples by its place, such that more is faster."""
@@ -345,17 +363,27 @@ class Report:
         return [result for row in self.rows() for result in row.results]
 
     def whole_tests(self) -> list[TestRow]:
-        """Return the tests, without the rows of a script's statements."""
-        return [row for row in self.tests if not row.statement]
+        """Return one row for each test. A run's test under a rate limit has that of its mean."""
+        return [
+            row
+            for row in self.tests
+            if not row.statement and (not row.rate or row.latency == "mean")
+        ]
+
+    def members_of_test(self, row: TestRow) -> list[TestRow]:
+        """Return all the rows of the test that this row belongs to."""
+        key = row.test_name, row.clients
+        return [own for own in self.tests if (own.test_name, own.clients) == key]
 
     def statements_of(self, script: TestRow) -> dict[str, TestRow]:
         """Return the rows of a script's statements, by their labels."""
         return {row.statement: row for row in self.members(script) if row.statement}
 
     def result_and_mean(self, row: TestRow, index: int) -> list[Result]:
-        """Return an arm's result in that row, and the group mean that includes it, if any."""
+        """Return an arm's result in that row, in the test's other latencies, and in its means."""
         groups = (group for group in self.groups if group.results and group.counted([row], index))
-        return [row.results[index], *(group.results[index] for group in groups)]
+        rows = self.members_of_test(row) if row.rate else [row]
+        return [*(own.results[index] for own in rows), *(group.results[index] for group in groups)]
 
     def reach_of(self, index: int) -> Reach | None:
         return next((own for own in self.reach if own.arm == self.arms[index].name), None)

@@ -52,9 +52,9 @@ def choose_bases(arms: Sequence[Arm | ArmLabel], options: ComparisonOptions) -> 
     return [members[place if place < len(members) else 0] for members in alike]
 
 
-def _log_ratio(pair: tuple[Sample, Sample]) -> float:
+def _log_ratio(pair: tuple[Sample, Sample], latency: str | None = None) -> float:
     ours, theirs = pair
-    return math.log((ours.rate or 1) / (theirs.rate or 1))
+    return math.log((ours.speed(latency) or 1) / (theirs.speed(latency) or 1))
 
 
 def _log_rounding(shares: list[float]) -> float:
@@ -134,7 +134,8 @@ class Paired(Pairing):
         samples = [sample for pair in rounds.values() for sample in pair]
         shares = [sample.resolution_seconds / (sample.seconds or 1) for sample in samples]
         rounding = _log_rounding(shares) / max(1, len(rounds))
-        result.set_estimate(stats.estimate(list(map(_log_ratio, rounds.values())), rounding))
+        logs = [_log_ratio(pair, row.latency) for pair in rounds.values()]
+        result.set_estimate(stats.estimate(logs, rounding))
         if row.suspect is False:
             # It can be neither slower nor faster, and so the others are not corrected for it.
             result.p_value = None

@@ -33,4 +33,4 @@ def add_reach(run: Run, draft: Report, pairs: list[tuple[int, int]]) -> None:
             draft.reach.append(reach)
             reaching = reach.tests
             for row in draft.whole_tests() if reach.functions else ():
-                row.results[index].reaches_change = row.name in reaching
+                row.results[index].reaches_change = row.test_name in reaching

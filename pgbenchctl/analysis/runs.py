@@ -1,11 +1,12 @@
 """This module compares the arms of one run. Hosts of one kind are pooled, and each is shown."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
-from statistics import fmean, geometric_mean
 
 from pgbenchctl.analysis.checks import (
     builds,
+    cycles,
+    durability,
     hosts,
     measurement,
     precision,
@@ -16,16 +17,16 @@ from pgbenchctl.analysis.checks import (
 from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.differences import host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
-from pgbenchctl.analysis.metrics import metrics_of
-from pgbenchctl.analysis.model import Evidence, HostReport, Report, Result, StolenTime, TestRow
+from pgbenchctl.analysis.model import LATENCY, LATENCY_TITLE, HostReport, Report, StolenTime
 from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.reach import add_reach
+from pgbenchctl.analysis.rows import Rows
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.sample import DRAIN, Sample
 from pgbenchctl.model.status import State
-from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.model.warning import RunWarning
 
 
 def _with_finished_rounds(run: Run) -> Run:
@@ -44,66 +45,6 @@ def _with_finished_rounds(run: Run) -> Run:
 
     rounds = set(filter(is_whole, sizes)) or sorted(sizes)[:1]
     return replace(run, samples=[sample for sample in run.samples if sample.round in rounds])
-
-
-def _plan_shapes(samples: list[Sample]) -> dict[str, list[str]]:
-    shapes: dict[str, list[str]] = {}
-    for sample in samples:
-        for statement, plan in sample.plans.items():
-            # Planning each execution anew can cost more than another shape would.
-            shape = f"{plan.shape}, {'generic' if plan.generic else 'custom'}"
-            if shape not in shapes.setdefault(statement, []):
-                shapes[statement].append(shape)
-    return shapes
-
-
-def _evidence(samples: dict[int, Sample]) -> Evidence:
-    evidence = Evidence(samples)
-    for number, sample in sorted(samples.items()):
-        if not (sample.rate or sample.omission):
-            continue
-        if events := sample.counters.get("events"):
-            for label, seconds in sample.statement_seconds.items():
-                evidence.statement_ms.setdefault(label, {})[number] = seconds * 1000 / events
-        for label, plan in sample.plans.items():
-            if plan.spills is not None:
-                evidence.spilling = evidence.spilling or set()
-                if plan.spills:
-                    evidence.spilling.add(label)
-            if plan not in evidence.plans.setdefault(label, []):
-                evidence.plans[label].append(plan)
-    return evidence
-
-
-def _result(arm: str, row_samples: list[Sample], rounds: list[int]) -> Result:
-    own = [sample for sample in row_samples if sample.arm == arm]
-    # The rounds that made a test a suspect would overstate its change.
-    samples = [sample for sample in own if not sample.screening] or own
-    by_round = {sample.round: sample for sample in samples}
-    evidence = _evidence(by_round)
-    evidence.screening = {sample.round: sample for sample in own if sample.screening}
-    rates = [by_round[number].rate if number in by_round else None for number in rounds]
-    error = next((sample.invalid for sample in own if sample.invalid), None)
-    return Result(
-        arm,
-        value=geometric_mean(filter(None, rates)) if any(rates) else None,
-        samples=rates,
-        error=error,
-        failure=WarningCode.TEST_FAILED if error else None,
-        metrics=metrics_of(samples),
-        plans=_plan_shapes(samples),
-        statement_ms={label: fmean(ms.values()) for label, ms in evidence.statement_ms.items()},
-        omission=next((sample.omission for sample in samples if sample.omission), None),
-        evidence=evidence,
-    )
-
-
-def _as_times(results: list[Result], per_second: float = 1) -> list[Result]:
-    """Turn rates into times. A drain or a statement is one unit of work, so they are inverses."""
-    for result in results:
-        result.value = per_second / result.value if result.value else None
-        result.samples = [per_second / rate if rate else None for rate in result.samples]
-    return results
 
 
 def _stolen(samples: list[Sample]) -> StolenTime | None:
@@ -126,39 +67,9 @@ def _cached_since(run: Run) -> dict[str, float]:
 
 
 def _draft(run: Run, margin: float) -> Report:
-    rounds = sorted({sample.round for sample in run.samples})
+    rows = Rows(run)
+    rounds, tests = rows.rounds, [row for count in run.options.clients for row in rows.at(count)]
     screening_rounds = len({sample.round for sample in run.samples if sample.screening})
-    schedules = {sample.test: sample.schedule for sample in run.samples}
-    # By test and client count, and then by statement. The test as a whole has no statement.
-    samples: dict[tuple[str, int | None], dict[str | None, list[Sample]]] = defaultdict(dict)
-    for sample in run.samples:
-        samples[sample.test, sample.clients].setdefault(sample.statement, []).append(sample)
-
-    def results(row_samples: list[Sample]) -> list[Result]:
-        return [_result(arm.name, row_samples, rounds) for arm in run.arms]
-
-    tests = []
-    for clients in run.options.clients:
-        statement_rows = []
-        for test in run.tests:
-            by_statement = samples[test.name, clients]
-            whole, schedule = by_statement.get(None, []), schedules.get(test.name)
-            row = TestRow(test.name, test.group, clients, test.unit, schedule, True, results(whole))
-            row.axes, row.weight = test.axes, test.weight
-            if screening_rounds:
-                row.suspect = not all(sample.screening for sample in whole)
-            tests.append(row)
-            # A round that failed has no statements, and its error is theirs.
-            failed = [sample for sample in whole if sample.invalid]
-            for label in filter(None, by_statement):
-                is_unique = not (label.startswith("#") or test.axes)
-                name = label if is_unique else f"{test.name} {label}"
-                times = _as_times(results(by_statement[label] + failed), per_second=1000)
-                statement_rows.append(
-                    TestRow(name, test.name, clients, "ms", schedule, True, times, label)
-                )
-        tests += statement_rows
-
     choices = {}
     if run.schedule and not all(test.writes for test in run.tests):
         choices["reads"] = run.schedule.reads
@@ -178,8 +89,8 @@ def _draft(run: Run, margin: float) -> Report:
         client=run.schedule.client if run.schedule else run.options.engine,
         arms=run.arms,
         tests=tests,
-        groups=group_rows(tests, run.groups, with_mean=run.groups),
-        drain=_as_times(results(samples[DRAIN, None].get(None, []))) if DRAIN in schedules else [],
+        groups=group_rows(tests, run.groups | {LATENCY: LATENCY_TITLE}, with_mean=run.groups),
+        drain=rows.drain(),
         stolen=_stolen(run.samples),
         cached_since=_cached_since(run) or None,
     )
@@ -234,6 +145,8 @@ def _check(
         *measurement.check(run, draft, engine),
         *engine.check(run, draft),
         *settings.check(draft),
+        *durability.check(draft),
+        *cycles.check(run, draft),
         *builds.check(draft, engine),
     ]
     # These checks look at the verdicts and intervals that the earlier ones have left.

@@ -36,10 +36,6 @@ def is_to_blame(arm: str, error: SweepError) -> bool:
     return isinstance(error, BuildError) and arm in error.message
 
 
-def _test_of(row: TestRow) -> str:
-    return row.group if row.statement else row.name
-
-
 class _Prober:
     def __init__(
         self, files: BisectionFiles, request: Request, ansible: Ansible, options: FollowOptions
@@ -98,14 +94,14 @@ class _Prober:
         # Writes, and the steps of a sequence, depend on what ran before them.
         if not self._experiment.spec.runs_in_sequence:
             reads = {test.name for test in run.tests if not test.writes}
-            tests = {test_row.name: _test_of(test_row) for test_row in report.tests}
+            tests = {test_row.name: test_row.test_name for test_row in report.tests}
             self._independent_tests = {name: test for name, test in tests.items() if test in reads}
         asked = asked_tests(self._experiment)
 
         def is_wanted(test_row: TestRow) -> bool:
             if row:
                 return (test_row.name, test_row.clients) == row
-            return _test_of(test_row) in asked and not test_row.is_coarse
+            return test_row.test_name in asked and not test_row.is_coarse
 
         return sweep_speeds(report, is_wanted)
 

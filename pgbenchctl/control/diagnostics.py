@@ -14,6 +14,7 @@ from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.launch import run_to_the_end
 from pgbenchctl.experiment.explain import chosen_test, explain_experiment
 from pgbenchctl.experiment.resolve import Experiment
+from pgbenchctl.experiment.windows import has_windows
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
 from pgbenchctl.model.errors import InputError
@@ -72,6 +73,11 @@ def calibration_experiment(experiment: Experiment) -> Experiment:
     if experiment.spec.runs_in_sequence:
         raise InputError(
             f"calibrate cannot split the rounds of the {experiment.options.engine} engine",
+            "sweep the same server twice instead",
+        )
+    if has_windows(experiment.options, experiment.spec):
+        raise InputError(
+            "calibrate cannot split a test under --schedule steady or --rate",
             "sweep the same server twice instead",
         )
     if experiment.most_rounds < FEWEST_ROUNDS:

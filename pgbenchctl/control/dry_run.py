@@ -1,5 +1,8 @@
 """A dry run shows the runner's own estimates, from settings that no server has read yet."""
 
+import textwrap
+
+from pgbenchctl.control.forecast import steady_forecast
 from pgbenchctl.control.interrupts import deferred_interrupts
 from pgbenchctl.control.preparation import prepare
 from pgbenchctl.experiment.arms import Arm
@@ -70,6 +73,8 @@ def _describe_plan(experiment: Experiment, plan: Plan) -> str:
         f"Memory:  up to {size_text(needs.memory_bytes)} of {size_text(host.memory_bytes)}",
         f"Disk:    about {size_text(needs.disk_bytes)} of {size_text(host.free_disk_bytes)} free",
     ]
+    if forecast := steady_forecast(plan):
+        lines += ["", textwrap.fill(forecast, 80)]
     return "\n".join(lines)
 
 

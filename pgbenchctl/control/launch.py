@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from pgbenchctl.control import conclusion, follow
+from pgbenchctl.control.forecast import steady_forecast
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
 from pgbenchctl.control.messages import command, say, show_error
 from pgbenchctl.control.preparation import deal_shares, prepare
@@ -55,6 +56,8 @@ def _prepare(
         writer.write(name, content)
     for file in experiment.inputs:
         writer.manifest.inputs[file.input.file] = _stored(file, writer)
+    if forecast := steady_forecast(shares[0].plan):
+        display.say(forecast)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     reach = find_reach(ansible, experiment, shares[0], writer, display, interrupts)
     if reach and experiment.only_affected:

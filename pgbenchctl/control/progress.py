@@ -42,6 +42,10 @@ class Display:
             with suppress(OSError):
                 self._bar.stop()
 
+    def say(self, line: str) -> None:
+        """Print a line that stays, above the live one."""
+        self._bar.console.print(line, soft_wrap=True, markup=False, highlight=False, emoji=False)
+
     def show(self, step: str, remaining: float | None = None) -> None:
         elapsed = time.monotonic() - self._started
         left = "" if remaining is None else f"about {duration(remaining)} left"
@@ -57,12 +61,7 @@ class Display:
     def show_compile(self, task: str, progress: CompileProgress) -> None:
         if progress.log != self._log:
             self._log = progress.log
-            self._bar.console.print(
-                f"The compile's log is {progress.log}",
-                soft_wrap=True,
-                markup=False,
-                highlight=False,
-            )
+            self.say(f"The compile's log is {progress.log}")
         # Plain lines come only for each tenth.
         share = progress.share if self._live else math.floor(10 * progress.share) / 10
         if share:

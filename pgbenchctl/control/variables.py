@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pgbenchctl.experiment.arms import Arm
 from pgbenchctl.experiment.resolve import Experiment
+from pgbenchctl.experiment.windows import has_windows
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.playbooks import ConfigRequest, ExtensionRequest, PrepareVariables
 from pgbenchctl.model.suite.base import SequenceSuite, Suite
@@ -60,7 +61,9 @@ def _config_request(arm: Arm, arm_id: str) -> ConfigRequest:
 
 
 def _wal_bytes(experiment: Experiment) -> int:
-    """Return a generous guess at the WAL that one arm writes in a round."""
+    """Return a generous guess at the WAL that one arm writes in a round, or 0 for no limit."""
+    if experiment.options.schedule == "steady":
+        return 0
     suite: Suite = experiment.suite
     if isinstance(suite, SequenceSuite):
         return suite.forecast.wal_bytes
@@ -76,6 +79,7 @@ def prepare_variables(experiment: Experiment, access: Access, staging: Path) -> 
     binaries = {experiment.build_name(arm): arm for arm in experiment.arms}
     limit = options.memory_limit
     serial = experiment.spec.runs_in_sequence or options.schedule == "serial"
+    serial |= has_windows(options, experiment.spec)
     return PrepareVariables(
         bench_host_cache_dir=access.cache_dir,
         bench_host_work_dir=str(work_dir.absolute()) if work_dir else None,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.engines.spec import EngineSpec
+from pgbenchctl.experiment import windows
 from pgbenchctl.experiment.screening import screening_rounds
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import SweepOptions
@@ -86,12 +87,13 @@ def with_defaults(request: Request) -> SweepOptions:
     suite = _suite_name(request)
     spec = _chosen_engine(request, suite)
     _check_options(request, suite, spec)
+    windows.check(request, spec)
     profile = spec.profiles(suite)[given.profile]
     sizes_itself = given.precision or given.budget
     seconds = given.seconds or (profile.sizing_seconds if sizes_itself else None)
     # An engine whose profiles have no length for writes does not take one.
     write_seconds = profile.write_seconds and (seconds or profile.write_seconds)
-    return replace(
+    options = replace(
         given,
         suite=suite,
         engine=spec.name,
@@ -108,3 +110,4 @@ def with_defaults(request: Request) -> SweepOptions:
         data_seed=(given.seed or 0) if given.data_seed is None else given.data_seed,
         clients=list(dict.fromkeys(given.clients)),
     )
+    return windows.sized(given, options, spec)

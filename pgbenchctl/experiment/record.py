@@ -144,7 +144,15 @@ def stored_files(
 def test_infos(suite: Suite) -> list[TestInfo]:
     """Return the suite's tests in the order of the report."""
     return [
-        TestInfo(test.name, test.group, test.unit, test.writes, test.point or None, test.weight)
+        TestInfo(
+            test.name,
+            test.group,
+            test.unit,
+            test.writes,
+            test.point or None,
+            test.weight,
+            test.rate,
+        )
         for test in sorted(suite.tests, key=lambda test: test.position)
     ]
 

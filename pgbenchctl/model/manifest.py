@@ -33,6 +33,7 @@ class TestInfo:
     writes: bool
     axes: dict[str, str] | None = field(default=None, metadata=OMITTED_IF_NONE)
     weight: float | None = field(default=None, metadata=OMITTED_IF_NONE)
+    rate: int | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)

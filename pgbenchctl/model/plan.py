@@ -261,6 +261,11 @@ class Plan(Sparse):
         return bool(self.options.precision or self.options.budget) and not self.earlier
 
     @property
+    def has_windows(self) -> bool:
+        """This is set if tests may run by the clock: in steady state, or under a rate limit."""
+        return self.options.schedule == "steady" or any(test.rate for test in self.tests)
+
+    @property
     def rounds_done(self) -> int:
         """An earlier runner finished so many rounds."""
         return self.earlier.rounds_done if self.earlier else 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, Sparse, TextEnum
 from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.upkeep import Span
 
 # A round's closing vacuum and checkpoint are sampled as a test of this name.
 DRAIN = "drain"
@@ -113,6 +114,19 @@ class Timeline:
     steady: list[int]
 
 
+@dataclass(frozen=True)
+class BySecond:
+    """BySecond follows a window second by second. Its times count from the window's start."""
+
+    seconds: float
+    # These two have an item for each whole second. A second without events has a p99 of 0.
+    events: list[int]
+    p99_ms: list[float]
+    vacuums: list[Span]
+    checkpoints: list[Span]
+    checkpoint_ends: list[float]
+
+
 @dataclass
 class StepDetails(Sparse):
     """StepDetails holds what only a step of the Insert Benchmark measures."""
@@ -150,6 +164,7 @@ class Figures:
     details: StepDetails = field(default_factory=StepDetails)
     # This is the path of the step's timeline, within the plan's directory.
     series: str | None = None
+    by_second: BySecond | None = field(default=None, kw_only=True, metadata=OMITTED_IF_NONE)
 
     @property
     def own_seconds(self) -> float:
@@ -161,6 +176,12 @@ class Figures:
         if self.invalid or not self.work or not self.seconds:
             return None
         return self.work / self.own_seconds
+
+    def speed(self, latency: str | None) -> float | None:
+        """Return the rate, or else one over that latency in seconds. Either way, more is faster."""
+        if not (latency and self.rate):
+            return self.rate
+        return 1000 / self.latency_ms[latency]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """These types say how a run's tests take turns, and how much work each one does."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -8,11 +9,15 @@ from pgbenchctl.model.suite.base import LOADED, SnapshotName, Test
 
 # A Case is a test's name and a number of clients.
 Case = tuple[str, int]
+# This is the default of checkpoint_completion_target.
+_SPREAD = 0.9
 
 
 class Schedule(TextEnum):
     INTERLEAVED = "interleaved"
     SERIAL = "serial"
+    # This is serial too, but without a pause, and over whole checkpoint cycles.
+    STEADY = "steady"
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,26 @@ class Schedules:
 
 
 @dataclass(frozen=True)
+class Window:
+    """A Window is the measured part of a test whose clients never pause. It goes by the clock."""
+
+    lead_seconds: float
+    seconds: float
+    # If this is set, both the lead and the window go on until a checkpoint ends.
+    whole_cycles: bool = False
+    # By arm id, a checkpoint cycle is expected to take this long.
+    cycle_seconds: dict[str, float] = field(default_factory=dict)
+
+    def expected_seconds(self, arm_id: str) -> float:
+        """Return how long the lead and the window should take on an arm."""
+        if not (cycle := self.cycle_seconds.get(arm_id)):
+            return self.lead_seconds + self.seconds
+        # A checkpoint begins after each cycle, and its writes are spread over most of the next.
+        begun = max(1, math.ceil(self.lead_seconds / cycle - _SPREAD))
+        return (begun + _SPREAD + math.ceil(self.seconds / cycle)) * cycle
+
+
+@dataclass(frozen=True)
 class Quota:
     """A Quota is the work of one test, which is the same for every arm and round."""
 
@@ -53,6 +78,17 @@ class Quota:
     statement_seconds: dict[str, float] = field(default_factory=dict)
     # By arm id, this share of extra events plants a slowdown of known size for `calibrate`.
     surplus: dict[str, float] = field(default_factory=dict)
+    # This takes the place of the counts in steady state, and under a rate limit.
+    window: Window | None = field(default=None, metadata=OMITTED_IF_NONE)
+
+    @property
+    def is_steady(self) -> bool:
+        return bool(self.window and self.window.whole_cycles)
+
+    def expected_seconds(self, arm_id: str) -> float:
+        if self.window:
+            return self.window.expected_seconds(arm_id)
+        return self.events * self.seconds_per_event
 
     def resized(self, events: int) -> "Quota":
         events = max(1, events)

@@ -35,6 +35,7 @@ class WarningCode(TextEnum):
     SETTING_UNUSED = "setting-unused"
     PRESET_SHRUNK = "preset-shrunk"
     SETTINGS_NEUTRALISED = "settings-neutralised"
+    LESS_DURABLE = "less-durable"
     CONFIG_EMPTY = "config-empty"
     INCLUDE_MISSING = "include-missing"
     AUTO_CONF_READ = "auto-conf-read"
@@ -60,6 +61,8 @@ class WarningCode(TextEnum):
     CLIENTS_WAITED = "clients-waited"
     CLIENT_BOUND = "client-bound"
     IGNORED_ERRORS = "ignored-errors"
+    FIRST_TOUCH = "first-touch"
+    NOT_STEADY = "not-steady"
     WORK_CAPPED = "work-capped"
     ROWS_RAN_OUT = "rows-ran-out"
 
@@ -70,6 +73,7 @@ class WarningCode(TextEnum):
     DUMP_ADOPTED = "dump-adopted"
     STATEMENT_SKIPPED = "statement-skipped"
     NEIGHBOUR_CHANGED = "neighbour-changed"
+    FEW_TRANSACTIONS = "few-transactions"
     LATENCY_ROUNDED = "latency-rounded"
 
     # Suite files and --queries

@@ -61,6 +61,8 @@ def fitted_text(value: float, width: int) -> str:
 
 def time_title(row: TestRow) -> str:
     """Return what the time of one of the test's operations is called."""
+    if row.latency:
+        return f"Latency ({row.latency})"
     if row.unit == PLANS_PER_SECOND:
         return "Planning time"
     return f"Time of one {row.unit.removesuffix('s/s')}"

@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
+from pgbenchctl.analysis.checks.durability import risky_gains
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter, same_server_code
 from pgbenchctl.analysis.model import Report, TestRow
 from pgbenchctl.model.options import RunOptions
@@ -13,13 +14,14 @@ from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.report.labels import pair_name
-from pgbenchctl.wording import counted, listed, percent, with_clients
+from pgbenchctl.wording import counted, figure, listed, percent, with_clients
 
 _LONGEST_NAME = 60
 _OMITTED = {Omission.ABSENT: "absent from an arm", Omission.NOT_TIMED: "not timed"}
 # These warnings must go with a result wherever it is quoted, so each has a brief form.
 _BRIEF = {
     WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",
+    WarningCode.NOT_STEADY: "some writes were not in steady state",
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
     WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",
     WarningCode.HOSTS_DISAGREE: "the hosts disagreed on some tests",
@@ -60,13 +62,23 @@ def _warns_of(report: Report, code: WarningCode) -> bool:
 
 def _brief_warnings(report: Report) -> list[str]:
     known = _BRIEF | _BRIEF_ACROSS_SOURCES if report.inputs else _BRIEF
-    return [text for code, text in known.items() if _warns_of(report, code)]
+    risks = [
+        f"{winner.name} gains with less durability ({listed(names)} off)"
+        for winner, _, names in risky_gains(report)
+    ]
+    return [
+        *dict.fromkeys(risks),
+        *(text for code, text in known.items() if _warns_of(report, code)),
+    ]
 
 
 def _variants(options: RunOptions, engine: EngineReport) -> list[str]:
-    if not options.memory_limit:
-        return engine.variants(options)
-    return [*engine.variants(options), f"memory limited to {options.memory_limit / MB:,.0f} MB"]
+    variants = engine.variants(options)
+    if options.schedule == "steady":
+        variants.append("writes in steady state")
+    if options.memory_limit:
+        variants.append(f"memory limited to {options.memory_limit / MB:,.0f} MB")
+    return variants
 
 
 def title(report: Report, engine: EngineReport) -> str:
@@ -99,7 +111,11 @@ def _example(report: Report, row: TestRow, index: int) -> str:
     if len(report.options.clients) > 1:
         name = with_clients(name, row.clients, " with ")
     kind = "95% interval" if report.is_paired(index) else "unpaired 95% interval"
-    return f"{name}, {result.ratio:.3f} times the speed, {kind} {low:.3f} to {high:.3f}"
+    text = f"{name}, {result.ratio:.3f} times the speed, {kind} {low:.3f} to {high:.3f}"
+    base = next(own for own in row.results if own.arm == result.base)
+    if row.latency and result.value and base.value:
+        text += f", from {figure(base.value)} to {figure(result.value)} ms"
+    return text
 
 
 def common_tests(report: Report, index: int, base: int) -> list[TestRow]:

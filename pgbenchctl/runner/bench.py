@@ -79,6 +79,11 @@ class Bench:
         self.wal_bytes = record.wal_bytes
         self.quotas = {(quota.test, quota.clients): quota for quota in record.quotas}
 
+    def window_seconds(self) -> float:
+        """Return how long the windows of one round should take, on all arms together."""
+        windows = (quota.window for quota in self.quotas.values() if quota.window)
+        return sum(window.expected_seconds(arm.id) for window in windows for arm in self.plan.arms)
+
     def turns(self, number: int) -> list[Turn]:
         """Return the turns of a round: one for its interleaved tests, then one for each arm."""
         order = self.plan.random("order", number)
@@ -86,7 +91,7 @@ class Bench:
         if self.suspects:
             tests = [test for test in tests if test.name in self.suspects]
         interleaved = [test for test in tests if self.schedules.of(test) is Schedule.INTERLEAVED]
-        serial = [test for test in tests if self.schedules.of(test) is Schedule.SERIAL]
+        serial = [test for test in tests if self.schedules.of(test) is not Schedule.INTERLEAVED]
         arms = self.plan.arms_in_turn(number)
         turns = [Turn(number, Schedule.INTERLEAVED, arms, interleaved, order)]
         turns += [Turn(number, Schedule.SERIAL, [arm], serial, order) for arm in arms]
@@ -177,7 +182,7 @@ class Stage:
         if self.bench.strategy.cumulative:
             return nullcontext()
         servers = {server.arm.name: server.conninfo for server in self._servers}
-        expected = len(servers) * quota.events * (quota.seconds_per_event or 0)
+        expected = sum(quota.expected_seconds(server.arm.id) for server in self._servers)
         return self.bench.journal.board.posted(test.name, clients, servers, expected)
 
     def ready_for(self, test: Test) -> Session:
@@ -201,7 +206,8 @@ class Stage:
                     if quota.seconds_per_event:
                         break
                 measured = session.measure(test, clients, quota, seed)
-                is_spoilt = session.is_spoilt_by(test, measured)
+                # A window leaves each arm with other data, since it goes by the clock.
+                is_spoilt = session.is_spoilt_by(test, measured) or bool(quota.window)
         except RunError as error:
             measured = {arm.id: Measurement(invalid=error.message) for arm in self.turn.arms}
             is_spoilt = True

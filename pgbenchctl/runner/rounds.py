@@ -24,6 +24,7 @@ def _samples(
 ) -> Iterator[Sample]:
     """Yield a sample for each arm that was measured, and for each of its statements."""
     bench, turn, ended = stage.bench, stage.turn, time.time()
+    is_steady = bench.quotas.get((test, clients or 0), UNSIZED).is_steady
     for arm in turn.arms:
         if whole := measured.get(arm.id):
             for statement, part in [(None, whole), *whole.statements.items()]:
@@ -34,7 +35,7 @@ def _samples(
                     test=test,
                     clients=clients,
                     statement=statement,
-                    schedule=turn.schedule,
+                    schedule=Schedule.STEADY if is_steady else turn.schedule,
                     began=round(began, 3),
                     ended=round(ended, 3),
                     screening=bench.plan.screens(turn.round_number) or None,
@@ -97,6 +98,9 @@ class _Rounds:
     def _step(self, number: int, planned: int) -> str:
         bench, about = self.bench, "about " if planned < len(self.numbers) else ""
         step = f"round {self.numbers.index(number) + 1} of {about}{planned}"
+        windows = (quota.window for quota in bench.quotas.values() if quota.window)
+        if cycles := [seconds for own in windows for seconds in own.cycle_seconds.values()]:
+            return f"{step}, with checkpoint cycles of up to about {math.ceil(max(cycles))} s"
         if bench.suspects:
             return f"{step}, with {len(bench.suspects)} suspects"
         return f"{step}, screening" if bench.plan.screens(number) else step

@@ -42,8 +42,13 @@ def choose(capacity: Capacity, footprints: list[Footprint]) -> ScheduleRecord:
         )
     if required := strategy_of(plan).required_schedule:
         reads = writes = required
+    elif asked == "steady":
+        reads = ScheduleChoice(Schedule.SERIAL, "they have no checkpoint cycle to wait for")
+        writes = ScheduleChoice(Schedule.STEADY, "--schedule asked for it")
     elif asked != "auto":
         reads = writes = ScheduleChoice(Schedule(asked), "--schedule asked for it")
+    elif any(test.rate for test in plan.tests):
+        reads = writes = ScheduleChoice(Schedule.SERIAL, "the clock of --rate cannot be paused")
     elif crowded:
         reason = "the data does not fit in memory" if io_bound else crowded
         reads = writes = ScheduleChoice(Schedule.SERIAL, reason)

@@ -12,6 +12,7 @@ from pgbenchctl.model.suite.base import Forecast, SequenceSuite, Test
 from pgbenchctl.model.units import MB
 from pgbenchctl.runner import timings
 from pgbenchctl.runner.host.capacity import EMPTY_CLUSTER_BYTES, LOADING_WAL_BYTES, Footprint
+from pgbenchctl.runner.windows.cycles import WalRates, cycle_seconds, window_of
 
 # These are rough rates of a small server, for the disk check and the first guess at the time left.
 WAL_BYTES_PER_SECOND = 20 * MB
@@ -64,7 +65,9 @@ class Strategy(ABC):
         return timings.corrected(self.plan, "load", self.guessed_load_seconds())
 
     def round_seconds(self) -> float:
-        return timings.corrected(self.plan, "round", self.guessed_round_seconds())
+        guessed = self.guessed_round_seconds()
+        # A window goes by the clock, however fast the host is.
+        return guessed if self.plan.has_windows else timings.corrected(self.plan, "round", guessed)
 
     def measuring_seconds(self, rounds_done: int = 0) -> float:
         """Estimate the time for the pilot and the remaining rounds."""
@@ -75,7 +78,9 @@ class Strategy(ABC):
         if self.plan.sizes_itself and not options.budget:
             rounds = min(rounds, _ROUNDS_FOR_A_PRECISION)
         of_suspects = min(rounds, len(options.rounds) - options.screen) if options.screen else 0
-        whole_rounds = rounds - of_suspects * (1 - USUAL_SHARE_OF_SUSPECTS) + self.pilot_rounds
+        # The pilot waits for no window.
+        pilot_rounds = 0 if self.plan.has_windows else self.pilot_rounds
+        whole_rounds = rounds - of_suspects * (1 - USUAL_SHARE_OF_SUSPECTS) + pilot_rounds
         return self.round_seconds() * whole_rounds
 
     def seconds_left(self, share_to_load: float = 1) -> float:
@@ -105,9 +110,12 @@ class SlicedRounds(Strategy):
         plan = self.plan
         write_seconds = sum(plan.seconds_for(test) for test in plan.tests if test.writes)
         written = int(write_seconds * len(plan.options.clients) * WAL_BYTES_PER_SECOND)
+        if write_seconds and schedules.writes.schedule is Schedule.STEADY:
+            # Each window starts afresh, and fills the WAL unless the timeout comes first.
+            written = int(2 * max(self.guessed_cycles().values()) * WAL_BYTES_PER_SECOND)
         wal = plan.data_bytes + written if write_seconds else 0
         # Interleaved writes run with checkpoints paused, so nothing limits their WAL.
-        if schedules.writes.schedule is Schedule.SERIAL:
+        if schedules.writes.schedule is not Schedule.INTERLEAVED:
             wal = min(wal, max(footprint.max_wal_size for footprint in footprints))
         slots = len(plan.arms) if schedules.interleave_any(plan.tests) else 1
         snapshots = plan.loads * len(plan.snapshots) * self._cluster_bytes()
@@ -122,11 +130,38 @@ class SlicedRounds(Strategy):
         loads = self.plan.loads * len(self.plan.suite.lineages)
         return loads * (1 + self.plan.data_bytes / _LOAD_BYTES_PER_SECOND)
 
-    def guessed_round_seconds(self) -> float:
-        plan = self.plan
-        measuring = sum(map(plan.seconds_for, plan.tests)) * len(plan.options.clients) * 1.3
-        restoring = len(plan.snapshots) * (0.3 + plan.data_bytes / _ROUND_BYTES_PER_SECOND)
+    def guessed_cycles(self) -> dict[str, float]:
+        """Guess each arm's checkpoint cycle, by its id."""
+        plan, rates = self.plan, WalRates(WAL_BYTES_PER_SECOND, WAL_BYTES_PER_SECOND)
+        return {
+            arm.id: cycle_seconds(arm.values, config.max_wal_size, plan.data_bytes, rates)
+            for arm, config in zip(plan.arms, plan.host.configs, strict=True)
+        }
+
+    def _has_window(self, test: Test) -> bool:
+        return bool(test.rate) or (test.writes and self.plan.options.schedule == "steady")
+
+    def window_seconds(self, cycles: dict[str, float]) -> float:
+        """Guess the time for a round's windows, if the arms' checkpoint cycles take so long."""
+        plan, is_steady = self.plan, self.plan.options.schedule == "steady"
+        windows = [
+            window_of(plan, test, clients, cycles if is_steady and test.writes else {})
+            for test in filter(self._has_window, plan.tests)
+            for clients in plan.options.clients
+        ]
+        return sum(window.expected_seconds(arm.id) for window in windows for arm in plan.arms)
+
+    def seconds_beside_windows(self) -> float:
+        plan, counts = self.plan, len(self.plan.options.clients)
+        sliced = [test for test in plan.tests if not self._has_window(test)]
+        measuring = sum(map(plan.seconds_for, sliced)) * counts * 1.3
+        # The servers start afresh for each window.
+        starts = len(plan.snapshots) + (len(plan.tests) - len(sliced)) * counts
+        restoring = starts * (0.3 + plan.data_bytes / _ROUND_BYTES_PER_SECOND)
         return len(plan.arms) * (measuring + restoring)
+
+    def guessed_round_seconds(self) -> float:
+        return self.seconds_beside_windows() + self.window_seconds(self.guessed_cycles())
 
 
 class Sequences(Strategy):

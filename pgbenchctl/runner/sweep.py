@@ -21,7 +21,7 @@ from pgbenchctl.runner.reach.tracing import Tracing
 from pgbenchctl.runner.rounds import run_rounds
 from pgbenchctl.runner.sizing.calibration import calibrate
 from pgbenchctl.runner.sizing.quotas import find_quotas
-from pgbenchctl.runner.strategies import strategy_of
+from pgbenchctl.runner.strategies import SlicedRounds, strategy_of
 
 
 def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadline: float) -> None:
@@ -35,6 +35,8 @@ def _measure(bench: Bench, record: ScheduleRecord, round_seconds: float, deadlin
         if plan.sizes_itself and record.sizing:
             numbers = numbers[: record.sizing.rounds]
             round_seconds = record.sizing.round_seconds or round_seconds
+        if window_seconds := bench.window_seconds():
+            round_seconds = window_seconds + SlicedRounds(plan).seconds_beside_windows()
         run_rounds(bench, numbers, round_seconds, deadline)
 
 
@@ -105,6 +107,7 @@ def sweep(plan: Plan, workspace: Workspace, journal: Journal, driver_type: type[
     journal.write("schedule.json", record)
     _measure(bench, record, round_seconds, deadline)
     # Only these runs have as many rounds, of the length that was guessed, as were expected.
-    if not (plan.sizes_itself or plan.explain or plan.earlier or plan.options.calibration_rounds):
+    is_usual = not (plan.sizes_itself or plan.has_windows or plan.options.calibration_rounds)
+    if is_usual and not (plan.explain or plan.earlier):
         seconds = (time.monotonic() - began) * round_seconds / measuring_seconds
         timings.note(plan, "round", Timing(guessed, seconds))

@@ -52,7 +52,7 @@ def _screening(draft: Report) -> Iterator[RunWarning]:
 
 
 def _failures(draft: Report) -> Iterator[RunWarning]:
-    rows = [(row.name, row.results) for row in draft.whole_tests()]
+    rows = [(row.test_name, row.results) for row in draft.whole_tests()]
     by_cause: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name, results in [*rows, ("the drain", draft.drain)]:
         for result in results:
@@ -65,7 +65,7 @@ def _failures(draft: Report) -> Iterator[RunWarning]:
 def _plans(draft: Report) -> Iterator[RunWarning]:
     # A script's plans are reported by statement.
     scripts = {row.group for row in draft.tests if row.statement}
-    rows = [row for row in draft.tests if row.name not in scripts]
+    rows = [row for row in draft.tests if row.name not in scripts and row.latency in (None, "mean")]
     for index, arm in enumerate(draft.arms):
         flipped = [
             row.name
@@ -158,9 +158,11 @@ def _metrics(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
             if deletes and metrics["rows_per_op"] not in (None, 1):
                 out_of_rows.append(row.name)
             # Where the time goes into waits, neither's CPU matters.
-            is_busy = client_us / 1e6 * (result.value or 0) > _BUSY_SHARE * (row.clients or 1)
+            is_busy = client_us / 1e6 * (row.rate or result.value or 0) > _BUSY_SHARE * (
+                row.clients or 1
+            )
             if is_busy and client_us > (metrics["server_cpu_us_per_op"] or 0):
-                client_bound.append(row.name)
+                client_bound.append(row.test_name)
         errors = {own.arm: own.metrics["ignored_errors"] or 0 for own in row.results if own.value}
         if any(errors.values()):
             counts = ", ".join(f"{count:,.0f} on {arm}" for arm, count in errors.items())

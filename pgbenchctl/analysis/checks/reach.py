@@ -28,7 +28,7 @@ def _what_to_run(run: Run, reach: Reach) -> str:
 
 def _missed(run: Run, draft: Report, index: int, reach: Reach) -> Finding:
     message = f"No test runs what {reach.arm} changes, so nothing is called equivalent."
-    if any(choice.schedule is Schedule.SERIAL for choice in draft.schedules.values()):
+    if any(choice.schedule is not Schedule.INTERLEAVED for choice in draft.schedules.values()):
         message += " The pass is too brief for vacuums and checkpoints: for those, add --no-reach."
     message += f" {_what_to_run(run, reach)}"
     return Finding(WarningCode.PATCH_NOT_REACHED, message, never_cleared(draft, index))

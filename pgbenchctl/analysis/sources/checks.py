@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.checks import builds, sequences, settings, unmeasured
+from pgbenchctl.analysis.checks import builds, durability, sequences, settings, unmeasured
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.sources import repeats, same_work
@@ -251,6 +251,7 @@ def check(draft: Report, arms: list[SourceArm], rows: list[MatchedRow]) -> list[
         if (own := arms[index].run) and arms[base].run:
             engine = own.engines[own.stored.run.options.engine]
             warnings += _servers(draft, index, base, engine.runs_scripts)
+    warnings += durability.check(draft)
     warnings += _kept_apart(rows, names)
     warnings += repeats.check(draft, rows)
     warnings += _assumed(rows)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.model import CompareOptions, Report
+from pgbenchctl.analysis.model import LATENCY, LATENCY_TITLE, CompareOptions, Report
 from pgbenchctl.analysis.pairing import PairedInRun, Pairing, Unpaired, choose_bases
 from pgbenchctl.analysis.sources import groups
 from pgbenchctl.analysis.sources.arms import SourceArm, arms_of
 from pgbenchctl.analysis.sources.checks import check
 from pgbenchctl.analysis.sources.matching import line_up
-from pgbenchctl.analysis.sources.rows import LATENCY, LATENCY_TITLE, rows_of
+from pgbenchctl.analysis.sources.rows import rows_of
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.saved import Fact, Source

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from pgbenchctl.analysis.model import Result, TestRow
+from pgbenchctl.analysis.model import LATENCY, Result, TestRow
 from pgbenchctl.analysis.sources.matching import Lineup, differing
 from pgbenchctl.analysis.sources.series import STATEMENT, Series, no_result
-from pgbenchctl.model.saved import OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts
+from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.wording import with_clients
-
-# The rows of latencies under a rate limit are in the group of this name and title.
-LATENCY, LATENCY_TITLE = "latency", "latency under a rate limit, in ms"
 
 
 @dataclass
@@ -105,7 +102,7 @@ def _distortions(lineup: Lineup) -> set[WarningCode]:
     """Return what shaped the saved runs' rates, other than the server's speed."""
     codes = set()
     for series in lineup.values():
-        if any(reading.is_rate_limited for reading in series.readings):
+        if series.identity.get(Fact.RATE_LIMIT, NONE) != NONE:
             codes.add(WarningCode.RATE_LIMITED)
         warned = {warning.code for reading in series.readings for warning in reading.warnings}
         codes |= warned & {WarningCode.CLIENTS_IDLE}
@@ -144,7 +141,8 @@ def _latency_row(test: TestRow, lineup: Lineup, kind: str, arms: list[str]) -> T
     known = {arm: own.latencies[kind] for arm, own in lineup.items() if kind in own.latencies}
     results = _times(lineup, known, arms)
     name = f"{test.name} {kind}"
-    return replace(test, name=name, group=LATENCY, unit="ms", results=results, per_client=False)
+    row = replace(test, name=name, group=LATENCY, unit="ms", results=results, latency=kind)
+    return replace(row, per_client=False)
 
 
 def rows_of(lineups: list[Lineup], arms: list[str]) -> list[MatchedRow]:

@@ -45,7 +45,7 @@ class Series:
     readings: list[Reading] = field(default_factory=list)
     # The keys are script and order. Positions would not do, as pgbench changed its \set lines.
     statements: dict[str, Statement] = field(default_factory=dict)
-    # Only saved runs under a rate limit have these, by the names in their readings.
+    # Only a test under a rate limit has these, by names such as `mean`.
     latencies: dict[str, Result] = field(default_factory=dict)
     # Only a series from a run directory has this.
     setup: Facts = field(default_factory=dict)
@@ -193,6 +193,23 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
     return known_facts(conditions | (_host_conditions(report.host) if report.host else {}))
 
 
+def _limited_series(series: Series, report: Report, mean: TestRow, index: int) -> Series:
+    """Return the series as saved output has it: the rate that was reached, with its latencies."""
+    rows = (row for row in report.members_of_test(mean) if row.latency)
+    latencies = {row.latency or "": _uncompared_result(row, index) for row in rows}
+    rates = [sample.rate for sample in series.result.evidence.samples.values()]
+    reached = replace(
+        series.result,
+        value=geometric_mean(filter(None, rates)) if any(rates) else None,
+        samples=rates,
+        evidence=replace(series.result.evidence, name_in_run=mean.test_name),
+    )
+    identity = series.identity | {Fact.RATE_LIMIT: "set", Fact.TARGET_RATE: str(mean.rate)}
+    return replace(
+        series, unit="transactions/s", identity=identity, result=reached, latencies=latencies
+    )
+
+
 def series_of_run(
     arm: int, run: Run, report: Report, index_in_run: int, engine: EngineAnalysis
 ) -> Iterable[Series]:
@@ -200,15 +217,15 @@ def series_of_run(
     for row in report.whole_tests():
         identity = {
             Fact.TOOL: options.engine,
-            Fact.TEST: full_name_of(run, row.name),
+            Fact.TEST: full_name_of(run, row.test_name),
             Fact.CLIENTS: row.clients,
             Fact.RATE_LIMIT: NONE,
             **engine.identity(options, row),
         }
         conditions = _conditions(report, options, row, engine)
         result = _uncompared_result(row, index_in_run)
-        series = Series(arm, row.unit, known_facts(identity), conditions, result, row.name)
-        series.setup = setup_of(run, row.name)
+        series = Series(arm, row.unit, known_facts(identity), conditions, result, row.test_name)
+        series.setup = setup_of(run, row.test_name)
         for label, part in report.statements_of(row).items():
             series.add_statement(label, _uncompared_result(part, index_in_run))
-        yield series
+        yield _limited_series(series, report, row, index_in_run) if row.rate else series

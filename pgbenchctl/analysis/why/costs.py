@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.cycles import is_mostly_images
 from pgbenchctl.analysis.metrics import METRICS, PEAK_MEMORY
-from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result
+from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result, TestRow
+from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.units import MB
 from pgbenchctl.wording import figure, signed
 
@@ -73,8 +75,15 @@ def _is_beyond_noise(cost: _Cost, ours: Result, theirs: Result, paired: bool) ->
     return min(new) > 2 * max(old) or min(old) > 2 * max(new)
 
 
-def cost_changes(ours: Result, theirs: Result, paired: bool) -> Iterator[Observation]:
-    rate = max(ours.value or 0, theirs.value or 0)
+def _remarks(cost: _Cost, row: TestRow, *results: Result) -> list[str]:
+    """Say if a figure is shaped by the first touch of each page, more than by the work itself."""
+    is_of_writes = cost.kind is _WAL or cost.metric == "written_kb_per_op"
+    is_early = row.schedule is not Schedule.STEADY and any(map(is_mostly_images, results))
+    return ["in rounds that mostly wrote first page images"] if is_of_writes and is_early else []
+
+
+def cost_changes(row: TestRow, ours: Result, theirs: Result, paired: bool) -> Iterator[Observation]:
+    rate = row.rate or max(ours.value or 0, theirs.value or 0)
     for cost in _known_costs(ours, theirs):
         new, old = ours.metrics[cost.metric] or 0, theirs.metrics[cost.metric] or 0
         is_certain = _is_beyond_noise(cost, ours, theirs, paired)
@@ -85,6 +94,7 @@ def cost_changes(ours: Result, theirs: Result, paired: bool) -> Iterator[Observa
         remarks = [signed(new / old)] if old and new else []
         if is_certain is None:
             remarks.append("no interval")
+        remarks += _remarks(cost, row, ours, theirs)
         text = f"{cost.title}: {figure(old)} -> {figure(new)}{cost.unit} per operation"
         yield Observation(cost.kind, f"{text} ({', '.join(remarks)})." if remarks else f"{text}.")
 

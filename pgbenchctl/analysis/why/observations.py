@@ -56,7 +56,7 @@ def _test_changes(report: Report, row: TestRow, index: int, base: int) -> list[O
     observations += [move.observation(ours) for move in moves]
     if is_offset:
         observations.append(_OFFSET)
-    observations += cost_changes(ours, theirs, paired)
+    observations += cost_changes(row, ours, theirs, paired)
     return observations or [_nothing_else(report, row, index, base)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.checks import answers
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
-from pgbenchctl.analysis.verdicts import Finding, Withholding
+from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
 from pgbenchctl.analysis.why.plans import was_timed
 from pgbenchctl.engines.pgbench import earlier_turns, neighbours
 from pgbenchctl.model.options import RunOptions
@@ -14,14 +14,16 @@ from pgbenchctl.model.saved import Fact
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
+_FEWEST_FOR_A_P99 = 100
+
 
 def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
     for index, base in draft.pairs():
         described, results = [], []
         for script in draft.whole_tests():
-            for row in draft.statements_of(script).values():
+            for row in [*draft.statements_of(script).values(), *script.untimed_statements]:
                 ours, theirs = row.results[index], row.results[base]
-                if difference := answers.difference_in(run, script.name, ours, theirs):
+                if difference := answers.difference_in(run, script.test_name, ours, theirs):
                     described.append(f"{row.name} ({difference})")
                     results += [row.results[index], *draft.result_and_mean(script, index)]
         if described:
@@ -42,7 +44,7 @@ def _conflicts(draft: Report) -> Iterator[RunWarning]:
             yield RunWarning(
                 WarningCode.TRANSACTIONS_FAILED,
                 "Deadlocks or serialization failures in "
-                f"{with_clients(row.name, row.clients, ' with ')}: {by_arm}. Only "
+                f"{with_clients(row.test_name, row.clients, ' with ')}: {by_arm}. Only "
                 "transactions that succeeded count in tps.",
             )
 
@@ -109,6 +111,27 @@ def _rounded_statements(draft: Report) -> Iterator[RunWarning]:
         )
 
 
+def _thin_tails(draft: Report) -> Iterator[Finding]:
+    rows = [
+        row
+        for row in draft.tests
+        if row.latency == "p99"
+        and any(
+            sample.rate and (sample.work or 0) < _FEWEST_FOR_A_P99
+            for result in row.results
+            for sample in result.evidence.samples.values()
+        )
+    ]
+    if rows:
+        yield Finding(
+            WarningCode.FEW_TRANSACTIONS,
+            f"Some rounds had under {_FEWEST_FOR_A_P99} transactions, so that "
+            f"{listed(row.name for row in rows)} is only the slowest one there, and is not called "
+            "equivalent. Raise --seconds or --rate.",
+            never_equivalent_in(result for row in rows for result in row.results),
+        )
+
+
 class PgbenchAnalysis(EngineAnalysis):
     runs_scripts = True
 
@@ -121,6 +144,7 @@ class PgbenchAnalysis(EngineAnalysis):
         yield from neighbours.check(draft)
         yield from _plans_not_timed(draft)
         yield from _rounded_statements(draft)
+        yield from _thin_tails(draft)
 
     def identity(self, options: RunOptions, row: TestRow) -> dict[str, object]:
         rows = None if options.scale else options.rows

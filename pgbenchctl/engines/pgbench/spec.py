@@ -12,7 +12,7 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import EngineName, ExplainOptions, SweepOptions
 from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.plan import AnySuite, AnyTest, TestVariant
-from pgbenchctl.model.suite.base import PROTOCOL, ending_of
+from pgbenchctl.model.suite.base import PROTOCOL, RATE, ending_of
 from pgbenchctl.model.suite.scripts import ScriptSuite, ScriptTest
 from pgbenchctl.suites import axes, pgbench
 from pgbenchctl.suites.selection import chosen_tests
@@ -24,6 +24,21 @@ from pgbenchctl.wording import counted
 def _profile(rows: int, rounds: int, seconds: float) -> Profile:
     # Each of pgbench's turns costs the start of a shell.
     return Profile(rows, rounds, seconds, write_seconds=seconds, slice_ms=2.0)
+
+
+def _at_each_rate(test: ScriptTest, request: Request) -> list[ScriptTest]:
+    """Return the test under each --rate. Several rates are an axis."""
+    rates = list(dict.fromkeys(request.options.rate))
+    if len(rates) < 2:
+        return [replace(test, rate=next(iter(rates), None))]
+    if RATE in test.point:
+        problem = f"{request.named('each')}: {RATE} is already the axis of --rate"
+        raise InputError(problem, "give the variable another name")
+    points = {rate: {RATE: str(rate)} for rate in rates}
+    return [
+        replace(test, name=test.name + ending_of(point), point=test.point | point, rate=rate)
+        for rate, point in points.items()
+    ]
 
 
 class PgbenchSpec(EngineSpec):
@@ -67,6 +82,7 @@ class PgbenchSpec(EngineSpec):
             for test in pgbench.tests_of(options.suite, scripts)
             for point in points
         ]
+        tests = [limited for test in tests for limited in _at_each_rate(test, request)]
         tests = [replace(test, position=position) for position, test in enumerate(tests)]
         dataset = data.dataset()
         suite = ScriptSuite(

@@ -35,6 +35,8 @@ _ONLY_IN_SLICES = Only(
 _ONLY_SYSBENCH_SUITES = Only((EngineName.NATIVE, EngineName.SYSBENCH))
 _NOT_INSERT = Only(tuple(name for name in EngineName if name is not EngineName.INSERT))
 
+_RATE_HINT = "leave it out, or use --script, --suite pgbench or --suite insert"
+
 _NAME = Value("NAME", Syntax.NAME)
 _FILE = Value("FILE")
 _DIRECTORY = Value("DIR")
@@ -159,8 +161,11 @@ class MeasuringOptions(Echoed):
         "limit the server and its page cache, to make the run IO-bound",
         only=_ONLY_IN_SEQUENCE,
     )
-    schedule: Literal["auto", "interleaved", "serial"] = option(
-        "auto", _NAME, Section.METHOD, "auto (default), interleaved or serial"
+    schedule: Literal["auto", "interleaved", "serial", "steady"] = option(
+        "auto",
+        _NAME,
+        Section.METHOD,
+        "auto (default), interleaved, serial, or steady for whole checkpoint cycles",
     )
     slice_ms: float | None = option(
         None,
@@ -293,9 +298,9 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
     rate: list[int] = option(
         [],
         count(),
-        Section.INSERT,
-        "rows/s that each client writes beside its queries (default 100, 500, 1000)",
-        only=_ONLY_INSERT,
+        Section.WORKLOAD,
+        "pgbench's transactions/s, to judge latency; for insert, each client's rows/s",
+        only=Only((EngineName.PGBENCH, EngineName.INSERT), _RATE_HINT),
     )
 
 

@@ -45,10 +45,11 @@ def contradictions(request: Request, *, file_is_stored: bool) -> Iterator[str]:
                 f"{request.named('define')} {key} counts for :{key} in scripts and setups, and "
                 f"{request.named(key)} only for pgbench's own tables."
             )
-    if options.slice_ms and options.schedule == "serial" and is_void(("slice_ms",), "schedule"):
+    is_alone = options.schedule in ("serial", "steady")
+    if options.slice_ms and is_alone and is_void(("slice_ms",), "schedule"):
         yield (
-            f"{request.named('schedule')} serial counts, and {request.named('slice_ms')} does "
-            "not: arms that run one at a time take no turns."
+            f"{request.named('schedule')} {options.schedule} counts, and "
+            f"{request.named('slice_ms')} does not: arms that run one at a time take no turns."
         )
     for name in sorted(dict(options.set).keys() & dict(options.vary).keys()):
         if is_void(("set", name), "vary"):

@@ -10,6 +10,8 @@ LOADED, AGED = "loaded", "aged"
 Point = dict[str, str]
 # A repeated --protocol is an axis of this name.
 PROTOCOL = "protocol"
+# So is a repeated --rate of a script.
+RATE = "rate"
 # Tests that have weights are together a group of this name, at each point.
 WORKLOAD = "workload"
 SomeSuite = TypeVar("SomeSuite", bound="Suite")
@@ -34,6 +36,8 @@ class Test:
     weight: float | None = None
     # The servers start afresh for the test, with these settings over their own.
     config: dict[str, str] = field(default_factory=dict, hash=False)
+    # All clients together start so many events a second, whether or not the server keeps up.
+    rate: int | None = None
 
     @property
     def stem(self) -> str:

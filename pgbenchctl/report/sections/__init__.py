@@ -17,6 +17,7 @@ from pgbenchctl.report.sections import (
     repeat,
     sheets,
     why,
+    windows,
 )
 
 # The sections appear in this order, each in the media beside it. An empty one is left out.
@@ -27,6 +28,7 @@ SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] 
     ("Figures", figures.section, Medium.PLAIN | Medium.PAGE),
     ("Curves", curves.section, Medium.PLAIN),
     (reach.TITLE, reach.section, Medium.PLAIN | Medium.PAGE),
+    (windows.TITLE, windows.section, Medium.PLAIN | Medium.PAGE),
     ("Trend", trend.section, Medium.PAGE),
     # The engine names its own section.
     (None, lambda context: context.engine.section(context), Medium.PLAIN | Medium.PAGE),

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import metrics
+from pgbenchctl.analysis.cycles import is_mostly_images
 from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import rounds
 from pgbenchctl.report.document import (
@@ -20,6 +22,11 @@ from pgbenchctl.report.document import (
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import figure_text, rate_text, ratio_text, row_name, unit_text
 from pgbenchctl.report.sections import figures, hardware
+
+_FIRST_TOUCH = (
+    "The WAL here is mostly full-page images. In short rounds those are of each page's first "
+    "change, and the WAL and disk figures are not those of a long run."
+)
 
 
 def _badges(row: TestRow) -> Iterator[Cell]:
@@ -101,6 +108,8 @@ def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
         "Peak memory of the backend": _metrics(row, metrics.Topic.MEMORY),
     }
     yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
+    if row.schedule is not Schedule.STEADY and any(map(is_mostly_images, row.results)):
+        yield Paragraph(_FIRST_TOUCH, "note")
     if plans := list(_plans(row)):
         yield Heading("Plans", [Facts(plans, "code")])
 

@@ -45,6 +45,8 @@ def legend(report: Report) -> Paragraph:
         text += " Interleaved tests count the arm's own server and client."
     if schedules - {Schedule.INTERLEAVED}:
         text += " Tests that ran alone count the whole host."
+    if (writes := report.schedules.get("writes")) and writes.schedule is Schedule.INTERLEAVED:
+        text += " With checkpoints paused, the writes are not those of --schedule steady."
     return Paragraph(text, "note")
 
 
@@ -52,9 +54,10 @@ def section(context: Context) -> Iterator[Heading | Paragraph]:
     if not context.with_hardware:
         return
     by_clients: dict[int | None, list[Row]] = {}
-    for test in context.report.tests:
+    for test in context.report.whole_tests():
         if rows := rows_of(test):
-            by_clients.setdefault(test.clients, []).extend([Row(test.name, kind="group"), *rows])
+            title = Row(test.test_name, kind="group")
+            by_clients.setdefault(test.clients, []).extend([title, *rows])
     header = [Column("test and arm", "label", width=27, gap=1)]
     header += [Column(label, width=8, gap=1) for label in LABELS]
     for clients, rows in by_clients.items():

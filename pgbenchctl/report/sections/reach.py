@@ -20,7 +20,7 @@ def _sentences(report: Report, reach: Reach) -> Iterator[str]:
     yield f"{of_all}, in {counted(len(tests), 'test')}." if ran else f"{of_all}."
     is_narrowed = AFFECTED in getattr(report.options, "tests", ())
     reaching = {name for own in report.reach for name in (*own.tests, *own.failed_tests)}
-    controls = [row.name for row in report.whole_tests() if row.name not in reaching]
+    controls = [row.test_name for row in report.whole_tests() if row.test_name not in reaching]
     if is_narrowed and controls and all(own.functions for own in report.reach):
         yield f"The controls, which run none of them, are {listed(controls)}."
 

@@ -19,6 +19,10 @@ _SCHEDULES = {
         "interleaved, as {}. That measures foreground cost: autovacuum and checkpoints were paused"
     ),
     Schedule.SERIAL: "serially, with nothing overridden, as {}",
+    Schedule.STEADY: (
+        "in steady state, as {}: one arm at a time, with nothing overridden, over whole "
+        "checkpoint cycles"
+    ),
 }
 
 
@@ -124,7 +128,9 @@ def facts(context: Context) -> Facts:
 def legend(context: Context) -> Paragraph:
     report, units = context.report, context.engine.units(context.report)
     if not report.pairs():
-        return Paragraph(f"Rates are {units}.", "note")
+        return Paragraph(
+            f"Rates are {units}." if units else context.engine.base_figures(report), "note"
+        )
     if context.medium is Medium.WORKBOOK:
         cells = "an empty cell is unknown"
     else:

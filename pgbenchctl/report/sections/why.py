@@ -71,11 +71,7 @@ def _blocks(context: Context, entries: list[Entry]) -> Iterator[Block]:
     for entry in entries:
         yield Bullets(entry.title, entry.texts)
         if context.medium is Medium.PAGE and context.report.run:
-            names = (
-                row.group if row.statement else row.name
-                for row in entry.tests
-                if row.results[0].value
-            )
+            names = (row.test_name for row in entry.tests if row.results[0].value)
             for name in dict.fromkeys(names):
                 yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
 

@@ -42,6 +42,7 @@ class ClientProcess:
         self.pipe, child_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(make_client, child_end, os.getpid()))
         self._process.start()
+        self.pid = self._process.pid or 0
         child_end.close()
 
     def begin(self, method: Callable[..., object], *arguments: object) -> None:

@@ -11,10 +11,16 @@ FLUSH_STATISTICS = "SELECT pg_stat_force_next_flush()"
 # A busy session that is not told to flush reports these up to a second late.
 LAGGING = ("full_page_images", "buffer_hits", "buffer_reads", "temp_bytes", "parallel_workers")
 _COUNTS_WORKERS = 180000
-_AUTOVACUUMS = """
+AUTOVACUUMS = """
     SELECT coalesce(sum(pg_stat_get_autovacuum_count(oid) + pg_stat_get_autoanalyze_count(oid)), 0)
     FROM pg_class WHERE relkind IN ('r', 'm', 'p') AND oid >= 16384
         AND current_setting('autovacuum')::bool"""
+# Checkpoints are read from the control file and the checkpointer's wait event. Those are the same
+# in every version, which the views that count checkpoints are not.
+CHECKPOINT_POSITION = "SELECT checkpoint_lsn - '0/0' FROM pg_control_checkpoint()"
+CHECKPOINTING = """
+    SELECT count(*) FROM pg_stat_get_activity(NULL) WHERE backend_type = 'checkpointer'
+        AND coalesce(wait_event, '') <> 'CheckpointerMain'"""
 
 
 def _of_this_database(expression: str) -> str:
@@ -25,7 +31,7 @@ def _expressions(version: int) -> dict[str, str]:
     """These call the functions behind the large views, which take milliseconds to plan."""
     expressions = {
         "wal_bytes": "pg_current_wal_insert_lsn() - '0/0'",
-        "autovacuums": _AUTOVACUUMS,
+        "autovacuums": AUTOVACUUMS,
         "checkpoint_buffers": "SELECT buffers_written FROM pg_stat_checkpointer"
         if version >= 170000
         else "SELECT buffers_checkpoint FROM pg_stat_bgwriter",

@@ -19,6 +19,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 # This is longer than the 5 s that a postmaster gives its own children.
 _GRACE_SECONDS = 15
 _SWITCHES = re.compile(rb"voluntary_ctxt_switches:\s+(\d+)")
+_PUNCH_HOLE_KEEP_SIZE = 3
 _libc = ctypes.CDLL(None)
 T = TypeVar("T")
 
@@ -29,6 +30,11 @@ def die_with_parent(parent: int, signal_number: int = signal.SIGKILL) -> None:
     # The kernel sends nothing for a parent that ended between the fork and the request.
     if os.getppid() != parent:
         os._exit(1)
+
+
+def discard_start(descriptor: int, size: int) -> None:
+    """Free the first bytes of a file that another process appends to, if its filesystem can."""
+    _libc.fallocate(descriptor, _PUNCH_HOLE_KEEP_SIZE, ctypes.c_int64(0), ctypes.c_int64(size))
 
 
 def adopt_orphans() -> None:

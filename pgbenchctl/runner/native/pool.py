@@ -49,12 +49,14 @@ class ClientPool:
     def __init__(self) -> None:
         # The key is their number. The largest group also serves every smaller count but 1.
         self._groups: dict[int, Clients] = {}
+        self.conninfos: dict[str, str] = {}
 
     @property
     def is_open(self) -> bool:
         return bool(self._groups)
 
     def connect(self, conninfos: dict[str, str], counts: list[int]) -> None:
+        self.conninfos = conninfos
         if (most := max(counts)) > 1:
             self._groups[most] = Clients(conninfos, most)
         if 1 in counts:

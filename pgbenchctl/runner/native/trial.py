@@ -21,6 +21,7 @@ from pgbenchctl.runner.native.crowding import CrowdClient
 from pgbenchctl.runner.native.job import Job
 from pgbenchctl.runner.native.pool import ClientPool, Clients
 from pgbenchctl.runner.native.tally import Tally
+from pgbenchctl.runner.native.traffic import WindowTrial
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ def measurement_of(job: Job, total: Tally, elapsed_ns: int) -> Measurement:
             "client_switches": total.client_switches,
             "latency_seconds": sum(total.statement_ns.values()) / 1e9,
         },
-        latency_ms=total.latency_ms(),
+        latency_ms=total.latencies.percentiles_ms(),
         statement_seconds={label: ns / 1e9 for label, ns in total.statement_ns.items()},
         untimed_seconds=total.untimed_ns / 1e9,
     )
@@ -218,6 +219,12 @@ class CrowdTrial(Trial):
         )
 
 
-def trial_of(lineup: Lineup, quota: Quota, pool: ClientPool, job: Job, journal: Journal) -> Trial:
+def trial_of(
+    lineup: Lineup, quota: Quota, pool: ClientPool, job: Job, journal: Journal
+) -> Trial | WindowTrial:
+    if quota.window:
+        # The window has clients of its own, and the server may have no room for both.
+        pool.close()
+        return WindowTrial(lineup, quota.window, job, journal, pool.conninfos)
     kind = Trial if job.clients == 1 else CrowdTrial
     return kind(lineup, quota, pool.serving(job.clients), job, journal)

@@ -131,7 +131,7 @@ class Pilot:
         # Pinning shortens each round trip, which would overstate the cost of waiting for a commit.
         commits_wait = (
             test.writes
-            and self._bench.schedules.of(test) is Schedule.SERIAL
+            and self._bench.schedules.of(test) is not Schedule.INTERLEAVED
             and any(footprint.commits_synchronously for footprint in self._footprints)
         )
         return not (commits_wait or pace.has_workers or self._reads_by("worker", pace))

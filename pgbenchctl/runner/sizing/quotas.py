@@ -16,6 +16,7 @@ from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.sizing import allocation
 from pgbenchctl.runner.sizing.noise import NoiseRounds
 from pgbenchctl.runner.sizing.pilot import Pilot
+from pgbenchctl.runner.sizing.windows import add_windows
 
 # The noise gets the usual number of rounds if the budget allows, and more while they are cheap.
 _FEWEST_NOISE_ROUNDS, _USUAL_NOISE_ROUNDS, _MOST_NOISE_ROUNDS = 3, 6, 12
@@ -43,7 +44,8 @@ def _size_for_target(
     rounds, precision = len(options.rounds), options.precision
     allowed_seconds = _SHARE_OF_A_BUDGET * (deadline - time.monotonic())
     too_costly = not precision and _FEWEST_NOISE_ROUNDS * round_seconds > allowed_seconds
-    if len(bench.plan.arms) < 2 or too_costly:
+    has_windows = any(quota.window for quota in bench.quotas.values())
+    if len(bench.plan.arms) < 2 or too_costly or has_windows:
         return Sizing(noise_rounds=0, rounds=rounds)
     noise = NoiseRounds(bench, driver)
     _run_noise_rounds(noise, allowed_seconds, round_seconds)
@@ -70,7 +72,7 @@ def _size_for_target(
 def _wal_room(bench: Bench, written: int) -> dict[str, int]:
     """Return by arm id how much WAL to make room for, if each arm writes so much in a round."""
     plan, wal = bench.plan, int(1.2 * written)
-    if bench.schedules.writes.schedule is Schedule.SERIAL:
+    if bench.schedules.writes.schedule is not Schedule.INTERLEAVED:
         return {own.arm.id: min(wal, own.max_wal_size) for own in bench.footprints}
     reusable = plan.data_bytes + sum(bench.wal_bytes.values())
     if wal * len(plan.arms) > shutil.disk_usage(bench.workspace.clusters).free + reusable:
@@ -89,6 +91,8 @@ def find_quotas(bench: Bench, driver: SlicingDriver, deadline: float) -> Schedul
     pilot.run()
     plan.record_writing_tests(pilot.writing_tests())
     bench.quotas, sizing = pilot.quotas(), None
+    if not plan.explain:
+        add_windows(bench, driver)
     if plan.sizes_itself:
         bench.wal_bytes = _wal_room(bench, pilot.wal_bytes())
         sizing = _size_for_target(bench, driver, deadline, time.monotonic() - began)
@@ -98,7 +102,7 @@ def find_quotas(bench: Bench, driver: SlicingDriver, deadline: float) -> Schedul
         writing_tests=[test.name for test in plan.tests if test.writes],
         wal_bytes=_wal_room(bench, pilot.wal_bytes()),
         quotas=[
-            TestQuota(test=name, clients=clients, **asdict(quota))
+            TestQuota(test=name, clients=clients, **vars(quota))
             for (name, clients), quota in bench.quotas.items()
         ],
     )

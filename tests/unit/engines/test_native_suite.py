@@ -117,6 +117,6 @@ def test_latency_percentiles_and_time_by_statement():
     tally = Tally()
     tally.add_slice([0, *itertools.accumulate(durations)], ["a", "b"])
     expected = {"p50": 0.5, "p95": 0.95, "p99": 0.99, "max": 1.0}
-    assert tally.latency_ms() == pytest.approx(expected, rel=0.006)
+    assert tally.latencies.percentiles_ms() == pytest.approx(expected, rel=0.006)
     assert (tally.events, tally.queries) == (1000, 2000)
     assert tally.statement_ns["a"] == 3 * tally.statement_ns["b"]

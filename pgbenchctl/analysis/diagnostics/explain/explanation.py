@@ -76,7 +76,7 @@ def _rerun_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
         )
     if rerun.schedule and len(rerun.arms) > 1:
         choice = rerun.schedule.writes if rerun.tests[-1].writes else rerun.schedule.reads
-        if choice.schedule is Schedule.SERIAL:
+        if choice.schedule is not Schedule.INTERLEAVED:
             yield RunWarning(
                 WarningCode.SERIAL,
                 "The arms ran one after the other, so their times may differ by the host's speed.",
@@ -131,7 +131,7 @@ def explanation_of(
     run: Run, report: Report, rerun: Run, findings: list[ArmFindings], test: str, clients: int
 ) -> Explanation:
     """Explain one test of a run and its report, from what the rerun found on each arm."""
-    row = next(row for row in report.tests if (row.name, row.clients) == (test, clients))
+    row = next(row for row in report.tests if (row.test_name, row.clients) == (test, clients))
     bases = {result.arm: result.base or result.arm for result in row.results}
     by_arm = dict(zip(bases, findings, strict=True))
     profiles = {

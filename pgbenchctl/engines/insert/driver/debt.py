@@ -14,8 +14,6 @@ from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.host import processes
 
-# Checkpoints are read from the control file and the checkpointer's wait event. Those are the same
-# in every version, which the views that count checkpoints are not.
 _FIGURES = {
     "dead_rows": "SELECT sum(n_dead_tup) FROM pg_stat_user_tables",
     "table_bytes": "SELECT sum(pg_relation_size(relid)) FROM pg_stat_user_tables",
@@ -23,9 +21,8 @@ _FIGURES = {
     "wal_position": "pg_current_wal_insert_lsn() - '0/0'",
     "autovacuums": "SELECT sum(autovacuum_count) FROM pg_stat_user_tables",
     "vacuuming": "SELECT count(*) FROM pg_stat_progress_vacuum WHERE datname = current_database()",
-    "checkpoint_position": "SELECT checkpoint_lsn - '0/0' FROM pg_control_checkpoint()",
-    "checkpointing": "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'checkpointer' "
-    "AND coalesce(wait_event, '') <> 'CheckpointerMain'",
+    "checkpoint_position": counters.CHECKPOINT_POSITION,
+    "checkpointing": counters.CHECKPOINTING,
 }
 _VIEWS = (
     *("pg_stat_user_tables", "pg_stat_user_indexes", "pg_statio_user_tables", "pg_stat_database"),

@@ -6,6 +6,7 @@ from pgbenchctl.analysis.model import Report
 from pgbenchctl.engines.insert.report import timeline
 from pgbenchctl.engines.insert.report.tables import Tables
 from pgbenchctl.model.options import RunOptions
+from pgbenchctl.report.charts.timeline import FEWEST_SECONDS
 from pgbenchctl.report.document import Block, Heading, Medium, Paragraph, Table
 from pgbenchctl.report.engine import Context, EngineReport
 from pgbenchctl.report.summary import title
@@ -20,7 +21,7 @@ _ABOUT_COLOURS = (
 )
 _ABOUT_TIMELINES = (
     "A step's arms share their axes. Rates are of the whole seconds in which every client was at "
-    f"work. Building the indexes, and steps with under {timeline.FEWEST_SECONDS} such seconds, "
+    f"work. Building the indexes, and steps with under {FEWEST_SECONDS} such seconds, "
     "have no chart."
 )
 

@@ -13,6 +13,8 @@ from pgbenchctl.runner.cluster.query_plans import PLANNED_EXECUTIONS
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.setups.tools import Tools
 
+# The runner ends pgbench, with the signal that pgbench's own timer would send.
+NO_TIME_LIMIT = "--time=100000000"
 _PARAMETER = re.compile(r"(?<!:):[^\W\d]")
 
 
@@ -27,6 +29,9 @@ class ParsedScript:
     weight: int
     # Where scripts are mixed, this puts the script's name before its labels.
     prefix: str
+
+    def name_of(self, command: Command) -> str:
+        return self.prefix + (command.label or f"#{command.position}")
 
 
 @dataclass(frozen=True)

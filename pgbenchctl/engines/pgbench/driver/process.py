@@ -7,16 +7,15 @@ import signal
 import time
 from collections import Counter
 
-from pgbenchctl.engines.pgbench.driver.invocation import Invocation
+from pgbenchctl.engines.pgbench.driver.invocation import NO_TIME_LIMIT, Invocation
 from pgbenchctl.engines.pgbench.driver.wrapper import gates, language, output, turns
 from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper
+from pgbenchctl.engines.pgbench.driver.wrapper.percentiles import Hold
 from pgbenchctl.runner.clients.crowd import Effort
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.host import processes
 
-# The runner ends pgbench, with the signal that pgbench's own timer would send.
-_NO_TIME_LIMIT = "--time=100000000"
 _LOOK_FOR_ABORTS_SECONDS = 0.25
 _SETTLE_SECONDS = 0.0002
 
@@ -45,17 +44,16 @@ class Pgbench:
         self._arrivals = select.poll()
         self._arrivals.register(self._pipes[-1], select.POLLIN)
         # Each client has a thread, since a gate holds up its whole thread.
-        options = ["-n", "-r", _NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
+        options = ["-n", "-r", NO_TIME_LIMIT, f"--client={clients}", f"--jobs={clients}"]
         texts = ["\n".join(commands) + "\n" for commands in wrapper.scripts]
         for number, text in enumerate(texts):
             file = tools.write(f"{name}-{number}.sql", text)
             options.append(f"--file={file}@{job.scripts[number].weight}")
         options += [f"--define={variable}=0" for variable in language.variables_in("".join(texts))]
-        self._log = (tools.directory / f"{name}.log").open("w+b")
-        self._log_read = 0
+        self._output = output.Printed(tools.directory / f"{name}.log")
         self._protocol = job.protocol
         self._process = tools.spawn(
-            "pgbench", *options, *arguments, output=self._log, settings=settings
+            "pgbench", *options, *arguments, output=self._output.file, settings=settings
         )
         self.pid = self._process.pid
         self.backends: list[int] = []
@@ -67,21 +65,16 @@ class Pgbench:
         self.passed: Counter[Place] = Counter()
         # By statement, the backend was suspended for so many seconds.
         self.paused: dict[Place, float] = {}
+        self.holds: list[Hold] = []
+        self._arrived = 0.0
         self._long_statement: Place | None = None
         self._stopped_at: float | None = None
 
-    def _new_output(self) -> str:
-        size = os.fstat(self._log.fileno()).st_size
-        # Go back a little, in case the last look fell within a line.
-        start = max(0, self._log_read - 4096, size - 2**24)
-        self._log_read = size
-        return os.pread(self._log.fileno(), size - start, start).decode(errors="replace")
-
     def _check_health(self) -> None:
         ended = self._process.poll() is not None
-        printed = self._new_output()
+        printed = self._output.news()
         if ended or output.ABORTED.search(printed):
-            raise RunError(output.failure(printed, self.wrapper, self._protocol))
+            raise RunError(output.failure(printed, self.wrapper.names, self._protocol))
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait until all clients are at a gate. Return False if the seconds pass first."""
@@ -97,6 +90,7 @@ class Pgbench:
                 script, command, client, counted, sent, microseconds = map(int, line.split())
                 self._waiting[client] = script, command
                 self._efforts[client] = Effort(counted, sent, microseconds / 1e6)
+            self._arrived = time.monotonic()
         return True
 
     @property
@@ -115,8 +109,9 @@ class Pgbench:
         """Let all clients pass their gates, and return the time of that."""
         self.passed.update(self._waiting.values())
         self._long_statement = self.wrapper.inner_gates.get(self._waiting[0])
-        self._waiting = {}
         released = time.monotonic()
+        self.holds.append(Hold(time.time(), released - self._arrived, self._waiting[0]))
+        self._waiting = {}
         for pipe in self._pipes[:-1]:
             os.write(pipe, b"\n")
         return released
@@ -162,6 +157,7 @@ class Pgbench:
             if not self.wait(0):
                 pause = time.monotonic() - self._stopped_at
                 self.paused[statement] = self.paused.get(statement, 0.0) + pause
+                self.holds.append(Hold(time.time(), pause, None))
             self._stopped_at = None
             processes.send_signal(self.backends[0], signal.SIGCONT)
         while not self.wait(slice_seconds) and not self._suspend():
@@ -185,10 +181,9 @@ class Pgbench:
             if self._arrivals.poll(2):
                 for line in os.read(self._pipes[-1], 65536).splitlines():
                     os.write(self._pipes[int(line.split()[2])], b"\n")
-        self._log_read = 0
-        printed = self._new_output()
+        printed = self._output.whole()
         if self._process.returncode:
-            raise RunError(output.failure(printed, self.wrapper, self._protocol))
+            raise RunError(output.failure(printed, self.wrapper.names, self._protocol))
         rows = output.rows(printed, self.wrapper)
         return Outcome(self.wrapper, rows, self._tallies(), self.paused)
 
@@ -201,4 +196,4 @@ class Pgbench:
         shutil.rmtree(self.wrapper.directory)
         for pipe in self._pipes:
             os.close(pipe)
-        self._log.close()
+        self._output.file.close()

@@ -10,6 +10,7 @@ from pgbenchctl.engines.pgbench.driver.invocation import Invocation, ParsedScrip
 from pgbenchctl.engines.pgbench.driver.passes import plans
 from pgbenchctl.engines.pgbench.driver.passes.answers import answers
 from pgbenchctl.engines.pgbench.driver.script import parse
+from pgbenchctl.engines.pgbench.driver.traffic import measure_window
 from pgbenchctl.engines.pgbench.driver.trial import CrowdTrial, SingleTrial
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.plan import Plan, PlannedArm
@@ -108,7 +109,12 @@ class PgbenchSession(Session):
         job, lineup = self.driver.jobs[test.name], Lineup(self)
         # The test of one of several protocols only reads, or else a fresh start follows it.
         self._measured |= PROTOCOL not in test.point
-        if clients == 1:
+        if window := quota.window:
+            measured = lineup.on_each(
+                lambda arm: measure_window(job, lineup.servers[arm], clients, window, seed)
+            )
+            measured |= lineup.failures()
+        elif clients == 1:
             measured = SingleTrial(lineup, quota, job).run(seed, self.cached)
         else:
             measured = CrowdTrial(lineup, quota, job, clients).run(seed, self.cached)

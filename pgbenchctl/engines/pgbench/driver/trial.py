@@ -1,16 +1,19 @@
 """A trial runs one test on the arms that are up. It warms them, then alternates between them."""
 
 import math
+import time
 from abc import abstractmethod
 from contextlib import ExitStack
 
 from pgbenchctl.engines.pgbench.driver import warmup
 from pgbenchctl.engines.pgbench.driver.invocation import Invocation
+from pgbenchctl.engines.pgbench.driver.log import Log
 from pgbenchctl.engines.pgbench.driver.process import Pgbench
 from pgbenchctl.engines.pgbench.driver.wrapper import turns
 from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Cuts, Wrapper
 from pgbenchctl.engines.pgbench.driver.wrapper.output import ROUNDING_SECONDS
+from pgbenchctl.engines.pgbench.driver.wrapper.percentiles import percentiles_ms
 from pgbenchctl.engines.pgbench.driver.wrapper.turns import Turns
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.runner.clients.crowd import Crowd, Effort, turn_count
@@ -26,6 +29,8 @@ from pgbenchctl.runner.setups.tools import without_timeouts
 _GATE_JITTER_SECONDS = 0.0002
 # From this version on, pg_prepared_statements counts custom plans.
 _COUNTS_PLANS = 140000
+# Of a longer test, pgbench logs a random sample of about so many transactions.
+_MOST_LOGGED = 200_000
 
 
 class Trial(SlicedTrial):
@@ -39,12 +44,25 @@ class Trial(SlicedTrial):
         self._cuts: Cuts | None = None
         self._warming = warmup.transactions(quota)
         self._settling = job.settling_transactions
+        self._logs: dict[str, Log] = {}
+        self._share_logged = min(1, _MOST_LOGGED / (quota.events * clients))
+        # The timed part began and ended at these times since 1970.
+        self._timed_span = 0.0, 0.0
+        # By arm, the clients left their last timed gate at this time on our own clock.
+        self._ended: dict[str, float] = {}
 
     @abstractmethod
     def _warming_turn(self) -> Turns: ...
 
     @abstractmethod
     def _timed_turns(self) -> list[Turns]: ...
+
+    @abstractmethod
+    def _take_timed_turns(self) -> None: ...
+
+    @abstractmethod
+    def _transactions_sent(self, arm: str) -> int:
+        """Return how many transactions the arm was sent in the timed turns."""
 
     @abstractmethod
     def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
@@ -72,10 +90,15 @@ class Trial(SlicedTrial):
             self._cuts,
             self._settling,
             counts_plans=bool(self._settling) and server.version_number >= _COUNTS_PLANS,
+            has_own_passes=job.suite.max_tries == 1,
         )
         wrapper.wrap(job.scripts, upkeep)
         settings = without_timeouts(server, running_too=bool(self._cuts))
-        pgbench = Pgbench(job, wrapper, self._clients, job.arguments(server, seed), settings)
+        arguments = job.arguments(server, seed)
+        if wrapper.has_own_passes:
+            log = self._logs[arm] = Log(wrapper.directory)
+            arguments = [*log.arguments, f"--sampling-rate={self._share_logged}", *arguments]
+        pgbench = Pgbench(job, wrapper, self._clients, arguments, settings)
         self._running[arm] = pgbench
         held.callback(pgbench.close)
         pgbench.wait()
@@ -109,6 +132,19 @@ class Trial(SlicedTrial):
             pids = [pid for pgbench in running for pid in (pgbench.pid, *pgbench.backends)]
             return self._run_phases(pids)
 
+    def _run_timed(self) -> None:
+        began = time.time()
+        self._take_timed_turns()
+        self._timed_span = began, time.time()
+        self._ended = self._untimed_turn()
+
+    def _percentiles_ms(self, arm: str, outcome: Outcome) -> dict[str, float]:
+        if arm not in self._logs:
+            return {}
+        batches = [batch.between(*self._timed_span) for batch in self._logs[arm].read()]
+        logged = round(self._transactions_sent(arm) * self._share_logged)
+        return percentiles_ms(batches, self._running[arm].holds, outcome, logged)
+
     def _measurement(self, arm: str) -> Measurement:
         outcome = self._running[arm].finish()
         # The pilot starts with a single try, and must go on if that fails.
@@ -118,6 +154,7 @@ class Trial(SlicedTrial):
         assert measurement.seconds is not None and measurement.work is not None
         measurement.seconds *= outcome.mix_correction()
         measurement.statements = outcome.statements()
+        measurement.latency_ms = self._percentiles_ms(arm, outcome)
         measurement.counters = {
             "events": measurement.work,
             "failed_transactions": outcome.failures,
@@ -141,9 +178,8 @@ class SingleTrial(Trial):
             self._cuts = Cuts(quota.statement_seconds, length, length * MOST_SLICES_PER_WHOLE_EVENT)
         count = sum(turn.count for turn in self._timed_turns())
         self._turns_left = dict.fromkeys(lineup.servers, count)
-        # By arm, these are its first and last release, on our own clock.
+        # By arm, this is its first release, on our own clock.
         self._started: dict[str, float] = {}
-        self._ended: dict[str, float] = {}
 
     def _warming_turn(self) -> Turns:
         return Turns(turns.WARM, self._warming)
@@ -180,11 +216,13 @@ class SingleTrial(Trial):
             if not pgbench.at_gate or self._waits_for_the_others(arm):
                 return pgbench.at_gate
 
-    def _run_timed(self) -> None:
+    def _take_timed_turns(self) -> None:
         while behind := [arm for arm in self.lineup.live() if not self._is_done(arm)]:
             # The arms take slices until each has reached the gate where they all meet.
             self.lineup.until_done(behind, self._give_slice)
-        self._ended = self._untimed_turn()
+
+    def _transactions_sent(self, arm: str) -> int:
+        return self.quota.events
 
     def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
         # pgbench has timed the client's waits, with the start and end of their shells.
@@ -225,9 +263,11 @@ class CrowdTrial(Trial):
             else:
                 self._untimed_turn()
 
-    def _run_timed(self) -> None:
+    def _take_timed_turns(self) -> None:
         self._crowd.run()
-        self._untimed_turn()
+
+    def _transactions_sent(self, arm: str) -> int:
+        return self._crowd.total(arm).sent
 
     def _figures(self, arm: str, outcome: Outcome) -> tuple[Measurement, float]:
         # A retry starts the script again, so a crowd counts tries and not transactions.

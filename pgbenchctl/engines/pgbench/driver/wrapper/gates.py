@@ -108,6 +108,9 @@ class Wrapper:
     settling: int = 0
     # If this is set, the server counts the custom plans of each prepared statement.
     counts_plans: bool = False
+    # If this is set, a pass that takes a turn runs nothing else, so that its wait is in no
+    # transaction's line of the log. That would cut a transaction off from its retries.
+    has_own_passes: bool = False
     scripts: list[list[str]] = field(default_factory=list)
     measured: list[MeasuredScript] = field(default_factory=list)
     # Error messages call the user's commands by these names.
@@ -159,10 +162,10 @@ class Wrapper:
             self.timed_gates.add(self._open_gate)
         return self._open_gate
 
-    def _add_own(self, command: Command, prefix: str) -> Place:
+    def _add_own(self, command: Command, script: ParsedScript) -> Place:
         """Append one of the user's commands."""
         place, self._open_gate = self._add(command.text), None
-        self.names[place] = prefix + (command.label or f"#{command.position}")
+        self.names[place] = script.name_of(command)
         return place
 
     def _add_clock_reading(self, name: str) -> list[Place]:
@@ -173,7 +176,7 @@ class Wrapper:
         self._add("\\endif")
         return places
 
-    def _add_statement(self, commands: list[Command], prefix: str) -> Statement:
+    def _add_statement(self, commands: list[Command], script: ParsedScript) -> Statement:
         """Append a labelled command, or a whole pipeline, with the commands that tally it."""
         last = commands[-1]
         has_a_plan = len(commands) > 1 or _HAS_A_PLAN.match(mask(last.text))
@@ -182,9 +185,9 @@ class Wrapper:
         if self.counts_plans and has_a_plan and has_parameters(last):
             custom_plans = self._new_tally()
             commands = [_tagged(last, custom_plans)]
-        places = [self._add_own(command, prefix) for command in commands]
+        places = [self._add_own(command, script) for command in commands]
         statement = Statement(
-            f"{prefix}{last.label}", places[-1], places, self._new_tally(), custom_plans
+            script.name_of(last), places[-1], places, self._new_tally(), custom_plans
         )
         # When a reply is there by the time pgbench first looks, as on a shared core it often is,
         # pgbench does not read the clock, and charges the time to the next command.
@@ -206,9 +209,9 @@ class Wrapper:
                 if command.in_pipeline or command.meta == "startpipeline":
                     pipeline.append(command)
                 else:
-                    others.append(self._add_own(command, script.prefix))
+                    others.append(self._add_own(command, script))
                 continue
-            label = script.prefix + command.label
+            label = script.name_of(command)
             seconds = cuts.statement_seconds.get(label, 0.0) if cuts else 0.0
             gate, is_long = None, False
             if cuts and not pipeline:
@@ -217,19 +220,19 @@ class Wrapper:
                     gate = self._inner_gate()
                     self.meeting_gates.add(gate)
             since_gate = seconds if gate else since_gate + seconds
-            statements.append(self._add_statement([*pipeline, command], script.prefix))
+            statements.append(self._add_statement([*pipeline, command], script))
             pipeline = []
             if gate and is_long:
                 self.inner_gates[gate] = None if command.meta else statements[-1].place
                 self._inner_gate()
         for command in pipeline:
-            self._add_own(command, script.prefix)
+            self._add_own(command, script)
         successes, self._open_gate = self._add_tally(MEASURE), None
         self.measured.append(MeasuredScript(script.weight, statements, others, successes))
 
     def _add_turn_taking(self) -> None:
         """Append the commands that decide which section this transaction is `running`."""
-        self._add(*opening("@left = 0"), assign("was", "@phase"))
+        self._add(assign("running", "@section"), *opening("@left = 0"), assign("was", "@phase"))
         if any(turn.crowded for turn in self.turns):
             self._add(*when(f"@was <> {turns.BETWEEN_TURNS}", *turns.within_a_crowded_turn()))
         self._add(*opening(f"@was = {turns.BETWEEN_TURNS}"), *turns.before_the_gate(self.turns))
@@ -238,14 +241,15 @@ class Wrapper:
         self._add("\\endif", *opening(f"@section <> {MEASURE}"))
         self._gate()
         self._add("\\endif", *turns.after_the_gate(self.turns, str(self.directory)))
-        self._add("\\endif", "\\endif", assign("running", "@section"), increase("left", -1))
+        self._add("\\endif", assign("running", turns.IDLE if self.has_own_passes else "@section"))
+        self._add(increase("left", int(self.has_own_passes)), "\\endif", increase("left", -1))
         if self.settling:
             # pgbench draws the scripts by weight. One that has settled passes, until all have.
             settled = f"settled{len(self.scripts)}"
             passing = when(
                 f"@{settled} > {self.settling}", assign("running", turns.IDLE), increase("left")
             )
-            self._add(*when(f"@section = {SETTLE}", increase(settled), *passing))
+            self._add(*when(f"@running = {SETTLE}", increase(settled), *passing))
 
     def _report(self) -> list[str]:
         """Return the commands that write out all tallies, each line with its first one's number."""
@@ -271,7 +275,7 @@ class Wrapper:
             self._add("\\endif", *opening(f"@running <> {MEASURE}"))
             self._add(*opening(f"@running = {turns.WARM}"))
             for command in script.commands:
-                self._add_own(command, script.prefix)
+                self._add_own(command, script)
             self._add("\\endif")
             for section, statements in upkeep.items():
                 self._add(*when(f"@running = {section}", *(f"{text};" for text in statements)))

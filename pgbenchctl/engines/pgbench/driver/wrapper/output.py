@@ -1,7 +1,9 @@
 """This module reads what pgbench prints: the table of commands, and why a client aborted."""
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place, Wrapper
 from pgbenchctl.runner.errors import RunError
@@ -18,6 +20,25 @@ _PLACES = (
     r"script (?P<script>\d+) aborted in command (?P<command>\d+) query \d+: (?P<why>.*)",
     r"aborted in command (?P<command>\d+) \(.*?\) of script (?P<script>\d+); (?P<why>.*)",
 )
+
+
+class Printed:
+    """Printed is the file that a running pgbench prints to."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("w+b")
+        self._read = 0
+
+    def news(self) -> str:
+        size = os.fstat(self.file.fileno()).st_size
+        # Go back a little, in case the last look fell within a line.
+        start = max(0, self._read - 4096, size - 2**24)
+        self._read = size
+        return os.pread(self.file.fileno(), size - start, start).decode(errors="replace")
+
+    def whole(self) -> str:
+        self._read = 0
+        return self.news()
 
 
 @dataclass(frozen=True)
@@ -53,7 +74,7 @@ def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
     return found
 
 
-def failure(output: str, wrapper: Wrapper, protocol: str) -> str:
+def failure(output: str, names: dict[Place, str], protocol: str) -> str:
     """Return why pgbench failed, in terms of the user's script and not of the wrapped one."""
     aborted = ABORTED.search(output)
     if not aborted:
@@ -62,7 +83,7 @@ def failure(output: str, wrapper: Wrapper, protocol: str) -> str:
     causes = re.findall(r"^(?:pgbench: error:|FATAL:) +(.*)", output[: aborted.start()], re.M)
     for pattern in _PLACES:
         if found := re.search(pattern, aborted[1]):
-            name = wrapper.names.get((int(found["script"]), int(found["command"])), "the warm-up")
+            name = names.get((int(found["script"]), int(found["command"])), "the warm-up")
             why = " ".join((causes[-1] if causes else found["why"]).split())
             if protocol == "prepared" and name.endswith("\\endpipeline") and "not exist" in why:
                 why += _PREPARED_AHEAD

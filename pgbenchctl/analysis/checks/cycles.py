@@ -1,0 +1,71 @@
+"""These checks find writes whose figures are not those of a server that has run for long."""
+
+from collections.abc import Iterator
+
+from pgbenchctl.analysis.cycles import covers_a_cycle, is_mostly_images
+from pgbenchctl.analysis.differences import asked_differences
+from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.verdicts import Finding, Withholding
+from pgbenchctl.model.run import Run
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.suite.base import SequenceSuite
+from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.wording import listed
+
+
+def _is_first_touch(draft: Report, row: TestRow) -> bool:
+    return any(
+        is_mostly_images(result) and not covers_a_cycle(arm, list(result.evidence.samples.values()))
+        for arm, result in zip(draft.arms, row.results, strict=True)
+    )
+
+
+def _withholdings(draft: Report, rows: list[TestRow]) -> Iterator[Withholding]:
+    """Compression pays for itself only by the images that it meets, so even its sign may be off."""
+    for index, base in draft.pairs():
+        if "wal_compression" in asked_differences(draft.arms[index], draft.arms[base]):
+            parts = (part for row in rows for part in draft.members_of_test(row))
+            for result in {own for part in parts for own in draft.result_and_mean(part, index)}:
+                yield Withholding(result, keeps_interval=True)
+
+
+def _first_touches(run: Run, draft: Report) -> Iterator[Finding]:
+    writing = {test.name for test in run.tests if test.writes}
+    rows = [row for row in draft.whole_tests() if row.test_name in writing]
+    if not (rows := [row for row in rows if _is_first_touch(draft, row)]):
+        return
+    withholds = list(_withholdings(draft, rows))
+    message = (
+        f"The WAL of {listed(row.test_name for row in rows)} is mostly images of pages that a "
+        "short round was the first to change. A long run may write far less WAL, and the disk "
+        "figures differ too."
+    )
+    if withholds:
+        message += " That flatters wal_compression, so there is no verdict."
+    if run.options.schedule != "steady":
+        message += " --schedule steady gives the figures of a long run."
+    yield Finding(WarningCode.FIRST_TOUCH, message, withholds)
+
+
+def _unsteady(run: Run, draft: Report) -> Iterator[RunWarning]:
+    writing = {test.name for test in run.tests if test.writes}
+    names = [
+        row.test_name
+        for row in draft.whole_tests()
+        if row.test_name in writing
+        and row.schedule is Schedule.SERIAL
+        and any(result.value for result in row.results)
+    ]
+    if names and run.options.schedule == "steady":
+        yield RunWarning(
+            WarningCode.NOT_STEADY,
+            f"{listed(names)} ran serially, and not for whole checkpoint cycles. A test needs to "
+            "write WAL for that, with a warm cache, and without using up its rows or values.",
+        )
+
+
+def check(run: Run, draft: Report) -> Iterator[RunWarning]:
+    # A sequence's steps inherit their pages and checkpoints from each other.
+    if not isinstance(run.suite, SequenceSuite):
+        yield from _first_touches(run, draft)
+        yield from _unsteady(run, draft)

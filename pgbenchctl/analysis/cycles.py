@@ -1,0 +1,43 @@
+"""This module tells how much of a checkpoint cycle an arm's writes went through."""
+
+from pgbenchctl.analysis.model import Result
+from pgbenchctl.model.run import Arm
+from pgbenchctl.model.sample import Sample
+from pgbenchctl.model.schedule import Schedule
+from pgbenchctl.model.units import parse_seconds, parse_size
+
+# Even after the warm-up has dirtied every page, up to this many full-page images are written.
+STRAY_IMAGES_PER_OPERATION = 0.02
+_PAGE_BYTES = 8192
+
+
+def total(samples: list[Sample], counter: str) -> float:
+    return sum(sample.counters.get(counter, 0) for sample in samples)
+
+
+def seconds_of_a_cycle(arm: Arm, writes: list[Sample]) -> float:
+    """Return how long a checkpoint cycle lasts at the arm's rate of WAL in these samples."""
+    seconds = parse_seconds(arm.settings.get("checkpoint_timeout", "")) or 0
+    if wal := total(writes, "wal_bytes"):
+        # A checkpoint starts when about half of max_wal_size has been written.
+        distance = (parse_size(arm.settings.get("max_wal_size", "")) or 0) / 2
+        return min(seconds, distance * sum(sample.seconds or 0 for sample in writes) / wal)
+    return seconds
+
+
+def covers_a_cycle(arm: Arm, writes: list[Sample]) -> bool:
+    """Tell if the arm's own samples among these wrote for a whole cycle in each round."""
+    own = [sample for sample in writes if sample.arm == arm.name and sample.rate]
+    if any(sample.schedule is Schedule.STEADY for sample in own):
+        return True
+    if not total(own, "checkpoint_buffers"):
+        return False
+    seconds = sum(sample.seconds or 0 for sample in own) / len({sample.round for sample in own})
+    return seconds >= seconds_of_a_cycle(arm, own)
+
+
+def is_mostly_images(result: Result) -> bool:
+    """Tell if full-page images, at their full size, would be over half of the result's WAL."""
+    images = result.metrics.get("full_page_images_per_op") or 0
+    wal_bytes = result.metrics.get("wal_bytes_per_op") or 0
+    return images >= STRAY_IMAGES_PER_OPERATION and 2 * images * _PAGE_BYTES > wal_bytes

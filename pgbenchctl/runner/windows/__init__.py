@@ -1,0 +1,1 @@
+"""This package measures one arm whose clients never pause: in steady state, or at a set rate."""
