@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 _MOST_LISTED = 6
 
@@ -56,3 +57,13 @@ def duration(seconds: float) -> str:
         hours, minutes = divmod(round(seconds / 60), 60)
         return f"{hours} h {minutes:02} min"
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def date_text(iso: str) -> str:
+    """Return a time in UTC to the minute, or a day alone as it is."""
+    day, _, time = iso.partition("T")
+    return f"{day} {time[:5]} UTC" if time else day
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pgbenchctl.analysis import gate
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.codec import decode
@@ -118,3 +119,7 @@ def report_of(rates, base=None, within=None, margin=0.02, **options):
 
 def warnings_of(report):
     return {warning.code: warning.message for warning in report.warnings}
+
+
+def exit_status(report, fail_below):
+    return gate.exit_status(gate.with_gate(report, fail_below))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from pgbenchctl.analysis.each_setting import attribution_of
 from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import Pairing
 from pgbenchctl.analysis.verdicts import decided_results
@@ -59,4 +60,5 @@ def compare(
         report.tests.sort(key=lambda row: (clients.index(row.clients), row.rank(first)))
     add_patterns(report)
     add_observations(report)
+    report.each_setting = None if report.inputs else attribution_of(report)
     return report

@@ -3,8 +3,11 @@
 import re
 
 from pgbenchctl.analysis.model import Result
+from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm, Host
+from pgbenchctl.model.saved import Fact, known_facts
 from pgbenchctl.model.server import Compiled
+from pgbenchctl.model.units import GB
 
 # Code layout alone can change a test's speed by this much.
 LAYOUT_EFFECT = 0.02
@@ -180,3 +183,37 @@ def host_differences(ours: Host, theirs: Host) -> list[str]:
         if abs(memory_ratio - 1) > _SAME_MEMORY:
             differing.append("memory")
     return differing
+
+
+def host_conditions(host: HostFacts) -> dict[str, object]:
+    return {
+        "machine": host.hostname,
+        "CPU": host.cpu,
+        Fact.CPUS: host.cpus,
+        "memory": f"{host.memory_bytes / GB:.0f} GB",
+        "storage": f"{host.storage.filesystem} on {host.storage.device}",
+        "kernel": host.kernel,
+        "governor": host.governor,
+        "transparent huge pages": host.transparent_huge_pages,
+    }
+
+
+def host_changes(old: HostFacts | None, new: HostFacts | None) -> str:
+    """Describe how the hosts of two runs differ, as far as that is known."""
+    if not (old and new):
+        return ""
+    before, after = known_facts(host_conditions(old)), known_facts(host_conditions(new))
+    return changes(
+        [name for name in before | after if before.get(name) != after.get(name)], before, after
+    )
+
+
+def code_of(arm: Arm) -> tuple[object, ...]:
+    """Return what is equal for two runs' arms if they ran the same server, on any host."""
+    if compiled := arm.compiled:
+        flags = sorted(_asked_options(compiled) - {compiled.compiler})
+        patches = (patch.sha256 for patch in compiled.patches)
+        return compiled.source.tree, *patches, *flags, arm.extension
+    # A prebuilt release has the path of its cache written into it.
+    is_installed = (arm.server or "").startswith("/")
+    return arm.version, arm.binary_sha256 if is_installed else None, arm.extension

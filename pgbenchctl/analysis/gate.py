@@ -1,38 +1,99 @@
-"""This module turns a report into the exit status that --fail-below asks for."""
+"""This module judges a report against --fail-below, and says why each result passes or not."""
 
-from pgbenchctl.analysis.model import Report, TestRow, shortest_to_show
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pgbenchctl.analysis.model import (
+    Clearance,
+    Gate,
+    GateEntry,
+    Report,
+    Result,
+    TestRow,
+    shortest_to_show,
+)
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
+from pgbenchctl.wording import listed, with_interval
 
 PASSED, SLOWER, UNCERTAIN = 0, 1, 4
+_NOT_REACHED = "no test is known to run what it changes"
 
 
-def _must_pass(row: TestRow, fail_below: float) -> bool:
-    """Tell if the row counts. A script's rate stands in for a statement too short to judge."""
+def _stand_in(report: Report, row: TestRow, fail_below: float) -> str | None:
+    """Say what stands in for a row that need not pass, if anything does."""
     longest = max(result.value or 0 for result in row.results)
-    return not row.statement or (fail_below < 1 and longest > shortest_to_show(1 - fail_below))
+    if row.statement and not (fail_below < 1 and longest > shortest_to_show(1 - fail_below)):
+        return "it is too short to judge, and its script's rate counts"
+    if WarningCode.RATE_LIMITED in row.distortions and any(
+        own.latency for own in report.members_of_test(row)
+    ):
+        return "a limit set the rate, and the latencies count"
+    return None
 
 
-def _status_of_pool(report: Report, fail_below: float) -> int:
-    compared = [(row, result) for row in report.tests for result in row.results if result.base]
-    # A test says itself which versions it is not for.
-    compared = [pair for pair in compared if WarningCode.TEST_ABSENT not in pair[1].withheld]
-    for _, result in compared:
-        if result.verdict == Verdict.SLOWER and (result.ratio or 1) < fail_below:
-            return SLOWER
-    is_missed = any(WarningCode.PATCH_NOT_REACHED in result.withheld for _, result in compared)
-    if is_missed or any(reach.is_missed for reach in report.reach):
-        return UNCERTAIN
-    passes = (
-        result.verdict != Verdict.FAILED and result.interval and result.interval[0] >= fail_below
-        for row, result in compared
-        if _must_pass(row, fail_below)
-    )
-    return PASSED if compared and all(passes) else UNCERTAIN
+def _obstacle(row: TestRow, result: Result, fail_below: float) -> str | None:
+    """Say why a loss beyond the threshold cannot be ruled out, unless it can."""
+    if result.verdict == Verdict.FAILED:
+        errors = (own.error for own in row.results if own.arm in (result.arm, result.base))
+        return f"it failed: {next(filter(None, errors), None) or listed(result.withheld)}"
+    if not result.interval:
+        cause = result.omission or (listed(result.withheld) if result.withheld else None)
+        return f"it has no interval ({cause or 'too few rounds, or no match'})"
+    if result.interval[0] < fail_below:
+        ratio = with_interval(result.ratio or 1, result.interval)
+        return f"the interval of {ratio} reaches below {fail_below:g}"
+    return None
 
 
-def exit_status(report: Report, fail_below: float | None) -> int:
-    if fail_below is None:
-        return PASSED
-    statuses = {_status_of_pool(pool, fail_below) for pool in report.pools()}
-    return SLOWER if SLOWER in statuses else max(statuses)
+def _judged(report: Report, row: TestRow, result: Result, limit: float) -> tuple[Clearance, str]:
+    if WarningCode.TEST_ABSENT in result.withheld:
+        return Clearance.NOT_COUNTED, "the test is only for later versions"
+    ratio = with_interval(result.ratio or 1, result.interval)
+    if result.verdict == Verdict.SLOWER and (result.ratio or 1) < limit:
+        return Clearance.FAILED, f"it is slower, at {ratio}"
+    if not (obstacle := _obstacle(row, result, limit)):
+        return Clearance.PASSED, ratio
+    if stand_in := _stand_in(report, row, limit):
+        return Clearance.NOT_COUNTED, stand_in
+    return Clearance.NOT_CLEARED, obstacle
+
+
+def _is_missed(report: Report, index: int) -> bool:
+    reach = report.reach_of(index)
+    codes = {code for row in report.tests for code in row.results[index].withheld}
+    return WarningCode.PATCH_NOT_REACHED in codes or bool(reach and reach.is_missed)
+
+
+def _entries(report: Report, fail_below: float) -> Iterator[GateEntry]:
+    # An arm of an earlier run had that run's gate, and would fail every later one.
+    measured = [index for index, _ in report.pairs() if not report.is_earlier(index)]
+    is_any_counted = False
+    for index in measured:
+        arm = report.arms[index].name
+        for row in report.tests:
+            result = row.results[index]
+            is_any_counted |= WarningCode.TEST_ABSENT not in result.withheld
+            yield GateEntry(row.name, row.clients, arm, *_judged(report, row, result, fail_below))
+        if _is_missed(report, index):
+            yield GateEntry(None, None, arm, Clearance.NOT_CLEARED, _NOT_REACHED)
+    if not is_any_counted:
+        yield GateEntry(None, None, None, Clearance.NOT_CLEARED, "nothing was compared")
+
+
+def gate_of(report: Report, fail_below: float) -> Gate:
+    entries = []
+    for pool in report.pools():
+        hosts = f", on {listed(pool.measuring_hosts())}" if report.other_pools else ""
+        entries += [replace(own, reason=own.reason + hosts) for own in _entries(pool, fail_below)]
+    found = {entry.clearance for entry in entries}
+    status = UNCERTAIN if Clearance.NOT_CLEARED in found else PASSED
+    return Gate(fail_below, SLOWER if Clearance.FAILED in found else status, entries)
+
+
+def with_gate(report: Report, fail_below: float | None) -> Report:
+    return replace(report, gate=gate_of(report, fail_below)) if fail_below else report
+
+
+def exit_status(report: Report) -> int:
+    return report.gate.exit_status if report.gate else PASSED

@@ -313,9 +313,74 @@ class StolenTime:
     unknown_in: list[str]
 
 
+@dataclass(frozen=True)
+class SettingEffect:
+    setting: str
+    # This arm has the setting changed alone, from the base's value to its own.
+    arm: str
+    base_value: str | None
+    value: str | None
+    # It is slower or faster in these tests.
+    changed: list[str]
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """An Attribution is what --each-setting found of the difference between an arm and its base."""
+
+    arm: str
+    base: str
+    settings: list[SettingEffect]
+    # In these tests, the settings that made a difference alone do not come to the whole one.
+    unexplained: list[str]
+    # These differ too, as a result of the others, and have no arm.
+    untried: list[str]
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """An EarlierRun measured some of a report's arms, beside the same base."""
+
+    run: str
+    created: str | None
+    rounds: int
+    arms: list[str]
+    host: HostFacts | None
+    # These are among the report's own warnings.
+    warnings: list[RunWarning] = field(metadata=NOT_IN_JSON)
+
+
+class Clearance(TextEnum):
+    """A Clearance is what --fail-below makes of one result."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_CLEARED = "not cleared"
+    NOT_COUNTED = "not counted"
+
+
+@dataclass(frozen=True)
+class GateEntry:
+    # An entry without a test is about the whole arm, and one without an arm about the whole run.
+    test: str | None
+    clients: int | None
+    arm: str | None
+    clearance: Clearance
+    reason: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    fail_below: float
+    exit_status: int
+    entries: list[GateEntry]
+
+
 @dataclass(kw_only=True)
 class Report:
     run: str | None = None
+    # This is when the run began, in UTC. For several sources, it is the day of the comparison.
+    created: str | None = None
     # If several programs sent the queries, this is the first of them.
     engine: EngineName = field(metadata=NOT_IN_JSON)
     options: RunOptions | CompareOptions
@@ -348,6 +413,10 @@ class Report:
     inputs: list[Input] = field(default_factory=list)
     # There is one for each arm whose source differs from its base's.
     reach: list[Reach] = field(default_factory=list)
+    each_setting: Attribution | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # The run extends these, whose arms have ratios but no figures of their own.
+    earlier: list[EarlierRun] | None = field(default=None, metadata=OMITTED_IF_NONE)
+    gate: Gate | None = field(default=None, metadata=OMITTED_IF_NONE)
 
     def pools(self) -> list["Report"]:
         return [self, *self.other_pools]
@@ -387,6 +456,10 @@ class Report:
 
     def reach_of(self, index: int) -> Reach | None:
         return next((own for own in self.reach if own.arm == self.arms[index].name), None)
+
+    def is_earlier(self, index: int) -> bool:
+        """Tell if that arm's results are carried over from a run that this one extends."""
+        return any(self.arms[index].name in run.arms for run in self.earlier or ())
 
     def is_paired(self, index: int) -> bool:
         """Tell if that arm was measured together with its base."""

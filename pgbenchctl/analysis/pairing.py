@@ -22,7 +22,7 @@ _TOO_COARSE = 0.05
 _Pairs = dict[int, tuple[Sample, Sample]]
 
 
-def _index_of(base: str | None, names: list[str]) -> int:
+def index_of(base: str | None, names: list[str]) -> int:
     if not base:
         return 0
     if base in names:
@@ -40,7 +40,7 @@ def choose_bases(arms: Sequence[Arm | ArmLabel], options: ComparisonOptions) -> 
     if within and None in labels:
         name = arms[labels.index(None)].name
         raise InputError(f"--within {within}: {name} does not say its {within}", "use --base")
-    first = _index_of(options.base, [arm.name for arm in arms])
+    first = index_of(options.base, [arm.name for arm in arms])
     if not within or (within == "build" and len(set(labels)) == 1):
         return [first] * len(arms)
     if len(set(labels)) == len(labels):

@@ -52,7 +52,9 @@ def _result(arm: str, row_samples: list[Sample], rounds: list[int], latency: str
     in_order = [by_round.get(number) for number in rounds]
     rates = [sample.speed(latency) if sample else None for sample in in_order]
     # A test's other latencies would only repeat these.
-    windows = [sample.by_second if sample else None for sample in in_order if latency in (None, "mean")]
+    windows = [
+        sample.by_second if sample else None for sample in in_order if latency in (None, "mean")
+    ]
     error = next((sample.invalid for sample in own if sample.invalid), None)
     return Result(
         arm,

@@ -77,6 +77,7 @@ def _draft(run: Run, margin: float) -> Report:
         choices["writes"] = run.schedule.writes
     return Report(
         run=run.id,
+        created=run.created,
         engine=run.options.engine,
         options=run.options,
         data_bytes=run.data_bytes,

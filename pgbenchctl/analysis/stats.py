@@ -68,20 +68,25 @@ def _by_t(mean: float, error: float, freedom: float, rounding: float) -> Estimat
     return Estimate(math.exp(mean), (math.exp(mean - half), math.exp(mean + half)), p_value)
 
 
-def _moments(interval: tuple[float, float], count: int) -> tuple[float, float]:
+def moments(interval: tuple[float, float], count: int) -> tuple[float, float]:
     """Return the mean log ratio behind an interval, and that mean's variance."""
     low, high = interval
     error = math.log(high / low) / 2 / float(stdtrit(count - 1, 1 - ALPHA / 2))
     return math.log(high * low) / 2, error**2
 
 
+def p_of_means(*sides: tuple[float, float, int]) -> float:
+    """Return Welch's p for two means, each given with its variance and its degrees of freedom."""
+    (ours, *_), (theirs, *_) = sides
+    if not (total := sum(variance for _, variance, _ in sides)):
+        return float(ours == theirs)
+    freedom = 1 / sum((variance / total) ** 2 / own for _, variance, own in sides)
+    return 2 * float(stdtr(freedom, -abs(ours - theirs) / math.sqrt(total)))
+
+
 def p_of_difference(*estimates: tuple[tuple[float, float], int]) -> float:
     """Return Welch's p for two ratios, each given as its interval and its count of rounds."""
-    means, variances = zip(*(_moments(*ratio) for ratio in estimates), strict=True)
-    if not (total := sum(variances)):
-        return float(means[0] == means[1])
-    shares = (v**2 / (count - 1) for v, (_, count) in zip(variances, estimates, strict=True))
-    return 2 * float(stdtr(total**2 / sum(shares), -abs(means[0] - means[1]) / math.sqrt(total)))
+    return p_of_means(*((*moments(interval, count), count - 1) for interval, count in estimates))
 
 
 def borrowed_intervals(
@@ -95,7 +100,7 @@ def borrowed_intervals(
     total = sum(count for _, count in parts)
     if (freedom := total - len(parts)) < FEWEST_ROUNDS - 1:
         return []
-    mean, variance = _moments(pooled, total)
+    mean, variance = moments(pooled, total)
     between = sum(count * (math.log(ratio) - mean) ** 2 for ratio, count in parts)
     within = max(0.0, variance * total * (total - 1) - between) / freedom
     spread = float(stdtrit(freedom, 1 - ALPHA / 2)) * math.sqrt(within)

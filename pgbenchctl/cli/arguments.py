@@ -9,7 +9,7 @@ from pgbenchctl import __version__
 from pgbenchctl.cli.flags import SingleValue, add_options, take_repeats
 from pgbenchctl.control.messages import announce
 from pgbenchctl.model.errors import InputError, suggest
-from pgbenchctl.model.options import ExplainOptions, ReportOptions, SweepOptions
+from pgbenchctl.model.options import ExplainOptions, FolderOptions, ReportOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
 from pgbenchctl.model.options.request import REPEATED_FLAGS
@@ -18,6 +18,8 @@ _COMMANDS = {
     "sweep": "measure servers, builds, patches and configs against each other",
     "report": "print the report of a run again",
     "compare": "compare run directories, and saved output of pgbench, sysbench and mytools",
+    "runs": "list the runs in a folder",
+    "history": "line up a folder's runs by version or commit, and find where they stepped",
     "explain": "look closely at one test of a run: EXPLAIN ANALYZE, and a profile",
     "calibrate": "measure this host's noise, and say what it can resolve",
     "bisect": "find the commit that changed a test",
@@ -33,6 +35,9 @@ examples:
   pgbenchctl sweep 17.10 18.4
   pgbenchctl sweep 18.4 --config a1 --config a2
   pgbenchctl sweep 18.4 --vary work_mem=64kB --vary work_mem=64MB --tests range-agg
+  pgbenchctl sweep 18.4 --config old.conf --config new.conf --each-setting
+  pgbenchctl sweep 18.4 --config old.conf --config new.conf --suite pgbench --schedule steady
+  pgbenchctl sweep 17.10 18.4 --script mine.sql --rate 500 --fail-below 0.9
   pgbenchctl sweep 18.4 --build o2_nofp --build o3_native_lto
   pgbenchctl sweep ../postgres@master --patch 0001.patch --script mine.sql
   pgbenchctl sweep 17.10 18.4 --setup shop.dump --queries postgresql.csv
@@ -42,6 +47,8 @@ examples:
   pgbenchctl sweep -f experiment.yml
   pgbenchctl provision -i hosts.yml --check
   pgbenchctl sweep 17.10 18.4 -i hosts.yml --detach
+  pgbenchctl sweep --extend latest 19beta1
+  pgbenchctl history pgbenchctl-runs -o history.html
   pgbenchctl report RUN --base 18.4 --format markdown
   pgbenchctl report RUN -o report.xlsx
   pgbenchctl explain RUN range-covered-si --perf
@@ -86,9 +93,11 @@ def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
     )
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
     if command == "sweep":
+        about = "measure the servers beside this run's base, and report all arms together"
+        parser.add_argument("--extend", action=SingleValue, metavar="RUN", help=about)
         add_options(parser, SweepOptions, LoginOptions, FollowOptions)
     else:
-        left_out = ("vary", "precision", "budget", *declared(ReportOptions))
+        left_out = ("vary", "each_setting", "precision", "budget", *declared(ReportOptions))
         add_options(parser, SweepOptions, LoginOptions, without=left_out)
         report = parser.add_argument_group("report")
         report.add_argument(
@@ -100,15 +109,15 @@ def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
 def _run_parser(command: str, usage: str = "RUN") -> _Parser:
     parser = _parser(command, f"{usage} [options]")
     parser.add_argument(
-        "run", metavar="RUN", help="a run directory, whose own options hold unless others are given"
+        "run", metavar="RUN", help="a run directory or `latest`; its options hold unless given"
     )
     return parser
 
 
-def _add_output_flags(parser: _Parser) -> None:
-    about = "write here, not to standard output; .html and .xlsx choose those formats"
+def _add_output_flags(parser: _Parser, options: type = ReportOptions) -> None:
+    about = "write here, not to standard output; a suffix such as .html chooses the format"
     parser.add_argument("-o", "--output", action=SingleValue, metavar="FILE", help=about)
-    add_options(parser, ReportOptions)
+    add_options(parser, options)
 
 
 def _command_parser(command: str) -> _Parser:
@@ -136,6 +145,11 @@ def _command_parser(command: str) -> _Parser:
             )
             parser.add_argument("paths", nargs="+", metavar="PATH", help=about)
             _add_output_flags(parser)
+        case "runs" | "history":
+            parser = _parser(command, "[DIR] [options]")
+            about = "a folder of run directories (default ./pgbenchctl-runs)"
+            parser.add_argument("folder", nargs="?", metavar="DIR", help=about)
+            _add_output_flags(parser, FolderOptions)
         case "explain":
             parser = _run_parser(command, "RUN TEST")
             about = "one of its tests, as the report names it"
@@ -169,6 +183,9 @@ def _command_parser(command: str) -> _Parser:
             parser.add_argument("entries", nargs="*", metavar="ENTRY", help=about)
             parser.add_argument("--dry-run", action="store_true", help="only list")
             add_options(parser, LoginOptions)
+        case "latest":
+            hint = "write it where a run is named, as in `pgbenchctl report latest`"
+            raise InputError("latest is no command, but the newest run", hint)
         case _:
             raise InputError(f"unknown command {command}", suggest(command, _COMMANDS))
     return parser

@@ -1,6 +1,7 @@
 """`pgbenchctl bisect` finds the commit that changed a test."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
@@ -13,6 +14,7 @@ from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
+from pgbenchctl.model.options.request import Request
 from pgbenchctl.model.suite.queries import CORE, QuerySuite
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.report.diagnostics.bisection import render_json, render_text
@@ -20,8 +22,17 @@ from pgbenchctl.results.bisections import BisectionFiles, BisectionState
 from pgbenchctl.wording import counted
 
 
+def _request_of(flags: dict[str, object]) -> Request:
+    """Return the request. A run's own file also says how to size and report a sweep."""
+    request = requests.request_of(flags)
+    if not request.file_is_stored:
+        return request
+    options = replace(request.options, base=None, within=None, precision=None, budget=None)
+    return replace(request, options=options)
+
+
 def _search(files: BisectionFiles, access: Access, flags: dict[str, object]) -> int:
-    request = requests.request_of(files.state.flags)
+    request = _request_of(files.state.flags)
     found = bisection.search(files, request, access, parse_flags(FollowOptions, flags))
     format_name = str(flags.get("format", request.options.format)).lower()
     store_and_print(files.path / "report", render_text(found), render_json(found), format_name)
@@ -43,7 +54,7 @@ def resume(path: Path, flags: dict[str, object]) -> int:
 
 
 def run(flags: dict[str, object]) -> int:
-    request = requests.request_of(flags)
+    request = _request_of(flags)
     requests.refuse_sweep_options(request, "bisect", "arms")
     options = request.options
     if len(options.servers) != 2:

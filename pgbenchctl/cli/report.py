@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pgbenchctl.analysis.gate import exit_status
+from pgbenchctl.analysis.gate import exit_status, with_gate
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.cli import requests
 from pgbenchctl.control import reports
@@ -29,11 +29,12 @@ def output_options(flags: dict[str, object]) -> ReportOptions:
 
 def deliver(report: Report, options: ReportOptions, output: object, run: Path | None) -> int:
     """Print the report, or write it to the output file. Return the command's exit status."""
+    report = with_gate(report, options.fail_below)
     if output:
         reports.write_report(report, options, str(output), run)
     else:
         reports.print_report(report, options, run)
-    return exit_status(report, options.fail_below)
+    return exit_status(report)
 
 
 def run(flags: dict[str, object]) -> int:

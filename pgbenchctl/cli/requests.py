@@ -8,6 +8,7 @@ from pgbenchctl.experiment.request import gather
 from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import StoredAccess
 from pgbenchctl.model.options import ReportOptions, RunOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import LoginOptions
@@ -28,12 +29,14 @@ def request_of(flags: dict[str, object]) -> Request:
     return gather(given, Path(str(file)) if file else None)
 
 
-def access_for(experiment: Experiment, flags: dict[str, object]) -> Access:
+def access_for(
+    experiment: Experiment, flags: dict[str, object], stored: StoredAccess | None = None
+) -> Access:
     """Return the access to the hosts. This is the last check, so it also shows the warnings."""
     options, inventories = experiment.options, list(map(str, experiment.inventories))
     # An experiment file can give these three of Ansible's options too.
     hosts = {"inventory": inventories, "limit": options.limit, "user": options.user}
-    access = Access.of(parse_flags(LoginOptions, {**flags, **hosts}))
+    access = Access.of(parse_flags(LoginOptions, {**flags, **hosts}), stored)
     if experiment.out:
         check_unused(experiment.out)
     announce(warning.message for warning in experiment.warnings)
@@ -59,7 +62,7 @@ def open_run(flags: dict[str, object]) -> tuple[RunWriter, ReportOptions]:
 
 def refuse_sweep_options(request: Request, command: str, *more_keys: str) -> None:
     """Refuse the options of `sweep` that mean nothing to `calibrate` or `bisect`."""
-    for key in (*more_keys, "precision", "budget", "fail_below", "base", "within"):
+    for key in (*more_keys, "precision", "budget", "fail_below", "base", "within", "each_setting"):
         if getattr(request.options, key):
             raise InputError(f"{request.named(key)} does not go with {command}", "leave it out")
     if request.options.format not in ("text", "json"):

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgbenchctl.analysis.gate import UNCERTAIN, exit_status
+from pgbenchctl.analysis.gate import UNCERTAIN, exit_status, with_gate
 from pgbenchctl.cli import requests
 from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.comparisons import report_of_run
@@ -60,9 +60,9 @@ def _print_report_so_far(path: Path, options: ReportOptions) -> int:
     if not stored.samples:
         say("No round has finished.")
         return UNCERTAIN if options.fail_below else 0
-    report = report_of_run(stored, options)
+    report = with_gate(report_of_run(stored, options), options.fail_below)
     print_report(report, options)
-    return exit_status(report, options.fail_below)
+    return exit_status(report)
 
 
 def run(flags: dict[str, object]) -> int:

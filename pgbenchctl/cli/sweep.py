@@ -1,19 +1,43 @@
 """`pgbenchctl sweep` measures servers, builds, patches and configs against each other."""
 
+from pathlib import Path
+
 from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.cli import requests
 from pgbenchctl.control import dry_run, launch
-from pgbenchctl.experiment.resolve import resolve
+from pgbenchctl.experiment.resolve import Experiment, resolve
+from pgbenchctl.experiment.sequel import sequel
+from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import StoredAccess
 from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.parsing.validation import parse_flags
+from pgbenchctl.results.reader import finished_run, read_manifest
+from pgbenchctl.results.writer import DEFAULT_PARENT
+
+
+def _sequel(path: Path, flags: dict[str, object]) -> tuple[Experiment, StoredAccess | None]:
+    """Return what extends the run. Unless the flags name hosts, it goes where the run went."""
+    run, manifest = finished_run(path), read_manifest(path)
+    given = requests.experiment_flags(flags)
+    if Path(str(given.get("out", DEFAULT_PARENT))).resolve().is_relative_to(path.resolve()):
+        raise InputError(f"--extend only reads {path}", "choose an --out that is outside it")
+    stored = None if "inventory" in given else manifest.access
+    if stored and stored.options.get("inventory"):
+        given["inventory"] = stored.options["inventory"]
+    if manifest.work_dir and "inventory" not in flags:
+        given.setdefault("work_dir", manifest.work_dir)
+    return sequel(path, run, given), stored
 
 
 def run(flags: dict[str, object]) -> int:
     follow_options = parse_flags(FollowOptions, flags)
-    experiment = resolve(requests.request_of(flags))
+    if "extend" in flags:
+        experiment, stored = _sequel(Path(str(flags["extend"])), flags)
+    else:
+        experiment, stored = resolve(requests.request_of(flags)), None
     # A bad --base or --within is refused now, rather than when the measuring is over.
     choose_bases(experiment.arm_labels, experiment.options)
-    access = requests.access_for(experiment, flags)
+    access = requests.access_for(experiment, flags, stored)
     if flags.get("dry_run"):
         print(dry_run.describe(access, experiment))
         return 0

@@ -2,6 +2,7 @@
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.runs import compare_run
+from pgbenchctl.analysis.sequels import compare_with_earlier
 from pgbenchctl.analysis.sources.comparison import compare_sources
 from pgbenchctl.analysis.sources.groups import PublishedSuite
 from pgbenchctl.engines.registry import ANALYSES
@@ -9,9 +10,15 @@ from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import Source
 from pgbenchctl.suites import sysbench
+from pgbenchctl.wording import today
 
 
 def report_of_run(run: Run, options: ComparisonOptions) -> Report:
+    return compare_with_earlier(run, ANALYSES, options)
+
+
+def report_of_own_arms(run: Run, options: ComparisonOptions) -> Report:
+    """Return the report without the arms of the runs that this one extends."""
     return compare_run(run, ANALYSES, options)
 
 
@@ -24,4 +31,4 @@ def _published_suite(name: str) -> PublishedSuite:
 
 def report_of_sources(sources: list[Source], options: ComparisonOptions) -> Report:
     suites = [_published_suite(name) for name in sysbench.SUITES]
-    return compare_sources(sources, ANALYSES, suites, options)
+    return compare_sources(sources, ANALYSES, suites, options, today())

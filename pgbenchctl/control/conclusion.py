@@ -1,6 +1,6 @@
 """This module ends a command on a run: with its report, why it is not done, and what to do next."""
 
-from pgbenchctl.analysis.gate import exit_status
+from pgbenchctl.analysis.gate import exit_status, with_gate
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts
 from pgbenchctl.control.messages import command, say, show_error
@@ -51,7 +51,7 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
         if printed:
             say("No round finished.")
         return 0
-    report = report_of_run(run, options)
+    report = with_gate(report_of_run(run, options), options.fail_below)
     try:
         store_report(writer, report, options)
     finally:
@@ -61,10 +61,11 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
             print_report(report, options, already_shown=shown)
     if (page := store_page(writer, report)) and printed:
         say(f"Report with charts: {page}")
-    codes = {warning.code for pool in report.pools() for warning in pool.warnings}
+    carried = {warning for earlier in report.earlier or () for warning in earlier.warnings}
+    codes = {own.code for pool in report.pools() for own in pool.warnings if own not in carried}
     if codes & {WarningCode.TEST_FAILED, WarningCode.RESULTS_DIFFER}:
         return SweepError.exit_status
-    return exit_status(report, options.fail_below)
+    return exit_status(report)
 
 
 def leave(writer: RunWriter, interrupts: Interrupts, errors: HostErrors) -> int:

@@ -10,7 +10,7 @@ from pgbenchctl.analysis.diagnostics.calibration import Calibration, calibration
 from pgbenchctl.analysis.diagnostics.explain.explanation import explanation_of
 from pgbenchctl.analysis.diagnostics.explain.model import Explanation
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
-from pgbenchctl.control.comparisons import report_of_run
+from pgbenchctl.control.comparisons import report_of_own_arms
 from pgbenchctl.control.launch import run_to_the_end
 from pgbenchctl.experiment.explain import chosen_test, explain_experiment
 from pgbenchctl.experiment.resolve import Experiment
@@ -52,7 +52,7 @@ def explain(
     """Run one test of a run again. Return the explanation, its run, and whether an arm failed."""
     run, manifest = finished_run(path), read_manifest(path)
     test = chosen_test([info.name for info in run.tests], given_test)
-    report = report_of_run(run, replace(run.options, base=options.base or run.options.base))
+    report = report_of_own_arms(run, replace(run.options, base=options.base or run.options.base))
     access = _explain_access(login, manifest.access, run.samples[0].host)
     longest = max((sample.seconds or 0 for sample in run.samples if sample.test == test), default=0)
     experiment = explain_experiment(path, manifest, test, options, access.inventory, longest)

@@ -49,6 +49,8 @@ def _prepare(
     interrupts: Interrupts,
 ) -> None:
     """Prepare the hosts, and put into the run directory all that a start or a resume needs."""
+    if experiment.extends:
+        writer.add_earlier(experiment.extends)
     shares, left_out = prepare(ansible, experiment, interrupts, display=display)
     first, others = shares[0].record, [share.record.host for share in shares[1:]]
     stored = record.stored_files(experiment, first.host, first.uncommitted, others)

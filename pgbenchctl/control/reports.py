@@ -1,6 +1,5 @@
 """This module prints a report, or writes it to a file."""
 
-import os
 import sys
 from collections.abc import Collection
 from contextlib import suppress
@@ -8,13 +7,15 @@ from pathlib import Path
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.control.messages import command, say
+from pgbenchctl.control.output import print_text, write_output
 from pgbenchctl.engines.registry import ENGINES
-from pgbenchctl.model.errors import InputError, SweepError
 from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.report import render, render_workbook
+from pgbenchctl.report.sections import gate
 from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.writer import RunWriter
+from pgbenchctl.wording import printable
 
 _PAGE = "report.html"
 
@@ -32,17 +33,12 @@ def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
             say(f"warning: {message}")
 
 
-def _print(text: str) -> None:
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        # Python would try to write the rest as it exits, and complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        problem = f"cannot write the report to standard output: {error.strerror}"
-        hint = "send it elsewhere; `pgbenchctl report` prints a run's report again"
-        raise SweepError(problem, hint) from None
+def _explain_the_gate(report: Report) -> None:
+    if report.gate:
+        say(gate.sentence(report.gate))
+        for found in gate.lists(report.gate):
+            for item in found.items:
+                say(f"  {found.title.lower()}: {printable(item)}")
 
 
 def print_report(
@@ -51,10 +47,13 @@ def print_report(
     run: Path | None = None,
     already_shown: Collection[str] = (),
 ) -> None:
-    # Text and Markdown include the warnings, so a terminal would show them twice.
-    if options.format not in ("text", "markdown") or not sys.stdout.isatty():
+    # Text and Markdown include the warnings and the gate, so a terminal would show them twice.
+    is_shown = options.format in ("text", "markdown") and sys.stdout.isatty()
+    if not is_shown:
         _show_warnings(report, already_shown)
-    _print(_render(report, options.format, options.hardware, run))
+    print_text(_render(report, options.format, options.hardware, run))
+    if not is_shown:
+        _explain_the_gate(report)
 
 
 def write_report(report: Report, options: ReportOptions, output: str, run: Path | None) -> None:
@@ -65,11 +64,8 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
         content = render_workbook(report, ENGINES[report.engine].report)
     else:
         content = _render(report, options.format, options.hardware, run).encode()
-    try:
-        Path(output).write_bytes(content)
-    except OSError as error:
-        hint = "give -o a file in a folder that you may write to, on a disk with room"
-        raise InputError(f"cannot write {output}: {error.strerror}", hint) from None
+    write_output(output, content)
+    _explain_the_gate(report)
 
 
 def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> None:
@@ -83,7 +79,7 @@ def store_and_print(stem: Path, text: str, json: str, format_name: str) -> None:
         write_whole(stem.with_suffix(".txt"), text)
         write_whole(stem.with_suffix(".json"), json)
     finally:
-        _print(json if format_name == "json" else text)
+        print_text(json if format_name == "json" else text)
 
 
 def store_page(writer: RunWriter, report: Report) -> Path | None:

@@ -51,12 +51,14 @@ def _extension_requests(experiment: Experiment) -> list[ExtensionRequest]:
     ]
 
 
-def _config_request(arm: Arm, arm_id: str) -> ConfigRequest:
+def _config_request(experiment: Experiment, arm: Arm) -> ConfigRequest:
+    files = {own.name: f"{own.id}.conf" for own in experiment.arm_labels}
     return ConfigRequest(
-        name=f"{arm_id}.conf",
+        name=files[arm.name],
         preset=arm.config.preset or "",
         settings={name: setting.value for name, setting in arm.settings.items()},
         origins={name: setting.origin for name, setting in arm.settings.items()},
+        borrowed={arm.alone.setting: files[arm.alone.whole]} if arm.alone else {},
     )
 
 
@@ -99,7 +101,7 @@ def prepare_variables(experiment: Experiment, access: Access, staging: Path) -> 
             for number, arm in enumerate(binaries.values())
             if arm.build
         ],
-        sweep_configs=list(map(_config_request, experiment.arms, experiment.arm_ids)),
+        sweep_configs=[_config_request(experiment, arm) for arm in experiment.arms],
         sweep_engine=experiment.spec.playbook_variables(options),
         sweep_perf=bool(experiment.explain and experiment.explain.perf),
     )

@@ -2,7 +2,8 @@
 
 import itertools
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 
 from pgbenchctl.engines.spec import ResolvedSuite
 from pgbenchctl.experiment.builds import DEFAULT_BUILD, Build, asked_builds
@@ -12,6 +13,7 @@ from pgbenchctl.experiment.isolation import check_asked, initdb_arguments
 from pgbenchctl.experiment.patches import Patch, read_series
 from pgbenchctl.experiment.servers import Server, parse_server
 from pgbenchctl.model.errors import InputError
+from pgbenchctl.model.manifest import SettingAlone
 from pgbenchctl.model.options import ArmOptions, Assignments
 from pgbenchctl.model.options.declaration import flag_of
 from pgbenchctl.model.options.request import Request
@@ -19,7 +21,7 @@ from pgbenchctl.model.plan import own_scripts
 from pgbenchctl.parsing.pgconf import Setting, values_of
 from pgbenchctl.suites.setups.model import InputFile
 
-_MOST_ARMS = 64
+MOST_ARMS = 64
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Arm:
     # These run after the setups that all arms have.
     setups: tuple[InputFile, ...]
     extension: Extension | None
+    # The host then changes one setting, which `settings` does not show.
+    alone: SettingAlone | None = field(default=None, kw_only=True)
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -47,7 +51,8 @@ class Arm:
 
     @property
     def config_label(self) -> str:
-        return " ".join([self.config.label, *_spelled(self.own_settings)])
+        label = " ".join([self.config.label, *_spelled(self.own_settings)])
+        return f"{label} with {self.name}" if self.alone else label
 
     @property
     def build_label(self) -> str:
@@ -75,7 +80,7 @@ class Arm:
         def identity(arm: Arm) -> object:
             settings = values_of(arm.settings)
             code = arm.binary, arm.extension
-            return code, arm.config.preset, settings, arm.initdb_args, arm.setups
+            return code, arm.config.preset, settings, arm.initdb_args, arm.setups, arm.alone
 
         return identity(self) == identity(other)
 
@@ -117,8 +122,13 @@ def _variations(request: Request) -> list[dict[str, Setting]]:
     alternatives: dict[str, Assignments] = {}
     for name, value in request.options.vary:
         alternatives.setdefault(name, []).append((name, value))
-    combinations = itertools.islice(itertools.product(*alternatives.values()), _MOST_ARMS + 1)
+    combinations = itertools.islice(itertools.product(*alternatives.values()), MOST_ARMS + 1)
     return [_settings(request, list(pairs), "vary") for pairs in combinations]
+
+
+def unused_name(stem: str, taken: Container[str]) -> str:
+    candidates = itertools.chain([stem], (f"{stem}#{number}" for number in itertools.count(2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
@@ -144,8 +154,7 @@ def _named(arms: list[Arm], servers: list[str]) -> list[Arm]:
     named: dict[str, Arm] = {}
     for arm, part in zip(arms, parts, strict=True):
         stem = arm.name or " ".join(part[key] for key in varying if part[key]) or part["server"]
-        candidates = itertools.chain([stem], (f"{stem}#{number}" for number in itertools.count(2)))
-        name = next(candidate for candidate in candidates if candidate not in named)
+        name = unused_name(stem, named)
         named[name] = replace(arm, name=name)
     return list(named.values())
 
@@ -254,7 +263,7 @@ def expand_arms(request: Request, workload: ResolvedSuite | None = None) -> list
                 )
             )
             servers.append(entry.server)
-            if len(arms) > _MOST_ARMS:
-                problem = f"that makes more than {_MOST_ARMS} arms"
+            if len(arms) > MOST_ARMS:
+                problem = f"that makes more than {MOST_ARMS} arms"
                 raise InputError(problem, "vary fewer things at once")
     return _named(_settled_configs(arms, scripts), servers)

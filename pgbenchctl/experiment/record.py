@@ -92,7 +92,11 @@ def _preset_sizes(arms: list[Arm], hosts: list[PreparedHost]) -> dict[str, dict[
         for arm, config in zip(arms, host.configs, strict=True):
             overridden = arm.shared_settings | arm.own_settings
             for line in config.settings:
-                if arm.config.preset and line.name in SIZED_SETTINGS - overridden.keys():
+                if (
+                    arm.config.preset
+                    and not arm.alone
+                    and line.name in SIZED_SETTINGS - overridden.keys()
+                ):
                     found.setdefault((arm.config.preset, line.name), set()).add(line.value)
     sizes: dict[str, dict[str, str]] = {}
     for (preset, name), values in found.items():
@@ -113,7 +117,8 @@ def stored_files(
     in base64.
     """
     files, arms = _Files(), []
-    for arm in experiment.arms:
+    # A repeat adds the arms of --each-setting anew.
+    for arm in (own for own in experiment.arms if not own.alone):
         compiled = host.builds.get(experiment.build_name(arm))
         server, diff = _pinned_server(arm, compiled, host, uncommitted)
         arms.append(_stored_arm(arm, server, diff, files))

@@ -23,6 +23,7 @@ from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.parsing.validation import parse_options, refuse_file_format
 from pgbenchctl.parsing.yamlfile import Dialect, parse_yaml
 from pgbenchctl.textfile import read_text
+from pgbenchctl.wording import listed
 
 _EXPERIMENT = Dialect(
     title="an experiment file",
@@ -95,6 +96,20 @@ def _parse_with_protocols(values: Mapping[str, object], origins: Origins) -> Swe
     return replace(options, each=axes, protocol=next(iter(protocols), None))
 
 
+def _dropped_arms(arms: object, flags: Mapping[str, object], origins: Origins) -> list[str]:
+    """Return a sentence on what the file's arms had of their own, if flags replace those arms."""
+    entries = [entry for entry in arms if isinstance(entry, dict)] if isinstance(arms, list) else []
+    # A flag is meant to replace its key.
+    replaced = {"server", "name", *flags, *(["patches"] if "patch" in flags else [])}
+    keys = [str(key) for entry in entries for key in entry if key not in replaced or key == "set"]
+    if not keys:
+        return []
+    return [
+        f"The servers on the command line replace the arms of {origins.origin('arms')}, and so "
+        f"drop those arms' own {listed(keys)}. To keep them, change the servers in the file."
+    ]
+
+
 def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     """Return the options of the flags and the file. A flag replaces its key, but --set adds."""
     flags = dict(flags)
@@ -112,6 +127,8 @@ def gather(flags: Mapping[str, object], file: Path | None) -> Request:
         # They were fitted to another limit.
         sizes = {}
     file_settings = parse_options(SweepOptions, {"set": in_file.pop("set", [])}, file_origins).set
+    if "servers" in flags:
+        conflicts += _dropped_arms(in_file.get("arms"), flags, file_origins)
     for key in _cancelled_keys(flags, in_file):
         in_file.pop(key, None)
     values = {**in_file, **flags}
@@ -128,6 +145,7 @@ def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     refuse_file_format(options, Origins(places).origin("format"))
     options = replace(options, set=file_settings + options.set)
     request = Request(places, options, frozenset(values), file, sizes)
-    conflicts += contradictions(request, file_is_stored=text.startswith(STORED_FILE_HEADER))
+    request = replace(request, file_is_stored=text.startswith(STORED_FILE_HEADER))
+    conflicts += contradictions(request)
     warnings = [RunWarning(WarningCode.OPTIONS_CONFLICT, message) for message in conflicts]
     return replace(request, warnings=warnings)

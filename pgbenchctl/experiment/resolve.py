@@ -8,6 +8,7 @@ from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.engines.spec import ClientNeed, EngineSpec, ResolvedSuite
 from pgbenchctl.experiment.adoption import adopt, locales
 from pgbenchctl.experiment.arms import Arm, differ_in_source, expand_arms
+from pgbenchctl.experiment.each_setting import with_each_setting
 from pgbenchctl.experiment.engines import with_defaults
 from pgbenchctl.experiment.isolation import check_asked
 from pgbenchctl.experiment.screening import FEWEST_SCREENED_TESTS, between_majors
@@ -37,6 +38,8 @@ class Experiment(ResolvedSuite):
     calibrating: bool = False
     # The user gave --screen, which then holds for any number of tests.
     asked_to_screen: bool = False
+    # The experiment adds its arms to those of this run.
+    extends: Path | None = None
 
     @property
     def spec(self) -> EngineSpec:
@@ -62,6 +65,7 @@ class Experiment(ResolvedSuite):
                 arm.build_label,
                 arm.setup_label or None,
                 arm.extension.identity if arm.extension else None,
+                arm.alone,
             )
             for arm_id, arm in zip(self.arm_ids, self.arms, strict=True)
         ]
@@ -159,6 +163,8 @@ def resolve(request: Request) -> Experiment:
     for need in resolved.client_needs:
         _check_client(need, arms)
     arms, notes = adopt(resolved.source, arms)
+    if options.each_setting:
+        arms = with_each_setting(request, arms)
     if options.precision and (len(arms) < 2 or (options.rounds or _MOST_ROUNDS) < 3):
         raise InputError(
             f"{request.origin('precision')}: an interval needs two arms and 3 rounds",

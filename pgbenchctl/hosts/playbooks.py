@@ -28,6 +28,8 @@ class ConfigRequest:
     # Both of these are by the name of the setting.
     settings: dict[str, str]
     origins: dict[str, str]
+    # By setting, this names the file whose value it takes, once the presets are fitted.
+    borrowed: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,14 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
+class SettingAlone:
+    """A SettingAlone makes an arm its base, but for one setting as the `whole` arm has it."""
+
+    setting: str
+    whole: str
+
+
+@dataclass(frozen=True)
 class ArmLabel:
     id: str
     name: str
@@ -23,6 +31,7 @@ class ArmLabel:
     # This names the arm's own setups.
     setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     extension: ExtensionLabel | None = field(default=None, metadata=OMITTED_IF_NONE)
+    alone: SettingAlone | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,8 @@ class Manifest:
     access: StoredAccess | None = None
     fail_below: float | None = None
     inputs: dict[str, StoredInput] = field(default_factory=dict)
+    # This is the id of the run that --extend named.
+    extends: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     timings: Timings | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 

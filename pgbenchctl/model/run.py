@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pgbenchctl.model.codec import OMITTED_IF_NONE
 from pgbenchctl.model.host import Conditions, HostFacts
-from pgbenchctl.model.manifest import StoredInput, TestInfo
+from pgbenchctl.model.manifest import SettingAlone, StoredInput, TestInfo
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.sample import Sample
@@ -29,6 +29,8 @@ class Arm(ServerFacts):
     # This names the arm's own setups.
     setup: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     extension: ExtensionLabel | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # Only an arm that --each-setting added has this.
+    alone: SettingAlone | None = field(default=None, metadata=OMITTED_IF_NONE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,10 @@ class Run:
     suite: Suite | None = None
     inputs: dict[str, StoredInput] = field(default_factory=dict)
     reach: list[Reach] = field(default_factory=list)
+    # The run began at this time in UTC, written as in ISO 8601.
+    created: str | None = None
+    # It extends these runs, of which the oldest comes first.
+    earlier: list["Run"] = field(default_factory=list)
 
     @property
     def planned_rounds(self) -> int:

@@ -17,6 +17,8 @@ class Source:
     tarball_sha256: str | None
     # This is the hash of git's tree object.
     tree: str
+    # This is the committer's time, in seconds since 1970. Early runs lack it.
+    commit_time: int | None = None
 
 
 @dataclass(frozen=True)

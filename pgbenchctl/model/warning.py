@@ -100,6 +100,10 @@ class WarningCode(TextEnum):
     FADE_AND_JUMP = "fade-and-jump"
     NOT_IO_BOUND = "not-io-bound"
 
+    # Runs over time
+    HOST_CHANGED = "host-changed"
+    BASE_CHANGED = "base-changed"
+    NOT_CARRIED = "not-carried"
     # Arms that were not measured together
     UNPAIRED = "unpaired"
     NOTHING_LINES_UP = "nothing-lines-up"

@@ -2,7 +2,7 @@
 
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.model.manifest import StoredExperiment
-from pgbenchctl.report import data, published
+from pgbenchctl.report import data, junit, published
 from pgbenchctl.report.document import Medium
 from pgbenchctl.report.engine import Context, EngineReport
 from pgbenchctl.report.formats import markdown, text
@@ -22,6 +22,8 @@ def render(
             return data.render_json(report, engine)
         case "csv":
             return data.render_csv(report)
+        case "junit":
+            return junit.render(report, engine)
         case "published":
             return published.render(report, engine)
         case "markdown":

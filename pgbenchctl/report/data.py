@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pgbenchctl.analysis.metrics import BUFFER_METRICS, HARDWARE, LATE_METRICS, SAVED_METRICS
@@ -113,11 +113,17 @@ def _record(row: TestRow | GroupRow, result: Result) -> dict[str, object]:
 
 def _records(report: Report) -> Iterator[dict[str, object]]:
     hosts = " ".join(report.measuring_hosts())
+    earlier = {arm: run.created for run in report.earlier or () for arm in run.arms}
+    dates = [earlier.get(arm.name, report.created) for arm in report.arms]
     for row in report.rows():
         for index, result in enumerate(row.results):
             if isinstance(row, TestRow) or result.base:
                 paired = result.base and json.dumps(report.is_paired(index))
-                yield _record(row, result) | {"hosts": hosts, "paired": paired}
+                yield _record(row, result) | {
+                    "hosts": hosts,
+                    "paired": paired,
+                    "created": dates[index],
+                }
 
 
 def _columns(report: Report) -> list[str]:
@@ -131,14 +137,16 @@ def _columns(report: Report) -> list[str]:
     if report.inputs:
         columns += ["paired", *saved]
     has_weights = any(row.weight for row in report.tests)
-    return [*columns, *_LAST_COLUMNS, *(_WORKLOAD_COLUMNS if has_weights else ())]
+    return [*columns, *_LAST_COLUMNS, *(_WORKLOAD_COLUMNS if has_weights else ()), "created"]
+
+
+def csv_text(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> str:
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([as_cell(record.get(column)) for column in columns] for record in records)
+    return output.getvalue()
 
 
 def render_csv(report: Report) -> str:
-    output, columns = io.StringIO(), _columns(report)
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(columns)
-    for pool in report.pools():
-        for record in _records(pool):
-            writer.writerow([as_cell(record.get(column)) for column in columns])
-    return output.getvalue()
+    return csv_text(_columns(report), (own for pool in report.pools() for own in _records(pool)))

@@ -9,7 +9,7 @@ from pgbenchctl.report.document import Row, Table
 from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.report.labels import UNKNOWN
 from pgbenchctl.report.sections import hardware, why
-from pgbenchctl.wording import with_clients
+from pgbenchctl.wording import date_text, with_clients
 
 # An empty line separates one run of lines from the next.
 Lines = list[str]
@@ -88,4 +88,6 @@ def render(report: Report, engine: EngineReport) -> str:
         tables = engine.published_tables(pool)
         parts += [_engine_table(*titled) for titled in tables.items()] or _usual_tables(pool)
         parts += _observations(pool)
+    if report.created:
+        parts.append([f"Date: {date_text(report.created)}"])
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"

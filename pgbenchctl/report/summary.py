@@ -1,12 +1,15 @@
 """This module writes a report's title and closing sentence. Both must hold when quoted alone."""
 
+import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks.durability import risky_gains
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter, same_server_code
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.each_setting import is_alone
+from pgbenchctl.analysis.model import Attribution, Report, SettingEffect, TestRow
+from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.units import MB
@@ -24,6 +27,8 @@ _BRIEF = {
     WarningCode.NOT_STEADY: "some writes were not in steady state",
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
     WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",
+    WarningCode.HOST_CHANGED: "the host changed between the runs",
+    WarningCode.BASE_CHANGED: "the base changed between the runs",
     WarningCode.HOSTS_DISAGREE: "the hosts disagreed on some tests",
     WarningCode.HOSTS_NOT_POOLED: "hosts of another kind are reported apart",
     WarningCode.SEQUENCE_BROKEN: "steps after a failure on one arm get no verdict",
@@ -92,6 +97,13 @@ def title(report: Report, engine: EngineReport) -> str:
     return f"PROVISIONAL {text}" if report.provisional else text
 
 
+def workload_title(report: Report, engine: EngineReport) -> str:
+    """Return the title without what may change from one run of a workload to the next."""
+    options = narrowed(report.options, RunOptions)
+    details = filter(None, [engine.size(options), *_variants(options, engine)])
+    return ", ".join([engine.suite_name(report, options), *details])
+
+
 def caption(report: Report, engine: EngineReport) -> str:
     """Return the words that let a chart stand alone in a post."""
     text = title(report, engine)
@@ -116,6 +128,13 @@ def _example(report: Report, row: TestRow, index: int) -> str:
     if row.latency and result.value and base.value:
         text += f", from {figure(base.value)} to {figure(result.value)} ms"
     return text
+
+
+def main_pairs(report: Report) -> list[tuple[int, int]]:
+    """Return the pairs, but for those that the section on each setting sums up."""
+    return [
+        pair for pair in report.pairs() if not (report.each_setting and is_alone(report, *pair))
+    ]
 
 
 def common_tests(report: Report, index: int, base: int) -> list[TestRow]:
@@ -155,6 +174,32 @@ def _clause(report: Report, index: int, base: int) -> str:
     return f"{pair_name(report, index, base)} is {listed(parts)}"
 
 
+def _effect(report: Report, effect: SettingEffect) -> str:
+    """Return the setting with its largest change, among the whole tests if it changed any."""
+    index = [arm.name for arm in report.arms].index(effect.arm)
+    rows = [
+        row for row in report.tests if row.name in effect.changed and row.results[index].changed
+    ]
+    row = max(
+        rows, key=lambda own: (not own.statement, abs(math.log(own.results[index].ratio or 1)))
+    )
+    return f"{effect.setting} ({row.results[index].verdict} in {_example(report, row, index)})"
+
+
+def attribution_clause(report: Report, found: Attribution) -> str:
+    """Return which settings made a difference alone, and what they leave unexplained."""
+    opening = f"of the {len(found.settings)} settings that differ"
+    effects = [_effect(report, effect) for effect in found.settings if effect.changed]
+    if not effects:
+        clause = f"{opening}, none alone was shown to make a difference"
+        hint = ", so they may act together, or need more rounds"
+        return clause + hint if found.unexplained else clause
+    clause = f"{opening}, a difference was shown for {listed(effects)} alone"
+    if found.unexplained:
+        clause += f", which does not explain all of it in {listed(found.unexplained)}"
+    return clause
+
+
 def _workload_clauses(report: Report) -> Iterator[str]:
     """Yield the ratio of each pair's whole workload. With several, only the tables have room."""
     workloads = [group for group in report.groups if group.is_workload]
@@ -184,6 +229,8 @@ def _setting(report: Report, engine: EngineReport) -> str:
     ]
     if len(report.hosts) > 1 or _warns_of(report, WarningCode.HOSTS_NOT_POOLED):
         details[-1] += f" on {listed(report.measuring_hosts())}"
+    if report.earlier:
+        details[-1] += f", and {counted(len(report.earlier), 'earlier run')}"
     return f"{engine.suite_name(report, options)} ({', '.join(details)})"
 
 
@@ -209,7 +256,9 @@ def closing_sentence(report: Report, engine: EngineReport) -> str:
     opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
     if not report.pairs():
         return f"{opening}, {report.arms[0].name} was measured alone, with nothing to compare."
-    clauses = [_clause(report, index, base) for index, base in report.pairs()]
+    clauses = [_clause(report, index, base) for index, base in main_pairs(report)]
+    if report.each_setting:
+        clauses.append(attribution_clause(report, report.each_setting))
     clauses += _workload_clauses(report)
     if any(
         row.results[index].verdict in (Verdict.SLOWER, Verdict.FASTER)

@@ -60,10 +60,16 @@ class HostFiles:
         return cls(run / "hosts" / ("%2E" + folder[1:] if folder.startswith(".") else folder))
 
     @classmethod
+    def unsorted(cls, run: Path) -> list["HostFiles"]:
+        """Return the run's hosts by name, which takes no reading of their plans."""
+        return list(
+            map(cls, sorted({directory.parent for directory in run.glob("hosts/*/plan-*")}))
+        )
+
+    @classmethod
     def all_of(cls, run: Path) -> list["HostFiles"]:
         """Return the run's hosts in the order of their rounds."""
-        folders = sorted({directory.parent for directory in run.glob("hosts/*/plan-*")})
-        return sorted(map(cls, folders), key=lambda host: host.first_plan.options.rounds)
+        return sorted(cls.unsorted(run), key=lambda host: host.first_plan.options.rounds)
 
     @property
     def name(self) -> str:

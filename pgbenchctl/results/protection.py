@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pgbenchctl.results.bisections import STATE_FILE
-from pgbenchctl.results.reader import read_manifest
+from pgbenchctl.results.reader import EARLIER, read_manifest
 from pgbenchctl.results.writer import PRIVATE
 
 # A file added to one of these folders would be read as part of the run, so all in them counts.
@@ -17,6 +17,7 @@ _OWN_ENTRIES = (
     "patches",
     "scripts",
     PRIVATE,
+    EARLIER,
 )
 # Commands keep what they found in these files. Only a report of the same format may replace one.
 _FORMAT_OF_REPORTS = {"report.txt": "text", "report.json": "json", "report.html": "html"}

@@ -13,8 +13,11 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ProbedServer, ServerFacts
 from pgbenchctl.model.status import State
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.results.files import read_if_present, read_record
+from pgbenchctl.results.files import damaged, read_if_present, read_record
 from pgbenchctl.results.host_files import HostFiles, read_conditions
+
+# This folder of a run has copies of the runs that it extends.
+EARLIER = "earlier"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ def _arm(label: ArmLabel, server: ServerFacts, requested: dict[str, str]) -> Arm
         requested,
         label.setup,
         label.extension,
+        label.alone,
         **facts,
     )
 
@@ -91,9 +95,19 @@ def _read_host(files: HostFiles, labels: list[ArmLabel]) -> Host:
     )
 
 
-@_refusing_unreadable_files()
-def read_run(path: Path) -> Run:
-    manifest = read_manifest(path)
+def earlier_runs(path: Path) -> list[Path]:
+    """Return the copies of the runs that this one extends, the oldest first."""
+    return sorted((path / EARLIER).glob("[0-9]*"))
+
+
+def _read_earlier(path: Path) -> Run:
+    # The copies lie side by side, and hold none of their own.
+    return _read(path, replace(read_manifest(path), extends=None))
+
+
+def _read(path: Path, manifest: Manifest) -> Run:
+    if manifest.extends and not earlier_runs(path):
+        raise damaged(path, f"{EARLIER}/ is missing")
     folders = HostFiles.all_of(path)
     hosts = [_read_host(files, manifest.arms) for files in folders]
     no_host = Host("", [], [_arm(label, ServerFacts(), {}) for label in manifest.arms])
@@ -123,7 +137,14 @@ def read_run(path: Path) -> Run:
         suite=folders[0].first_plan.suite if folders else None,
         inputs=manifest.inputs,
         reach=manifest.reach,
+        created=manifest.created,
+        earlier=list(map(_read_earlier, earlier_runs(path))) if manifest.extends else [],
     )
+
+
+@_refusing_unreadable_files()
+def read_run(path: Path) -> Run:
+    return _read(path, read_manifest(path))
 
 
 def finished_run(path: Path) -> Run:

@@ -8,12 +8,21 @@ from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
-from pgbenchctl.results.files import try_lock, write_record, write_whole
+from pgbenchctl.results.files import read_whole, try_lock, write_record, write_whole
 from pgbenchctl.results.full_disk import START_AGAIN, DiskFullError, naming_a_full_disk
 from pgbenchctl.results.host_files import HostFiles
+from pgbenchctl.results.reader import EARLIER, earlier_runs, read_manifest
 
 DEFAULT_PARENT = Path("pgbenchctl-runs")
 PRIVATE = "private"
+_READ_BY_A_REPORT = (
+    "run.json",
+    "hosts/*/contact.json",
+    "hosts/*/plan-*/*.json",
+    "hosts/*/plan-*/arms/*.json",
+    "hosts/*/plan-*/samples/*.jsonl",
+    "hosts/*/plan-*/series/*/*.json",
+)
 
 
 def check_unused(path: Path) -> None:
@@ -89,6 +98,17 @@ class RunWriter:
             (self.path / PRIVATE).mkdir(mode=0o700, exist_ok=True)
         self.write(f"{PRIVATE}/{name}", text)
         return f"{PRIVATE}/{name}"
+
+    def add_earlier(self, run: Path) -> None:
+        """Keep copies of a run and of those that it extends, with all that a report reads."""
+        self.manifest.extends = read_manifest(run).id
+        for number, source in enumerate([*earlier_runs(run), run], start=1):
+            for pattern in _READ_BY_A_REPORT:
+                # A link in a run from someone else must not bring a private file in.
+                for file in source.glob(pattern):
+                    if file.is_file() and file.resolve().is_relative_to(source.resolve()):
+                        name = f"{EARLIER}/{number:03}/{file.relative_to(source)}"
+                        self.write(name, read_whole(file))
 
     def save_manifest(self) -> None:
         write_record(self.path / "run.json", self.manifest)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import differences
+from pgbenchctl.analysis.each_setting import is_alone
 from pgbenchctl.analysis.model import Report
 from pgbenchctl.analysis.verdicts import Finding, never_equivalent
 from pgbenchctl.model.plan import LEFT_OUT
@@ -63,7 +64,9 @@ def _left_out_differences(draft: Report, index: int, base_index: int) -> Iterato
 
 def check(draft: Report) -> Iterator[RunWarning]:
     for index, base in draft.pairs():
-        yield from check_pair(draft.arms[index], draft.arms[base])
+        # The name of such an arm says all that differs.
+        if not is_alone(draft, index, base):
+            yield from check_pair(draft.arms[index], draft.arms[base])
         yield from _left_out_differences(draft, index, base)
     for arm in draft.arms:
         if arm.unused_settings:

@@ -13,7 +13,7 @@ from pgbenchctl.model.options import ComparisonOptions
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.saved import Fact, Reading, SavedArm, Source, StoredRun, distinct
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.wording import counted
+from pgbenchctl.wording import counted, date_text
 
 
 @dataclass
@@ -108,6 +108,8 @@ def _arms_of_run(first_index: int, reports: RunReports) -> list[SourceArm]:
     report, stored = reports.own, reports.stored
     engine = reports.engines[report.engine]
     description = f"{counted(len(report.rounds), 'round')} in the run {stored.name}"
+    if report.created:
+        description += f" of {date_text(report.created)}"
     return [
         SourceArm(
             arm,

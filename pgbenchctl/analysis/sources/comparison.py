@@ -29,6 +29,7 @@ def compare_sources(
     engines: Engines,
     suites: list[groups.PublishedSuite],
     options: ComparisonOptions,
+    day: str,
 ) -> Report:
     arms = arms_of(sources, engines, options.margin)
     usable = [series for own in arms for series in own.usable]
@@ -53,6 +54,7 @@ def compare_sources(
     tests = [test for row in rows for test in row.with_parts]
     clients = sorted({test.clients for test in tests}, key=lambda count: count or 0)
     draft = Report(
+        created=day,
         engine=usable[0].engine,
         options=CompareOptions(clients, options.base, options.within, options.margin),
         provisional=any(own.run and own.run.own.provisional for own in arms),

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from statistics import fmean, geometric_mean
 
+from pgbenchctl.analysis.differences import host_conditions
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import combined_metrics, printed_metrics
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Result, TestRow
 from pgbenchctl.analysis.sources.setups import full_name_of, protocol_of, setup_of
-from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, Fact, Facts, Loss, Reading, known_facts
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.model.units import GB, MB
+from pgbenchctl.model.units import MB
 from pgbenchctl.model.warning import WarningCode
 
 # The facts that hold a script's statements have names that start with this.
@@ -165,19 +165,6 @@ def _uncompared_result(row: TestRow, index: int) -> Result:
     )
 
 
-def _host_conditions(host: HostFacts) -> dict[str, object]:
-    return {
-        "machine": host.hostname,
-        "CPU": host.cpu,
-        Fact.CPUS: host.cpus,
-        "memory": f"{host.memory_bytes / GB:.0f} GB",
-        "storage": f"{host.storage.filesystem} on {host.storage.device}",
-        "kernel": host.kernel,
-        "governor": host.governor,
-        "transparent huge pages": host.transparent_huge_pages,
-    }
-
-
 def _conditions(report: Report, options: RunOptions, row: TestRow, engine: EngineAnalysis) -> Facts:
     seconds, count = engine.seconds(options, row), options.transactions
     interleaved = row.schedule == Schedule.INTERLEAVED
@@ -190,7 +177,7 @@ def _conditions(report: Report, options: RunOptions, row: TestRow, engine: Engin
         "suite": options.suite,
         "memory limit": f"{options.memory_limit / MB:.0f} MB" if options.memory_limit else NONE,
     }
-    return known_facts(conditions | (_host_conditions(report.host) if report.host else {}))
+    return known_facts(conditions | (host_conditions(report.host) if report.host else {}))
 
 
 def _limited_series(series: Series, report: Report, mean: TestRow, index: int) -> Series:

@@ -47,6 +47,7 @@ _INITDB_ARGUMENTS = Value("TEXT", Syntax.ANY_TEXT)
 
 # These are pairs of a name and a value.
 Assignments = list[tuple[str, str]]
+Format = Literal["text", "markdown", "json", "csv", "junit", "published", "html", "xlsx"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -287,6 +288,12 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
         "tries for a transaction that meets a conflict (default 1)",
         only=_ONLY_PGBENCH,
     )
+    each_setting: bool = option(
+        False,
+        None,
+        Section.ARMS,
+        "with two configs, add an arm for each setting that differs, changed alone",
+    )
     churn_rows: int | None = option(
         None,
         count(least=100),
@@ -308,8 +315,11 @@ class RunOptions(MeasuringOptions, ComparisonOptions):
 class ReportOptions(ComparisonOptions):
     """These options shape one report, and are not stored with the run's options."""
 
-    format: Literal["text", "markdown", "json", "csv", "published", "html", "xlsx"] = option(
-        "text", _NAME, Section.REPORT, "text (default), markdown, json, csv, published, html, xlsx"
+    format: Format = option(
+        "text",
+        _NAME,
+        Section.REPORT,
+        "text (default), markdown, json, csv, junit, published, html, xlsx",
     )
     hardware: bool = option(
         False, None, Section.REPORT, "add tables of CPU, context switches and IO per operation"
@@ -490,4 +500,13 @@ class ExplainOptions:
     )
     work_dir: str | None = option(
         None, _DIRECTORY, Section.EXPLAIN, "where clusters live (default: as in the run)"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderOptions:
+    """These are the flags of `runs` and `history`."""
+
+    format: Literal["text", "markdown", "json", "csv", "html"] = option(
+        "text", _NAME, Section.REPORT, "text (default), markdown, json, csv or html"
     )

@@ -27,13 +27,13 @@ def repeated_names(origin: str, pairs: Assignments) -> Iterator[str]:
             yield f"{origin} gives {name} several values. The last one counts: {values[-1]}."
 
 
-def contradictions(request: Request, *, file_is_stored: bool) -> Iterator[str]:
+def contradictions(request: Request) -> Iterator[str]:
     """Yield a sentence on each option that another one makes void."""
     options = request.options
 
     def is_void(key: tuple[str, ...], rival: str) -> bool:
         # A flag is meant to override the file, and a run stores even what it did not use.
-        return request.is_flag(*key) or not (request.is_flag(rival) or file_is_stored)
+        return request.is_flag(*key) or not (request.is_flag(rival) or request.file_is_stored)
 
     yield from repeated_names(request.named("define"), options.define)
     for key, rival, reason in _OVERRULED:

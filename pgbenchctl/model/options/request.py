@@ -50,6 +50,8 @@ class Request(Origins):
     preset_sizes: dict[str, Assignments] = field(default_factory=dict)
     # These say which of two options that contradict each other counts.
     warnings: list[RunWarning] = field(default_factory=list)
+    # The file is a run's own, which has even the options that nobody chose.
+    file_is_stored: bool = False
 
     def path(self, text: str, key: str) -> Path:
         """Return a path that is relative to the experiment file, unless a flag gave it."""

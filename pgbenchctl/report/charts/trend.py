@@ -1,10 +1,10 @@
 """This module draws the groups' means across versions."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.versions import version_order
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes, panels
 from pgbenchctl.report.charts.canvas import (
@@ -27,12 +27,6 @@ _FEWEST_VERSIONS = 3
 _Series = list[tuple[str, list[Result]]]
 
 
-def _order(version: str) -> tuple[list[int], bool, str]:
-    """Return a key for sorting, by which 19devel and 19beta1 come before 19.0."""
-    numbers, rest = re.split(r"(?=[^\d.]|$)", version, maxsplit=1)
-    return [int(part) for part in numbers.split(".") if part], rest != "devel", rest
-
-
 def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
     """Yield a base, and arms in the order of their versions. No two of them have one version."""
     for base, others in report.families().items():
@@ -44,7 +38,10 @@ def lineages(report: Report) -> Iterator[tuple[int, list[int]]]:
             alike.setdefault(kind if repeated else None, []).append(number)
         for found in alike.values():
             if len({arms[number].version for number in found}) == len(found) >= _FEWEST_VERSIONS:
-                yield base, sorted(found, key=lambda number: _order(arms[number].version or ""))
+                yield (
+                    base,
+                    sorted(found, key=lambda number: version_order(arms[number].version or "")),
+                )
 
 
 def _series(report: Report, clients: int | None, arms: list[int]) -> _Series:

@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 
 from pgbenchctl.model.warning import RunWarning
-from pgbenchctl.report.document import Block, Bullets, Document
+from pgbenchctl.report.document import Block, Bullets, Document, Facts
 from pgbenchctl.report.formats import text
+from pgbenchctl.wording import today
 
 
 def warning_list(title: str, warnings: list[RunWarning]) -> list[Block]:
@@ -13,8 +14,8 @@ def warning_list(title: str, warnings: list[RunWarning]) -> list[Block]:
 
 
 def as_text(blocks: list[Block]) -> str:
-    return text.render(Document("", {"": blocks}))
+    return text.render(Document("", {"": [Facts([("Date", today())]), *blocks]}))
 
 
 def as_json(fields: Mapping[str, object]) -> str:
-    return json.dumps({"format": 1, **fields}, indent=1, allow_nan=False) + "\n"
+    return json.dumps({"format": 1, "created": today(), **fields}, indent=1, allow_nan=False) + "\n"

@@ -10,7 +10,7 @@ from pgbenchctl.report.document import Block, Bullets, Cell, Colour, Medium, Par
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import pair_title
 from pgbenchctl.report.sections import hardware, setup
-from pgbenchctl.report.summary import closing_sentence, common_tests
+from pgbenchctl.report.summary import closing_sentence, common_tests, main_pairs
 from pgbenchctl.wording import listed
 
 _MOST_STATEMENTS_NAMED = 5
@@ -18,7 +18,7 @@ _PROVISIONAL = "Provisional. The run is unfinished, and these figures may change
 
 
 def headline(report: Report) -> str:
-    pairs = report.pairs()
+    pairs = main_pairs(report)
     if len(pairs) == 1:
         return pair_title(report, *pairs[0])
     return f"{len(report.arms)} arms compared" if pairs else f"{report.arms[0].name} alone"
@@ -71,7 +71,7 @@ def opening(context: Context) -> Iterator[Block]:
     if report.provisional:
         yield Paragraph(_PROVISIONAL, "error")
     # With many arms the conclusion is long, and would push the warnings out of sight.
-    is_long = len(report.pairs()) > 2
+    is_long = len(main_pairs(report)) > 2
     if not is_long:
         yield _conclusion(context)
     if context.medium is Medium.PAGE:

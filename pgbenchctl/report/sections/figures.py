@@ -18,12 +18,17 @@ from pgbenchctl.report.labels import (
     ratio_text,
 )
 from pgbenchctl.report.sections import setup
+from pgbenchctl.report.summary import main_pairs
 from pgbenchctl.wording import with_clients
 
 # In plain text, longer names such as those of sysbench42 leave no room for the base's rate.
 _NAME_WIDTH = 25
 # Names longer than this leave too little room even then, and stand above their figures.
 _LONGEST_NAME = 34
+# A result without an interval has the sign of None. Plain text keeps to ASCII.
+_Signs = dict[Verdict | None, str]
+_PLAIN_SIGNS: _Signs = dict(zip([*Verdict, None], "-+=?!~", strict=True))
+_SIGNS: _Signs = {**{verdict: SIGNS[verdict] for verdict in Verdict}, None: "◇"}
 
 
 def _value_text(row: TestRow, arm: int) -> str:
@@ -136,7 +141,7 @@ def _ran_on(row: TestRow, *arms: int) -> bool:
 
 def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]]:
     """Yield each pair's title, arms and common tests, and then each arm's unmatched tests."""
-    pairs = report.pairs()
+    pairs = main_pairs(report)
     for index, base in pairs:
         common = [row for row in report.tests if not report.inputs or _ran_on(row, index, base)]
         yield pair_title(report, index, base), index, base, common
@@ -154,38 +159,43 @@ def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]
         yield f"{arm.name} alone" if pairs else arm.name, index, index, unmatched
 
 
-def _matrix_cell(result: Result) -> Cell:
+def _matrix_cell(result: Result, signs: _Signs) -> Cell:
     if result.verdict == Verdict.FAILED:
         text = ratio_text(result.ratio) if result.answered_differently else "failed"
-        return Cell(f"{text} {SIGNS[Verdict.FAILED]}", colour=Verdict.FAILED)
+        return Cell(f"{text} {signs[Verdict.FAILED]}", colour=Verdict.FAILED)
     if not result.ratio:
         return Cell(result.omission or "-")
-    sign = SIGNS[result.verdict] if result.verdict and result.interval else "◇"
+    sign = signs[result.verdict if result.interval else None]
     return Cell(f"{ratio_text(result.ratio)} {sign}", colour=result.verdict)
 
 
-def _matrices(report: Report) -> Iterator[Heading]:
+def _matrices(report: Report, medium: Medium) -> Iterator[Heading]:
     """Yield a table of all arms at once, for each base that has several."""
-    note = ", ".join(f"{sign}\xa0{verdict}" for verdict, sign in SIGNS.items()) + ", ◇ no interval."
+    signs = _PLAIN_SIGNS if medium is Medium.TEXT else _SIGNS
+    space = " " if medium is Medium.TEXT else "\xa0"
+    note = ", ".join(f"{sign}{space}{own or 'no interval'}" for own, sign in signs.items())
     for base, arms in report.families().items():
         if len(arms) == 1:
             continue
         for clients in report.options.clients:
             rows = [
-                Row(row.name, *(_matrix_cell(row.results[arm]) for arm in arms))
+                Row(row.name, *(_matrix_cell(row.results[arm], signs) for arm in arms))
                 for group in report.groups
                 if group.clients == clients
                 for row in report.members(group)
             ]
-            table = Table(columns(["test"], (report.arms[arm].name for arm in arms)), rows, note)
+            header = columns(["test"], (report.arms[arm].name for arm in arms))
+            header[0] = replace(header[0], width=_NAME_WIDTH)
+            table = Table(header, rows, f"{note}.")
             yield Heading(with_clients(f"Relative to {report.arms[base].name}", clients), [table])
 
 
 def section(context: Context) -> Iterator[Block]:
     report = context.report
     yield setup.facts(context)
-    # Only the page is wide enough for all arms at once.
-    matrices = list(_matrices(report)) if context.medium is Medium.PAGE else []
+    # Only the page is wide enough for all arms at once, but an extended run is made for that.
+    shows_all = context.medium is Medium.PAGE or report.earlier
+    matrices = list(_matrices(report, context.medium)) if shows_all else []
     yield from matrices
     for title, index, base, tests in _comparisons(report):
         pair = _Pair(context, index, base)

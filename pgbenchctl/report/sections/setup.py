@@ -11,7 +11,7 @@ from pgbenchctl.model.units import GB
 from pgbenchctl.report.document import Facts, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import REACH_SIGN
-from pgbenchctl.wording import counted, listed, percent
+from pgbenchctl.wording import counted, date_text, listed, percent
 
 MARKER = "<<<<"
 _SCHEDULES = {
@@ -102,6 +102,13 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
     for number, arm in enumerate(report.arms, start=1):
         setup = f", after {arm.setup}" if arm.setup else ""
         yield f"Arm {number}", f"{arm.name}: {_server(arm)}, config {arm.config}{setup}"
+    for earlier in report.earlier or ():
+        when = f" of {date_text(earlier.created)}" if earlier.created else ""
+        yield (
+            "Earlier",
+            f"the ratios of {listed(earlier.arms)} are from {counted(earlier.rounds, 'round')} "
+            f"beside the same base, in the run {earlier.run}{when}.",
+        )
     for compiler in dict.fromkeys(arm.compiled.compiler for arm in report.arms if arm.compiled):
         yield "Compiler", compiler
     if context.engine.has_client_program:
@@ -122,7 +129,10 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
 def facts(context: Context) -> Facts:
     """Return the facts about the hosts, the arms and the schedule."""
     report = context.report
-    return Facts(list(_facts_of_sources(report) if report.inputs else _facts_of_run(context)))
+    items = list(_facts_of_sources(report) if report.inputs else _facts_of_run(context))
+    if report.created:
+        items.insert(0, ("Compared" if report.inputs else "Date", date_text(report.created)))
+    return Facts(items)
 
 
 def legend(context: Context) -> Paragraph:

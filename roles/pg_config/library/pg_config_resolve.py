@@ -27,6 +27,9 @@ SCALED = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_
 FORCING_PARALLEL = ("debug_parallel_query", "force_parallel_mode")
 OFF = ("0", "off", "of", "false", "f", "no", "n")
 
+# These are the lines of one file, by the names of their settings.
+Lines = dict[str, dict[str, str]]
+
 
 class Room(NamedTuple):
     """Room is what the host has, in bytes, and what the servers will ask of it."""
@@ -164,6 +167,17 @@ def checked_settings(settings: dict[str, object] | None) -> dict[str, str]:
     return given
 
 
+def borrow(own: Lines, others: dict[str, Lines], borrowed: dict[str, str]) -> Lines:
+    """Return a file's lines with some settings as other files have them, or lack them."""
+    lines = {name: line for name, line in own.items() if name not in borrowed}
+    for name, file in borrowed.items():
+        if file not in others:
+            raise ValueError(f"{name} is borrowed from {file}, which is not among the files")
+        if name in others[file]:
+            lines[name] = others[file][name]
+    return lines
+
+
 def resolve(
     files: list[dict[str, Any]], presets: dict[str, list[dict[str, str]]], room: Room
 ) -> tuple[list[dict[str, Any]], list[str]]:
@@ -181,23 +195,27 @@ def resolve(
     notices = shrink(fixed, "memory", room.memory) + shrink(fixed, "free disk", room.free_disk)
     notices += size_to_host([base for _, base in bases], room)
 
-    resolved = []
+    by_file = {}
     for file, (name, base), given in zip(files, bases, overrides, strict=True):
         origins = {**dict.fromkeys(base, f"preset {name}"), **(file.get("origins") or {})}
-        values = {**base, **given}
-        settings = [
-            {
+        by_file[file["name"]] = {
+            key: {
                 "name": key,
                 "value": value,
                 "literal": literal(value),
                 "origin": " ".join(origins.get(key, "pg_config_files").split()),
             }
-            for key, value in values.items()
-        ]
+            for key, value in {**base, **given}.items()
+        }
+
+    resolved = []
+    for file in files:
+        lines = borrow(by_file[file["name"]], by_file, file.get("borrowed") or {})
+        values = {key: line["value"] for key, line in lines.items()}
         resolved.append(
             {
                 "name": file["name"],
-                "settings": settings,
+                "settings": list(lines.values()),
                 "shared_buffers": size_bytes(values.get("shared_buffers", "128MB"), 8192),
                 "max_wal_size": size_bytes(values.get("max_wal_size", "1GB"), MB),
             }

@@ -26,6 +26,9 @@ argument_specs:
           origins:
             type: dict
             description: By setting, where it came from. It becomes a comment.
+          borrowed:
+            type: dict
+            description: By setting, another file whose value, or lack of one, this file takes.
       pg_config_disk_path:
         type: str
         default: /

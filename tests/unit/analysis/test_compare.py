@@ -1,11 +1,10 @@
 import pytest
 
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.model.status import State, Status
 from tests.rendering import summary_of
-from tests.synthetic import arm, report_of, steady, warnings_of
+from tests.synthetic import arm, exit_status, report_of, steady, warnings_of
 
 FLAT = [1000] * 6
 SAME = {"point-query": [FLAT, steady(1)], "update-index": [FLAT, steady(1)]}

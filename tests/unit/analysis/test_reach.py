@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.reach import Reach, ReachedFunction
 from pgbenchctl.model.server import ExtensionLabel
 from tests.rendering import render, summary_of
-from tests.synthetic import arm, report_of, steady, warnings_of
+from tests.synthetic import arm, exit_status, report_of, steady, warnings_of
 
 SAME = {"join": [steady(1)] * 2, "scan": [steady(1)] * 2}
 IDLE = ReachedFunction("ExecIdle", "src/backend/executor/nodeHash.c", [])

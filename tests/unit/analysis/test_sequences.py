@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.model.options import EngineName
-from tests.synthetic import report_on, run_of, steady, warnings_of
+from tests.synthetic import exit_status, report_on, run_of, steady, warnings_of
 
 RATES = {name: [[1000] * 6, steady(0.9)] for name in ("update-one", "update-zipf", "scan")}
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.control.preparation import deal
 from pgbenchctl.model.host import Conditions, Tuning
 from pgbenchctl.model.run import Host, Start
@@ -21,6 +20,7 @@ from tests.rendering import render, summary_of
 from tests.synthetic import (
     FACTS,
     SCHEDULE,
+    exit_status,
     report_on,
     run_of,
     run_on_two_hosts,

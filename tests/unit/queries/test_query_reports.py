@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.engines.queries.driver.privacy import error_to_show
 from pgbenchctl.engines.queries.report import QueryReport
 from pgbenchctl.model.options import EngineName
@@ -22,7 +21,7 @@ from pgbenchctl.report.sections import curves
 from pgbenchctl.runner.cluster.sql import SqlError
 from pgbenchctl.suites.queries.nodes import missing_nodes
 from tests.rendering import render, render_workbook, summary_of
-from tests.synthetic import SCHEDULE, arm, report_on, run_of, steady, warnings_of
+from tests.synthetic import SCHEDULE, arm, exit_status, report_on, run_of, steady, warnings_of
 
 SAME = [steady(1), steady(1)[::-1]]
 NO_FIGURES = {"work": None, "seconds": None}

@@ -5,13 +5,21 @@ from dataclasses import replace
 import pytest
 
 from pgbenchctl.analysis.diagnostics.bisection.speeds import sweep_speeds
-from pgbenchctl.analysis.gate import exit_status
 from pgbenchctl.control.comparisons import report_of_sources
 from pgbenchctl.model.options import ComparisonOptions, EngineName
 from pgbenchctl.model.saved import StoredRun
 from pgbenchctl.model.server import AppliedPatch, ClientChange, Compiled, InstalledKeys, Source
 from tests.rendering import render, summary_of
-from tests.synthetic import SCHEDULE, arm, report_of, report_on, run_of, steady, warnings_of
+from tests.synthetic import (
+    SCHEDULE,
+    arm,
+    exit_status,
+    report_of,
+    report_on,
+    run_of,
+    steady,
+    warnings_of,
+)
 
 SLIGHTLY_SLOWER = {"point-query": [steady(1), steady(0.985)]}
 

@@ -32,7 +32,9 @@ class Packer:
                 "install git, or give a tarball",
             )
         source = LocalPaths(self._store).source(build)
-        return {key: getattr(source, key) for key in ("tree", "commit", "committed_tree")}
+        return {
+            key: getattr(source, key) for key in ("tree", "commit", "committed_tree", "commit_time")
+        }
 
     def _read_file(self, path: Path) -> Json:
         """Tarballs travel as they are: another system's tar may not give the same files."""

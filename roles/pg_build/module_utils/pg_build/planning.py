@@ -174,6 +174,7 @@ class Planner:
             "location": each.build[each.kind],
             "ref": each.build.get("ref") or source.tag,
             "commit": source.commit,
+            "commit_time": source.commit_time,
             "uncommitted_changes": source.committed_tree is not None,
             "tarball_sha256": source.sha256,
             "tree": source.tree,

@@ -26,7 +26,7 @@ def held(store: Store) -> list[str]:
         ways = {False, not all(map(packages.is_present, packages.GENERATORS))}
         digests = {key.split("-")[1] for key in known if key.startswith("tarball-")}
         ids = [each for each in digests if all(sources.tarball_key(each, w) in known for w in ways)]
-        trees = [tree for key, tree in known.items() if not key.startswith("patched-")]
+        trees = [tree for key, tree in known.items() if not key.startswith(("patched-", "time-"))]
         if latest := list(dict.fromkeys(trees))[:_LATEST_TREES]:
             ids += store.objects(latest)
         return [each[: parcels.ID_DIGITS] for each in ids]

@@ -27,6 +27,8 @@ class Source:
     sha256: str | None = None
     # Of a release that came from its tag, for want of a tarball.
     tag: str | None = None
+    # Of the commit: its committer's time, in seconds since 1970.
+    commit_time: int | None = None
 
 
 def _files_of(store: Store, directory: Path, *, ignored_too: bool) -> list[str]:
@@ -81,6 +83,12 @@ def _resolve(repository: Path, name: str) -> str:
     return programs.text(_git(repository, "rev-parse", "--verify", "--quiet", name))
 
 
+def _time_of(repository: Path, commit: str) -> int:
+    return int(
+        _git(repository, "rev-list", "--timestamp", "--max-count=1", commit, "--").split()[0]
+    )
+
+
 def _copy_tree(store: Store, repository: Path, tree: str) -> str:
     if not store.recall(f"tree-{tree}"):
         objects = _git(repository, "rev-list", "--objects", "--missing=print", tree)
@@ -122,13 +130,15 @@ def _whole_id(store: Store, url: str, ref: str) -> str:
 def _from_url(store: Store, url: str, ref: str) -> Source:
     if _NEEDS_HISTORY.fullmatch(ref):
         ref = _whole_id(store, url, ref)
-    if tree := store.recall(f"commit-{programs.short_key(ref)}"):
-        return Source(tree, ref)
+    tree, time = (store.recall(f"{kind}-{programs.short_key(ref)}") for kind in ("commit", "time"))
+    if tree and time:
+        return Source(tree, ref, commit_time=int(time))
     with tempfile.TemporaryDirectory(dir=store.scratch) as name:
         programs.run("git", "init", "--quiet", "--bare", name)
         _ask_server(url, ref, "--git-dir", name, "fetch", "--quiet", "--depth=1", "--", url, ref)
         source = from_commit(store, name, "FETCH_HEAD")
     store.remember(f"commit-{programs.short_key(source.commit)}", source.tree)
+    store.remember(f"time-{programs.short_key(source.commit)}", str(source.commit_time))
     return source
 
 
@@ -151,7 +161,8 @@ def from_commit(store: Store, location: str, ref: str) -> Source:
             f"{repository} has no branch, tag or commit {ref}",
             f"check the name, and that it is fetched; a remote's branch is origin/{ref}",
         ) from None
-    return Source(_copy_tree(store, repository, _resolve(repository, f"{commit}^{{tree}}")), commit)
+    tree = _copy_tree(store, repository, _resolve(repository, f"{commit}^{{tree}}"))
+    return Source(tree, commit, commit_time=_time_of(repository, commit))
 
 
 def from_directory(store: Store, directory: Path) -> Source:
@@ -171,9 +182,8 @@ def from_directory(store: Store, directory: Path) -> Source:
     except BuildError:
         return Source(tree)
     committed = _resolve(directory, "HEAD^{tree}")
-    return Source(
-        tree, commit, None if committed == tree else _copy_tree(store, directory, committed)
-    )
+    committed_tree = None if committed == tree else _copy_tree(store, directory, committed)
+    return Source(tree, commit, committed_tree, commit_time=_time_of(directory, commit))
 
 
 def version_of(store: Store, tree: str, name: str) -> str:

@@ -56,7 +56,7 @@ class Store:
         return programs.run("git", *words, cwd=directory, stdin=stdin, env=env)
 
     def recall(self, key: str) -> str | None:
-        """The tree that an earlier import or patch under this key gave."""
+        """The tree that an earlier import or patch under this key gave, or a commit's time."""
         files = (path / "known" / key for path in self._readable)
         return next((file.read_text() for file in files if file.exists()), None) or None
 
@@ -67,7 +67,7 @@ class Store:
         return tree
 
     def remembered(self) -> dict[str, str]:
-        """Every tree that `recall` knows, by its key, the newest first."""
+        """All that `recall` knows, by its key, the newest first."""
         files = [file for path in self._readable for file in (path / "known").iterdir()]
         files.sort(key=lambda file: -file.stat().st_mtime)
         return {file.name: file.read_text() for file in files if file.suffix != ".partial"}
