@@ -3,9 +3,10 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from pgbenchctl.analysis.model import Observation
-from pgbenchctl.engines.insert.report import seconds, timeline
+from pgbenchctl.engines.insert.report import timeline
+from pgbenchctl.model import upkeep
 from pgbenchctl.model.status import State, Status
-from pgbenchctl.report.charts import ratios, trend
+from pgbenchctl.report.charts import bins, ratios, trend
 from pgbenchctl.report.document import Chart, Medium
 from pgbenchctl.report.engine import Context, EngineReport
 from tests.pages.reports import VERSIONS, varied, with_seconds
@@ -67,14 +68,14 @@ def test_no_trend_joins_arms_of_one_version():
 
 
 def test_a_stall_of_one_second_survives_binning():
-    bins = seconds.binned([1000] * 3000 + [0] + [1000] * 4199, 0, 7200, 52)
-    assert [(part.start, part.end) for part in bins if part.low == 0] == [(2964, 3016)]
-    assert bins[-1].end == 7200
+    parts = bins.binned([1000] * 3000 + [0] + [1000] * 4199, 0, 7200, 52)
+    assert [(part.start, part.end) for part in parts if part.low == 0] == [(2964, 3016)]
+    assert parts[-1].end == 7200
 
 
 def test_a_vacuum_between_two_looks_is_marked():
     times, running, finished = [0, 1, 2, 3, 4, 5], [0, 0, 0, 1, 1, 0], [0, 1, 1, 1, 1, 2]
-    assert seconds.spans(times, running, finished, gap=0.25) == [[0, 1], [2, 5]]
+    assert upkeep.spans(times, running, finished) == [[0, 1], [2, 5]]
 
 
 def test_two_hours_make_a_small_chart_that_reaches_the_slowest_statement():

@@ -195,10 +195,10 @@ def resolve(
     notices = shrink(fixed, "memory", room.memory) + shrink(fixed, "free disk", room.free_disk)
     notices += size_to_host([base for _, base in bases], room)
 
-    by_file = {}
+    own_lines: list[Lines] = []
     for file, (name, base), given in zip(files, bases, overrides, strict=True):
         origins = {**dict.fromkeys(base, f"preset {name}"), **(file.get("origins") or {})}
-        by_file[file["name"]] = {
+        lines = {
             key: {
                 "name": key,
                 "value": value,
@@ -207,10 +207,12 @@ def resolve(
             }
             for key, value in {**base, **given}.items()
         }
+        own_lines.append(lines)
 
+    by_file = {file["name"]: lines for file, lines in zip(files, own_lines, strict=True)}
     resolved = []
-    for file in files:
-        lines = borrow(by_file[file["name"]], by_file, file.get("borrowed") or {})
+    for file, own in zip(files, own_lines, strict=True):
+        lines = borrow(own, by_file, file.get("borrowed") or {})
         values = {key: line["value"] for key, line in lines.items()}
         resolved.append(
             {

@@ -128,7 +128,8 @@ def test_a_verdict_that_a_run_withheld_does_not_come_back(rates, own_base, base,
     second = run_of({"x": [steady(2)], "y": [steady(2)]})
     engines = {**ANALYSES, EngineName.NATIVE: DoubtingFastArms()}
     suite = PublishedSuite({"both": "both tests"}, {}, {"x": "both", "y": "both"})
-    report = compare_sources(sources(first, second), engines, [suite], ComparisonOptions(base=base))
+    options = ComparisonOptions(base=base)
+    report = compare_sources(sources(first, second), engines, [suite], options, "2026-01-01")
     x, y, mean = (row.results[doubted] for row in report.rows())
     assert x.ratio
     assert x.withheld == mean.withheld == ("results-differ",)

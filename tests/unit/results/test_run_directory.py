@@ -61,6 +61,8 @@ def test_a_run_of_a_script_on_a_patch_series_opens(tmp_path, capsys):
     now = json.loads(capsys.readouterr().out)
     unrecorded = {"clients": {}, "client_changes": [], "installed": None}
     expected = [arm["compiled"] | unrecorded for arm in written["arms"]]
+    for compiled in expected:
+        compiled["source"]["commit_time"] = None
     assert [arm["compiled"] for arm in now["arms"]] == expected
     assert len(now["tests"]) == 28
     for test, old in zip(now["tests"], written["tests"], strict=True):
