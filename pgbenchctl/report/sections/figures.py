@@ -94,7 +94,8 @@ class _Pair:
 
     def by_test(self, tests: list[TestRow], clients: int | None) -> Table:
         report, rows = self.context.report, []
-        is_of_one_run = self._is_compared and not report.inputs
+        is_earlier = report.is_earlier(self.index)
+        is_of_one_run = self._is_compared and not report.inputs and not is_earlier
         if is_of_one_run and (
             own := self.context.engine.test_table(self.context, self.index, self.base, clients)
         ):
@@ -110,7 +111,8 @@ class _Pair:
                 title += f" [{group.name}]"
             rows.append(Row(title, kind="group"))
             for row in members:
-                value = _value_text(row, self.base)
+                # The base's rate is of this run, and an earlier ratio is not to it.
+                value = "" if is_earlier else _value_text(row, self.base)
                 rows.append(self._row(marked_name(row, self.index), value, row.results[self.index]))
             if self._is_compared and len(members) > 1 and group.results:
                 rows.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.gate import PASSED, SLOWER
 from pgbenchctl.analysis.model import Clearance, Gate, GateEntry
-from pgbenchctl.report.document import Block, Bullets, Heading, Paragraph
+from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import listed, with_clients
 
@@ -43,6 +43,9 @@ def section(context: Context) -> Iterator[Block]:
         text = sentence(gate)
         if context.report.earlier:
             text += " The arms of earlier runs do not count."
-        yield Heading(
-            TITLE, [Paragraph(text, "error" if gate.exit_status else "plain"), *lists(gate)]
-        )
+        blocks: list[Block] = [Paragraph(text, "error" if gate.exit_status else "plain")]
+        blocks += lists(gate)
+        if context.medium in Medium.PLAIN:
+            # Text and Markdown show no names of sections.
+            blocks = [Heading(TITLE, blocks)]
+        yield from blocks

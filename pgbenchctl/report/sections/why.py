@@ -67,10 +67,11 @@ def by_pair(report: Report) -> Iterator[tuple[str, int, list[Entry]]]:
             yield pair_name(report, index, base), index, entries
 
 
-def _blocks(context: Context, entries: list[Entry]) -> Iterator[Block]:
+def _blocks(context: Context, index: int, entries: list[Entry]) -> Iterator[Block]:
+    can_be_explained = context.report.run and not context.report.is_earlier(index)
     for entry in entries:
         yield Bullets(entry.title, entry.texts)
-        if context.medium is Medium.PAGE and context.report.run:
+        if context.medium is Medium.PAGE and can_be_explained:
             names = (row.test_name for row in entry.tests if row.results[0].value)
             for name in dict.fromkeys(names):
                 yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
@@ -81,8 +82,8 @@ def section(context: Context) -> Iterator[Block]:
     # Text and Markdown show no names of sections.
     prefix = f"{TITLE}: " if context.medium in Medium.PLAIN else ""
     is_open = len(pairs) <= _MOST_PAIRS_UNFOLDED
-    for name, _, entries in pairs:
-        blocks = list(_blocks(context, entries))
+    for name, index, entries in pairs:
+        blocks = list(_blocks(context, index, entries))
         yield Heading(prefix + name, blocks, "open" if is_open else "closed")
     if pairs:
         yield Paragraph(CAVEAT, "note")
