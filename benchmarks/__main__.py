@@ -9,9 +9,11 @@ from benchmarks import (
     bisection,
     client_cpu,
     compiled,
+    configs,
     core,
     edits,
     insert,
+    over_time,
     precision,
     queries,
     screening,
@@ -60,6 +62,14 @@ BENCHMARKS = {
     "core-patch": core.hash_join_patch,
     "core-coverage": core.coverage,
     "screening": screening.simulations,
+    "steady": configs.steady_against_plain_pgbench,
+    "stall": configs.stall_at_a_fixed_rate,
+    "percentiles": configs.percentiles_against_plain_pgbench,
+    "each-setting": configs.one_of_five_settings,
+    "extend": over_time.extension_against_one_sweep,
+    "history": over_time.twelve_nights,
+    "history-steps": over_time.simulated_steps,
+    "listing": over_time.a_thousand_runs,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks")

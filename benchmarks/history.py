@@ -1,5 +1,6 @@
 """This module makes a git history of real PostgreSQL source, with a known slowdown in a commit."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -35,11 +36,13 @@ _BYSTANDERS = (
     "src/backend/access/nbtree/nbtsort.c",
     "src/backend/commands/vacuum.c",
 )
+# The history begins on the first of January 2026.
+_FIRST_TIME, _SECONDS_OF_A_DAY = 1767139200, 86400
 
 
 class History:
     def __init__(self, tarball: Path, path: Path, *, spinning: bool = False) -> None:
-        self.path = path
+        self.path, self._time = path, _FIRST_TIME
         path.mkdir()
         subprocess.run(["tar", "--strip-components=1", "-xf", tarball], cwd=path, check=True)
         if spinning:
@@ -48,14 +51,17 @@ class History:
         self.git("add", "--all")
         self.first = self.commit("The release")
 
-    def git(self, *words: str) -> str:
+    def git(self, *words: str, **variables: str) -> str:
         author = ("-c", "user.name=pgbenchctl", "-c", "user.email=pgbenchctl@example.org")
         quick = ("-c", "core.compression=0", "-c", "gc.auto=0")
         command = ["git", "-C", str(self.path), *author, *quick, *words]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+        return subprocess.check_output(command, text=True, env=os.environ | variables).strip()
 
     def commit(self, subject: str) -> str:
-        self.git("commit", "--quiet", "--all", "--message", subject)
+        """Commit all changes, a day after the commit before."""
+        self._time += _SECONDS_OF_A_DAY
+        date = f"@{self._time} +0000"
+        self.git("commit", "--quiet", "--all", "--message", subject, GIT_COMMITTER_DATE=date)
         return self.git("rev-parse", "HEAD")
 
     def replace(self, name: str, old: str, new: str) -> None:
@@ -64,7 +70,7 @@ class History:
             raise ValueError(f"{name} has no {old!r}")
         (self.path / name).write_text(text.replace(old, new, 1))
 
-    def branch(self, count: int, slowed: int | None, broken: int, percent: int) -> list[str]:
+    def branch(self, count: int, slowed: int | None, broken: int | None, percent: int) -> list[str]:
         """Return the first commit and new ones that add dead code. `broken` does not compile."""
         self.git("checkout", "--quiet", "--detach", self.first)
         commits = [self.first]
@@ -77,7 +83,7 @@ class History:
                 )
             if number == slowed:
                 self.replace(_EXECUTOR, "planted_percent = 0", f"planted_percent = {percent}")
-            if number in (broken, broken + 1):
+            if broken and number in (broken, broken + 1):
                 old, new = ("", "broken\n") if number == broken else ("broken\n", "")
                 self.replace(_BYSTANDERS[0], old, new)
             commits.append(self.commit(f"Change {number}"))

@@ -24,6 +24,7 @@ _OMITTED = {Omission.ABSENT: "absent from an arm", Omission.NOT_TIMED: "not time
 # These warnings must go with a result wherever it is quoted, so each has a brief form.
 _BRIEF = {
     WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",
+    WarningCode.FIRST_TOUCH: "the WAL of short rounds is mostly first page images",
     WarningCode.NOT_STEADY: "some writes were not in steady state",
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
     WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",

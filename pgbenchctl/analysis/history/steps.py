@@ -6,7 +6,7 @@ and again, until all that are left differ beyond their noise. Their borders are 
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis import differences, stats
@@ -92,29 +92,28 @@ def _also_changed(old: Point, new: Point) -> list[str]:
     return found
 
 
+def alpha_of(lines: list[Line]) -> float:
+    """Return the p below which about ALPHA of all series like this would show a false step."""
+    borders = [len(_points(line)[1:]) for line in lines]
+    alpha = stats.ALPHA / max(1, sum(borders))
+    return alpha / _FOR_THE_CHOICE if max(borders, default=0) > 1 else alpha
+
+
+def steps_of(line: Line, alpha: float, smallest: Callable[[int, int], float]) -> Iterator[Step]:
+    for before, after in itertools.pairwise(_levels(_points(line), alpha, smallest)):
+        ratios = math.exp(before.mean), math.exp(after.mean)
+        p_value = before.p_against(after)
+        yield Step(line.name, line.clients, before.last, after.first, *ratios, p_value)
+
+
 def add_steps(series: Series) -> None:
-    """Find the steps, with a chance of about ALPHA that any of the series's is a false one."""
-    points, by_line = series.points, [_points(line) for line in series.lines]
-    alpha = stats.ALPHA / max(1, sum(len(own[1:]) for own in by_line))
-    if len(points) > 2:
-        alpha /= _FOR_THE_CHOICE
+    points, alpha = series.points, alpha_of(series.lines)
 
     def smallest(before: int, after: int) -> float:
         is_fixed = differences.layout_may_matter(points[after].facts, points[before].facts)
         return differences.LAYOUT_EFFECT if is_fixed else stats.SMALLEST_CHANGE
 
-    for line, stretches in zip(series.lines, by_line, strict=True):
-        for before, after in itertools.pairwise(_levels(stretches, alpha, smallest)):
-            series.steps.append(
-                Step(
-                    line.name,
-                    line.clients,
-                    before.last,
-                    after.first,
-                    math.exp(before.mean),
-                    math.exp(after.mean),
-                    before.p_against(after),
-                    _also_changed(points[before.last], points[after.first]),
-                )
-            )
-    series.steps.sort(key=lambda step: (step.at, step.before, step.p_value))
+    steps = (step for line in series.lines for step in steps_of(line, alpha, smallest))
+    series.steps = sorted(steps, key=lambda step: (step.at, step.before, step.p_value))
+    for step in series.steps:
+        step.also_changed = _also_changed(points[step.before], points[step.at])

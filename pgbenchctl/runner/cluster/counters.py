@@ -17,6 +17,7 @@ AUTOVACUUMS = """
         AND current_setting('autovacuum')::bool"""
 # Checkpoints are read from the control file and the checkpointer's wait event. Those are the same
 # in every version, which the views that count checkpoints are not.
+WAL_POSITION = "pg_current_wal_insert_lsn() - '0/0'"
 CHECKPOINT_POSITION = "SELECT checkpoint_lsn - '0/0' FROM pg_control_checkpoint()"
 CHECKPOINTING = """
     SELECT count(*) FROM pg_stat_get_activity(NULL) WHERE backend_type = 'checkpointer'
@@ -30,7 +31,7 @@ def _of_this_database(expression: str) -> str:
 def _expressions(version: int) -> dict[str, str]:
     """These call the functions behind the large views, which take milliseconds to plan."""
     expressions = {
-        "wal_bytes": "pg_current_wal_insert_lsn() - '0/0'",
+        "wal_bytes": WAL_POSITION,
         "autovacuums": AUTOVACUUMS,
         "checkpoint_buffers": "SELECT buffers_written FROM pg_stat_checkpointer"
         if version >= 170000

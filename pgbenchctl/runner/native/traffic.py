@@ -40,6 +40,7 @@ class _EndlessClient(Client):
             now = time.time()
             batch.ends += [now] * len(events)
             batch.latencies_ns += latencies_ns(stamps, len(self._sender.labels))
+            batch.rows += [tally.rows / len(events)] * len(events)
             batch.retries += [now] * tally.ignored_errors
             fitting = self._stock * _STOCK_SECONDS / (time.monotonic() - began)
             self._stock = max(1, min(2 * self._stock, int(fitting)))
@@ -105,6 +106,7 @@ class WindowTrial:
             plans = traffic.ask_one(Client.plans)
         counters, events = measured.counters, int(measured.counters["events"])
         del counters["failed_transactions"]
+        counters.setdefault("rows", 0)
         counters["ignored_errors"] = counters.pop("retries")
         return replace(
             measured,

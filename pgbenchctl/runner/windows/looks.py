@@ -1,8 +1,10 @@
 """This module watches a server's checkpoints and vacuums, at little cost to it."""
 
+import bisect
 import itertools
 import time
 from dataclasses import dataclass
+from operator import attrgetter
 
 from pgbenchctl.model.sample import BySecond
 from pgbenchctl.model.upkeep import spans
@@ -12,6 +14,7 @@ from pgbenchctl.runner.windows.record import Record
 
 _AT_WORK = "SELECT count(*) FROM pg_stat_get_activity(NULL) WHERE backend_type = "
 _FIGURES = {
+    "wal_position": counters.WAL_POSITION,
     "checkpoint_position": counters.CHECKPOINT_POSITION,
     "checkpointing": counters.CHECKPOINTING,
     "vacuuming": _AT_WORK + "'autovacuum worker' AND query LIKE 'autovacuum: %'",
@@ -23,6 +26,7 @@ _SECONDS_BETWEEN_COUNTS = 1
 @dataclass(frozen=True)
 class Look:
     time: float
+    wal_position: int
     checkpoint_position: int
     checkpointing: int
     vacuuming: int
@@ -46,6 +50,11 @@ class Looks:
             found["autovacuums"] = self._all[-1].autovacuums
         self._all.append(Look(time.time(), **found))
         return len({look.checkpoint_position for look in self._all[-2:]}) > 1
+
+    def seconds_without_wal(self) -> float:
+        last = self._all[-1]
+        place = bisect.bisect_left(self._all, last.wal_position, key=attrgetter("wal_position"))
+        return last.time - self._all[place].time
 
     def forget(self) -> None:
         del self._all[:-1]

@@ -25,6 +25,7 @@ class Record:
     start: float = math.inf
     end: float = math.inf
     latencies: Latencies = field(default_factory=Latencies)
+    rows: float = 0
     failures: int = 0
     retries: int = 0
     _by_second: dict[int, Latencies] = field(default_factory=lambda: defaultdict(_one_second))
@@ -48,6 +49,7 @@ class Record:
     def add(self, batches: list[Batch]) -> None:
         for batch in (whole.between(self.start, self.end) for whole in batches):
             self.latencies.add(batch.latencies_ns)
+            self.rows += sum(batch.rows)
             self.failures += len(batch.failures)
             self.retries += len(batch.retries)
             self._add_lags(batch)

@@ -13,6 +13,8 @@ class Batch:
     latencies_ns: list[int] = field(default_factory=list)
     # Under a rate limit, each event began so many seconds after it was due.
     lags: list[float] = field(default_factory=list)
+    # Each event returned or changed so many rows, if the client counts them.
+    rows: list[float] = field(default_factory=list)
     # These have the time of each event that failed, and of each try that was repeated.
     failures: list[float] = field(default_factory=list)
     retries: list[float] = field(default_factory=list)
@@ -23,6 +25,7 @@ class Batch:
             self.ends[first:last],
             self.latencies_ns[first:last],
             self.lags[first:last],
+            self.rows[first:last],
             [time for time in self.failures if start <= time < end],
             [time for time in self.retries if start <= time < end],
         )

@@ -1,0 +1,155 @@
+"""These benchmarks check steady runs, latencies and --each-setting against what is known."""
+
+import math
+import re
+import statistics
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.servers import open_workspace, running_server
+from benchmarks.support import FEW_BUFFERS, LEAN, figure, open_directory, sweep
+from pgbenchctl.analysis import stats
+from pgbenchctl.runner.cluster.counters import WAL_POSITION
+from pgbenchctl.runner.cluster.server import Server
+
+STALLING_SCRIPT = """\\set aid random(1, 100000)
+\\set dice random(1, 100)
+SELECT abalance, CASE WHEN :dice <= 2 THEN pg_sleep(current_setting('my.stall')::float8) END
+FROM pgbench_accounts WHERE aid = :aid;
+"""
+# Of these, only the lost index scan can matter to a point query.
+FIVE_SETTINGS = {
+    "cpu_tuple_cost": ("0.01", "0.02"),
+    "effective_cache_size": ("4GB", "8GB"),
+    "enable_indexscan": ("on", "off"),
+    "random_page_cost": ("4", "2"),
+    "work_mem": ("4MB", "16MB"),
+}
+_PLAIN_PAIRS, _PLAIN_LEAD_SECONDS, _PLAIN_SECONDS = 5, 10, 50
+
+
+def _pgbench(prefix: Path, server: Server, *words: str) -> str:
+    command = [str(prefix / "bin/pgbench"), *words, server.conninfo]
+    return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+
+
+@contextmanager
+def _plain_server(prefix: Path, arm: dict[str, Any], scale: int) -> Iterator[Server]:
+    """Start a server with the config that an arm had, and with pgbench's tables."""
+    conf = "".join(f"{name} = '{value}'\n" for name, value in arm["requested"].items())
+    with open_workspace() as workspace, running_server(workspace, prefix, conf) as server:
+        _pgbench(prefix, server, "--initialize", f"--scale={scale}")
+        yield server
+
+
+def _ratio(base: list[float], other: list[float]) -> str:
+    estimate = stats.estimate([math.log(new / old) for old, new in zip(base, other, strict=True)])
+    assert estimate
+    return figure({"ratio": estimate.ratio, "interval": estimate.interval})
+
+
+def _long_run(prefix: Path, arm: dict[str, Any]) -> tuple[float, float]:
+    """Return plain pgbench's tps, and its bytes of WAL for a transaction."""
+    words = ("--no-vacuum", "--builtin=simple-update", "--client=2", "--jobs=2")
+    with _plain_server(prefix, arm, scale=2) as server:
+        _pgbench(prefix, server, *words, f"--time={_PLAIN_LEAD_SECONDS}")
+        before = int(server.query(f"SELECT {WAL_POSITION}")[0][0])
+        printed = _pgbench(prefix, server, *words, f"--time={_PLAIN_SECONDS}")
+        written = int(server.query(f"SELECT {WAL_POSITION}")[0][0]) - before
+    count = int(re.findall(r"actually processed: (\d+)", printed)[0])
+    return float(re.findall(r"tps = ([\d.]+)", printed)[0]), written / count
+
+
+def steady_against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
+    arms = ("18.4", "--vary=max_wal_size=48MB", "--vary=max_wal_size=96MB", FEW_BUFFERS)
+    workload = ("--suite=pgbench", "--tests=simple-update", "--scale=2", "--clients=2")
+    words = (*arms, "--set=min_wal_size=32MB", *workload)
+    for schedule in ("serial", "steady"):
+        done = sweep(runs, *words, f"--schedule={schedule}", "--rounds=6")
+        results = done.report["tests"][0]["results"]
+        wal = " and ".join(f"{own['metrics']['wal_bytes_per_op']:,.0f}" for own in results)
+        yield (
+            f"{schedule}: {figure(results[1])}, {results[1]['verdict']}, from "
+            f"{results[0]['value']:,.0f} tps; {wal} bytes of WAL; {done.seconds:.0f} s"
+        )
+    rates: tuple[list[float], ...] = [], []
+    sizes: tuple[list[float], ...] = [], []
+    for pair in range(_PLAIN_PAIRS):
+        for arm in (pair % 2, 1 - pair % 2):
+            rate, size = _long_run(prefix, done.report["arms"][arm])
+            rates[arm].append(rate)
+            sizes[arm].append(size)
+    wal = " and ".join(
+        f"{statistics.mean(own):,.0f} ({min(own):,.0f} to {max(own):,.0f})" for own in sizes
+    )
+    yield f"plain: {_ratio(*rates)}, from {statistics.mean(rates[0]):,.0f} tps; {wal} bytes of WAL"
+
+
+def _logged(prefix: Path, server: Server, *words: str) -> dict[str, float]:
+    """Return the latencies, in ms, of one run of plain pgbench, from its log."""
+    with open_directory() as directory:
+        _pgbench(prefix, server, "--no-vacuum", "--log", f"--log-prefix={directory}/log", *words)
+        lines = [line for log in directory.iterdir() for line in log.read_text().splitlines()]
+    times = [int(line.split()[2]) / 1000 for line in lines]
+    cuts = statistics.quantiles(times, n=100)
+    return {"mean": statistics.mean(times), "p50": cuts[49], "p95": cuts[94], "p99": cuts[98]}
+
+
+def stall_at_a_fixed_rate(runs: Path, prefix: Path) -> Iterator[str]:
+    with open_directory() as directory:
+        (script := directory / "stall.sql").write_text(STALLING_SCRIPT)
+        arms = ("18.4", "--vary=my.stall=0", "--vary=my.stall=0.005", *LEAN)
+        done = sweep(runs, *arms, f"--script={script}", "--scale=1", "--rate=400", "--clients=4")
+        words = (f"--file={script}", "--rate=400", "--client=4", "--jobs=4", "--time=5")
+        old, new = (_plain_server(prefix, arm, scale=1) for arm in done.report["arms"])
+        with old as first, new as second:
+            plain = [[_logged(prefix, own, *words) for own in (first, second)] for _ in range(8)]
+    for row in done.report["tests"]:
+        base, stalled = row["results"]
+        before, after = ([pair[arm][row["latency"]] for pair in plain] for arm in (0, 1))
+        yield (
+            f"{row['latency']}: {base['value']:.3f} to {stalled['value']:.3f} ms, "
+            f"{figure(stalled)}, {stalled['verdict']}; plain pgbench {statistics.mean(before):.3f} "
+            f"to {statistics.mean(after):.3f} ms, {_ratio(after, before)}"
+        )
+
+
+def percentiles_against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
+    """Set the percentiles of interleaved scripts, without --rate, beside a plain log's."""
+    with open_directory() as directory:
+        (script := directory / "stall.sql").write_text(STALLING_SCRIPT)
+        arms = ("18.4", "--vary=my.stall=0", "--vary=my.stall=0.005", *LEAN)
+        clients = ("--clients=1", "--clients=4")
+        done = sweep(runs, *arms, f"--script={script}", "--scale=1", "--rounds=5", *clients)
+        for index, arm in enumerate(done.report["arms"]):
+            with _plain_server(prefix, arm, scale=1) as server:
+                for row in (own for own in done.report["tests"] if not own["statement"]):
+                    words = (f"--client={row['clients']}", f"--jobs={row['clients']}", "--time=3")
+                    plain = _logged(prefix, server, f"--file={script}", *words)
+                    ours = row["results"][index]["metrics"]
+                    pairs = (
+                        f"{name} {ours[f'latency_{name}_ms']:.3f} against {plain[name]:.3f}"
+                        for name in ("p50", "p95", "p99")
+                    )
+                    yield f"{arm['name']}, {row['clients']} clients: {', '.join(pairs)} ms"
+
+
+def write_five_settings(directory: Path) -> list[str]:
+    """Write two configs that differ in FIVE_SETTINGS, and return their flags."""
+    for place, name in enumerate(("old.conf", "new.conf")):
+        lines = (f"{key} = {values[place]}\n" for key, values in FIVE_SETTINGS.items())
+        (directory / name).write_text("".join(lines))
+    return [f"--config={directory}/old.conf", f"--config={directory}/new.conf"]
+
+
+def one_of_five_settings(runs: Path, _: Path) -> Iterator[str]:
+    with open_directory() as directory:
+        configs = write_five_settings(directory)
+        done = sweep(runs, "18.4", *configs, "--each-setting", "--tests=point-query", *LEAN)
+    for result in done.report["tests"][0]["results"][1:]:
+        yield f"{result['arm']}: {figure(result)}, {result['verdict']}"
+    named = [own["setting"] for own in done.report["each_setting"]["effects"] if own["changed"]]
+    yield f"named {named}, in {done.seconds:.0f} s"
