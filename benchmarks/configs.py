@@ -151,5 +151,5 @@ def one_of_five_settings(runs: Path, _: Path) -> Iterator[str]:
         done = sweep(runs, "18.4", *configs, "--each-setting", "--tests=point-query", *LEAN)
     for result in done.report["tests"][0]["results"][1:]:
         yield f"{result['arm']}: {figure(result)}, {result['verdict']}"
-    named = [own["setting"] for own in done.report["each_setting"]["effects"] if own["changed"]]
+    named = [own["setting"] for own in done.report["each_setting"]["settings"] if own["changed"]]
     yield f"named {named}, in {done.seconds:.0f} s"
