@@ -7,6 +7,7 @@ import bisect
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from pgbenchctl.engines.pgbench.driver.wrapper.figures import Outcome
 from pgbenchctl.engines.pgbench.driver.wrapper.gates import Place
@@ -34,18 +35,29 @@ def _shell_seconds(holds: list[Hold], outcome: Outcome) -> dict[Place | None, fl
     return {gate: outcome.rows[gate].seconds - fmean(own) for gate, own in by_gate.items()}
 
 
-def _without_holds(batch: Batch, holds: list[Hold], outcome: Outcome) -> list[int]:
+class _Line(NamedTuple):
+    nanoseconds: int
+    # It is the first of several in a turn, and met the CPU's caches as another arm left them.
+    is_cold: bool
+
+
+def _without_holds(batch: Batch, holds: list[Hold], outcome: Outcome) -> list[_Line]:
     """Return a client's latencies less their holds, and none for a pass that began a turn."""
     latencies, shells = dict(enumerate(batch.latencies_ns)), _shell_seconds(holds, outcome)
+    firsts = set()
     for hold in holds:
         line = bisect.bisect_left(batch.ends, hold.ended)
         if line not in latencies or batch.ends[line] - batch.latencies_ns[line] / 1e9 > hold.ended:
             continue
         if hold.gate and hold.gate not in outcome.wrapper.inner_gates:
             del latencies[line]
+            firsts.add(line + 1)
         else:
             latencies[line] -= round(1e9 * (hold.seconds + shells.get(hold.gate, 0)))
-    return [max(0, latency) for latency in latencies.values()]
+    return [
+        _Line(max(0, latency), line in firsts and line + 1 in latencies)
+        for line, latency in latencies.items()
+    ]
 
 
 def percentiles_ms(
@@ -56,5 +68,5 @@ def percentiles_ms(
     # The other lines are of passes that only read the clock, which are the shortest.
     surplus = len(lines) + sum(len(batch.failures) for batch in batches) - transactions
     latencies = Latencies()
-    latencies.add(lines[max(0, surplus) :])
+    latencies.add([line.nanoseconds for line in lines[max(0, surplus) :] if not line.is_cold])
     return latencies.percentiles_ms()

@@ -1,0 +1,64 @@
+"""What a report says of a config must be true of the run."""
+
+import pytest
+
+from pgbenchctl.model.schedule import Schedule
+from tests.rendering import summary_of
+from tests.synthetic import arm, report_of, steady, warnings_of
+
+MB = 2**20
+
+
+def report_for(name, values, counters, ratio=1, common=None, test="update-index", **sample):
+    arms = [arm(value, {"checkpoint_timeout": "5min", **(common or {}), name: value}) for value in values]
+    rates = {test: [steady(1), steady(ratio)]}
+    return report_of(rates, arms=arms, extra=lambda *_: {"counters": counters, **sample})
+
+
+@pytest.mark.parametrize("name", ["fsync", "synchronous_commit", "full_page_writes"])
+@pytest.mark.parametrize(("values", "ratio"), [(("on", "off"), 1.5), (("off", "on"), 0.7)])
+def test_a_gain_with_less_durability_says_so_in_the_answer(name, values, ratio):
+    report = report_for(name, values, {}, ratio)
+    assert f"off gains with less durability ({name} off)" in summary_of(report)
+    assert "a crash" in warnings_of(report)["less-durable"]
+
+
+def test_a_loss_or_an_equally_durable_gain_gets_no_such_warning():
+    assert "less-durable" not in warnings_of(report_for("fsync", ("on", "off"), {}, 0.9))
+    local = report_for("synchronous_commit", ("on", "local"), {}, 1.5)
+    assert "less-durable" not in warnings_of(local)
+
+
+def test_the_longer_cycle_must_be_covered_too():
+    counters = {"checkpoint_buffers": 5, "wal_bytes": 1024 * MB}
+    short = report_for("max_wal_size", ("1GB", "8GB"), counters)
+    assert short.tests[0].results[1].verdict == "inconclusive"
+    assert "each round of 8GB caught only part" in warnings_of(short)["not-exercised"]
+    whole = report_for("max_wal_size", ("1GB", "8GB"), counters, schedule=Schedule.STEADY)
+    assert whole.tests[0].results[1].verdict == "equivalent"
+
+
+@pytest.mark.parametrize(
+    ("schedule", "verdict"), [(Schedule.SERIAL, "inconclusive"), (Schedule.STEADY, "faster")]
+)
+def test_first_page_images_do_not_flatter_wal_compression(schedule, verdict):
+    counters = {"wal_bytes": 30_000_000, "full_page_images": 3600}
+    common = {"max_wal_size": "8GB"}
+    values = ("off", "lz4")
+    report = report_for("wal_compression", values, counters, 1.2, common, schedule=schedule)
+    assert report.tests[0].results[1].verdict == verdict
+    assert ("first-touch" in warnings_of(report)) == (schedule is Schedule.SERIAL)
+
+
+@pytest.mark.parametrize(("allowed", "advice"), [("0", "above 0"), ("4", "a larger table")])
+def test_nobody_is_told_to_allow_workers_that_they_allowed(allowed, advice):
+    common = {"max_parallel_workers_per_gather": allowed, "max_parallel_workers": "8"}
+    report = report_for("parallel_setup_cost", ("1000", "10"), {}, common=common, test="scan")
+    assert advice in warnings_of(report)["not-exercised"]
+
+
+@pytest.mark.parametrize("reads", [0, 50_000])
+def test_data_that_was_read_from_disk_is_not_said_to_have_stayed_in_memory(reads):
+    counters, common = {"buffer_reads": reads}, {"shared_buffers": "4GB"}
+    report = report_for("io_method", ("sync", "worker"), counters, common=common, test="scan")
+    assert ("stayed in shared_buffers" in warnings_of(report).get("not-exercised", "")) == (not reads)
