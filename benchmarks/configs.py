@@ -98,12 +98,14 @@ def _logged(prefix: Path, server: Server, *words: str) -> dict[str, float]:
     return {"mean": statistics.mean(times), "p50": cuts[49], "p95": cuts[94], "p99": cuts[98]}
 
 
-def stall_at_a_fixed_rate(runs: Path, prefix: Path) -> Iterator[str]:
+def _stall(runs: Path, prefix: Path, text: str, stall: float, rate: int) -> Iterator[str]:
     with open_directory() as directory:
-        (script := directory / "stall.sql").write_text(STALLING_SCRIPT)
-        arms = ("18.4", "--vary=my.stall=0", "--vary=my.stall=0.005", *LEAN)
-        done = sweep(runs, *arms, f"--script={script}", "--scale=1", "--rate=400", "--clients=4")
-        words = (f"--file={script}", "--rate=400", "--client=4", "--jobs=4", "--time=5")
+        (script := directory / "stall.sql").write_text(text)
+        arms = ("18.4", "--vary=my.stall=0", f"--vary=my.stall={stall}", *LEAN)
+        done = sweep(
+            runs, *arms, f"--script={script}", "--scale=1", f"--rate={rate}", "--clients=8"
+        )
+        words = (f"--file={script}", f"--rate={rate}", "--client=8", "--jobs=8", "--time=5")
         old, new = (_plain_server(prefix, arm, scale=1) for arm in done.report["arms"])
         with old as first, new as second:
             plain = [[_logged(prefix, own, *words) for own in (first, second)] for _ in range(8)]
@@ -115,6 +117,13 @@ def stall_at_a_fixed_rate(runs: Path, prefix: Path) -> Iterator[str]:
             f"{figure(stalled)}, {stalled['verdict']}; plain pgbench {statistics.mean(before):.3f} "
             f"to {statistics.mean(after):.3f} ms, {_ratio(after, before)}"
         )
+
+
+def stall_at_a_fixed_rate(runs: Path, prefix: Path) -> Iterator[str]:
+    yield "a point query, with stalls of 5 ms"
+    yield from _stall(runs, prefix, STALLING_SCRIPT, 0.005, 400)
+    yield "the same and a wait of 2 ms, with stalls of 20 ms"
+    yield from _stall(runs, prefix, STALLING_SCRIPT + "SELECT pg_sleep(0.002);\n", 0.02, 200)
 
 
 def percentiles_against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:

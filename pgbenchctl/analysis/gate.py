@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pgbenchctl.analysis.each_setting import is_alone
 from pgbenchctl.analysis.model import (
     Clearance,
     Gate,
@@ -67,12 +68,20 @@ def _is_missed(report: Report, index: int) -> bool:
 
 def _entries(report: Report, fail_below: float) -> Iterator[GateEntry]:
     # An arm of an earlier run had that run's gate, and would fail every later one.
-    measured = [index for index, _ in report.pairs() if not report.is_earlier(index)]
+    # One of --each-setting is a config that nobody proposed.
+    measured = [
+        index
+        for index, base in report.pairs()
+        if not (report.is_earlier(index) or is_alone(report, index, base))
+    ]
     is_any_counted = False
     for index in measured:
         arm = report.arms[index].name
         for row in report.tests:
             result = row.results[index]
+            if report.earlier and not result.samples:
+                # Only an earlier run had this test.
+                continue
             is_any_counted |= WarningCode.TEST_ABSENT not in result.withheld
             yield GateEntry(row.name, row.clients, arm, *_judged(report, row, result, fail_below))
         if _is_missed(report, index):

@@ -126,7 +126,8 @@ class Paired(Pairing):
         rounds = self._rounds(row)
         for number, (ours, theirs) in rounds.items():
             rows, base_rows = ours.counters.get("rows"), theirs.counters.get("rows")
-            if ours.clients == 1 and rows != base_rows and not result.evidence.rows_may_differ:
+            is_fixed = ours.has_fixed_work and not result.evidence.rows_may_differ
+            if is_fixed and rows != base_rows:
                 # The arms did different work, so a ratio would mean nothing.
                 error = f"it returned {rows} rows in round {number}, and {theirs.arm} {base_rows}"
                 result.error, result.failure = result.error or error, WarningCode.TEST_FAILED

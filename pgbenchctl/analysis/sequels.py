@@ -13,6 +13,7 @@ from pgbenchctl.analysis.engine import Engines
 from pgbenchctl.analysis.model import EarlierRun, Evidence, GroupRow, Report, Result, TestRow
 from pgbenchctl.analysis.pairing import index_of
 from pgbenchctl.analysis.runs import compare_run
+from pgbenchctl.analysis.sources.setups import setup_of
 from pgbenchctl.analysis.verdicts import decide_verdicts
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ComparisonOptions
@@ -98,6 +99,23 @@ def _changes(report: Report, earlier: Report) -> Iterator[RunWarning]:
                 )
 
 
+def _other_work(run: Run, earlier: Run) -> Iterator[RunWarning]:
+    """Warn of the tests whose files have changed since, or whose schedule has."""
+    old, new = ({own.test: own.schedule for own in each.samples} for each in (earlier, run))
+    names = [test.name for test in run.tests if test.name in old and test.name in new]
+    by_cause = {
+        "other data or SQL": [own for own in names if setup_of(run, own) != setup_of(earlier, own)],
+        "another schedule": [own for own in names if old[own] != new[own]],
+    }
+    for cause, changed in by_cause.items():
+        if changed:
+            yield RunWarning(
+                WarningCode.WORK_CHANGED,
+                f"In the run {earlier.id}, {listed(changed)} had {cause}, so the two runs' ratios "
+                "are not of the same work.",
+            )
+
+
 def _earlier_run(report: Report, places: list[_Place], known: list[RunWarning]) -> EarlierRun:
     warnings = [
         RunWarning(own.code, f"In the run {report.run}: {own.message}")
@@ -170,6 +188,10 @@ def compare_with_earlier(run: Run, engines: Engines, options: ComparisonOptions)
     sharing = [own for own in run.earlier if any(arm.name == base for arm in own.arms)]
     others = [compare_run(own, engines, options) for own in sharing]
     report = _with_earlier_arms(compare_run(run, engines, options), others)
+    report.warnings += [warning for own in sharing for warning in _other_work(run, own)]
+    if report.other_pools or any(other.other_pools for other in others):
+        message = "Of several kinds of host, only the first has the earlier arms."
+        report.warnings.append(RunWarning(WarningCode.NOT_CARRIED, message))
     shown = {arm.name for arm in report.arms}
     if lost := [arm.name for own in run.earlier for arm in own.arms if arm.name not in shown]:
         message = f"The earlier {listed(lost)} had another base, and so cannot be shown here."

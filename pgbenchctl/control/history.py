@@ -16,19 +16,22 @@ from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.report.summary import workload_title
 from pgbenchctl.results.catalogue import runs_in
 from pgbenchctl.results.reader import finished_run, read_manifest
+from pgbenchctl.wording import listed
 
 
-def _entries(run: Run, path: str) -> list[Entry]:
+def _entries(run: Run, path: str, problems: list[str]) -> list[Entry]:
     report = report_of_own_arms(run, run.options)
+    if hosts := [host for pool in report.other_pools for host in pool.measuring_hosts()]:
+        problems.append(f"{listed(hosts)} in {path}, as only the first kind of host counts")
     title = workload_title(report, ENGINES[report.engine].report)
     return list(entries_of(run, report, path, title))
 
 
 def _runs(folder: Path, problems: list[str]) -> Iterator[tuple[Run, str]]:
     """Yield each run once, with its path. A copy in a run that extends it stands in for it."""
-    listed, seen = runs_in(folder), set()
-    problems += [run.problem for run in listed if run.problem]
-    for path in (run.path for run in listed if run.is_sweep):
+    found, seen = runs_in(folder), set()
+    problems += [run.problem for run in found if run.problem]
+    for path in (run.path for run in found if run.is_sweep):
         try:
             run = finished_run(Path(path))
         except InputError as error:
@@ -54,7 +57,8 @@ def _add_commands(series: Series) -> None:
 
 def history_of(folder: Path) -> History:
     problems: list[str] = []
-    entries = [entry for run, path in _runs(folder, problems) for entry in _entries(run, path)]
+    runs = _runs(folder, problems)
+    entries = [entry for run, path in runs for entry in _entries(run, path, problems)]
     if not entries:
         raise InputError(
             "\n".join([f"{folder} has no run that compared two arms", *problems[:5]]),

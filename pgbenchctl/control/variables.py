@@ -53,12 +53,14 @@ def _extension_requests(experiment: Experiment) -> list[ExtensionRequest]:
 
 def _config_request(experiment: Experiment, arm: Arm) -> ConfigRequest:
     files = {own.name: f"{own.id}.conf" for own in experiment.arm_labels}
+    alone = arm.alone
+    borrowed = dict.fromkeys((alone.setting, *alone.along), files[alone.whole]) if alone else {}
     return ConfigRequest(
         name=files[arm.name],
         preset=arm.config.preset or "",
         settings={name: setting.value for name, setting in arm.settings.items()},
         origins={name: setting.origin for name, setting in arm.settings.items()},
-        borrowed={arm.alone.setting: files[arm.alone.whole]} if arm.alone else {},
+        borrowed=borrowed,
     )
 
 

@@ -10,6 +10,9 @@ from pgbenchctl.model.options.request import SIZED_SETTINGS, Request
 from pgbenchctl.model.plan import LEFT_OUT
 from pgbenchctl.parsing.pgconf import values_of
 
+# A minimal wal_level needs 0 senders. Their number does nothing else, as no standby connects.
+_COMPANIONS = {"wal_level": "max_wal_senders"}
+
 
 def _is_fitted(arm: Arm, name: str) -> bool:
     """Tell if a setting is a preset's size, which only the host can tell."""
@@ -59,6 +62,8 @@ def with_each_setting(request: Request, arms: list[Arm]) -> list[Arm]:
     if not names:
         problem = f"{place}: {base.name} and {whole.name} differ in no setting that a server gets"
         raise InputError(problem, "leave it out")
+    along = {name: (other,) for name, other in _COMPANIONS.items() if {name, other} <= {*names}}
+    names = [name for name in names if (name,) not in along.values()]
     if len(names) + len(arms) > MOST_ARMS:
         problem = f"{place}: the configs differ in {len(names)} settings, which is too many arms"
         raise InputError(problem, f"compare configs that differ in {MOST_ARMS - 2} at most")
@@ -70,7 +75,7 @@ def with_each_setting(request: Request, arms: list[Arm]) -> list[Arm]:
         replace(
             base,
             name=unused_name(_arm_name(whole, name), taken),
-            alone=SettingAlone(name, whole.name),
+            alone=SettingAlone(name, whole.name, along.get(name, ())),
         )
         for name in names
     ]

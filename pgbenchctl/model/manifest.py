@@ -19,6 +19,8 @@ class SettingAlone:
 
     setting: str
     whole: str
+    # A server cannot start with the setting alone, so these change with it.
+    along: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -172,6 +172,11 @@ class Figures:
         return (self.seconds or 0.0) - (self.stolen_seconds or 0.0)
 
     @property
+    def has_fixed_work(self) -> bool:
+        """Tell if all arms got the same events. Several clients and a window go by the clock."""
+        return self.clients == 1 and not self.by_second
+
+    @property
     def rate(self) -> float | None:
         if self.invalid or not self.work or not self.seconds:
             return None

@@ -102,6 +102,7 @@ class WarningCode(TextEnum):
 
     # Runs over time
     HOST_CHANGED = "host-changed"
+    WORK_CHANGED = "work-changed"
     BASE_CHANGED = "base-changed"
     NOT_CARRIED = "not-carried"
     # Arms that were not measured together

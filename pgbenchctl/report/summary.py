@@ -29,6 +29,7 @@ _BRIEF = {
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
     WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",
     WarningCode.HOST_CHANGED: "the host changed between the runs",
+    WarningCode.WORK_CHANGED: "the work changed between the runs",
     WarningCode.BASE_CHANGED: "the base changed between the runs",
     WarningCode.HOSTS_DISAGREE: "the hosts disagreed on some tests",
     WarningCode.HOSTS_NOT_POOLED: "hosts of another kind are reported apart",
@@ -70,7 +71,7 @@ def _brief_warnings(report: Report) -> list[str]:
     known = _BRIEF | _BRIEF_ACROSS_SOURCES if report.inputs else _BRIEF
     risks = [
         f"{winner.name} gains with less durability ({listed(names)} off)"
-        for winner, _, names in risky_gains(report)
+        for winner, _, names in risky_gains(report, only_shown=True)
     ]
     return [
         *dict.fromkeys(risks),

@@ -106,9 +106,9 @@ class RunWriter:
             for pattern in _READ_BY_A_REPORT:
                 # A link in a run from someone else must not bring a private file in.
                 for file in source.glob(pattern):
-                    if file.is_file() and file.resolve().is_relative_to(source.resolve()):
-                        name = f"{EARLIER}/{number:03}/{file.relative_to(source)}"
-                        self.write(name, read_whole(file))
+                    name = file.relative_to(source)
+                    if file.is_file() and file.resolve() == source.resolve() / name:
+                        self.write(f"{EARLIER}/{number:03}/{name}", read_whole(file))
 
     def save_manifest(self) -> None:
         write_record(self.path / "run.json", self.manifest)

@@ -10,7 +10,7 @@ from tests.end_to_end.commands import codes, direct, sweep
 
 pytestmark = pytest.mark.slow
 SMALL_WAL = ("--vary=max_wal_size=4MB", "--vary=max_wal_size=12MB", "--set=min_wal_size=2MB")
-STEADY = ("18.4", *SMALL_WAL, *LEAN, "--schedule=steady", "--rounds=1", "--write-seconds=1")
+STEADY = ("18.4", *SMALL_WAL, *LEAN, "--schedule=steady", "--rounds=2", "--write-seconds=0.5")
 
 
 def stalling(tmp_path, seconds):
@@ -26,20 +26,37 @@ def test_a_steady_write_passes_whole_cycles_on_every_arm(tmp_path):
     run = sweep(tmp_path, *STEADY, *workload)
     (row,) = run.report["tests"]
     assert row["schedule"] == "steady"
-    assert not {"not-exercised", "rows-ran-out", "not-steady"} & codes(run.report).keys()
+    assert (
+        not {"not-exercised", "rows-ran-out", "not-steady", "results-differ"}
+        & codes(run.report).keys()
+    )
     for result, megabytes in zip(row["results"], (4, 12), strict=True):
         assert result["metrics"]["rows_per_op"] == 300
-        (window,) = result["by_second"]
+        window = result["by_second"][0]
         assert window["checkpoint_ends"][-1] == pytest.approx(window["seconds"], abs=0.1)
         # A checkpoint starts after max_wal_size / 1.9, to a whole segment, or when the last ends.
-        (sample,) = (own for own in run.samples if own["arm"] == result["arm"] and own["by_second"])
+        sample = next(own for own in run.samples if own.get("by_second") == window)
         per_cycle = sample["counters"]["wal_bytes"] / len(window["checkpoint_ends"]) / 2**20
         assert per_cycle > megabytes / 1.9 / 2
+
+
+def test_the_native_client_runs_in_steady_state_unless_a_test_uses_up_its_rows(tmp_path):
+    words = ("--rows=2000", "--tests=update-index", "--tests=delete", "--rounds=1")
+    run = sweep(tmp_path, *STEADY, *words, "--write-seconds=1")
+    schedules = {row["name"]: row["schedule"] for row in run.report["tests"]}
+    assert schedules == {"update-index": "steady", "delete": "serial"}
+    assert "delete" in codes(run.report)["not-steady"]
     assert "p99 latency" in (run.path / "report.html").read_text()
 
 
 def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
-    workload = ("--suite=pgbench", "--tests=simple-update", "--scale=1")
+    workload = (
+        "--suite=pgbench",
+        "--tests=simple-update",
+        "--scale=1",
+        "--rounds=1",
+        "--write-seconds=1",
+    )
     done = direct("sweep", *STEADY, *workload, "--format=json", "--out", tmp_path / "run")
     assert done.stderr.index("checkpoint cycle lasts") < done.stderr.index("loading")
     (row,) = json.loads(done.stdout)["tests"]
@@ -80,3 +97,14 @@ def test_a_script_has_percentiles_without_a_rate(tmp_path):
         base, stalled = (result["metrics"] for result in row["results"])
         assert stalled["latency_p99_ms"] > 29 > base["latency_p99_ms"]
         assert 0.01 < stalled["latency_p50_ms"] < 3
+
+
+def test_latencies_get_no_verdict_where_one_arm_loses_its_conflicts(tmp_path):
+    (tmp_path / "clash.sql").write_text(
+        "UPDATE pgbench_branches SET bbalance = 1 WHERE pg_sleep(0.01) IS NOT NULL;"
+    )
+    levels = ("read committed", "serializable")
+    arms = ("18.4", *(f"--vary=default_transaction_isolation={level}" for level in levels), *LEAN)
+    words = (f"--script={tmp_path}/clash.sql", "--scale=1", "--rate=50", "--clients=4")
+    run = sweep(tmp_path, *arms, *words, "--rounds=1", "--seconds=1.5")
+    assert "transactions-failed" in run.compared["clash.sql p50"]["withheld"]

@@ -26,10 +26,14 @@ def _given_up(arm: Arm, other: Arm) -> list[str]:
     ]
 
 
-def risky_gains(report: Report) -> Iterator[tuple[Arm, Arm, list[str]]]:
-    """Yield each arm that is ahead of a more durable one, that arm, and the settings."""
+def risky_gains(report: Report, only_shown: bool = False) -> Iterator[tuple[Arm, Arm, list[str]]]:
+    """Yield each arm that is ahead of a more durable one, that arm, and the settings.
+
+    A gain is shown if it has a verdict, or is large.
+    """
     for index, base in report.pairs():
-        ratios = [ratio for row in report.tests if (ratio := row.results[index].ratio)]
+        results = (row.results[index] for row in report.tests)
+        ratios = [own.ratio for own in results if own.ratio and (own.changed or not only_shown)]
         gains = {
             (index, base): max(ratios, default=1),
             (base, index): 1 / min(ratios, default=1),

@@ -56,7 +56,7 @@ def _config_of(arm: Arm) -> Hashable:
 
 
 def _variant(report: Report, index: int) -> str | None:
-    """Return what tells an arm from the others of its server that are set against its base."""
+    """Return what tells an arm from the others of its server, unless it is as the base has it."""
     arm, base = report.arms[index], dict(report.pairs())[index]
 
     def kind(own: Arm) -> str:
@@ -70,7 +70,9 @@ def _variant(report: Report, index: int) -> str | None:
         )
         return ", ".join(filter(None, parts))
 
-    siblings = (report.arms[other] for other in report.families()[base])
+    if kind(arm) == kind(report.arms[base]):
+        return None
+    siblings = (report.arms[other] for other in (base, *report.families()[base]))
     is_one_of_several = any(own.server == arm.server and kind(own) != kind(arm) for own in siblings)
     return kind(arm) if is_one_of_several else None
 
@@ -100,7 +102,7 @@ def _value(result: Result, rounds: int) -> Value:
 
 
 def _line_key(run: Run, row: TestRow) -> _LineKey:
-    work = frozenset(setup_of(run, row.test_name).items()), row.rate
+    work = frozenset(setup_of(run, row.test_name).items()), row.rate, row.schedule
     return _LineKey(row.name, row.clients, row.test_name, work)
 
 

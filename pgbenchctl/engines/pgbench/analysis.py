@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks import answers
+from pgbenchctl.analysis.cycles import total
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
@@ -15,6 +16,8 @@ from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _FEWEST_FOR_A_P99 = 100
+# Two arms' shares of failed transactions may be this far apart, under a rate limit.
+_WIDEST_GAP_IN_FAILURES = 0.01
 
 
 def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
@@ -30,6 +33,20 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
             yield answers.finding(draft, (index, base), described, results, "--no-check-results")
 
 
+def _failed_share(result: Result) -> float:
+    samples = [sample for sample in result.evidence.samples.values() if sample.rate]
+    failed = total(samples, "failed_transactions")
+    return failed / ((failed + total(samples, "events")) or 1)
+
+
+def _of_other_survivors(draft: Report, row: TestRow) -> Iterator[Withholding]:
+    """A rate falls with each failure, but a latency is only that of the lucky transactions."""
+    for index, base in draft.pairs() if row.rate else ():
+        gap = _failed_share(row.results[index]) - _failed_share(row.results[base])
+        if abs(gap) > _WIDEST_GAP_IN_FAILURES:
+            yield from map(Withholding, draft.result_and_mean(row, index))
+
+
 def _conflicts(draft: Report) -> Iterator[RunWarning]:
     for row in draft.whole_tests():
         counts = [
@@ -41,11 +58,16 @@ def _conflicts(draft: Report) -> Iterator[RunWarning]:
                 f"{failed:,.0f} failed and {retried:,.0f} retried on {arm}"
                 for arm, failed, retried in counts
             )
-            yield RunWarning(
+            withholds = list(_of_other_survivors(draft, row))
+            outcome = "count in tps"
+            if row.rate:
+                outcome = "have a latency" + (", so there is no verdict" if withholds else "")
+            yield Finding(
                 WarningCode.TRANSACTIONS_FAILED,
                 "Deadlocks or serialization failures in "
                 f"{with_clients(row.test_name, row.clients, ' with ')}: {by_arm}. Only "
-                "transactions that succeeded count in tps.",
+                f"transactions that succeeded {outcome}.",
+                withholds,
             )
 
 
@@ -57,8 +79,8 @@ def _share_of_the_time(statement: Result, script: Result, clients: int) -> float
     """Return a statement's share of its script's time, over all rounds."""
     samples = statement.evidence.samples.values()
     seconds = sum((own.seconds or 0) * own.counters.get("executions", 0) for own in samples)
-    total = sum(own.seconds or 0 for own in script.evidence.samples.values()) * clients
-    return seconds / total if total else 0.0
+    whole = sum(own.seconds or 0 for own in script.evidence.samples.values()) * clients
+    return seconds / whole if whole else 0.0
 
 
 def _skipped_statements(draft: Report) -> Iterator[Finding]:

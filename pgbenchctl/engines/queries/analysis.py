@@ -42,7 +42,8 @@ def _timed_rows_differ(ours: Result, theirs: Result) -> str | None:
     pairs = [
         (sample.counters.get("rows", 0), other.counters.get("rows", 0), other.answers or [])
         for number, sample in ours.evidence.samples.items()
-        if sample.rate and (other := theirs.evidence.samples.get(number)) and other.rate
+        if sample.rate and sample.has_fixed_work
+        if (other := theirs.evidence.samples.get(number)) and other.rate
     ]
     passes = max((passes for _, _, passes in pairs), key=len, default=[])
     differing = [(rows, base_rows) for rows, base_rows, _ in pairs if rows != base_rows]
@@ -58,7 +59,7 @@ def _difference(run: Run, row: TestRow, index: int, base: int) -> str | None:
         return None
     same_data = answers.have_same_data(run, row.name, ours.arm, theirs.arm)
     found = answers.difference_in(run, row.name, ours, theirs)
-    return found or (_timed_rows_differ(ours, theirs) if same_data and row.clients == 1 else None)
+    return found or (_timed_rows_differ(ours, theirs) if same_data else None)
 
 
 def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:

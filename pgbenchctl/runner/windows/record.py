@@ -1,4 +1,8 @@
-"""A record counts the events that ended within a window, whenever the clients tell of them."""
+"""A record counts the events that ended within a window, whenever the clients tell of them.
+
+Under a rate limit, the latencies are instead of the events that were due within it. Otherwise a
+stall that outlasts the window would be in none.
+"""
 
 import math
 from collections import defaultdict
@@ -25,6 +29,7 @@ class Record:
     start: float = math.inf
     end: float = math.inf
     latencies: Latencies = field(default_factory=Latencies)
+    events: int = 0
     rows: float = 0
     failures: int = 0
     retries: int = 0
@@ -46,9 +51,25 @@ class Record:
             part = batch.between(self.start + second, self.start + second + 1)
             self._by_second[second].add(part.latencies_ns)
 
+    def _due_within(self, batch: Batch) -> list[int]:
+        pairs = zip(batch.ends, batch.latencies_ns, strict=True)
+        return [ns for end, ns in pairs if self.start <= end - ns / 1e9 < self.end]
+
+    def add_queued(self, last: Batch, seconds_apart: float) -> None:
+        """Add the events that never ran, as they were due behind a client's last one.
+
+        Each gets the time until that one ended, which is the least that it would have taken.
+        """
+        if last.ends and (ended := last.ends[-1]) > self.end:
+            due = max(self.start, ended - last.latencies_ns[-1] / 1e9)
+            places = range(1, int((self.end - due) / seconds_apart) + 1)
+            self.latencies.add([round(1e9 * (ended - due - own * seconds_apart)) for own in places])
+
     def add(self, batches: list[Batch]) -> None:
-        for batch in (whole.between(self.start, self.end) for whole in batches):
-            self.latencies.add(batch.latencies_ns)
+        for whole in batches:
+            batch = whole.between(self.start, self.end)
+            self.latencies.add(self._due_within(whole) if whole.lags else batch.latencies_ns)
+            self.events += len(batch.ends)
             self.rows += sum(batch.rows)
             self.failures += len(batch.failures)
             self.retries += len(batch.retries)

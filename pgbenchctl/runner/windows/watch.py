@@ -58,15 +58,23 @@ class _Watch:
             if time.monotonic() > due + self._patience:
                 raise RunError(f"no checkpoint ended in {self._patience} s")
 
+    def _stop(self) -> None:
+        traffic = self._traffic
+        batches = traffic.stop()
+        self._record.add(batches)
+        if traffic.rate:
+            for batch in batches:
+                self._record.add_queued(batch, traffic.clients / traffic.rate)
+
     def _check(self) -> None:
         record, rate = self._record, self._traffic.rate
         if rate and (backlog := record.backlog_seconds()):
             raise RunError(
                 f"it cannot keep up with --rate {rate}: it ran "
-                f"{record.latencies.count / record.seconds:,.1f} transactions a second, and fell "
+                f"{record.events / record.seconds:,.1f} transactions a second, and fell "
                 f"{backlog:.2f} s behind. Lower --rate, or raise --clients."
             )
-        if not record.latencies.count:
+        if not (record.events and record.latencies.count):
             raise RunError(f"no transaction succeeded in {record.seconds:.1f} s")
 
     def run(self) -> Measurement:
@@ -82,16 +90,16 @@ class _Watch:
         self._let_pass(self._window.seconds)
         record.end = time.time()
         grown = counters.growth(before, self._counters(backends))
-        record.add(self._traffic.stop())
+        self._stop()
         self._check()
         latencies = record.latencies
         grown |= {"failed_transactions": record.failures, "retries": record.retries}
         if record.rows:
             grown["rows"] = round(record.rows)
         return Measurement(
-            work=latencies.count,
+            work=record.events,
             seconds=record.seconds,
-            counters={"events": latencies.count, **grown},
+            counters={"events": record.events, **grown},
             latency_ms={"mean": latencies.total_ns / latencies.count / 1e6}
             | latencies.percentiles_ms(),
             by_second=self._looks.by_second(record),

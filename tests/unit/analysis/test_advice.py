@@ -10,7 +10,10 @@ MB = 2**20
 
 
 def report_for(name, values, counters, ratio=1, common=None, test="update-index", **sample):
-    arms = [arm(value, {"checkpoint_timeout": "5min", **(common or {}), name: value}) for value in values]
+    arms = [
+        arm(value, {"checkpoint_timeout": "5min", **(common or {}), name: value})
+        for value in values
+    ]
     rates = {test: [steady(1), steady(ratio)]}
     return report_of(rates, arms=arms, extra=lambda *_: {"counters": counters, **sample})
 
@@ -61,4 +64,15 @@ def test_nobody_is_told_to_allow_workers_that_they_allowed(allowed, advice):
 def test_data_that_was_read_from_disk_is_not_said_to_have_stayed_in_memory(reads):
     counters, common = {"buffer_reads": reads}, {"shared_buffers": "4GB"}
     report = report_for("io_method", ("sync", "worker"), counters, common=common, test="scan")
-    assert ("stayed in shared_buffers" in warnings_of(report).get("not-exercised", "")) == (not reads)
+    assert ("stayed in shared_buffers" in warnings_of(report).get("not-exercised", "")) == (
+        not reads
+    )
+
+
+def test_the_answer_does_not_call_noise_a_gain():
+    report = report_of(
+        {"x": [steady(1), [900, 1100, 950, 1080, 1000, 1050]]},
+        arms=[arm(value, {"fsync": value}) for value in ("on", "off")],
+    )
+    assert "less-durable" in warnings_of(report)
+    assert "durability" not in summary_of(report)

@@ -87,7 +87,7 @@ def test_an_unfinished_run_is_provisional():
         (
             "max_wal_size",
             ("1GB", "8GB"),
-            {"checkpoint_buffers": 5, "wal_bytes": 2**30},
+            {"checkpoint_buffers": 5, "wal_bytes": 2**33},
             "--schedule steady",
         ),
         ("wal_compression", ("off", "lz4"), {"full_page_images": 500}, "--schedule steady"),

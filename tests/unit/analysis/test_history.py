@@ -12,6 +12,7 @@ from pgbenchctl.analysis.history.model import History
 from pgbenchctl.analysis.history.series import entries_of, series_of
 from pgbenchctl.analysis.history.steps import add_steps, alpha_of, steps_of
 from pgbenchctl.experiment.bisect_command import BisectCommands
+from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.server import Compiled, Source
 from pgbenchctl.report.folders.history import render
 from tests.synthetic import arm, report_on, run_of, steady
@@ -93,3 +94,26 @@ def test_the_bisect_command_has_the_two_commits_and_the_test(tmp_path):
         f"--file={tmp_path}/experiment.yml --config=a1 --tests=x --clients=2"
     )
     assert BisectCommands(tmp_path, new, new, []).for_test("x", 2) is None
+
+
+def test_a_config_is_in_one_series_whichever_server_has_it():
+    def run(number, *arms):
+        arms = [
+            replace(arm(f"{server} {config}", config=config, version=server), server=server)
+            for server, config in (("17.10", "a1"), *arms)
+        ]
+        return replace(run_of({"x": [steady(1)] * len(arms)}, arms), id=number)
+
+    crossed = run("1", ("17.10", "a2"), ("18.4", "a1"), ("18.4", "a2"))
+    found = history_of([crossed, run("2", ("18.3", "a1"))]).series
+    assert [[point.arm for point in series.points] for series in found] == [
+        ["17.10 a2", "18.4 a2"],
+        ["18.3 a1", "18.4 a1"],
+    ]
+
+
+def test_another_schedule_makes_no_step():
+    last = nightly(3, 0.5)
+    samples = [replace(sample, schedule=Schedule.SERIAL) for sample in last.samples]
+    (series,) = history_of([nightly(1, 1), nightly(2, 1), replace(last, samples=samples)]).series
+    assert not series.steps

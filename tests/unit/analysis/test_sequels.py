@@ -8,6 +8,7 @@ from pgbenchctl.analysis.sequels import compare_with_earlier
 from pgbenchctl.engines.registry import ANALYSES
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ComparisonOptions
+from pgbenchctl.model.schedule import Schedule
 from tests.rendering import render, render_workbook
 from tests.synthetic import FACTS, arm, exit_status, run_of, steady, warnings_of
 
@@ -52,3 +53,12 @@ def test_arms_that_never_met_are_not_compared():
     report = extended(base="18")
     assert [own.name for own in report.arms] == ["18", "16"]
     assert "17" in warnings_of(report)["not-carried"]
+
+
+def test_other_work_is_warned_of_and_a_test_that_is_gone_is_not_gated():
+    serial = {"schedule": Schedule.SERIAL}
+    old = run_of({name: [steady(1)] * 2 for name in "xy"}, extra=lambda *_: serial)
+    new = run_of({"x": [steady(1)] * 2}, [arm("A"), arm("C")], earlier=[old])
+    report = compare_with_earlier(new, ANALYSES, ComparisonOptions())
+    assert "x had another schedule" in warnings_of(report)["work-changed"]
+    assert exit_status(report, 0.9) == 0

@@ -40,5 +40,16 @@ def test_what_cannot_work_is_refused(words, problem):
 
 @pytest.mark.parametrize(("own", "is_told"), [(", config: a1", True), (", name: old", False)])
 def test_servers_that_drop_the_configs_of_a_file_say_so(tmp_path, own, is_told):
-    found = from_yaml(tmp_path, f"arms: [{{server: 17.10{own}}}, {{server: 18.4}}]", "16.14", "18.4")
+    found = from_yaml(
+        tmp_path, f"arms: [{{server: 17.10{own}}}, {{server: 18.4}}]", "16.14", "18.4"
+    )
     assert any("drop those arms' own config" in own.message for own in found.warnings) == is_told
+
+
+def test_a_minimal_wal_level_keeps_its_senders(tmp_path):
+    (tmp_path / "a.conf").write_text("jit = on\n")
+    (tmp_path / "b.conf").write_text("jit = off\nwal_level = minimal\nmax_wal_senders = 0\n")
+    configs = (f"--config={tmp_path}/{name}.conf" for name in "ab")
+    arms = experiment("18.4", *configs, "--each-setting").arms[2:]
+    found = {arm.alone.setting: arm.alone.along for arm in arms}
+    assert found == {"jit": (), "wal_level": ("max_wal_senders",)}

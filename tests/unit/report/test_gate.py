@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pgbenchctl.analysis.gate import with_gate
+from pgbenchctl.model.manifest import SettingAlone
 from tests.rendering import render
 from tests.synthetic import arm, report_of, steady
 
@@ -53,4 +54,12 @@ def test_a_name_stays_text_in_junit():
 
 @pytest.mark.parametrize("format_name", ["text", "markdown", "html", "json", "csv", "junit"])
 def test_a_report_carries_its_date(format_name):
-    assert "2026-03-04" in render(report_of(RATES, created="2026-03-04T05:06:07+00:00"), format_name)
+    assert "2026-03-04" in render(
+        report_of(RATES, created="2026-03-04T05:06:07+00:00"), format_name
+    )
+
+
+def test_a_setting_alone_does_not_fail_the_gate():
+    arms = [arm("A"), arm("B"), arm("jit=on", alone=SettingAlone("jit", "B"))]
+    report = report_of({"x": [steady(1), steady(1), steady(0.5)]}, arms=arms)
+    assert with_gate(report, 0.9).gate.exit_status == 0

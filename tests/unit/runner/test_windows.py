@@ -45,3 +45,15 @@ def test_a_cycle_ends_by_its_wal_or_its_timeout(timeout, data, seconds):
     rates = WalRates(with_images=10 * MB, without_images=MB)
     found = cycle_seconds({"checkpoint_timeout": timeout}, 190 * MB, data * MB, rates)
     assert found == pytest.approx(seconds)
+
+
+def test_a_stall_that_outlasts_the_window_is_in_its_latencies():
+    """The client is stuck from 5 s into the window until 1 s after it."""
+    ends = [100.001 + step / 100 for step in range(500)]
+    batch = Batch([*ends, 111], [1_000_000] * 500 + [6_000_000_000], [0] * 501)
+    record = Record(start=100, end=110)
+    record.add([batch])
+    record.add_queued(batch, seconds_apart=0.01)
+    assert record.events == 500
+    assert record.latencies.count == pytest.approx(1000, abs=1)
+    assert record.latencies.percentiles_ms()["p99"] == pytest.approx(5900, rel=0.01)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.engines.insert.steps import colours
 from pgbenchctl.engines.insert.steps.model import StepResult
 from pgbenchctl.engines.insert.steps.stability import FEWEST_SECONDS
 from pgbenchctl.model.codec import narrowed
@@ -81,7 +82,12 @@ class Tables:
         rows = []
         for index, arm in enumerate(self.arm_names):
             results = (step.results[index] for step in steps)
-            cells = (cell(result) if result.details else self._mark(UNKNOWN) for result in results)
+            # An earlier run's arm has only its ratios.
+            is_carried = self.report.is_earlier(index) and cell == self._relative
+            cells = (
+                cell(result) if result.details or is_carried else self._mark(UNKNOWN)
+                for result in results
+            )
             rows.append(Row(arm, *cells))
         return Table(columns(["arm"], (self._mark(step.name).text for step in steps)), rows, note)
 
@@ -96,7 +102,8 @@ class Tables:
         return self._mark(f"{result.value:.0f}", _step(result).colours.absolute)
 
     def _relative(self, result: Result) -> Cell:
-        ratio, colour = result.ratio if result.base else 1, _step(result).colours.relative
+        ratio = result.ratio if result.base else 1
+        colour = _step(result).colours.relative if result.details else colours.relative(ratio)
         if not ratio or result.verdict == Verdict.FAILED:
             return self._mark(UNKNOWN, colour=colour)
         return self._mark(f"{ratio:.2f}", colour)
@@ -162,8 +169,9 @@ class Tables:
             "WAL MB": _metric("wal_bytes_per_op", MB),
             "live rows": _metric("table_rows"),
         }
-        rows = []
-        for index, drain in enumerate(self.report.drain):
+        rows, names = [], [arm.name for arm in self.report.arms]
+        for drain in self.report.drain:
+            index = names.index(drain.arm)
             results = (step.results[index] for step in self.report.tests)
             times = (result.metrics.get("maintenance_seconds") for result in results)
             midway = figure_text(next(filter(None, times), None))
