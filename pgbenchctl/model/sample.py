@@ -172,11 +172,6 @@ class Figures:
         return (self.seconds or 0.0) - (self.stolen_seconds or 0.0)
 
     @property
-    def has_fixed_work(self) -> bool:
-        """Tell if all arms got the same events. Several clients and a window go by the clock."""
-        return self.clients == 1 and not self.by_second
-
-    @property
     def rate(self) -> float | None:
         if self.invalid or not self.work or not self.seconds:
             return None
@@ -221,6 +216,11 @@ class Sample(Figures):
     layout: str | None = None
     # The reader loads this from the file that `series` names.
     timeline: Timeline | None = field(default=None, metadata=NOT_IN_JSON)
+
+    @property
+    def has_fixed_work(self) -> bool:
+        """Tell if all arms got the same events. Several clients and a window go by the clock."""
+        return self.clients == 1 and not self.by_second
 
 
 def screened_rates(samples: Iterable[Sample]) -> list[ScreenedRate]:

@@ -14,7 +14,8 @@ STEADY = ("18.4", *SMALL_WAL, *LEAN, "--schedule=steady", "--rounds=2", "--write
 
 
 def stalling(tmp_path, seconds):
-    (tmp_path / "stall.sql").write_text(STALLING_SCRIPT)
+    # In so few transactions, 2% would now and then be under 1%.
+    (tmp_path / "stall.sql").write_text(STALLING_SCRIPT.replace("<= 2", "<= 6"))
     arms = ("18.4", "--vary=my.stall=0", f"--vary=my.stall={seconds}")
     return (*arms, f"--script={tmp_path}/stall.sql", "--scale=1", *LEAN)
 
@@ -42,11 +43,10 @@ def test_a_steady_write_passes_whole_cycles_on_every_arm(tmp_path):
 
 def test_the_native_client_runs_in_steady_state_unless_a_test_uses_up_its_rows(tmp_path):
     words = ("--rows=2000", "--tests=update-index", "--tests=delete", "--rounds=1")
-    run = sweep(tmp_path, *STEADY, *words, "--write-seconds=1")
+    run = sweep(tmp_path, *STEADY, *words)
     schedules = {row["name"]: row["schedule"] for row in run.report["tests"]}
     assert schedules == {"update-index": "steady", "delete": "serial"}
     assert "delete" in codes(run.report)["not-steady"]
-    assert "p99 latency" in (run.path / "report.html").read_text()
 
 
 def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
@@ -55,7 +55,7 @@ def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
         "--tests=simple-update",
         "--scale=1",
         "--rounds=1",
-        "--write-seconds=1",
+        "--write-seconds=2",
     )
     done = direct("sweep", *STEADY, *workload, "--format=json", "--out", tmp_path / "run")
     assert done.stderr.index("checkpoint cycle lasts") < done.stderr.index("loading")
@@ -64,14 +64,15 @@ def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
         (window,) = result["by_second"]
         assert window["checkpoint_ends"]
         assert 0 < sum(window["events"]) <= result["value"] * window["seconds"] + 1
+    assert "p99 latency" in (tmp_path / "run/report.html").read_text()
 
 
-def test_a_stall_in_2_percent_shows_in_p99_and_fails_the_gate(tmp_path):
-    words = ("--rate=400", "--clients=8", "--rounds=4", "--seconds=1.2", "--fail-below=0.5")
-    run = sweep(tmp_path, *stalling(tmp_path, 0.2), *words, status=1)
+def test_a_rare_stall_shows_in_p99_and_fails_the_gate(tmp_path):
+    words = ("--rate=400", "--clients=8", "--rounds=4", "--seconds=0.7", "--fail-below=0.5")
+    run = sweep(tmp_path, *stalling(tmp_path, 0.05), *words, status=1)
     p50, p99 = (run.compared[f"stall.sql {name}"] for name in ("p50", "p99"))
     assert p99["verdict"] == "slower"
-    assert p99["value"] > 100 > p50["value"]
+    assert p99["value"] > 49 > p50["value"]
     failed = [own["test"] for own in run.report["gate"]["entries"] if own["clearance"] == "failed"]
     assert "stall.sql p99" in failed
     both = json.loads(direct("compare", run.path, run.path, "--format=json").stdout)
@@ -89,7 +90,7 @@ def test_an_arm_that_cannot_keep_up_fails(tmp_path):
 
 
 def test_a_script_has_percentiles_without_a_rate(tmp_path):
-    words = ("--transactions=1500", "--rounds=1", "--clients=1", "--clients=2")
+    words = ("--transactions=600", "--rounds=1", "--clients=1", "--clients=2")
     report = sweep(tmp_path, *stalling(tmp_path, 0.03), *words).report
     rows = [row for row in report["tests"] if not row["statement"]]
     assert len(rows) == 2

@@ -121,6 +121,13 @@ def _values(run: Run, report: Report, index: int) -> dict[_LineKey, Value]:
     return values
 
 
+def _base_name(base: Arm) -> str:
+    commit = base.compiled.source.commit if base.compiled else None
+    if commit and base.name == base.server:
+        return f"{base.version} at {commit[:10]}"
+    return base.name if base.name == base.version else f"{base.name} ({base.version})"
+
+
 def entries_of(run: Run, report: Report, path: str, workload: str) -> Iterator[Entry]:
     """Yield an entry for each arm that has a base. `workload` is the workload's title."""
     options = [getattr(run.options, name) for name in _OF_THE_WORKLOAD]
@@ -128,9 +135,8 @@ def entries_of(run: Run, report: Report, path: str, workload: str) -> Iterator[E
     for index, base_index in report.pairs():
         base, variant = report.arms[base_index], _variant(report, index)
         key = code_of(base), _config_of(base), base.setup, work, variant
-        name = base.name if base.name == base.version else f"{base.name} ({base.version})"
         point = _point(report, index, path)
-        yield Entry(key, name, workload, variant, point, _values(run, report, index))
+        yield Entry(key, _base_name(base), workload, variant, point, _values(run, report, index))
 
 
 def _lines(entries: list[Entry]) -> list[Line]:

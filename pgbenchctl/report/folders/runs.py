@@ -11,7 +11,7 @@ from pgbenchctl.report.document import Block, Bullets, Column, Document, Paragra
 from pgbenchctl.report.folders.output import rendered
 from pgbenchctl.wording import counted, date_text, printable
 
-_TITLES = ("began, UTC", "state", "rounds", "suite", "arms")
+_TITLES = ("run", "began, UTC", "state", "rounds", "suite", "arms")
 
 
 def _cells(run: ListedRun, folder: str) -> list[str]:
@@ -30,7 +30,7 @@ def _lines(rows: list[list[str]]) -> str:
 
 
 def _document(runs: list[ListedRun], folder: str) -> Document:
-    header = [Column("run", "label"), *(Column(title, "words") for title in _TITLES)]
+    header = [Column(title, "label" if title == "arms" else "words") for title in _TITLES]
     blocks: list[Block] = [Paragraph(f"The folder has {counted(len(runs), 'run')}.")]
     blocks.append(Table(header, [Row(*_cells(run, folder)) for run in runs]))
     if problems := [run.problem for run in runs if run.problem]:
@@ -49,6 +49,6 @@ def render(runs: list[ListedRun], folder: str, format_name: str) -> str:
             )
             return csv_text([member.name for member in fields(ListedRun)], records)
         case "text":
-            return _lines([["run", *_TITLES], *(_cells(run, folder) for run in runs)])
+            return _lines([list(_TITLES), *(_cells(run, folder) for run in runs)])
         case _:
             return rendered(_document(runs, folder), format_name)

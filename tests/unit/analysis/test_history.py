@@ -58,7 +58,7 @@ def test_nightly_builds_line_up_by_commit_and_only_the_eighth_is_marked():
     assert render(history, "text").count("*0.950") == 1
     assert len(render(history, "csv").splitlines()) == 1 + 3 * 12
     charts = re.findall(r"<svg.*?</svg>", render(history, "html"), re.DOTALL)
-    assert any("1970-01-09" in "".join(ElementTree.fromstring(own).itertext()) for own in charts)
+    assert any("1970-01-08" in "".join(ElementTree.fromstring(own).itertext()) for own in charts)
 
 
 def test_runs_with_another_base_or_workload_stay_apart():

@@ -12,12 +12,14 @@ from pgbenchctl.model.schedule import Schedule
 from tests.rendering import render, render_workbook
 from tests.synthetic import FACTS, arm, exit_status, run_of, steady, warnings_of
 
+BASE = arm("16", {"jit": "off"})
 
-def extended(base=None, facts=FACTS, new_base=None):
+
+def extended(base=None, facts=FACTS, new_base=BASE):
     """The host is twice as fast in the second run, which also has one more test."""
-    old = run_of({"x": [steady(1), steady(0.8)]}, [arm("16"), arm("17")], facts=FACTS)
+    old = run_of({"x": [steady(1), steady(0.8)]}, [BASE, arm("17")], facts=FACTS)
     rates = {name: [steady(2), steady(2.2)] for name in "xy"}
-    new = run_of(rates, [new_base or arm("16"), arm("18")], facts=facts, earlier=[old])
+    new = run_of(rates, [new_base, arm("18")], facts=facts, earlier=[old])
     return compare_with_earlier(replace(new, id="new"), ANALYSES, ComparisonOptions(base=base))
 
 
