@@ -2,7 +2,7 @@
 # Set the repository's variable PGBENCHCTL_SOURCE to where pipx finds pgbenchctl, such as a git URL.
 name: Benchmark
 
-on:
+"on":
   pull_request:
     paths: [postgresql.conf]
 

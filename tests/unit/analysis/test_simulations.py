@@ -16,7 +16,7 @@ GROUPS = {f"t{n}": f"g{n // 8}" for n in range(TESTS)}
 def only_estimates_and_verdicts(monkeypatch):
     """Skip half of the work. The samples have no counters, and patterns change no verdict."""
     unknown = metrics_of([])
-    monkeypatch.setattr("pgbenchctl.analysis.runs.metrics_of", lambda samples: unknown)
+    monkeypatch.setattr("pgbenchctl.analysis.rows.metrics_of", lambda samples: unknown)
     monkeypatch.setattr("pgbenchctl.analysis.compare.add_patterns", lambda report: None)
 
 
