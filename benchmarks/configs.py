@@ -28,7 +28,7 @@ FIVE_SETTINGS = {
     "random_page_cost": ("4", "2"),
     "work_mem": ("4MB", "16MB"),
 }
-_PLAIN_PAIRS, _PLAIN_LEAD_SECONDS, _PLAIN_SECONDS = 5, 10, 50
+_PLAIN_PAIRS, _PLAIN_LEAD_SECONDS, _PLAIN_SECONDS = 4, 10, 50
 
 
 def _pgbench(prefix: Path, server: Server, *words: str) -> str:
@@ -68,7 +68,7 @@ def steady_against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     workload = ("--suite=pgbench", "--tests=simple-update", "--scale=2", "--clients=2")
     words = (*arms, "--set=min_wal_size=32MB", *workload)
     for schedule in ("serial", "steady"):
-        done = sweep(runs, *words, f"--schedule={schedule}", "--rounds=6")
+        done = sweep(runs, *words, f"--schedule={schedule}", "--rounds=4")
         results = done.report["tests"][0]["results"]
         wal = " and ".join(f"{own['metrics']['wal_bytes_per_op']:,.0f}" for own in results)
         yield (

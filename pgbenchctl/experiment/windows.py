@@ -9,7 +9,8 @@ from pgbenchctl.model.options import SweepOptions
 from pgbenchctl.model.options.request import Request
 
 # By profile, a steady run has so many rounds, and measures each write for at least so many seconds.
-_STEADY_SIZES = {"smoke": (3, 1.0), "quick": (6, 10.0), "thorough": (12, 60.0)}
+# Autovacuum comes once a minute by default, and a shorter window has too much of it or none.
+_STEADY_SIZES = {"smoke": (3, 1.0), "quick": (5, 60.0), "thorough": (12, 180.0)}
 # By profile, a round at a rate has so many transactions, which a p99 needs, in at most a minute.
 _TRANSACTIONS_AT_A_RATE = {"smoke": 200, "quick": 1000, "thorough": 5000}
 _LONGEST_SECONDS_AT_A_RATE = 60

@@ -18,9 +18,6 @@ _DEFAULT_TIMEOUT_SECONDS, _DEFAULT_COMPLETION_TARGET = 300, 0.9
 _CYCLES_OF_LEAD, _CYCLES_OF_WINDOW = 1.5, 0.75
 # A lead is at least this share of its window, and this many seconds.
 _SHARE_OF_LEAD, _SHORTEST_LEAD_SECONDS = 0.2, 0.3
-# Freshly loaded tables write more WAL until their pages have room, which short cycles do not wait
-# for. So a steady lead is also so many times its window, up to so many seconds.
-_WINDOWS_OF_WEAR, _LONGEST_WEAR_SECONDS = 2, 30
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,4 @@ def window_of(plan: Plan, test: Test, clients: int, cycles: dict[str, float]) ->
     if test.rate and plan.options.transactions:
         seconds = plan.options.transactions * clients / test.rate
     lead = max(_SHORTEST_LEAD_SECONDS, _SHARE_OF_LEAD * seconds, _CYCLES_OF_LEAD * longest)
-    if cycles:
-        lead = max(lead, min(_WINDOWS_OF_WEAR * seconds, _LONGEST_WEAR_SECONDS))
     return Window(lead, max(seconds, _CYCLES_OF_WINDOW * longest), bool(cycles), cycles)
