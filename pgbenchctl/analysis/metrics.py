@@ -4,7 +4,7 @@ To add a metric, record a counter where it is measured and add a line to LATE_ME
 the CSV, the workbook and the tables all follow from that line.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import fmean, median
@@ -129,6 +129,10 @@ def metrics_in(topic: Topic) -> list[Metric]:
 
 
 HARDWARE = metrics_in(Topic.HARDWARE)
+
+
+def counter_total(samples: Iterable[Sample], counter: str) -> float:
+    return sum(sample.counters.get(counter, 0) for sample in samples)
 
 
 def per_operation(samples: list[Sample], counter: str) -> float | None:

@@ -10,7 +10,7 @@ from pgbenchctl.model.suite.base import LOADED, SnapshotName, Test
 # A Case is a test's name and a number of clients.
 Case = tuple[str, int]
 # This is the default of checkpoint_completion_target.
-_SPREAD = 0.9
+DEFAULT_COMPLETION_TARGET = 0.9
 
 
 class Schedule(TextEnum):
@@ -58,8 +58,8 @@ class Window:
         if not (cycle := self.cycle_seconds.get(arm_id)):
             return self.lead_seconds + self.seconds
         # A checkpoint begins after each cycle, and its writes are spread over most of the next.
-        begun = max(1, math.ceil(self.lead_seconds / cycle - _SPREAD))
-        return (begun + _SPREAD + math.ceil(self.seconds / cycle)) * cycle
+        begun = max(1, math.ceil(self.lead_seconds / cycle - DEFAULT_COMPLETION_TARGET))
+        return (begun + DEFAULT_COMPLETION_TARGET + math.ceil(self.seconds / cycle)) * cycle
 
 
 @dataclass(frozen=True)

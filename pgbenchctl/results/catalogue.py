@@ -53,7 +53,7 @@ def _run_directories(folder: Path, depth: int) -> Iterator[Path]:
 
 def _listed(path: Path) -> ListedRun:
     heading = read_record(path / "run.json", _Heading)
-    hosts = HostFiles.unsorted(path)
+    hosts = HostFiles.by_name(path)
     statuses = [host.status for host in hosts]
     states = [status.state or State.RUNNING for status in statuses]
     return ListedRun(

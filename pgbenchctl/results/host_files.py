@@ -60,7 +60,7 @@ class HostFiles:
         return cls(run / "hosts" / ("%2E" + folder[1:] if folder.startswith(".") else folder))
 
     @classmethod
-    def unsorted(cls, run: Path) -> list["HostFiles"]:
+    def by_name(cls, run: Path) -> list["HostFiles"]:
         """Return the run's hosts by name, which takes no reading of their plans."""
         return list(
             map(cls, sorted({directory.parent for directory in run.glob("hosts/*/plan-*")}))
@@ -69,7 +69,7 @@ class HostFiles:
     @classmethod
     def all_of(cls, run: Path) -> list["HostFiles"]:
         """Return the run's hosts in the order of their rounds."""
-        return sorted(cls.unsorted(run), key=lambda host: host.first_plan.options.rounds)
+        return sorted(cls.by_name(run), key=lambda host: host.first_plan.options.rounds)
 
     @property
     def name(self) -> str:

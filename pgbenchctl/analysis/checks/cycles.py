@@ -29,10 +29,8 @@ def _withholdings(draft: Report, rows: list[TestRow]) -> Iterator[Withholding]:
                 yield Withholding(result, keeps_interval=True)
 
 
-def _first_touches(run: Run, draft: Report) -> Iterator[Finding]:
-    writing = {test.name for test in run.tests if test.writes}
-    rows = [row for row in draft.whole_tests() if row.test_name in writing]
-    if not (rows := [row for row in rows if _is_first_touch(draft, row)]):
+def _first_touches(run: Run, draft: Report, writes: list[TestRow]) -> Iterator[Finding]:
+    if not (rows := [row for row in writes if _is_first_touch(draft, row)]):
         return
     withholds = list(_withholdings(draft, rows))
     message = (
@@ -47,14 +45,11 @@ def _first_touches(run: Run, draft: Report) -> Iterator[Finding]:
     yield Finding(WarningCode.FIRST_TOUCH, message, withholds)
 
 
-def _unsteady(run: Run, draft: Report) -> Iterator[RunWarning]:
-    writing = {test.name for test in run.tests if test.writes}
+def _unsteady(run: Run, writes: list[TestRow]) -> Iterator[RunWarning]:
     names = [
         row.test_name
-        for row in draft.whole_tests()
-        if row.test_name in writing
-        and row.schedule is Schedule.SERIAL
-        and any(result.value for result in row.results)
+        for row in writes
+        if row.schedule is Schedule.SERIAL and any(result.value for result in row.results)
     ]
     if names and run.options.schedule == "steady":
         yield RunWarning(
@@ -67,5 +62,7 @@ def _unsteady(run: Run, draft: Report) -> Iterator[RunWarning]:
 def check(run: Run, draft: Report) -> Iterator[RunWarning]:
     # A sequence's steps inherit their pages and checkpoints from each other.
     if not isinstance(run.suite, SequenceSuite):
-        yield from _first_touches(run, draft)
-        yield from _unsteady(run, draft)
+        writing = {test.name for test in run.tests if test.writes}
+        writes = [row for row in draft.whole_tests() if row.test_name in writing]
+        yield from _first_touches(run, draft, writes)
+        yield from _unsteady(run, writes)

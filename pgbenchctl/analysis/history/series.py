@@ -55,9 +55,9 @@ def _config_of(arm: Arm) -> Hashable:
     return frozenset((name, rough(name, value)) for name, value in arm.requested.items())
 
 
-def _variant(report: Report, index: int) -> str | None:
+def _variant(report: Report, index: int, base: int) -> str | None:
     """Return what tells an arm from the others of its server, unless it is as the base has it."""
-    arm, base = report.arms[index], dict(report.pairs())[index]
+    arm = report.arms[index]
 
     def kind(own: Arm) -> str:
         patches = (patch.name for patch in own.compiled.patches) if own.compiled else ()
@@ -106,8 +106,9 @@ def _line_key(run: Run, row: TestRow) -> _LineKey:
     return _LineKey(row.name, row.clients, row.test_name, work)
 
 
-def _values(run: Run, report: Report, index: int) -> dict[_LineKey, Value]:
-    values, keys = {}, {id(row): _line_key(run, row) for row in report.tests}
+def _values(report: Report, index: int, keys: dict[int, _LineKey]) -> dict[_LineKey, Value]:
+    """Return an arm's values. `keys` has each test's line, by the id of its row."""
+    values = {}
     for row in report.tests:
         result = row.results[index]
         values[keys[id(row)]] = _value(result, sum(map(bool, result.samples)))
@@ -132,11 +133,12 @@ def entries_of(run: Run, report: Report, path: str, workload: str) -> Iterator[E
     """Yield an entry for each arm that has a base. `workload` is the workload's title."""
     options = [getattr(run.options, name) for name in _OF_THE_WORKLOAD]
     work = *options, run.options.schedule == "steady", *run.options.rate
+    keys = {id(row): _line_key(run, row) for row in report.tests}
     for index, base_index in report.pairs():
-        base, variant = report.arms[base_index], _variant(report, index)
+        base, variant = report.arms[base_index], _variant(report, index, base_index)
         key = code_of(base), _config_of(base), base.setup, work, variant
         point = _point(report, index, path)
-        yield Entry(key, _base_name(base), workload, variant, point, _values(run, report, index))
+        yield Entry(key, _base_name(base), workload, variant, point, _values(report, index, keys))
 
 
 def _lines(entries: list[Entry]) -> list[Line]:

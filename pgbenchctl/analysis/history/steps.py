@@ -110,8 +110,8 @@ def add_steps(series: Series) -> None:
     points, alpha = series.points, alpha_of(series.lines)
 
     def smallest(before: int, after: int) -> float:
-        is_fixed = differences.layout_may_matter(points[after].facts, points[before].facts)
-        return differences.LAYOUT_EFFECT if is_fixed else stats.SMALLEST_CHANGE
+        may_be_layout = differences.layout_may_matter(points[after].facts, points[before].facts)
+        return differences.LAYOUT_EFFECT if may_be_layout else stats.SMALLEST_CHANGE
 
     steps = (step for line in series.lines for step in steps_of(line, alpha, smallest))
     series.steps = sorted(steps, key=lambda step: (step.at, step.before, step.p_value))

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.cycles import is_mostly_images
+from pgbenchctl.analysis.cycles import may_show_first_images
 from pgbenchctl.analysis.metrics import METRICS, PEAK_MEMORY
 from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result, TestRow
-from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.units import MB
 from pgbenchctl.wording import figure, signed
 
@@ -78,7 +77,7 @@ def _is_beyond_noise(cost: _Cost, ours: Result, theirs: Result, paired: bool) ->
 def _remarks(cost: _Cost, row: TestRow, *results: Result) -> list[str]:
     """Say if a figure is shaped by the first touch of each page, more than by the work itself."""
     is_of_writes = cost.kind is _WAL or cost.metric == "written_kb_per_op"
-    is_early = row.schedule is not Schedule.STEADY and any(map(is_mostly_images, results))
+    is_early = may_show_first_images(row, results)
     return ["in rounds that mostly wrote first page images"] if is_of_writes and is_early else []
 
 

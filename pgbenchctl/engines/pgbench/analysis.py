@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks import answers
-from pgbenchctl.analysis.cycles import total
 from pgbenchctl.analysis.engine import EngineAnalysis
+from pgbenchctl.analysis.metrics import counter_total
 from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
 from pgbenchctl.analysis.why.plans import was_timed
@@ -35,11 +35,11 @@ def _different_answers(run: Run, draft: Report) -> Iterator[Finding]:
 
 def _failed_share(result: Result) -> float:
     samples = [sample for sample in result.evidence.samples.values() if sample.rate]
-    failed = total(samples, "failed_transactions")
-    return failed / ((failed + total(samples, "events")) or 1)
+    failed = counter_total(samples, "failed_transactions")
+    return failed / ((failed + counter_total(samples, "events")) or 1)
 
 
-def _of_other_survivors(draft: Report, row: TestRow) -> Iterator[Withholding]:
+def _withheld_for_unequal_failures(draft: Report, row: TestRow) -> Iterator[Withholding]:
     """A rate falls with each failure, but a latency is only that of the lucky transactions."""
     for index, base in draft.pairs() if row.rate else ():
         gap = _failed_share(row.results[index]) - _failed_share(row.results[base])
@@ -58,7 +58,7 @@ def _conflicts(draft: Report) -> Iterator[RunWarning]:
                 f"{failed:,.0f} failed and {retried:,.0f} retried on {arm}"
                 for arm, failed, retried in counts
             )
-            withholds = list(_of_other_survivors(draft, row))
+            withholds = list(_withheld_for_unequal_failures(draft, row))
             outcome = "count in tps"
             if row.rate:
                 outcome = "have a latency" + (", so there is no verdict" if withholds else "")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.checks import answers
 from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.engine import EngineAnalysis
+from pgbenchctl.analysis.metrics import counter_total
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
 from pgbenchctl.model.options import RunOptions
@@ -34,7 +35,7 @@ def _tested(run: Run, draft: Report) -> _Tested:
 
 
 def _total(result: Result, counter: str) -> float:
-    return sum(sample.counters.get(counter, 0) for sample in result.evidence.samples.values())
+    return counter_total(result.evidence.samples.values(), counter)
 
 
 def _timed_rows_differ(ours: Result, theirs: Result) -> str | None:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import metrics
-from pgbenchctl.analysis.cycles import is_mostly_images
+from pgbenchctl.analysis.cycles import may_show_first_images
 from pgbenchctl.analysis.model import Report, TestRow
-from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import rounds
 from pgbenchctl.report.document import (
@@ -108,7 +107,7 @@ def _blocks(report: Report, row: TestRow) -> Iterator[Block]:
         "Peak memory of the backend": _metrics(row, metrics.Topic.MEMORY),
     }
     yield from (Heading(title, [table]) for title, table in tables.items() if table.rows)
-    if row.schedule is not Schedule.STEADY and any(map(is_mostly_images, row.results)):
+    if may_show_first_images(row, row.results):
         yield Paragraph(_FIRST_TOUCH, "note")
     if plans := list(_plans(row)):
         yield Heading("Plans", [Facts(plans, "code")])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pgbenchctl.analysis.metrics import counter_total
 from pgbenchctl.analysis.model import Report, Result, TestRow
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.report import summary
@@ -35,7 +36,7 @@ def _figures(result: Result) -> list[str]:
         figure_text(result.metrics["wal_bytes_per_op"]),
         str(cycles),
         figure_text(sum(window.seconds for window in windows) / cycles),
-        f"{sum(sample.counters.get('autovacuums', 0) for sample in samples):.0f}",
+        f"{counter_total(samples, 'autovacuums'):.0f}",
     ]
 
 

@@ -15,9 +15,9 @@ AUTOVACUUMS = """
     SELECT coalesce(sum(pg_stat_get_autovacuum_count(oid) + pg_stat_get_autoanalyze_count(oid)), 0)
     FROM pg_class WHERE relkind IN ('r', 'm', 'p') AND oid >= 16384
         AND current_setting('autovacuum')::bool"""
+WAL_POSITION = "pg_current_wal_insert_lsn() - '0/0'"
 # Checkpoints are read from the control file and the checkpointer's wait event. Those are the same
 # in every version, which the views that count checkpoints are not.
-WAL_POSITION = "pg_current_wal_insert_lsn() - '0/0'"
 CHECKPOINT_POSITION = "SELECT checkpoint_lsn - '0/0' FROM pg_control_checkpoint()"
 CHECKPOINTING = """
     SELECT count(*) FROM pg_stat_get_activity(NULL) WHERE backend_type = 'checkpointer'

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pgbenchctl.model.plan import Plan
-from pgbenchctl.model.schedule import Window
+from pgbenchctl.model.schedule import DEFAULT_COMPLETION_TARGET, Window
 from pgbenchctl.model.suite.base import Test
 from pgbenchctl.model.units import parse_seconds
 
-_DEFAULT_TIMEOUT_SECONDS, _DEFAULT_COMPLETION_TARGET = 300, 0.9
+_DEFAULT_TIMEOUT_SECONDS = 300
 # Every arm leads in for so many of the longest cycle, so that all tables are about as worn. A first
 # checkpoint ends after nearly two. The margin keeps a guess that is too long from costing a cycle.
 _CYCLES_OF_LEAD, _CYCLES_OF_WINDOW = 1.5, 0.75
@@ -38,7 +38,7 @@ def cycle_seconds(
 ) -> float:
     """Return the time from one checkpoint to the next, by the timeout or by the WAL."""
     target = re.fullmatch(r"\d*\.?\d+", settings.get("checkpoint_completion_target", ""))
-    distance = max_wal_size / (1 + (float(target[0]) if target else _DEFAULT_COMPLETION_TARGET))
+    distance = max_wal_size / (1 + (float(target[0]) if target else DEFAULT_COMPLETION_TARGET))
     # A page has one image in a cycle, so the images are no larger than the data.
     by_size = max(distance / rates.with_images, (distance - data_bytes) / rates.without_images)
     return min(timeout_seconds(settings), by_size)

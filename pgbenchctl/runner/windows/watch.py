@@ -20,7 +20,7 @@ _TIMEOUT = "SELECT setting FROM pg_settings WHERE name = 'checkpoint_timeout'"
 # A checkpoint is overdue after so many of those timeouts, and so many seconds for its sync.
 _MOST_TIMEOUTS, _SYNC_SECONDS = 3, 600
 # A server without new WAL skips its checkpoints, so the wait for one ends after so many seconds.
-MOST_SECONDS_WITHOUT_WAL = 60
+_MOST_SECONDS_WITHOUT_WAL = 60
 
 
 class _Watch:
@@ -50,7 +50,7 @@ class _Watch:
         while (left := due - time.monotonic()) > 0:
             self._go_on(min(left, _SECONDS_BETWEEN_LOOKS))
         while self._window.whole_cycles and not self._go_on(_SECONDS_BETWEEN_LOOKS):
-            if self._looks.seconds_without_wal() > MOST_SECONDS_WITHOUT_WAL:
+            if self._looks.seconds_without_wal() > _MOST_SECONDS_WITHOUT_WAL:
                 raise RunError(
                     "it stopped writing, so no checkpoint cycle can end. Make sure that it does "
                     "not use up its rows, or use --schedule serial."

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks.idle.pair import Idle, Pair, amount
-from pgbenchctl.analysis.cycles import total
 from pgbenchctl.analysis.differences import same_plans
-from pgbenchctl.analysis.metrics import per_operation
+from pgbenchctl.analysis.metrics import counter_total, per_operation
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.units import KB
@@ -38,7 +37,7 @@ def idle_in_queries(pair: Pair) -> Iterator[Idle]:
         changed = any(ours.verdict in (Verdict.SLOWER, Verdict.FASTER) for ours, _ in pair.results)
         if per_operation(samples, "temp_bytes") == 0:
             yield Idle(names, "nothing spilled to disk and no plan changed", advice)
-        elif not total(samples, "temp_bytes") and not changed:
+        elif not counter_total(samples, "temp_bytes") and not changed:
             yield Idle(names, "servers before 15 do not tell whether anything spilled", advice)
     if not any(plan.jit for sample in samples for plan in sample.plans.values()):
         yield Idle(r"jit.*", "no query was compiled", _to_compile(pair))
@@ -69,7 +68,7 @@ def _to_get_workers(pair: Pair, limit: str, otherwise: str) -> str:
 
 def idle_in_workers(pair: Pair) -> Iterator[Idle]:
     workers = max(_most_workers(arm, pair.samples) for arm in pair.arms)
-    for_upkeep = not workers and total(pair.samples, "worker_cpu_seconds")
+    for_upkeep = not workers and counter_total(pair.samples, "worker_cpu_seconds")
     if not for_upkeep:
         name = "max_parallel_maintenance_workers"
         advice = _to_get_workers(pair, name, "run one alone, on a large table")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import cycles
 from pgbenchctl.analysis.checks.idle.pair import Idle, Pair, amount
-from pgbenchctl.analysis.metrics import per_operation
+from pgbenchctl.analysis.metrics import counter_total, per_operation
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import Schedule
@@ -41,7 +41,7 @@ def _idle_in_checkpoints(pair: Pair, writes: list[Sample]) -> Iterator[Idle]:
     if not (short := [arm.name for arm in pair.arms if not cycles.covers_a_cycle(arm, writes)]):
         return
     advice = _to_pass_a_cycle(pair, writes)
-    if cycles.total(writes, "checkpoint_buffers"):
+    if counter_total(writes, "checkpoint_buffers"):
         why = f"each round of {listed(short)} caught only part of a checkpoint cycle"
         yield Idle(_CHECKPOINT_SETTINGS, f"{why}, which may mislead", advice)
         return
@@ -85,7 +85,7 @@ def idle_in_writes(pair: Pair) -> Iterator[Idle]:
         )
         return
     yield from _idle_in_checkpoints(pair, writes)
-    if not cycles.total(writes, "autovacuums"):
+    if not counter_total(writes, "autovacuums"):
         advice = _to_start_a_vacuum(pair, writes)
         yield Idle(r"(auto)?vacuum.*|maintenance_work_mem", "autovacuum never ran", advice)
     yield from _idle_in_commits(pair, writes)
