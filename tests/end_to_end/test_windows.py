@@ -58,7 +58,8 @@ def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
         "--write-seconds=2",
     )
     done = direct("sweep", *STEADY, *workload, "--format=json", "--out", tmp_path / "run")
-    assert done.stderr.index("checkpoint cycle lasts") < done.stderr.index("loading")
+    # The load is no landmark, since an earlier test may have left the data in the cache.
+    assert done.stderr.index("checkpoint cycle lasts") < done.stderr.index("s] start the runner")
     (row,) = json.loads(done.stdout)["tests"]
     for result in row["results"]:
         (window,) = result["by_second"]
