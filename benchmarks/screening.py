@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.verdicts import decide_verdicts
 from pgbenchctl.model.sample import ScreenedRate
 from pgbenchctl.model.verdict import Verdict

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from pgbenchctl.analysis.each_setting import attribution_of
-from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.analysis.pairing import Pairing
 from pgbenchctl.analysis.verdicts import decided_results
 from pgbenchctl.analysis.why.observations import add_observations

@@ -6,7 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Interval, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Interval, Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.suite.base import ending_of
 from pgbenchctl.model.units import parse_size
 

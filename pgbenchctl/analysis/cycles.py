@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from pgbenchctl.analysis.metrics import counter_total
-from pgbenchctl.analysis.model import Result, TestRow
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import Schedule

@@ -2,7 +2,7 @@
 
 import re
 
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm, Host
 from pgbenchctl.model.saved import Fact, known_facts

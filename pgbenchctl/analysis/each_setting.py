@@ -3,7 +3,9 @@
 import math
 
 from pgbenchctl.analysis.differences import asked_differences
-from pgbenchctl.analysis.model import Attribution, Report, SettingEffect, TestRow
+from pgbenchctl.analysis.model.attribution import Attribution, SettingEffect
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.verdict import Verdict
 

@@ -4,15 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pgbenchctl.analysis.each_setting import is_alone
-from pgbenchctl.analysis.model import (
-    Clearance,
-    Gate,
-    GateEntry,
-    Report,
-    Result,
-    TestRow,
-    shortest_to_show,
-)
+from pgbenchctl.analysis.model.gate import Clearance, Gate, GateEntry
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow, shortest_to_show
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.wording import listed, with_interval

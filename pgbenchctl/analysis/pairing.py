@@ -8,7 +8,9 @@ from statistics import fmean, geometric_mean
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.metrics import relative_hardware
-from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import ArmLabel
 from pgbenchctl.model.options import ComparisonOptions

@@ -1,7 +1,7 @@
 """This module gives a report the reach of its pairs, from what the sweep found for its own."""
 
 from pgbenchctl.analysis.differences import differ_in_code
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.pairing import choose_bases
 from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Arm, Run

@@ -5,7 +5,8 @@ from dataclasses import replace
 from statistics import fmean, geometric_mean
 
 from pgbenchctl.analysis.metrics import metrics_of
-from pgbenchctl.analysis.model import LATENCY, Evidence, Result, TestRow
+from pgbenchctl.analysis.model.result import Evidence, Result
+from pgbenchctl.analysis.model.rows import LATENCY, TestRow
 from pgbenchctl.model.latencies import JUDGED
 from pgbenchctl.model.manifest import TestInfo
 from pgbenchctl.model.run import Run

@@ -17,7 +17,8 @@ from pgbenchctl.analysis.checks import (
 from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.differences import host_differences
 from pgbenchctl.analysis.engine import EngineAnalysis, Engines
-from pgbenchctl.analysis.model import LATENCY, LATENCY_TITLE, HostReport, Report, StolenTime
+from pgbenchctl.analysis.model.report import HostReport, Report, StolenTime
+from pgbenchctl.analysis.model.rows import LATENCY, LATENCY_TITLE
 from pgbenchctl.analysis.pairing import Paired, choose_bases
 from pgbenchctl.analysis.reach import add_reach
 from pgbenchctl.analysis.rows import Rows

@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from pgbenchctl.analysis import differences
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.model import EarlierRun, Evidence, GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import EarlierRun, Report
+from pgbenchctl.analysis.model.result import Evidence, Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.analysis.pairing import index_of
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.analysis.sources.setups import setup_of

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Interval, Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Interval, Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning, WarningCode
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pgbenchctl.analysis.gate import exit_status, with_gate
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.cli import requests
 from pgbenchctl.control import reports
 from pgbenchctl.control.comparisons import report_of_run

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pgbenchctl.analysis.diagnostics.bisection.model import Bisection, RowKey, SweepSpeeds
 from pgbenchctl.analysis.diagnostics.bisection.search import Search
 from pgbenchctl.analysis.diagnostics.bisection.speeds import relevant_warnings, sweep_speeds
-from pgbenchctl.analysis.model import TestRow
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.control import follow
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.conclusion import HostFailure, write_reports

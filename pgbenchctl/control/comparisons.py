@@ -1,6 +1,6 @@
 """This module turns a run, or the sources of `compare`, into a report."""
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.analysis.sequels import compare_with_earlier
 from pgbenchctl.analysis.sources.comparison import compare_sources

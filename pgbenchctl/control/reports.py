@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.control.messages import command, say
 from pgbenchctl.control.output import print_text, write_output
 from pgbenchctl.engines.registry import ENGINES

@@ -1,6 +1,6 @@
 """This package turns a comparison into a report, for people or for programs."""
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.report import data, junit, published
 from pgbenchctl.report.document import Medium

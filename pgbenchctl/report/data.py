@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pgbenchctl.analysis.metrics import BUFFER_METRICS, HARDWARE, LATE_METRICS, SAVED_METRICS
-from pgbenchctl.analysis.model import GroupRow, HostReport, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import HostReport, Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.codec import encode
 from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.report.summary import closing_sentence

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.report.document import Block, Medium, Table

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from pgbenchctl.analysis.model import Clearance, Gate, Report, Result
+from pgbenchctl.analysis.model.gate import Clearance, Gate
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.report.summary import closing_sentence, title

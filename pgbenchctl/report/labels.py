@@ -1,6 +1,8 @@
 """These functions write the names and figures that several sections and charts share."""
 
-from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.suite.queries import PLANS_PER_SECOND
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import with_clients

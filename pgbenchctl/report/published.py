@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.report.charts.axes import is_drawn
 from pgbenchctl.report.data import as_cell
 from pgbenchctl.report.document import Row, Table

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.checks.durability import risky_gains
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, layout_may_matter, same_server_code
 from pgbenchctl.analysis.each_setting import is_alone
-from pgbenchctl.analysis.model import Attribution, Report, SettingEffect, TestRow
+from pgbenchctl.analysis.model.attribution import Attribution, SettingEffect
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.sample import Omission

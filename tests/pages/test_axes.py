@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.report.charts import axes
 
 

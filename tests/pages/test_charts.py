@@ -2,7 +2,7 @@ import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from pgbenchctl.analysis.model import Observation
+from pgbenchctl.analysis.model.result import Observation
 from pgbenchctl.engines.insert.report import timeline
 from pgbenchctl.model import upkeep
 from pgbenchctl.model.status import State, Status

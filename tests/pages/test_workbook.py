@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pgbenchctl.analysis.model import Observation
+from pgbenchctl.analysis.model.result import Observation
 from pgbenchctl.report.formats.workbook import plain
 from tests.pages.reports import varied
 from tests.rendering import render_workbook

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.differences import same_plans
-from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Answer

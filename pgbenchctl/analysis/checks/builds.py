@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.checks import unmeasured
 from pgbenchctl.analysis.differences import compiler_change, layout_may_matter, option_changes
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.cycles import covers_a_cycle, is_mostly_images
 from pgbenchctl.analysis.differences import asked_differences
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.schedule import Schedule

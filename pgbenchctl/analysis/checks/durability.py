@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.stats import SMALLEST_CHANGE
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.warning import RunWarning, WarningCode

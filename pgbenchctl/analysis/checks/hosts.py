@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.differences import host_differences
-from pgbenchctl.analysis.model import GroupRow, Interval, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Interval, Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Host, Run

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import DRAIN, Sample

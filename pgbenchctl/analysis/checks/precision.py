@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.run import Host, Run
 from pgbenchctl.model.warning import RunWarning, WarningCode

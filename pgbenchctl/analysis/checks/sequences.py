@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.wording import listed

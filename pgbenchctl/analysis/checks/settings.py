@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import differences
 from pgbenchctl.analysis.each_setting import is_alone
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.verdicts import Finding, never_equivalent
 from pgbenchctl.model.plan import LEFT_OUT
 from pgbenchctl.model.run import Arm

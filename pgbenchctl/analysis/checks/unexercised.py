@@ -11,7 +11,8 @@ from pgbenchctl.analysis.checks.idle.pair import Idle, Pair
 from pgbenchctl.analysis.checks.idle.queries import idle_in_queries, idle_in_workers
 from pgbenchctl.analysis.checks.idle.writes import idle_in_writes
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
-from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.verdicts import Finding, never_equivalent
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import DRAIN

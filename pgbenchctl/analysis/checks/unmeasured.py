@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.differences import differ_in_code, modules_differ, same_server_code
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.verdicts import Finding, never_cleared, never_equivalent
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.server import Compiled

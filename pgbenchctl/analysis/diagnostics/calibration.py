@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Interval, Result
+from pgbenchctl.analysis.model.result import Interval, Result
 from pgbenchctl.analysis.verdicts import decide_verdicts
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.diagnostics.calibration import (

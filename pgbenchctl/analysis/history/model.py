@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pgbenchctl.analysis.model import Interval
+from pgbenchctl.analysis.model.result import Interval
 from pgbenchctl.model.codec import NOT_IN_JSON
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from pgbenchctl.analysis.differences import code_of
 from pgbenchctl.analysis.history.model import Line, Point, Series, Value
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.sources.setups import setup_of
 from pgbenchctl.analysis.versions import version_order
 from pgbenchctl.model.options.request import SIZED_SETTINGS

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from pgbenchctl.analysis.engine import Engines
 from pgbenchctl.analysis.metrics import printed_metrics
-from pgbenchctl.analysis.model import Input, Report, SavedRun
+from pgbenchctl.analysis.model.inputs import Input, SavedRun
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.runs import compare_run
 from pgbenchctl.analysis.sources.series import Series, series_of_reading, series_of_run
 from pgbenchctl.model.options import ComparisonOptions

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.checks import builds, durability, sequences, settings, unmeasured
 from pgbenchctl.analysis.differences import asked_differences, unread_differences
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.sources import repeats, same_work
 from pgbenchctl.analysis.sources.arms import SourceArm
 from pgbenchctl.analysis.sources.matching import OF_THE_ARM, OF_THE_HOST, differing

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from pgbenchctl.analysis.compare import compare, group_rows
 from pgbenchctl.analysis.engine import Engines
-from pgbenchctl.analysis.model import LATENCY, LATENCY_TITLE, CompareOptions, Report
+from pgbenchctl.analysis.model.inputs import CompareOptions
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import LATENCY, LATENCY_TITLE
 from pgbenchctl.analysis.pairing import PairedInRun, Pairing, Unpaired, choose_bases
 from pgbenchctl.analysis.sources import groups
 from pgbenchctl.analysis.sources.arms import SourceArm, arms_of

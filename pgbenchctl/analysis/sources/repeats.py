@@ -6,7 +6,8 @@ A page of notes often holds runs from before and after a change that pgbench doe
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.sources.rows import MatchedRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.warning import WarningCode

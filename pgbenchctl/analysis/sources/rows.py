@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from pgbenchctl.analysis.model import LATENCY, Result, TestRow
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import LATENCY, TestRow
 from pgbenchctl.analysis.sources.matching import Lineup, differing
 from pgbenchctl.analysis.sources.series import STATEMENT, Series, no_result
 from pgbenchctl.model.saved import NONE, OF_ALL_CLIENTS, OF_ONE_CLIENT, Fact, Facts

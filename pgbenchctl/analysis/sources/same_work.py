@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.sources.matching import differing
 from pgbenchctl.analysis.sources.rows import MatchedRow
 from pgbenchctl.analysis.sources.series import Series

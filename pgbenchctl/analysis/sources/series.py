@@ -9,7 +9,9 @@ from statistics import fmean, geometric_mean
 from pgbenchctl.analysis.differences import host_conditions
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import combined_metrics, printed_metrics
-from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Evidence, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Evidence, Result
+from pgbenchctl.analysis.model.rows import STATEMENT_STEP_MS, TestRow
 from pgbenchctl.analysis.sources.setups import full_name_of, protocol_of, setup_of
 from pgbenchctl.model.options import EngineName, RunOptions
 from pgbenchctl.model.run import Run

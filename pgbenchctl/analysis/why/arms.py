@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import differences
-from pgbenchctl.analysis.model import Observation, ObservationKind
+from pgbenchctl.analysis.model.result import Observation, ObservationKind
 from pgbenchctl.model.run import Arm
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.cycles import may_show_first_images
 from pgbenchctl.analysis.metrics import METRICS, PEAK_MEMORY
-from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result, TestRow
+from pgbenchctl.analysis.model.result import LARGE_CHANGE, Observation, ObservationKind, Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.units import MB
 from pgbenchctl.wording import figure, signed
 

@@ -1,6 +1,8 @@
 """This module gives its observations to each result that changed."""
 
-from pgbenchctl.analysis.model import Observation, ObservationKind, Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Observation, ObservationKind
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.why.arms import arm_changes
 from pgbenchctl.analysis.why.costs import cost_changes, memory_change, recorded_costs
 from pgbenchctl.analysis.why.plans import plan_changes

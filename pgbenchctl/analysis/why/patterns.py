@@ -9,7 +9,9 @@ from statistics import StatisticsError, correlation, fmean, linear_regression
 from scipy.special import stdtr
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from pgbenchctl.analysis.model import Evidence, Observation, ObservationKind, Result
+from pgbenchctl.analysis.model.result import Evidence, Observation, ObservationKind, Result
 from pgbenchctl.model.sample import QueryPlan
 
 # This is the part of a node's name that gives its table or index.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from pgbenchctl.analysis import stats
-from pgbenchctl.analysis.model import LARGE_CHANGE, Observation, ObservationKind, Result, TestRow
+from pgbenchctl.analysis.model.result import LARGE_CHANGE, Observation, ObservationKind, Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.why.plans import has_sort
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import figure, signed

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.engines.insert.steps.details import add_details, step_of
 from pgbenchctl.model.options import RunOptions

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.checks import answers
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import counter_total
-from pgbenchctl.analysis.model import STATEMENT_STEP_MS, Report, Result, TestRow, shortest_to_show
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import STATEMENT_STEP_MS, TestRow, shortest_to_show
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
 from pgbenchctl.analysis.why.plans import was_timed
 from pgbenchctl.engines.pgbench import earlier_turns, neighbours

@@ -5,7 +5,9 @@ They lack the counter `latency_seconds`, so the statements' latencies stand in f
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.suite.scripts import ScriptSuite

@@ -6,7 +6,8 @@ the work was seen to move an untouched statement by 1% to 3%.
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding, decided_results
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode

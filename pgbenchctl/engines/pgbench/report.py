@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import Topic, metrics_in
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.report.document import Block, Column, Heading, Row, Table
 from pgbenchctl.report.engine import Context, EngineReport

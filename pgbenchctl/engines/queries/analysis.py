@@ -7,7 +7,9 @@ from pgbenchctl.analysis.checks import answers
 from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.engine import EngineAnalysis
 from pgbenchctl.analysis.metrics import counter_total
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding, never_equivalent_in
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run

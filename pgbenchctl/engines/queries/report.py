@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.metrics import PEAK_MEMORY
-from pgbenchctl.analysis.model import GroupRow, Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.units import MB
 from pgbenchctl.model.verdict import Verdict

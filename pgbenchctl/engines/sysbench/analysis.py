@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis.checks import sequences
 from pgbenchctl.analysis.engine import EngineAnalysis
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.warning import RunWarning, WarningCode

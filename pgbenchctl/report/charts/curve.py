@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pgbenchctl.analysis.curves import Curve, number_of, time_of
-from pgbenchctl.analysis.model import Interval, Report
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Interval
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.canvas import (
     BAND,

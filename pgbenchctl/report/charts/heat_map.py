@@ -3,7 +3,8 @@
 import math
 
 from pgbenchctl.analysis.curves import Curve
-from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes, panels
 from pgbenchctl.report.charts.canvas import (

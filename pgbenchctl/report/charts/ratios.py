@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pgbenchctl.analysis.model import Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.canvas import MUTED, NARROW, Canvas, path_of, shortened, style_of
 from pgbenchctl.report.charts.frame import Frame

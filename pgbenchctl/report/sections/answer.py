@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import LARGE_CHANGE, Report
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import LARGE_CHANGE
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.document import Block, Bullets, Cell, Colour, Medium, Paragraph

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.curves import Curve, curves_of
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts import curve as curve_chart
 from pgbenchctl.report.charts import heat_map

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import metrics
 from pgbenchctl.analysis.cycles import may_show_first_images
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import rounds
 from pgbenchctl.report.document import (

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Attribution, Report
+from pgbenchctl.analysis.model.attribution import Attribution
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.report.document import Block, Column, Heading, Paragraph, Row, Table
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import row_name

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pgbenchctl.analysis.model import GroupRow, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table, columns
 from pgbenchctl.report.engine import Context

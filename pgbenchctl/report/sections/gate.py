@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.gate import PASSED, SLOWER
-from pgbenchctl.analysis.model import Clearance, Gate, GateEntry
+from pgbenchctl.analysis.model.gate import Clearance, Gate, GateEntry
 from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import listed, with_clients

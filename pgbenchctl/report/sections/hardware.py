@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import HARDWARE
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.report.document import Column, Heading, Paragraph, Row, Table
 from pgbenchctl.report.engine import Context

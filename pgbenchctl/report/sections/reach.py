@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.reach import AFFECTED, Reach, ReachedFunction
 from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
 from pgbenchctl.report.engine import Context

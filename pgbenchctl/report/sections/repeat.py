@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.manifest import StoredExperiment
 from pgbenchctl.model.options import RunOptions

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from pgbenchctl.analysis.model import LARGE_CHANGE, Report
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import LARGE_CHANGE
 from pgbenchctl.model.host import HostFacts
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice

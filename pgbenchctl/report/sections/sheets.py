@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import HARDWARE
-from pgbenchctl.analysis.model import GroupRow, Report, Result
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import GroupRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.panels import Panel, panels

@@ -4,7 +4,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pgbenchctl.analysis.model import ObservationKind, Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import ObservationKind
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import pair_name, row_name

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.metrics import counter_total
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.report import summary
 from pgbenchctl.report.charts.canvas import BLUE, Style

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pgbenchctl
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.verdicts import Finding, Withholding, decide_verdicts
 from pgbenchctl.control.comparisons import report_of_sources
 from pgbenchctl.model.options import EngineName, ReportOptions

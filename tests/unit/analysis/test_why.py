@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from pgbenchctl.analysis.model import Evidence
+from pgbenchctl.analysis.model.result import Evidence
 from pgbenchctl.analysis.why import arms, plans
 from pgbenchctl.model.sample import QueryPlan
 from pgbenchctl.runner.cluster import query_plans

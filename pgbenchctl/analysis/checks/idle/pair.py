@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pgbenchctl.analysis.model import Result
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.suite.setups import OwnSuite

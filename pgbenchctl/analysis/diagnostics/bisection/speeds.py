@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.diagnostics.bisection.model import RowKey, Speeds, SweepSpeeds
 from pgbenchctl.analysis.differences import same_server_code
-from pgbenchctl.analysis.model import Report, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.stats import half_width
 from pgbenchctl.model.warning import RunWarning, WarningCode
 

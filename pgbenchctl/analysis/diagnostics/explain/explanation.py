@@ -12,7 +12,9 @@ from pgbenchctl.analysis.diagnostics.explain.profiles import (
     profile_of,
 )
 from pgbenchctl.analysis.diagnostics.explain.statements import compare_statements
-from pgbenchctl.analysis.model import ObservationKind, Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import ObservationKind, Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.why.arms import arm_changes
 from pgbenchctl.analysis.why.plans import was_timed
 from pgbenchctl.model.diagnostics.explain import ArmFindings

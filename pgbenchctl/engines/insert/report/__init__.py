@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import Report
+from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.engines.insert.report import timeline
 from pgbenchctl.engines.insert.report.tables import Tables
 from pgbenchctl.model.options import RunOptions

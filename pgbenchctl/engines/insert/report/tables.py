@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.engines.insert.steps import colours
 from pgbenchctl.engines.insert.steps.model import StepResult
 from pgbenchctl.engines.insert.steps.stability import FEWEST_SECONDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.model import TestRow
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.engines.insert.steps.model import RoundTimeline, StepResult
 from pgbenchctl.model.upkeep import spans
 from pgbenchctl.report.charts.canvas import BLUE, INK, RED, Style

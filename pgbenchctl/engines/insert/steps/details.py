@@ -1,6 +1,8 @@
 """This module adds the Insert Benchmark's own figures to the results of a run."""
 
-from pgbenchctl.analysis.model import Report, Result, TestRow
+from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.engines.insert.steps import colours, figures, stability
 from pgbenchctl.engines.insert.steps.model import Colours, RoundTimeline, StepResult
 from pgbenchctl.model.sample import Sample
