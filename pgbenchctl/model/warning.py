@@ -63,6 +63,7 @@ class WarningCode(TextEnum):
     IGNORED_ERRORS = "ignored-errors"
     FIRST_TOUCH = "first-touch"
     NOT_STEADY = "not-steady"
+    SHORT_WINDOW = "short-window"
     WORK_CAPPED = "work-capped"
     ROWS_RAN_OUT = "rows-ran-out"
 

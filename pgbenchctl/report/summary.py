@@ -28,6 +28,7 @@ _BRIEF = {
     WarningCode.NOT_EXERCISED: "a setting that differs was not exercised enough",
     WarningCode.FIRST_TOUCH: "the WAL of short rounds is mostly first page images",
     WarningCode.NOT_STEADY: "some writes were not in steady state",
+    WarningCode.SHORT_WINDOW: "the windows were too short for autovacuum's usual share",
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
     WarningCode.MODULE_LAYOUT: "in loadable modules, changes of up to about 2% may be code layout",
     WarningCode.HOST_CHANGED: "the host changed between the runs",

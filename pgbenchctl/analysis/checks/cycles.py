@@ -1,5 +1,6 @@
 """These checks find writes whose figures are not those of a server that has run for long."""
 
+import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.cycles import covers_a_cycle, is_mostly_images
@@ -7,9 +8,10 @@ from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding
-from pgbenchctl.model.run import Run
+from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.suite.base import SequenceSuite
+from pgbenchctl.model.units import parse_seconds
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
@@ -60,6 +62,33 @@ def _unsteady(run: Run, writes: list[TestRow]) -> Iterator[RunWarning]:
         )
 
 
+def _seconds_between_vacuums(arm: Arm) -> float:
+    """Return how often autovacuum visits the arm's tables, or 0 if it never does."""
+    if arm.settings.get("autovacuum") != "on":
+        return 0
+    return parse_seconds(arm.settings.get("autovacuum_naptime", "")) or 0
+
+
+def _short_windows(draft: Report, writes: list[TestRow]) -> Iterator[RunWarning]:
+    """A window ends with a checkpoint, and so may hold any part of autovacuum's own cycle."""
+    names = [
+        row.test_name
+        for row in writes
+        if row.schedule is Schedule.STEADY
+        for arm, result in zip(draft.arms, row.results, strict=True)
+        for window in result.by_second or ()
+        if window and window.seconds < _seconds_between_vacuums(arm)
+    ]
+    if names:
+        needed = math.ceil(max(map(_seconds_between_vacuums, draft.arms)))
+        yield RunWarning(
+            WarningCode.SHORT_WINDOW,
+            f"The windows of {listed(dict.fromkeys(names))} were shorter than autovacuum_naptime. "
+            "They hold more or less vacuuming than a long run, which shows in the WAL and may show "
+            f"in the ratio. --write-seconds {needed} gives autovacuum its usual share.",
+        )
+
+
 def check(run: Run, draft: Report) -> Iterator[RunWarning]:
     # A sequence's steps inherit their pages and checkpoints from each other.
     if not isinstance(run.suite, SequenceSuite):
@@ -67,3 +96,4 @@ def check(run: Run, draft: Report) -> Iterator[RunWarning]:
         writes = [row for row in draft.whole_tests() if row.test_name in writing]
         yield from _first_touches(run, draft, writes)
         yield from _unsteady(run, writes)
+        yield from _short_windows(draft, writes)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pgbenchctl.model.sample import BySecond
 from pgbenchctl.model.schedule import Schedule
 from tests.rendering import summary_of
 from tests.synthetic import arm, report_of, steady, warnings_of
@@ -51,6 +52,19 @@ def test_first_page_images_do_not_flatter_wal_compression(schedule, verdict):
     report = report_for("wal_compression", values, counters, 1.2, common, schedule=schedule)
     assert report.tests[0].results[1].verdict == verdict
     assert ("first-touch" in warnings_of(report)) == (schedule is Schedule.SERIAL)
+
+
+@pytest.mark.parametrize(
+    ("autovacuum", "seconds", "is_short"),
+    [("on", 30, True), ("on", 120, False), ("off", 30, False)],
+)
+def test_a_window_must_outlast_the_longer_naptime(autovacuum, seconds, is_short):
+    window = BySecond(seconds, [9] * seconds, [1] * seconds, [], [], [seconds])
+    sample = {"schedule": Schedule.STEADY, "by_second": window}
+    common = {"autovacuum": autovacuum}
+    report = report_for("autovacuum_naptime", ("10s", "2min"), {}, common=common, **sample)
+    assert ("--write-seconds 120" in warnings_of(report).get("short-window", "")) == is_short
+    assert ("autovacuum's usual share" in summary_of(report)) == is_short
 
 
 @pytest.mark.parametrize(("allowed", "advice"), [("0", "above 0"), ("4", "a larger table")])
