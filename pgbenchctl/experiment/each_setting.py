@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pgbenchctl.analysis.pairing import index_of
 from pgbenchctl.ansible_files import preset_settings
 from pgbenchctl.experiment.arms import MOST_ARMS, Arm, unused_name
 from pgbenchctl.model.errors import InputError
@@ -54,9 +55,9 @@ def _check(request: Request, arms: list[Arm]) -> None:
 def with_each_setting(request: Request, arms: list[Arm]) -> list[Arm]:
     """Return the two arms, and after them the base with each of the other's settings alone."""
     _check(request, arms)
-    place, chosen = request.named("each_setting"), request.options.base
-    is_reversed = chosen == arms[1].name or (chosen == "2" and arms[0].name != "2")
-    base, whole = reversed(arms) if is_reversed else arms
+    place = request.named("each_setting")
+    index = index_of(request.options.base, [arm.name for arm in arms])
+    base, whole = arms[index], arms[1 - index]
     old, new = _values(base), _values(whole)
     names = sorted(name for name in old | new if old.get(name) != new.get(name))
     if not names:

@@ -21,11 +21,18 @@ def test_each_setting_sees_into_presets():
     assert [arm.alone.setting for arm in arms[2:]] == ["backend_flush_after", "wal_compression"]
 
 
+@pytest.mark.parametrize(("base", "whole"), [("1", "a2"), ("2", "a1"), ("a2", "a1")])
+def test_each_setting_starts_from_the_chosen_base(base, whole):
+    arms = experiment("18.4", "--config=a1", "--config=a2", "--each-setting", "--base", base).arms
+    assert whole not in {arm.config.label for arm in arms[2:]}
+
+
 @pytest.mark.parametrize(
     ("words", "problem"),
     [
         ("18.4 --each-setting", "needs two arms"),
         ("17.10 18.4 --each-setting", "differ in more than their configs"),
+        ("18.4 --config=a1 --config=a2 --each-setting --base=3", "no arm is named 3"),
         ("18.4 --schedule=steady --engine=sysbench", "as long as its protocol says"),
         ("18.4 --schedule=steady --transactions=5", "--transactions does not go with"),
         ("18.4 --suite=pgbench --rate=5 --schedule=interleaved", "cannot be paused"),

@@ -80,12 +80,14 @@ class Tables:
             if result.details
         ]
 
-    def _by_arm(self, steps: list[TestRow], cell: _CellMaker, note: str) -> Table:
+    def _by_arm(
+        self, steps: list[TestRow], cell: _CellMaker, note: str, *, of_ratios: bool = False
+    ) -> Table:
         rows = []
         for index, arm in enumerate(self.arm_names):
             results = (step.results[index] for step in steps)
             # An earlier run's arm has only its ratios.
-            is_carried = self.report.is_earlier(index) and cell == self._relative
+            is_carried = of_ratios and self.report.is_earlier(index)
             cells = (
                 cell(result) if result.details or is_carried else self._mark(UNKNOWN)
                 for result in results
@@ -127,7 +129,7 @@ class Tables:
         tables = {"Absolute": self._by_arm(steps, self._absolute, note)}
         if self.report.pairs():
             note = "+ is above 1.05 and - below 0.95, whatever the verdict."
-            tables["Relative"] = self._by_arm(steps, self._relative, note)
+            tables["Relative"] = self._by_arm(steps, self._relative, note, of_ratios=True)
         slas = {step: sla for step, _, result in self._finished() if (sla := _step(result).sla)}
         if slas:
             note = "! missed the SLA: under 95% of the target, in some round."

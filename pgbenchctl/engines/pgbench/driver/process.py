@@ -71,9 +71,7 @@ class Pgbench:
         self._stopped_at: float | None = None
 
     def _check_health(self) -> None:
-        ended = self._process.poll() is not None
-        printed = self._output.news()
-        if ended or output.ABORTED.search(printed):
+        if (printed := self._output.news_of_failure(self._process)) is not None:
             raise RunError(output.failure(printed, self.wrapper.names, self._protocol))
 
     def wait(self, seconds: float | None = None) -> bool:

@@ -46,9 +46,7 @@ class PgbenchTraffic(Traffic):
 
     def take(self, seconds: float) -> list[Batch]:
         time.sleep(seconds)
-        ended = self._process.poll() is not None
-        printed = self._output.news()
-        if ended or output.ABORTED.search(printed):
+        if (printed := self._output.news_of_failure(self._process)) is not None:
             raise self._failure(printed)
         return self._log.read()
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ _PREPARED_AHEAD = (
 )
 # pgbench prints milliseconds with three decimals.
 ROUNDING_SECONDS = 0.0005e-3
-ABORTED = re.compile(r"^(?:pgbench: error: )?(client \d+ (?:script \d+ )?aborted.*)", re.MULTILINE)
+_ABORTED = re.compile(r"^(?:pgbench: error: )?(client \d+ (?:script \d+ )?aborted.*)", re.MULTILINE)
 _HEADER = re.compile(r"^(?: - )?statement latencies in milliseconds(.*):\n", re.MULTILINE)
 _PLACES = (
     r"script (?P<script>\d+) aborted in command (?P<command>\d+) query \d+: (?P<why>.*)",
@@ -39,6 +40,13 @@ class Printed:
     def whole(self) -> str:
         self._read = 0
         return self.news()
+
+    def news_of_failure(self, process: subprocess.Popen[bytes]) -> str | None:
+        """Return the news, if pgbench has ended or one of its clients has aborted."""
+        # This comes first, so that the news has the last words of a pgbench that has ended.
+        has_ended = process.poll() is not None
+        printed = self.news()
+        return printed if has_ended or _ABORTED.search(printed) else None
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def rows(output: str, wrapper: Wrapper) -> dict[Place, Row]:
 
 def failure(output: str, names: dict[Place, str], protocol: str) -> str:
     """Return why pgbench failed, in terms of the user's script and not of the wrapped one."""
-    aborted = ABORTED.search(output)
+    aborted = _ABORTED.search(output)
     if not aborted:
         return "pgbench ended early: " + (" ".join(output.split())[-300:] or "it was killed")
     # The cause of an error in an expression or a connection is on an earlier line.
