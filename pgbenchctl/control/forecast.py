@@ -4,7 +4,7 @@ from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.units import size_text
 from pgbenchctl.runner.strategies import WAL_BYTES_PER_SECOND, SlicedRounds
 from pgbenchctl.runner.windows.cycles import timeout_seconds
-from pgbenchctl.wording import counted, duration, listed
+from pgbenchctl.wording import duration, listed
 
 # From this length on, a forecast says how to shorten the run.
 _LONG_SECONDS = 3600
@@ -25,7 +25,8 @@ def steady_forecast(plan: Plan) -> str | None:
     )
     subject = "A round takes"
     if not plan.sizes_itself:
-        subject, usual, most = f"Its {counted(rounds, 'round')} take", rounds * usual, rounds * most
+        subject = "Its one round takes" if rounds == 1 else f"Its {rounds} rounds take"
+        usual, most = rounds * usual, rounds * most
     cycles = listed(f"{duration(max(1, guessed[arm.id]))} on {arm.name}" for arm in plan.arms)
     text = (
         f"At {size_text(WAL_BYTES_PER_SECOND)} of WAL a second, a checkpoint cycle lasts {cycles}. "

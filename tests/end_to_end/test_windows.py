@@ -5,7 +5,13 @@ import json
 import pytest
 
 from benchmarks.configs import STALLING_SCRIPT
+from benchmarks.servers import open_workspace, running_server
 from benchmarks.support import LEAN
+from pgbenchctl.model.schedule import Window
+from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.errors import RunError
+from pgbenchctl.runner.windows import watch
+from pgbenchctl.runner.windows.traffic import Traffic
 from tests.end_to_end.commands import codes, direct, sweep
 
 pytestmark = pytest.mark.slow
@@ -31,6 +37,7 @@ def test_a_steady_write_passes_whole_cycles_on_every_arm(tmp_path):
         not {"not-exercised", "rows-ran-out", "not-steady", "results-differ"}
         & codes(run.report).keys()
     )
+    assert "--write-seconds 60" in codes(run.report)["short-window"]
     for result, megabytes in zip(row["results"], (4, 12), strict=True):
         assert result["metrics"]["rows_per_op"] == 300
         window = result["by_second"][0]
@@ -58,14 +65,46 @@ def test_pgbench_runs_in_steady_state_and_says_how_long_beforehand(tmp_path):
         "--write-seconds=2",
     )
     done = direct("sweep", *STEADY, *workload, "--format=json", "--out", tmp_path / "run")
-    # The load is no landmark, since an earlier test may have left the data in the cache.
-    assert done.stderr.index("checkpoint cycle lasts") < done.stderr.index("s] start the runner")
+    first = next(line for line in done.stderr.splitlines() if not line.startswith("warning"))
+    assert "checkpoint cycle lasts" in first
+    assert "Its one round takes about" in first
     (row,) = json.loads(done.stdout)["tests"]
     for result in row["results"]:
         (window,) = result["by_second"]
         assert window["checkpoint_ends"]
         assert 0 < sum(window["events"]) <= result["value"] * window["seconds"] + 1
     assert "p99 latency" in (tmp_path / "run/report.html").read_text()
+
+
+class OneWrite(Traffic):
+    """This client changes a row, and then finds none left to change."""
+
+    clients = 1
+
+    def __init__(self, server):
+        self.session = sql.connect(server.conninfo)
+        sql.query(self.session, "CREATE TABLE t AS SELECT 1 AS n")
+
+    def take(self, seconds):
+        sql.query(self.session, f"DELETE FROM t; SELECT pg_sleep({seconds})")
+        return []
+
+    def stop(self):
+        return []
+
+    def pids(self):
+        return []
+
+
+def test_a_window_does_not_wait_for_the_checkpoint_of_a_server_that_stopped_writing(
+    prefix, monkeypatch
+):
+    monkeypatch.setattr(watch, "_MOST_SECONDS_WITHOUT_WAL", 0.5)
+    with open_workspace() as workspace, running_server(workspace, prefix, "") as server:
+        traffic = OneWrite(server)
+        with pytest.raises(RunError, match="it stopped writing"):
+            watch.watch(server, traffic, Window(0.1, 0.1, whole_cycles=True))
+        traffic.session.finish()
 
 
 def test_a_rare_stall_shows_in_p99_and_fails_the_gate(tmp_path):

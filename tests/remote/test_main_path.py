@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from benchmarks.support import LEAN
 from tests.barehosts import write_inventory
 from tests.end_to_end.commands import TINY, pgbenchctl
 from tests.miniature import needs_build_tools, write_tree
@@ -57,6 +58,20 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
     assert report["arms"][1]["settings"]["work_mem"] == "7MB"
     assert (report["host"]["hostname"], report["host"]["storage"]["mount_point"]) == ("one", MOUNT)
     assert report["host"]["tuning"]["swappiness"]
+
+
+def test_a_steady_run_at_a_rate_passes_whole_cycles_on_the_host(host, inventory, tmp_path):
+    (tmp_path / "load.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 1000) n, 0 v;")
+    (tmp_path / "all.sql").write_text("UPDATE t SET v = v + 1;")
+    arms = ("18.4", "18.4", "--set=max_wal_size=4MB", "--set=min_wal_size=2MB", *LEAN)
+    workload = ("--setup=load.sql", "--script=all.sql", "--rate=20", "--schedule=steady")
+    words = ("--rounds=1", "--seconds=1", "-i", inventory, "--out=run")
+    pgbenchctl("sweep", *arms, *workload, *words, cwd=tmp_path)
+    report = json.loads((tmp_path / "run/report.json").read_text())
+    assert report["host"]["hostname"] == "one"
+    (mean,) = (row for row in report["tests"] if row["latency"] == "mean")
+    assert mean["results"][1]["ratio"]
+    assert all(result["by_second"][0]["checkpoint_ends"] for result in mean["results"])
 
 
 def test_logged_values_reach_the_host_and_stay_out_of_its_results(host, inventory, tmp_path):
