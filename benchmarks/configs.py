@@ -6,11 +6,12 @@ import statistics
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchmarks.servers import open_workspace, running_server
-from benchmarks.support import FEW_BUFFERS, LEAN, figure, open_directory, sweep
+from benchmarks.support import FEW_BUFFERS, LEAN, Sweep, figure, open_directory, sweep
 from pgbenchctl.analysis import stats
 from pgbenchctl.runner.cluster.counters import WAL_POSITION
 from pgbenchctl.runner.cluster.server import Server
@@ -28,7 +29,10 @@ FIVE_SETTINGS = {
     "random_page_cost": ("4", "2"),
     "work_mem": ("4MB", "16MB"),
 }
-_PLAIN_PAIRS, _PLAIN_LEAD_SECONDS, _PLAIN_SECONDS = 4, 10, 50
+# Plain pgbench leads in and runs for as long as a steady round does by default.
+_PLAIN_LEAD_SECONDS, _PLAIN_SECONDS = 12, 60
+# The two methods take turns, two pairs at a time, so that both meet the same hours of the host.
+_STEADY_TURNS = 6
 
 
 def _pgbench(prefix: Path, server: Server, *words: str) -> str:
@@ -51,8 +55,18 @@ def _ratio(base: list[float], other: list[float]) -> str:
     return figure({"ratio": estimate.ratio, "interval": estimate.interval})
 
 
-def _long_run(prefix: Path, arm: dict[str, Any]) -> tuple[float, float]:
-    """Return plain pgbench's tps, and its bytes of WAL for a transaction."""
+@dataclass(frozen=True)
+class _LongRun:
+    tps: float
+    # This is the WAL of one transaction.
+    wal_bytes: float
+
+
+# A pair has a run of each of the two arms, the base first.
+_Pair = tuple[_LongRun, ...]
+
+
+def _plain_run(prefix: Path, arm: dict[str, Any]) -> _LongRun:
     words = ("--no-vacuum", "--builtin=simple-update", "--client=2", "--jobs=2")
     with _plain_server(prefix, arm, scale=2) as server:
         _pgbench(prefix, server, *words, f"--time={_PLAIN_LEAD_SECONDS}")
@@ -60,32 +74,53 @@ def _long_run(prefix: Path, arm: dict[str, Any]) -> tuple[float, float]:
         printed = _pgbench(prefix, server, *words, f"--time={_PLAIN_SECONDS}")
         written = int(server.query(f"SELECT {WAL_POSITION}")[0][0]) - before
     count = int(re.findall(r"actually processed: (\d+)", printed)[0])
-    return float(re.findall(r"tps = ([\d.]+)", printed)[0]), written / count
+    return _LongRun(float(re.findall(r"tps = ([\d.]+)", printed)[0]), written / count)
+
+
+def _plain_pairs(prefix: Path, arms: list[dict[str, Any]]) -> list[_Pair]:
+    """Return two pairs, which ran in opposite orders."""
+    base, other, other_again, base_again = (_plain_run(prefix, arms[own]) for own in (0, 1, 1, 0))
+    return [(base, other), (base_again, other_again)]
+
+
+def _swept_pairs(done: Sweep) -> list[_Pair]:
+    runs = {
+        (sample["round"], sample["arm"]): _LongRun(
+            sample["work"] / sample["seconds"],
+            sample["counters"]["wal_bytes"] / sample["counters"]["events"],
+        )
+        for sample in done.samples
+        if sample["test"] == "simple-update" and not sample.get("statement")
+    }
+    names = [arm["name"] for arm in done.report["arms"]]
+    return [tuple(runs[number, name] for name in names) for number in done.report["rounds"]]
+
+
+def _pairs_text(pairs: list[_Pair]) -> str:
+    by_arm = list(zip(*pairs, strict=True))
+    rates = [[run.tps for run in runs] for runs in by_arm]
+    sizes = (statistics.mean(run.wal_bytes for run in runs) for runs in by_arm)
+    return (
+        f"{_ratio(*rates)}, from {statistics.mean(rates[0]):,.0f} tps; "
+        f"{' and '.join(f'{size:,.0f}' for size in sizes)} bytes of WAL"
+    )
 
 
 def steady_against_plain_pgbench(runs: Path, prefix: Path) -> Iterator[str]:
     arms = ("18.4", "--vary=max_wal_size=48MB", "--vary=max_wal_size=96MB", FEW_BUFFERS)
     workload = ("--suite=pgbench", "--tests=simple-update", "--scale=2", "--clients=2")
     words = (*arms, "--set=min_wal_size=32MB", *workload)
-    for schedule in ("serial", "steady"):
-        done = sweep(runs, *words, f"--schedule={schedule}", "--rounds=4")
-        results = done.report["tests"][0]["results"]
-        wal = " and ".join(f"{own['metrics']['wal_bytes_per_op']:,.0f}" for own in results)
-        yield (
-            f"{schedule}: {figure(results[1])}, {results[1]['verdict']}, from "
-            f"{results[0]['value']:,.0f} tps; {wal} bytes of WAL; {done.seconds:.0f} s"
-        )
-    rates: tuple[list[float], ...] = [], []
-    sizes: tuple[list[float], ...] = [], []
-    for pair in range(_PLAIN_PAIRS):
-        for arm in (pair % 2, 1 - pair % 2):
-            rate, size = _long_run(prefix, done.report["arms"][arm])
-            rates[arm].append(rate)
-            sizes[arm].append(size)
-    wal = " and ".join(
-        f"{statistics.mean(own):,.0f} ({min(own):,.0f} to {max(own):,.0f})" for own in sizes
-    )
-    yield f"plain: {_ratio(*rates)}, from {statistics.mean(rates[0]):,.0f} tps; {wal} bytes of WAL"
+    short = sweep(runs, *words, "--schedule=serial", f"--rounds={2 * _STEADY_TURNS}")
+    yield f"serial: {_pairs_text(_swept_pairs(short))}"
+    ours: list[_Pair] = []
+    plain: list[_Pair] = []
+    for _ in range(_STEADY_TURNS):
+        ours += _swept_pairs(sweep(runs, *words, "--schedule=steady", "--rounds=2"))
+        plain += _plain_pairs(prefix, short.report["arms"])
+    yield f"steady: {_pairs_text(ours)}"
+    yield f"plain: {_pairs_text(plain)}"
+    ratios = ([other.tps / base.tps for base, other in pairs] for pairs in (plain, ours))
+    yield f"our ratio over plain pgbench's: {_ratio(*ratios)}"
 
 
 def _logged(prefix: Path, server: Server, *words: str) -> dict[str, float]:
