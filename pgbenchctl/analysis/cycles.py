@@ -8,7 +8,6 @@ from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.model.units import parse_seconds, parse_size
 
 # Even after the warm-up has dirtied every page, up to this many full-page images are written.
 STRAY_IMAGES_PER_OPERATION = 0.02
@@ -17,10 +16,10 @@ _PAGE_BYTES = 8192
 
 def seconds_of_a_cycle(arm: Arm, writes: list[Sample]) -> float:
     """Return how long a checkpoint cycle lasts at the arm's rate of WAL in these samples."""
-    seconds = parse_seconds(arm.settings.get("checkpoint_timeout", "")) or 0
+    seconds = arm.amount("checkpoint_timeout")
     if wal := counter_total(writes, "wal_bytes"):
         # A checkpoint starts when about half of max_wal_size has been written.
-        distance = (parse_size(arm.settings.get("max_wal_size", "")) or 0) / 2
+        distance = arm.amount("max_wal_size") / 2
         return min(seconds, distance * sum(sample.seconds or 0 for sample in writes) / wal)
     return seconds
 

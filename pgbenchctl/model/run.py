@@ -12,6 +12,7 @@ from pgbenchctl.model.schedule import ScheduleRecord
 from pgbenchctl.model.server import ExtensionLabel, ServerFacts
 from pgbenchctl.model.status import Status
 from pgbenchctl.model.suite.base import Suite
+from pgbenchctl.model.units import parse_seconds, parse_size
 from pgbenchctl.model.warning import RunWarning
 
 
@@ -31,6 +32,11 @@ class Arm(ServerFacts):
     extension: ExtensionLabel | None = field(default=None, metadata=OMITTED_IF_NONE)
     # Only an arm that --each-setting added has this.
     alone: SettingAlone | None = field(default=None, metadata=OMITTED_IF_NONE)
+
+    def amount(self, name: str) -> float:
+        """Return a setting as a count, in bytes or in seconds. One that is unknown is 0."""
+        shown = self.settings.get(name, "")
+        return parse_seconds(shown) or parse_size(shown) or 0
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from pgbenchctl.analysis.verdicts import Finding, Withholding
 from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.suite.base import SequenceSuite
-from pgbenchctl.model.units import parse_seconds
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.wording import listed
 
@@ -64,13 +63,11 @@ def _unsteady(run: Run, writes: list[TestRow]) -> Iterator[RunWarning]:
 
 def _seconds_between_vacuums(arm: Arm) -> float:
     """Return how often autovacuum visits the arm's tables, or 0 if it never does."""
-    if arm.settings.get("autovacuum") != "on":
-        return 0
-    return parse_seconds(arm.settings.get("autovacuum_naptime", "")) or 0
+    return arm.amount("autovacuum_naptime") if arm.settings.get("autovacuum") == "on" else 0
 
 
 def _short_windows(draft: Report, writes: list[TestRow]) -> Iterator[RunWarning]:
-    """A window ends with a checkpoint, and so may hold any part of autovacuum's own cycle."""
+    """Warn of the steady windows that are shorter than the time between two vacuums."""
     names = [
         row.test_name
         for row in writes
@@ -84,8 +81,8 @@ def _short_windows(draft: Report, writes: list[TestRow]) -> Iterator[RunWarning]
         yield RunWarning(
             WarningCode.SHORT_WINDOW,
             f"The windows of {listed(dict.fromkeys(names))} were shorter than autovacuum_naptime. "
-            "They hold more or less vacuuming than a long run, which shows in the WAL and may show "
-            f"in the ratio. --write-seconds {needed} gives autovacuum its usual share.",
+            "Each may hold too much vacuuming or none, which distorts the WAL and may distort "
+            f"the ratio. --write-seconds {needed} gives autovacuum its usual share.",
         )
 
 

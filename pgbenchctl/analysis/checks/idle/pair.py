@@ -8,7 +8,6 @@ from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.run import Arm, Run
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.suite.setups import OwnSuite
-from pgbenchctl.model.units import parse_seconds, parse_size
 
 
 class Idle(NamedTuple):
@@ -18,12 +17,6 @@ class Idle(NamedTuple):
     reason: str
     # This says what would give them work.
     advice: str
-
-
-def amount(arm: Arm, name: str) -> float:
-    """Return a setting as a count, in bytes or in seconds. One that is unknown is 0."""
-    shown = arm.settings.get(name, "")
-    return parse_seconds(shown) or parse_size(shown) or 0
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Pair:
     results: list[tuple[Result, Result]]
 
     def least(self, name: str) -> float:
-        return min((amount(arm, name) for arm in self.arms if name in arm.settings), default=0)
+        return min((arm.amount(name) for arm in self.arms if name in arm.settings), default=0)
 
     def all_have(self, name: str, value: str) -> bool:
         return all(arm.settings.get(name) == value for arm in self.arms)

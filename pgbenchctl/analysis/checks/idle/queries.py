@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.checks.idle.pair import Idle, Pair, amount
+from pgbenchctl.analysis.checks.idle.pair import Idle, Pair
 from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.metrics import counter_total, per_operation
 from pgbenchctl.model.run import Arm
@@ -53,7 +53,7 @@ def _most_workers(arm: Arm, samples: list[Sample]) -> int:
         return max(seen)
     if any(plan.workers is None for plan in plans):
         # Early runs did not count them, so the limits stand in.
-        launched.append(int(min(amount(arm, name) for name in (_PER_QUERY, _IN_ALL))))
+        launched.append(int(min(arm.amount(name) for name in (_PER_QUERY, _IN_ALL))))
     return max(launched)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from pgbenchctl.analysis import cycles
-from pgbenchctl.analysis.checks.idle.pair import Idle, Pair, amount
+from pgbenchctl.analysis.checks.idle.pair import Idle, Pair
 from pgbenchctl.analysis.metrics import counter_total, per_operation
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.sample import Sample
@@ -54,7 +54,7 @@ def _idle_in_checkpoints(pair: Pair, writes: list[Sample]) -> Iterator[Idle]:
 def _to_start_a_vacuum(pair: Pair, writes: list[Sample]) -> str:
     if pair.all_have("autovacuum", "off"):
         return "turn autovacuum on"
-    needed = 2 * max(amount(arm, "autovacuum_naptime") for arm in pair.arms)
+    needed = 2 * max(arm.amount("autovacuum_naptime") for arm in pair.arms)
     seconds = min(sample.seconds or 0 for sample in writes)
     is_paused = any(sample.schedule is Schedule.INTERLEAVED for sample in writes)
     if is_paused or seconds < needed:
