@@ -56,17 +56,19 @@ def _ratio(base: list[float], other: list[float]) -> str:
 
 
 @dataclass(frozen=True)
-class _LongRun:
+class _Figures:
+    """These figures are of one arm, in one round of a sweep or one run of plain pgbench."""
+
     tps: float
     # This is the WAL of one transaction.
     wal_bytes: float
 
 
-# A pair has a run of each of the two arms, the base first.
-_Pair = tuple[_LongRun, ...]
+# A pair has the figures of the two arms, the base's first.
+_Pair = tuple[_Figures, ...]
 
 
-def _plain_run(prefix: Path, arm: dict[str, Any]) -> _LongRun:
+def _plain_run(prefix: Path, arm: dict[str, Any]) -> _Figures:
     words = ("--no-vacuum", "--builtin=simple-update", "--client=2", "--jobs=2")
     with _plain_server(prefix, arm, scale=2) as server:
         _pgbench(prefix, server, *words, f"--time={_PLAIN_LEAD_SECONDS}")
@@ -74,7 +76,7 @@ def _plain_run(prefix: Path, arm: dict[str, Any]) -> _LongRun:
         printed = _pgbench(prefix, server, *words, f"--time={_PLAIN_SECONDS}")
         written = int(server.query(f"SELECT {WAL_POSITION}")[0][0]) - before
     count = int(re.findall(r"actually processed: (\d+)", printed)[0])
-    return _LongRun(float(re.findall(r"tps = ([\d.]+)", printed)[0]), written / count)
+    return _Figures(float(re.findall(r"tps = ([\d.]+)", printed)[0]), written / count)
 
 
 def _plain_pairs(prefix: Path, arms: list[dict[str, Any]]) -> list[_Pair]:
@@ -85,7 +87,7 @@ def _plain_pairs(prefix: Path, arms: list[dict[str, Any]]) -> list[_Pair]:
 
 def _swept_pairs(done: Sweep) -> list[_Pair]:
     runs = {
-        (sample["round"], sample["arm"]): _LongRun(
+        (sample["round"], sample["arm"]): _Figures(
             sample["work"] / sample["seconds"],
             sample["counters"]["wal_bytes"] / sample["counters"]["events"],
         )

@@ -63,8 +63,13 @@ def with_each_setting(request: Request, arms: list[Arm]) -> list[Arm]:
     if not names:
         problem = f"{place}: {base.name} and {whole.name} differ in no setting that a server gets"
         raise InputError(problem, "leave it out")
-    along = {name: (other,) for name, other in _COMPANIONS.items() if {name, other} <= {*names}}
-    names = [name for name in names if (name,) not in along.values()]
+    along = {
+        name: (companion,)
+        for name, companion in _COMPANIONS.items()
+        if name in names and companion in names
+    }
+    for name in along:
+        names.remove(_COMPANIONS[name])
     if len(names) + len(arms) > MOST_ARMS:
         problem = f"{place}: the configs differ in {len(names)} settings, which is too many arms"
         raise InputError(problem, f"compare configs that differ in {MOST_ARMS - 2} at most")
