@@ -1,1 +1,150 @@
-../../roles/bench_host/library/bench_host_clean.py
+"""Lists the cache and frees it. Only what has the names and marks of our own making is touched."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.bench_host.lock import take_host
+
+KINDS = ("servers", "builds", "trees", "sources", "packages", "snapshots")
+# Its kind, its name, what it is, and its paths. The mark that makes it count comes first.
+Entry = tuple[str, str, str, list[Path]]
+
+
+def _describe_build(record: Path) -> str:
+    try:
+        build = json.loads(record.read_bytes())
+        flags = "instrumented" if "-finstrument-functions" in build["cflags"] else build["cflags"]
+        words = [build["version"], flags or "default flags", *build["patches"]]
+    except (ValueError, KeyError):
+        return "a damaged build"
+    return "PostgreSQL " + ", ".join(words)
+
+
+def _describe_snapshot(record: Path) -> str:
+    try:
+        snapshot = json.loads(record.read_bytes())
+        return (
+            f"{snapshot['about']}, loaded on {time.strftime('%F', time.gmtime(snapshot['made']))}"
+        )
+    except (ValueError, KeyError):
+        return "an unfinished snapshot"
+
+
+def _packages(cache: Path) -> list[Path]:
+    """rattler leaves a lock file beside each package that it unpacks, and beside each index."""
+    package = re.compile(r".+-[^-]+-[^-]+")
+    unpacked = [
+        path
+        for lock in cache.glob("packages/*.lock")
+        if package.fullmatch(lock.stem) and (lock.with_suffix("") / "info/index.json").exists()
+        for path in (lock, lock.with_suffix(""))
+    ]
+    index = re.compile(r"[0-9a-f]{8,}\.(json|info\.json|lock|shards-cache-v\d+)|shards-v\d+")
+    return unpacked + [path for path in cache.glob("index/*") if index.fullmatch(path.name)]
+
+
+def entries_of(cache: Path) -> Iterator[Entry]:
+    for mark in sorted(cache.glob("servers/*/pgbenchctl-installed")):
+        version = mark.parent.name.rstrip("_")
+        yield "servers", version, f"PostgreSQL {version}, prebuilt", [mark, mark.parent]
+    for mark in sorted(cache.glob("builds/*/pgbenchctl-build.json")):
+        yield "builds", mark.parent.name, _describe_build(mark), [mark, mark.parent]
+    for mark in sorted(cache.glob("builds/*/pgbenchctl-extension.json")):
+        yield "builds", mark.parent.name, "an extension, built for one server", [mark, mark.parent]
+    for tree in sorted(cache.glob("builds/pgbenchctl-tree-*")):
+        about = "object files, which make the next patch quick"
+        yield "trees", tree.name.rpartition("-")[2], about, [tree / "state", tree]
+    names = (
+        "sources",
+        "downloads",
+        "scratch",
+        "progress.json",
+        "progress.partial",
+        "extension.log",
+    )
+    sources = [cache / f"builds/pgbenchctl-{name}" for name in names]
+    if any(path.exists() for path in sources):
+        yield (
+            "sources",
+            "sources",
+            "tarballs, commits and patched trees",
+            [sources[0] / "known", *sources],
+        )
+    for mark in sorted(cache.glob("snapshots/*/pgbenchctl-snapshot.json")):
+        yield "snapshots", mark.parent.name, _describe_snapshot(mark), [mark, mark.parent]
+    if packages := _packages(cache):
+        yield "packages", "packages", "what prebuilt servers are installed from", packages
+
+
+def size_of(paths: list[Path], seen: set[int]) -> int:
+    """A file that several entries link to counts for the first."""
+    files = paths + [
+        Path(parent, name) for path in paths for parent, _, names in os.walk(path) for name in names
+    ]
+    found = {
+        stat.st_ino: stat.st_blocks * 512 for stat in map(os.lstat, filter(os.path.lexists, files))
+    }
+    size = sum(size for inode, size in found.items() if inode not in seen)
+    seen.update(found)
+    return size
+
+
+def remove(paths: list[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def clean(module: AnsibleModule) -> list[dict[str, Any]]:
+    wanted = set(module.params["entries"])
+    entries = list(entries_of(Path(module.params["cache_dir"])))
+    if unknown := wanted - {*KINDS, *(name for _, name, _, _ in entries)}:
+        module.fail_json(
+            msg=f"the cache has no entry {', '.join(sorted(unknown))}",
+            hint=f"name one that `pgbenchctl clean --dry-run` lists, or a kind: {', '.join(KINDS)}",
+            refused=True,
+        )
+    listed = []
+    seen: set[int] = set()
+    for kind, name, about, paths in entries:
+        chosen = not wanted or bool(wanted & {kind, name})
+        size = size_of(paths, seen)
+        listed.append({"kind": kind, "name": name, "about": about, "bytes": size, "chosen": chosen})
+    for entry, (*_, paths) in zip(listed, entries, strict=True):
+        if entry["chosen"] and not module.check_mode:
+            remove(paths)
+    return listed
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "cache_dir": {"type": "str", "required": True},
+            "entries": {"type": "list", "elements": "str", "required": True},
+        },
+        supports_check_mode=True,
+    )
+    with socket.socket(socket.AF_UNIX) as lock:
+        if not module.check_mode and not take_host(lock):
+            message = "a sweep is running on this host, so nothing was removed"
+            module.fail_json(msg=message, hint="try again when it has ended", refused=True)
+        try:
+            entries = clean(module)
+        except OSError as error:
+            module.fail_json(msg=str(error))
+    module.exit_json(changed=any(each["chosen"] for each in entries), entries=entries)
+
+
+if __name__ == "__main__":
+    main()

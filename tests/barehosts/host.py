@@ -15,6 +15,7 @@ from .pristine import pristine_root
 from .programs import output, tethered
 from .settings import proxy_environment, write_settings
 
+RECIPE = Path(__file__).with_name("bootstrap.sh")
 BOOT = Path(__file__).with_name("boot.sh")
 NAMESPACES = ("--mount", "--pid", "--ipc", "--uts")
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LC_ALL": "C.UTF-8"}
@@ -113,7 +114,7 @@ class Host:
 def bare_host(name, devices=(), like=None):
     """A running host with these block devices. It starts with a copy of the files of `like`."""
     need(PROGRAMS)
-    pristine = pristine_root()
+    pristine = pristine_root(RECIPE)
     with tempfile.TemporaryDirectory(prefix="pgbenchctl-host-") as temporary:
         folder = Path(temporary)
         if like:

@@ -12,8 +12,6 @@ import pytest
 
 from .programs import output
 
-RECIPE = Path(__file__).with_name("bootstrap.sh")
-
 
 def _distribution():
     """This machine's release, its mirror, and the mirror's components."""
@@ -31,13 +29,14 @@ def _distribution():
     return release, mirrors[0], ",".join(sorted(components))
 
 
-def pristine_root():
+def pristine_root(recipe):
+    """Return the root that this script makes."""
     cache = Path(tempfile.gettempdir()) / "pgbenchctl-test-roots"
     cache.mkdir(mode=0o700, exist_ok=True)
     if cache.lstat().st_uid != os.geteuid():
         raise RuntimeError(f"{cache} belongs to another user")
     distribution = _distribution()
-    key = hashlib.sha256(repr((RECIPE.read_text(), distribution)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((recipe.read_text(), distribution)).encode()).hexdigest()[:16]
     root, unfinished = cache / key, cache / "unfinished"
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -45,7 +44,7 @@ def pristine_root():
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir()
             apart = ("unshare", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc")
-            output(*apart, "sh", RECIPE, unfinished, *distribution, umask=0o022)
+            output(*apart, "sh", recipe, unfinished, *distribution, umask=0o022)
             (unfinished / "root").rename(root)
             shutil.rmtree(unfinished)
     return root

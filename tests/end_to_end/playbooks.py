@@ -21,10 +21,9 @@ import jinja2
 import yaml
 
 from pgbenchctl.cli import main
-from roles.bench_host.library import bench_host_locate
-from roles.bench_run.library import bench_runner
-from roles.pg_config.library import pg_config_resolve
-from roles.pg_server.library.pg_server_install import Releases
+from plugins.module_utils.bench_common import cgroups
+from plugins.modules import bench_host_locate, bench_runner, pg_config_resolve
+from plugins.modules.pg_server_install import Releases
 from tests.paths import CHECKOUT
 
 HOST = "localhost"
@@ -69,7 +68,7 @@ def _needs_ansible(variables, releases):
 
 def _describe_host(variables, cache, releases):
     """Return what prepare_sweep.yml tells the controller."""
-    memory_bytes = pg_config_resolve.host_memory()
+    memory_bytes = cgroups.usable_memory()
     disk_bytes, free_disk_bytes = pg_config_resolve.measure_disk(cache)
     room = pg_config_resolve.Room(
         variables.get("pg_config_memory_bytes", memory_bytes),

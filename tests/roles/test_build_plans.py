@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from roles.pg_build.module_utils.pg_build import packages, recipes
-from roles.pg_build.module_utils.pg_build.cache import Cache
-from roles.pg_build.module_utils.pg_build.errors import RefusedError
-from roles.pg_build.module_utils.pg_build.planning import Planner
-from roles.pg_build.module_utils.pg_build.releases import Releases
-from roles.pg_build.module_utils.pg_build.store import Store
+from plugins.module_utils.bench_common.errors import RefusedError
+from plugins.module_utils.pg_build import packages, recipes
+from plugins.module_utils.pg_build.cache import Cache
+from plugins.module_utils.pg_build.planning import Planner
+from plugins.module_utils.pg_build.releases import Releases
+from plugins.module_utils.pg_build.store import Store
 from tests.miniature import (
     CODE,
     PRESETS,

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from roles.pg_build.module_utils.pg_build import parts
-from roles.pg_build.module_utils.pg_build.cache import Cache
-from roles.pg_build.module_utils.pg_build.store import Store
-from roles.pg_build.module_utils.pg_build.worktree import WorkTree
+from plugins.module_utils.pg_build import parts
+from plugins.module_utils.pg_build.cache import Cache
+from plugins.module_utils.pg_build.store import Store
+from plugins.module_utils.pg_build.worktree import WorkTree
 from tests.miniature import needs_build_tools
 
 pytestmark = needs_build_tools

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from pgbenchctl.runner.reach.functions import changed_functions, functions_of
-from roles.pg_build.module_utils.pg_build.reach import instrumenting
+from plugins.module_utils.pg_build.reach import instrumenting
 from tests.miniature import needs_build_tools
 
 pytestmark = needs_build_tools

@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from pgbenchctl import ansible_files
-from roles.pg_config.library.pg_config_resolve import Room, resolve
-from roles.pg_server.library.pg_server_install import RefusedError, choose_release
+from plugins.modules.pg_config_resolve import Room, resolve
+from plugins.modules.pg_server_install import RefusedError, choose_release
 
 GB = 2**30
 VARIABLES = yaml.safe_load((ansible_files.ROOT / "roles/pg_config/vars/main.yml").read_text())

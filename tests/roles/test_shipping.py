@@ -12,13 +12,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from roles.pg_build.module_utils.pg_build import packages, parcels, receiving
-from roles.pg_build.module_utils.pg_build.cache import Cache
-from roles.pg_build.module_utils.pg_build.errors import BuildError, RefusedError
-from roles.pg_build.module_utils.pg_build.packing import Packer
-from roles.pg_build.module_utils.pg_build.planning import Planner
-from roles.pg_build.module_utils.pg_build.releases import Releases
-from roles.pg_build.module_utils.pg_build.store import Store
+from plugins.module_utils.bench_common.errors import RefusedError, TaskError
+from plugins.module_utils.pg_build import packages, parcels, receiving
+from plugins.module_utils.pg_build.cache import Cache
+from plugins.module_utils.pg_build.packing import Packer
+from plugins.module_utils.pg_build.planning import Planner
+from plugins.module_utils.pg_build.releases import Releases
+from plugins.module_utils.pg_build.store import Store
 from tests.miniature import (
     CODE,
     PRESETS,
@@ -149,7 +149,7 @@ def test_no_history_no_products_and_nothing_twice(host, home, repo):
 
     parcel = host.parcel(builds)
     shutil.rmtree(host.cache.store)
-    with pytest.raises(BuildError, match="while it was being shipped"):
+    with pytest.raises(TaskError, match="while it was being shipped"):
         Host(host.directory).plan(builds, parcel)
 
 
@@ -244,7 +244,7 @@ def test_one_host_in_check_mode_gets_its_plan_while_others_fail(home, repo, tmp_
 @pytest.mark.slow
 def test_a_module_ends_with_its_children_once_its_output_is_closed():
     code = (
-        "from roles.pg_build.module_utils.pg_build import hangup, programs\n"
+        "from plugins.module_utils.bench_common import hangup, programs\n"
         "with hangup.watched(): programs.run('sh', '-c', 'sleep 60 & sleep 60 & wait')"
     )
     command = [sys.executable, "-c", code]

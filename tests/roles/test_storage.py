@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from roles.bench_storage.module_utils.bench_storage.errors import RefusedError, StorageError
-from roles.bench_storage.module_utils.bench_storage.provisioning import provision
-from roles.bench_storage.module_utils.bench_storage.state import State
+from plugins.module_utils.bench_common.errors import RefusedError, TaskError
+from plugins.module_utils.bench_storage.provisioning import provision
+from plugins.module_utils.bench_storage.state import State
 from tests.barehosts.programs import output, tethered
 from tests.loops import ATTACH, loop_device, private_mounts
 from tests.system import need
@@ -422,7 +422,7 @@ def test_new_options_and_mount_point_keep_the_data(host):
 def test_options_that_fail_to_mount_leave_the_old_mount(host):
     device = host.provisioned(host.disk())
     fstab = host.fstab.read_text()
-    with pytest.raises(StorageError, match="does not mount as ext4"):
+    with pytest.raises(TaskError, match="does not mount as ext4"):
         host.run(device, mount_options=["journal_async_commit", "data=ordered"])
     assert host.results.read_text() == "precious"
     assert host.fstab.read_text() == fstab
@@ -438,6 +438,6 @@ def test_only_a_filesystem_that_was_never_used_counts_as_half_made(host):
     output("umount", host.point)
     write_at(device, *in_progress)
     before = digest(device)
-    with pytest.raises(StorageError, match="does not mount as xfs"):
+    with pytest.raises(TaskError, match="does not mount as xfs"):
         host.run(device, filesystem="xfs", wipe=[device])
     assert digest(device) == before

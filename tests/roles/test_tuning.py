@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from roles.bench_tuning.module_utils.bench_tuning import boot, tuning
-from roles.bench_tuning.module_utils.bench_tuning.errors import RefusedError
-from roles.bench_tuning.module_utils.bench_tuning.files import Files, locate
-from roles.bench_tuning.module_utils.bench_tuning.items import (
+from plugins.module_utils.bench_common.errors import RefusedError
+from plugins.module_utils.bench_tuning import boot, tuning
+from plugins.module_utils.bench_tuning.files import Files, locate
+from plugins.module_utils.bench_tuning.items import (
     BOOST,
     HUGE_PAGES,
     KNOBS,
@@ -24,8 +24,8 @@ from roles.bench_tuning.module_utils.bench_tuning.items import (
     SMT,
     TRANSPARENT,
 )
-from roles.bench_tuning.module_utils.bench_tuning.kernel import Kernel
-from roles.bench_tuning.module_utils.bench_tuning.systemd import SystemctlError, Systemd
+from plugins.module_utils.bench_tuning.kernel import Kernel
+from plugins.module_utils.bench_tuning.systemd import SystemctlError, Systemd
 from tests.fake_sys import CORES, CPU, THREADS, fake_tree
 
 SWAPPINESS = "proc/sys/vm/swappiness"

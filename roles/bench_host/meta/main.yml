@@ -4,4 +4,4 @@ galaxy_info:
   description: Choose the directories and the account that sweeps use
   license: Apache-2.0
   min_ansible_version: "2.19"
-dependencies: []
+dependencies: [bench_common]

@@ -4,4 +4,4 @@ galaxy_info:
   description: Start the detached runner, stop it, and remove what it leaves
   license: Apache-2.0
   min_ansible_version: "2.19"
-dependencies: []
+dependencies: [bench_common]

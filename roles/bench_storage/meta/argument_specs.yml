@@ -24,7 +24,7 @@ argument_specs:
         type: list
         elements: str
         default: []
-        description: Devices whose content may be destroyed.
+        description: Tokens of the contents, or names of the devices, that may be destroyed.
       bench_storage_fstab:
         type: str
         default: /etc/fstab
@@ -32,7 +32,7 @@ argument_specs:
       bench_storage_state_dir:
         type: str
         default: /etc/pgbenchctl
-        description: The directory for storage.json, and for the UUIDs that the role has made.
+        description: The directory for storage.json, and for the lists of what the role has formatted.
   check:
     short_description: Make the role's refusals, and change nothing
     options: *options

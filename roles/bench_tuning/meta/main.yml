@@ -4,4 +4,4 @@ galaxy_info:
   description: Tune a host for benchmarks, and put it back
   license: Apache-2.0
   min_ansible_version: "2.19"
-dependencies: []
+dependencies: [bench_common]

@@ -4,4 +4,4 @@ galaxy_info:
   description: Compile PostgreSQL from any source, with any flags and patches
   license: Apache-2.0
   min_ansible_version: "2.19"
-dependencies: []
+dependencies: [bench_common]

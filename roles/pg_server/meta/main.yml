@@ -4,4 +4,4 @@ galaxy_info:
   description: Install prebuilt PostgreSQL releases, or check installed ones
   license: Apache-2.0
   min_ansible_version: "2.19"
-dependencies: []
+dependencies: [bench_common]

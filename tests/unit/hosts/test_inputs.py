@@ -3,7 +3,7 @@
 import zipfile
 
 from pgbenchctl.hosts.inputs import stage
-from roles.bench_run.library.bench_runner import PARCEL
+from plugins.modules.bench_runner import PARCEL
 
 
 def test_only_large_files_are_copied_one_by_one(tmp_path):

@@ -8,7 +8,7 @@ from pgbenchctl.psql.pieces import pieces
 from pgbenchctl.runner.driver import Prepared
 from pgbenchctl.runner.loading.cache import SnapshotCache
 from pgbenchctl.runner.setups.surroundings import reaches_out
-from roles.bench_host.library.bench_host_clean import entries_of
+from plugins.modules.bench_host_clean import entries_of
 
 A, B, C = (letter * 64 for letter in "abc")
 PREPARED = Prepared({"t": "1/2"}, 7)

@@ -8,7 +8,7 @@ from pgbenchctl.model.codec import decode
 from pgbenchctl.model.plan import Timing
 from pgbenchctl.runner import timings
 from pgbenchctl.runner.strategies import strategy_of
-from roles.bench_host.library.bench_host_locate import earlier_timings
+from plugins.modules.bench_host_locate import earlier_timings
 from tests.experiments import experiment, plan_of
 
 

@@ -1,0 +1,1 @@
+"""This package has what the modules of several roles share."""

@@ -1,0 +1,1 @@
+"""This package decides whether a disk is safe to format, and then formats and mounts it."""

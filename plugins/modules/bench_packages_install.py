@@ -1,1 +1,0 @@
-../../roles/bench_packages/library/bench_packages_install.py
