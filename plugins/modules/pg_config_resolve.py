@@ -1,4 +1,4 @@
-"""Works out each file's settings: a preset fitted to the host, then the overrides."""
+"""This module works out each file's settings. It fits a preset to the host, then overrides it."""
 
 import re
 import shutil
@@ -12,22 +12,72 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils.bench_common import cgroups
 from ..module_utils.bench_common.errors import RefusedError, reporting_errors
 
-MB, GB = 2**20, 2**30
+DOCUMENTATION = """
+module: pg_config_resolve
+short_description: Work out PostgreSQL's settings from presets and overrides
+description:
+  - It fits each file's preset to the host's memory and disk, and then applies the file's settings.
+  - It changes nothing. The role pg_config writes the files.
+author: pgbenchctl
+options:
+  files:
+    type: list
+    elements: dict
+    required: true
+    description: Each has a C(name), and may have C(preset), C(settings), C(origins), C(borrowed).
+  presets:
+    type: dict
+    required: true
+    description: By name, each is a list of layers of settings, as strings. Later layers win.
+  disk_path: {type: str, required: true, description: A path on the filesystem of the WAL.}
+  memory_bytes: {type: int, required: true, description: "The memory to fit, or 0 for the host's."}
+  wal_bytes:
+    type: int
+    required: true
+    description: The most WAL that one server will write, or 0 if that is unknown.
+  concurrent: {type: bool, required: true, description: The servers run at the same time.}
+"""
+EXAMPLES = """
+- name: Fit a preset to the host
+  pgbenchctl.bench.pg_config_resolve:
+    files:
+      - {name: a1.conf, preset: default, settings: {work_mem: 64MB}}
+    presets:
+      default: [{shared_buffers: auto, max_wal_size: auto}]
+    disk_path: /srv/pgbenchctl
+    memory_bytes: 0
+    wal_bytes: 0
+    concurrent: true
+"""
+RETURN = """
+files:
+  type: list
+  returned: success
+  description:
+    - Each has its C(name), its C(settings), and its C(shared_buffers) and C(max_wal_size) in bytes.
+    - A setting has a C(name), a C(value), that value as a quoted C(literal), and an C(origin).
+notices: {type: list, returned: success, description: The sizes that were shrunk to fit.}
+memory_bytes: {type: int, returned: success, description: "The host's memory, whatever was given."}
+free_disk_bytes: {type: int, returned: success, description: The free space at C(disk_path).}
+"""
+
+MB = 2**20
+GB = 2**30
 UNITS = {"B": 1, "kB": 2**10, "MB": MB, "GB": GB, "TB": 2**40}
-NAME = re.compile(r"[a-z_][a-z0-9_$]*(\.[a-z_][a-z0-9_$]*)*")
-# The most that one server's buffers, or its WAL, can take and still run.
-FITS = 0.85
-# What a shrunken preset takes: the published x10 configs use this share of their host's memory.
-SHRUNKEN = 0.72
+SETTING_NAME = re.compile(r"[a-z_][a-z0-9_$]*(\.[a-z_][a-z0-9_$]*)*")
+# One server still runs if its buffers take this share of the memory, or its WAL of the free disk.
+LARGEST_SHARE = 0.85
+# A shrunken preset takes this share, as the published x10 configs do of their host's memory.
+SHRUNKEN_SHARE = 0.72
 LARGEST_DEFAULT_WAL = 40 * GB
-SMALLEST = 32 * MB
+SMALLEST_SIZE = 32 * MB
 # A server's backends take about this much, beside its buffers.
-BACKENDS = 96 * MB
-# Settings that shrink by one factor, led by the one that must fit.
-SCALED = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_size")}
+BACKEND_BYTES = 96 * MB
+# By resource, these settings shrink by one factor. The first is the one that must fit.
+SCALED_SETTINGS = {"memory": ("shared_buffers",), "free disk": ("max_wal_size", "min_wal_size")}
 # The second is the first one's name before 16.
 FORCING_PARALLEL = ("debug_parallel_query", "force_parallel_mode")
-OFF = ("0", "off", "of", "false", "f", "no", "n")
+OFF_VALUES = ("0", "off", "of", "false", "f", "no", "n")
 
 # These are the lines of one file, by the names of their settings.
 Lines = dict[str, dict[str, str]]
@@ -46,14 +96,16 @@ class Room(NamedTuple):
 
 
 def size_bytes(value: str, unit: int = 1) -> int:
-    """0 for what is no size: the server has the last word on that."""
+    """Return the size in bytes, or 0 if the value is no size. The server judges such a value."""
     found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(B|kB|MB|GB|TB)?\s*", value)
     return int(float(found[1]) * UNITS.get(found[2], unit)) if found else 0
 
 
 def size_text(size: float) -> str:
-    """Rounded down coarsely, so that a little less free disk does not change the file."""
-    return f"{int(size // GB)}GB" if size >= 4 * GB else f"{max(1, int(size // (32 * MB))) * 32}MB"
+    """Round the size down coarsely, so that a little less free disk does not change the file."""
+    if size >= 4 * GB:
+        return f"{int(size // GB)}GB"
+    return f"{max(1, int(size // (32 * MB))) * 32}MB"
 
 
 def measure_disk(path: Path) -> tuple[int, int]:
@@ -63,7 +115,7 @@ def measure_disk(path: Path) -> tuple[int, int]:
 
 
 def halved_until(size: float, fits: Callable[[float], bool]) -> float:
-    while size > SMALLEST and not fits(size):
+    while size > SMALLEST_SIZE and not fits(size):
         size /= 2
     return size
 
@@ -77,7 +129,7 @@ def default_sizes(room: Room, servers: int) -> dict[str, tuple[str, str, str]]:
     wal = halved_until(LARGEST_DEFAULT_WAL, lambda size: size <= room.disk / 4)
 
     def all_servers_fit(size: float) -> bool:
-        return not room.concurrent or servers * (size + BACKENDS) <= room.memory * 3 / 4
+        return not room.concurrent or servers * (size + BACKEND_BYTES) <= room.memory * 3 / 4
 
     def wal_fits(size: float) -> bool:
         return min(size, room.wal or size) <= room.free_disk / 4
@@ -110,25 +162,27 @@ def size_to_host(presets: list[dict[str, str]], room: Room) -> list[str]:
 
 def shrink(presets: list[tuple[str, dict[str, str]]], resource: str, available: int) -> list[str]:
     """If the largest preset cannot fit even alone, scale them all by one factor."""
-    leader = SCALED[resource][0]
-    largest = max((size_bytes(preset.get(leader, "")) for _, preset in presets), default=0)
-    if largest <= FITS * available:
+    must_fit = SCALED_SETTINGS[resource][0]
+    largest = max((size_bytes(preset.get(must_fit, "")) for _, preset in presets), default=0)
+    if largest <= LARGEST_SHARE * available:
         return []
-    changes: dict[str, None] = {}
+    changes = []
     for preset_name, preset in presets:
-        for name in SCALED[resource]:
+        for name in SCALED_SETTINGS[resource]:
             if name in preset:
-                smaller = size_text(size_bytes(preset[name]) * SHRUNKEN * available / largest)
-                changes[f"{name} of {preset_name} from {preset[name]} to {smaller}"] = None
+                smaller = size_text(size_bytes(preset[name]) * SHRUNKEN_SHARE * available / largest)
+                change = f"{name} of {preset_name} from {preset[name]} to {smaller}"
+                if change not in changes:
+                    changes.append(change)
                 preset[name] = smaller
     return [f"Shrunk to fit {available / GB:.1f} GB of {resource}: {', '.join(changes)}."]
 
 
 def lifted_limits(asked: dict[str, str], all_asked: list[dict[str, str]]) -> set[str]:
-    """Return the limits of the default preset that would make what a file asks for void."""
+    """Return the limits of the default preset that would cancel what a file asks for."""
 
     def is_on(settings: dict[str, str], name: str) -> bool:
-        return settings.get(name, "0").strip().lower() not in OFF
+        return settings.get(name, "0").strip().lower() not in OFF_VALUES
 
     if is_on(asked, "max_parallel_workers"):
         return {"max_parallel_workers_per_gather", "max_parallel_maintenance_workers"}
@@ -139,7 +193,9 @@ def lifted_limits(asked: dict[str, str], all_asked: list[dict[str, str]]) -> set
 
 
 def as_text(value: object) -> str:
-    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return str(value)
 
 
 def literal(value: str) -> str:
@@ -150,7 +206,7 @@ def literal(value: str) -> str:
 def checked_settings(settings: dict[str, object] | None) -> dict[str, str]:
     given = {key.lower(): as_text(value) for key, value in (settings or {}).items()}
     for key in given:
-        if not NAME.fullmatch(key):
+        if not SETTING_NAME.fullmatch(key):
             raise RefusedError(f"{key!r} is not the name of a setting")
     return given
 
@@ -176,14 +232,16 @@ def resolve(
         if name and name not in presets:
             raise RefusedError(f"unknown preset {name}: choose from {', '.join(presets)}")
         layers = ChainMap(*reversed(presets[name])) if name else {}
-        replaced = given.keys() | (lifted_limits(given, overrides) if name == "default" else ())
+        replaced = set(given)
+        if name == "default":
+            replaced |= lifted_limits(given, overrides)
         base = {key: value for key, value in sorted(layers.items()) if key not in replaced}
         bases.append((name or "", base))
     fixed = [(name, base) for name, base in bases if name != "default"]
     notices = shrink(fixed, "memory", room.memory) + shrink(fixed, "free disk", room.free_disk)
     notices += size_to_host([base for _, base in bases], room)
 
-    own_lines: list[Lines] = []
+    lines_of_files: list[Lines] = []
     for file, (name, base), given in zip(files, bases, overrides, strict=True):
         origins = {**dict.fromkeys(base, f"preset {name}"), **(file.get("origins") or {})}
         lines = {
@@ -195,11 +253,11 @@ def resolve(
             }
             for key, value in {**base, **given}.items()
         }
-        own_lines.append(lines)
+        lines_of_files.append(lines)
 
-    by_file = {file["name"]: lines for file, lines in zip(files, own_lines, strict=True)}
+    by_file = {file["name"]: lines for file, lines in zip(files, lines_of_files, strict=True)}
     resolved = []
-    for file, own in zip(files, own_lines, strict=True):
+    for file, own in zip(files, lines_of_files, strict=True):
         lines = borrow(own, by_file, file.get("borrowed") or {})
         values = {key: line["value"] for key, line in lines.items()}
         resolved.append(

@@ -1,4 +1,4 @@
-"""Turns release numbers and prefixes into installed servers. Needs py-rattler, not conda."""
+"""This module turns releases and prefixes into installed servers. It uses py-rattler, not conda."""
 
 import asyncio
 import fcntl
@@ -17,35 +17,86 @@ from ansible.module_utils.common.respawn import has_respawned, respawn_module
 from ..module_utils.bench_common import programs
 from ..module_utils.bench_common.errors import RefusedError, TaskError, reporting_errors
 
+DOCUMENTATION = """
+module: pg_server_install
+short_description: Install prebuilt PostgreSQL releases into a cache, or check installed ones
+description:
+  - It needs no root and no conda. To get a release, it needs the Python package C(py-rattler).
+  - It refuses versions before 12.
+author: pgbenchctl
+options:
+  servers:
+    type: list
+    elements: str
+    required: true
+    description: Releases such as C(17.10), major versions such as C(17), or absolute prefixes.
+  cache_dir: {type: str, required: true, description: Packages and releases are kept there.}
+  channel: {type: str, required: true, description: "The conda channel, or the URL of a mirror."}
+  list_missing:
+    type: bool
+    required: true
+    description: List releases that have no package in C(not_prebuilt), and do not refuse them.
+  provisioned_python:
+    type: str
+    required: true
+    description: The Python to restart in if the host's own lacks C(py-rattler).
+"""
+EXAMPLES = """
+- name: Install a release, and check an installed server
+  pgbenchctl.bench.pg_server_install:
+    servers: ["17.10", /usr/lib/postgresql/18]
+    cache_dir: /var/cache/pgbenchctl
+    channel: conda-forge
+    list_missing: false
+    provisioned_python: /opt/pgbenchctl/venv/bin/python
+"""
+RETURN = """
+servers:
+  type: dict
+  returned: success
+  description: By the name that was given, each has its C(prefix), C(version) and C(source).
+prebuilt:
+  type: list
+  returned: success
+  description: The releases that have a package, as optional builds for the role pg_build.
+not_prebuilt:
+  type: list
+  returned: success
+  description: The releases that have no package, as builds for the role pg_build.
+"""
+
 OLDEST_MAJOR = 12
-# Written last, so an interrupted install is never taken for a finished one.
+# This file is written last, so an interrupted install is never taken for a finished one.
 MARKER = "pgbenchctl-installed"
 
 
 class NotPrebuiltError(RefusedError):
-    """A release that may yet be compiled."""
+    """The release has no prebuilt package, but it may be possible to compile it."""
 
 
-def numbers(version: str) -> tuple[int, int]:
+def major_and_minor(version: str) -> tuple[int, int]:
     found = re.match(r"(\d+)(?:\.(\d+))?", version)
     return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
 
 
 def choose_release(wanted: str, known: set[str]) -> str:
-    supported = sorted((each for each in known if numbers(each)[0] >= OLDEST_MAJOR), key=numbers)
+    supported = sorted(
+        (each for each in known if major_and_minor(each)[0] >= OLDEST_MAJOR), key=major_and_minor
+    )
     matching = [each for each in supported if wanted in (each, each.split(".")[0])]
     if matching:
         return matching[-1]
-    major, minor = numbers(wanted)
+    major, minor = major_and_minor(wanted)
 
     def distance(version: str) -> tuple[int, int]:
-        other_major, other_minor = numbers(version)
+        other_major, other_minor = major_and_minor(version)
         if other_major == major:
             return 0, abs(other_minor - minor)
         return abs(other_major - major), -other_minor
 
-    near = sorted(sorted(supported, key=distance)[:5], key=numbers)
-    raise (NotPrebuiltError if major >= OLDEST_MAJOR else RefusedError)(
+    near = sorted(sorted(supported, key=distance)[:5], key=major_and_minor)
+    kind = NotPrebuiltError if major >= OLDEST_MAJOR else RefusedError
+    raise kind(
         f"unknown version {wanted}: there is no prebuilt PostgreSQL {wanted} that we support",
         f"the nearest prebuilt ones are {', '.join(near)}; or give a source or a prefix",
     )
@@ -65,7 +116,7 @@ def check_prefix(prefix: Path) -> dict[str, str]:
     found = re.search(r"\(PostgreSQL\) (\S+)", programs.text(done.stdout))
     if not found:
         raise RefusedError(f"{prefix}/bin/postgres does not run: {programs.text(done.stderr)}")
-    if numbers(found[1])[0] < OLDEST_MAJOR:
+    if major_and_minor(found[1])[0] < OLDEST_MAJOR:
         raise RefusedError(f"{prefix} is PostgreSQL {found[1]}", f"use {OLDEST_MAJOR} or later")
     return {"prefix": str(prefix), "version": found[1], "source": "prefix"}
 
@@ -77,7 +128,7 @@ class Releases:
         self._index_cache = index_cache
 
     def prefix(self, version: str) -> Path:
-        # Padded, because a path's length moves the process's stack, and with it the timings.
+        # The name is padded, since a path's length moves the process's stack, and so the timings.
         return self._cache / "servers" / f"{version:_<8}"
 
     def installed(self) -> set[str]:
@@ -125,7 +176,7 @@ class Releases:
 
 
 def ensure_rattler(module: AnsibleModule, release: str) -> None:
-    """Returns only in a Python that has it."""
+    """Return if this Python has py-rattler. Otherwise restart in the provisioned one, or refuse."""
     if importlib.util.find_spec("rattler"):
         return
     python = module.params["provisioned_python"]
@@ -139,7 +190,7 @@ def ensure_rattler(module: AnsibleModule, release: str) -> None:
 
 
 @contextmanager
-def getting(server: str) -> Iterator[None]:
+def explaining_errors(server: str) -> Iterator[None]:
     """Explain an error of rattler in the block. Its errors share no base class."""
     try:
         yield
@@ -179,7 +230,7 @@ def main() -> None:
             if server not in releases.installed():
                 ensure_rattler(module, server)
             try:
-                with getting(server):
+                with explaining_errors(server):
                     version = releases.resolve(server)
             except NotPrebuiltError as error:
                 if not module.params["list_missing"]:
@@ -190,9 +241,10 @@ def main() -> None:
                 servers[server] = {"prefix": prefix, "version": version, "source": "prebuilt"}
         wanted = {each["version"] for each in servers.values() if each["source"] == "prebuilt"}
         missing = sorted(wanted - releases.installed())
-        for server in [] if module.check_mode else missing:
-            with getting(server):
-                releases.install(server)
+        if not module.check_mode:
+            for version in missing:
+                with explaining_errors(version):
+                    releases.install(version)
     prebuilt = [
         {"name": name, "release": each["version"], "optional": True}
         for name, each in servers.items()

@@ -1,4 +1,4 @@
-"""Ends a module and its children when Ansible has gone, so that it holds no lock for nobody.
+"""This module ends a task and its children when Ansible has gone, which frees the task's locks.
 
 An SSH session without a terminal sends no signal as it ends. But a write to it fails, through sudo
 too, and makes TCP notice a dead link. Ansible skips blank lines before a module's result.
@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _INTERVAL_SECONDS = 2
-# While this is held, the module goes on.
+# While this lock is held, a hangup does not end the task.
 postponed = threading.Lock()
 
 
@@ -21,30 +21,29 @@ def _children(parents: set[int]) -> set[int]:
     found = set()
     for pid in (int(path.name) for path in Path("/proc").iterdir() if path.name.isdecimal()):
         with suppress(OSError, IndexError):
-            if (
-                int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
-                in parents
-            ):
+            # The process's name, in parentheses, is followed by its state and its parent.
+            after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2]
+            if int(after_name.split()[1]) in parents:
                 found.add(pid)
     return found
 
 
-def _send(pids: set[int], number: int) -> None:
+def _send_signal(pids: set[int], number: int) -> None:
     for pid in pids:
         with suppress(OSError):
             os.kill(pid, number)
 
 
-def _end(*_: object) -> None:
+def _exit_with_children(*_: object) -> None:
     if postponed.locked():
         return
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     stopped: set[int] = set()
     # All are stopped first, or make could start a compiler that we never see.
     while running := _children({os.getpid(), *stopped}) - stopped:
-        _send(running, signal.SIGSTOP)
+        _send_signal(running, signal.SIGSTOP)
         stopped |= running
-    _send(stopped, signal.SIGKILL)
+    _send_signal(stopped, signal.SIGKILL)
     sys.exit(128 + signal.SIGHUP)
 
 
@@ -60,8 +59,8 @@ def _watch(finished: threading.Event, main_thread: int) -> None:
 
 @contextmanager
 def watched() -> Iterator[None]:
-    """Nothing else may write to standard output meanwhile."""
-    signal.signal(signal.SIGHUP, _end)
+    """Watch for a hangup while the block runs. Nothing else may write to standard output."""
+    signal.signal(signal.SIGHUP, _exit_with_children)
     finished = threading.Event()
     watcher = threading.Thread(target=_watch, args=(finished, threading.get_ident()), daemon=True)
     watcher.start()

@@ -1,4 +1,4 @@
-"""Compiles one planned build and puts it into the cache."""
+"""This module compiles one planned build and puts it into the cache."""
 
 import json
 import shutil
@@ -18,7 +18,7 @@ from .worktree import MAKE, SERVER, WorkTree
 
 
 def _install_from(earlier: Path, tree: WorkTree, staged: Path) -> None:
-    """Make an install of links to an earlier one's files, but with the tree's own server."""
+    """Make an install from hard links to an earlier one's files, but with the tree's own server."""
     staged.parent.mkdir(parents=True, exist_ok=True)
     programs.run("cp", "--archive", "--link", earlier, staged)
     # Our own files describe the earlier build, and nothing may be written through a link.
@@ -31,10 +31,10 @@ def _install(
     cache: Cache, tree: WorkTree, staged: Path, planned: dict[str, Any], jobs: int
 ) -> dict[str, Any]:
     """Install the compiled tree, and return what the record says of its link kits."""
-    key, objects = tree.server_only_change() or ("", [])
-    if key and cache.has(key):
-        _install_from(cache.prefix(key), tree, staged)
-        earlier = json.loads((cache.prefix(key) / RECORD).read_bytes())
+    earlier_key, objects = tree.server_only_change() or ("", [])
+    if earlier_key and cache.has(earlier_key):
+        _install_from(cache.prefix(earlier_key), tree, staged)
+        earlier = json.loads((cache.prefix(earlier_key) / RECORD).read_bytes())
         if "command" in earlier.get("relink", ()):
             linkkit.renew_server_kit(earlier["relink"], tree.source, staged, objects)
         return {name: earlier[name] for name in ("relink", "module_kits") if name in earlier}
@@ -47,8 +47,13 @@ def _install(
     }
 
 
-def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store) -> dict[str, Any]:
-    """Add to the install what tells its code from another's, and return the record's part."""
+def _identify_code(
+    tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store
+) -> dict[str, Any]:
+    """Identify the installed code, and return what the record says of it.
+
+    An instrumented build gets a list of its functions. Any other gets hashes in its record.
+    """
     if planned["is_instrumented"]:
         binaries = [staged / "bin/postgres", *parts.modules_of(staged)]
         instrumenting.finish(staged, planned["cc"], tree.source, binaries)
@@ -57,7 +62,9 @@ def _finish(tree: WorkTree, staged: Path, planned: dict[str, Any], store: Store)
     return {"installed": parts.installed_keys(staged, files, store.scratch)}
 
 
-def _make(cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], jobs: int) -> None:
+def _compile_into_cache(
+    cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], jobs: int
+) -> None:
     started = time.monotonic()
     staged = cache.scratch / planned["key"] / PREFIX.lstrip("/")
     tree.compile(planned["configure"], jobs, planned["name"])
@@ -65,7 +72,7 @@ def _make(cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], j
         **{key: planned[key] for key in ("version", "cflags", "compiler")},
         "patches": [each["name"] for each in planned["patches"]],
         **_install(cache, tree, staged, planned, jobs),
-        **_finish(tree, staged, planned, store),
+        **_identify_code(tree, staged, planned, store),
         "incremental": tree.reused,
         "seconds": time.monotonic() - started,
     }
@@ -75,7 +82,7 @@ def _make(cache: Cache, store: Store, tree: WorkTree, planned: dict[str, Any], j
 
 
 def build(cache: Cache, planned: dict[str, Any], jobs: int) -> list[str]:
-    """Return the keys of the builds that were made: none, if another sweep was quicker.
+    """Return the keys of the builds that were made. There are none if another sweep was quicker.
 
     A small change keeps only one core busy, so its instrumented build is then made beside it.
     """
@@ -84,16 +91,19 @@ def build(cache: Cache, planned: dict[str, Any], jobs: int) -> list[str]:
             return []
         store = Store(cache.store, cache.scratch)
 
-        def tree_of(own: dict[str, Any]) -> WorkTree:
-            variables = instrumenting.MAKE_VARIABLES if own["is_instrumented"] else ()
-            return WorkTree(cache, store, lock, own["tools"], own["tree"], variables)
+        def tree_of(wanted: dict[str, Any]) -> WorkTree:
+            variables = instrumenting.MAKE_VARIABLES if wanted["is_instrumented"] else ()
+            return WorkTree(cache, store, lock, wanted["tools"], wanted["tree"], variables)
 
-        tree, other = tree_of(planned), planned.get("instrumented_build")
-        with tree.progress.kept(), ThreadPoolExecutor() as pool:
-            if other and jobs > 1 and not cache.has(other["key"]):
-                other_tree = tree_of(other)
-                if tree.is_nearly_made() and other_tree.is_nearly_made():
+        tree = tree_of(planned)
+        instrumented = planned.get("instrumented_build")
+        with tree.progress.reporting(), ThreadPoolExecutor() as pool:
+            if instrumented and jobs > 1 and not cache.has(instrumented["key"]):
+                instrumented_tree = tree_of(instrumented)
+                if tree.needs_little_compiling() and instrumented_tree.needs_little_compiling():
                     # If this fails, its own task tries again and says why.
-                    pool.submit(_make, cache, store, other_tree, other, jobs)
-            _make(cache, store, tree, planned, jobs)
-    return [own["key"] for own in (planned, other) if own and cache.has(own["key"])]
+                    pool.submit(
+                        _compile_into_cache, cache, store, instrumented_tree, instrumented, jobs
+                    )
+            _compile_into_cache(cache, store, tree, planned, jobs)
+    return [each["key"] for each in (planned, instrumented) if each and cache.has(each["key"])]

@@ -1,4 +1,4 @@
-"""Where builds and all that they are made from live, and who may work there."""
+"""The cache holds builds and all that they are made from. One process at a time may work in it."""
 
 import fcntl
 import re
@@ -13,9 +13,10 @@ from .recipes import LITERAL
 
 # A build is made elsewhere and renamed into place with this file in it, so it is whole or absent.
 RECORD = "pgbenchctl-build.json"
-_BUILD_BYTES, _TREE_BYTES = 200 * 2**20, 1000 * 2**20
+_BUILD_BYTES = 200 * 2**20
+_TREE_BYTES = 1000 * 2**20
 _MOST_TREES = 8
-_SETTING = "PGBENCHCTL_CACHE_DIR (for an inventory's host, bench_host_cache_dir)"
+_CACHE_SETTING = "PGBENCHCTL_CACHE_DIR (for an inventory's host, bench_host_cache_dir)"
 
 
 class Cache:
@@ -24,7 +25,7 @@ class Cache:
         if not LITERAL.fullmatch(str(self.root.resolve())):
             raise RefusedError(
                 f"cannot compile under {directory}: PostgreSQL's makefiles break on such a path",
-                f"set {_SETTING} to a path with no spaces or special characters",
+                f"set {_CACHE_SETTING} to a path with no spaces or special characters",
             )
         self.store = self.root / "pgbenchctl-sources"
         self.downloads = self.root / "pgbenchctl-downloads"
@@ -40,14 +41,14 @@ class Cache:
 
     def keep(self, staged: Path, key: str) -> None:
         """Move a finished install into its place."""
-        # Against a crash, and so that the kernel does not write it out during a measurement.
+        # This guards against a crash, and keeps the kernel from writing during a measurement.
         programs.run("sync", "--file-system", staged)
-        # What an interrupted `clean` may have left.
+        # An interrupted `clean` may have left some files.
         shutil.rmtree(self.prefix(key), ignore_errors=True)
         staged.rename(self.prefix(key))
 
     def tree(self, key: str) -> Path:
-        """Also makes room for it, at the cost of those that were used longest ago."""
+        """Return a work tree's directory. Make room by removing the trees used longest ago."""
         wanted = self.root / f"pgbenchctl-tree-{key}"
         others = [
             path
@@ -55,29 +56,30 @@ class Cache:
             if re.fullmatch(r"pgbenchctl-tree-\w{9}", path.name) and path != wanted
         ]
         for path in sorted(others, key=lambda path: -path.stat().st_mtime)[_MOST_TREES - 1 :]:
-            # Renamed first, so that half a tree is never found under its name.
+            # It is renamed first, so that half a tree is never found under its name.
             shutil.rmtree(path.rename(self.scratch / path.name))
         return wanted
 
     def check_room(self, builds: int, trees: int) -> None:
         nearest = next(path for path in (self.root, *self.root.parents) if path.exists())
-        needed, free = builds * _BUILD_BYTES + trees * _TREE_BYTES, shutil.disk_usage(nearest).free
+        needed = builds * _BUILD_BYTES + trees * _TREE_BYTES
+        free = shutil.disk_usage(nearest).free
         if needed > free:
             raise RefusedError(
                 f"too little disk: compiling needs about {needed / 2**30:.1f} GB, and "
                 f"{nearest} has {free / 2**30:.1f} GB free",
-                f"run `pgbenchctl clean`, or move the cache with {_SETTING}",
+                f"run `pgbenchctl clean`, or move the cache with {_CACHE_SETTING}",
             )
 
     @contextmanager
     def locked(self) -> Iterator[int]:
-        """Yields the lock's descriptor, for programs that could outlive us to inherit."""
+        """Lock the cache. Yield the descriptor, so that programs that may outlive us inherit it."""
         self.root.mkdir(parents=True, exist_ok=True)
         with (self.root / "pgbenchctl.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir(mode=0o700)
-            # A compile that was killed has left its own.
+            # A compile that was killed has left its progress file.
             self.progress.unlink(missing_ok=True)
             try:
                 yield lock.fileno()

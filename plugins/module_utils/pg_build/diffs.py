@@ -1,7 +1,7 @@
-"""Finds the diffs in a patch file, and checks that each is whole.
+"""This module finds the diffs in a patch file, and checks that each is whole.
 
-patch itself is too forgiving: it applies a diff that a commit message only quotes, and passes over
-a hunk that a stray line has cut off from its file, both without a word.
+The program `patch` is too forgiving. It applies a diff that a commit message only quotes, and skips
+a hunk that a stray line has cut off from its file. It warns of neither.
 """
 
 import os
@@ -32,7 +32,7 @@ class DamagedError(Exception):
 
 @dataclass
 class Step:
-    """Diffs that apply together. A rename reads the file as it was before its step."""
+    """A Step has diffs that apply together. A rename reads the file as it was before its step."""
 
     text: bytes = b""
     paths: list[str] = field(default_factory=list)
@@ -47,8 +47,10 @@ def _end_of_unified_hunk(patch: bytes, header: re.Match[bytes]) -> int:
         # A mail program may have stripped the space from an empty line.
         if not line or line[0][:1] not in b" \n+-\\" or min(old, new) < 0:
             break
-        old -= line[0][:1] in b" \n-"
-        new -= line[0][:1] in b" \n+"
+        if line[0][:1] in b" \n-":
+            old -= 1
+        if line[0][:1] in b" \n+":
+            new -= 1
         offset = line.end()
     if old or new:
         raise DamagedError(
@@ -58,11 +60,11 @@ def _end_of_unified_hunk(patch: bytes, header: re.Match[bytes]) -> int:
 
 
 def _hunks(patch: bytes, offset: int) -> tuple[int, int]:
-    """How many start here, and where they end."""
+    """Return how many hunks follow each other from this offset, and where they end."""
     count = 0
     while found := _UNIFIED_HUNK.match(patch, offset) or _CONTEXT_HUNK.match(patch, offset):
-        unified = found.re is _UNIFIED_HUNK
-        count, offset = count + 1, _end_of_unified_hunk(patch, found) if unified else found.end()
+        count += 1
+        offset = _end_of_unified_hunk(patch, found) if found.re is _UNIFIED_HUNK else found.end()
     if count and _LEFT_OVER.match(patch, offset):
         raise DamagedError(patch, offset, "this line is beyond the end of its hunk")
     return count, offset
@@ -74,11 +76,12 @@ def steps(patch: bytes) -> list[Step]:
         if (header := _HEADER.match(patch, offset)) and header[0]:
             count, end = _hunks(patch, header.end())
             paths = [os.fsdecode(each) for each in _PATH.findall(header[0]) if each != b"/dev/null"]
-            copies = b"\ncopy from " in header[0]
-            if not copies and set(paths) & set(found[-1].paths):
+            is_copy = b"\ncopy from " in header[0]
+            if not is_copy and set(paths) & set(found[-1].paths):
                 found.append(Step())
             found[-1].text += patch[offset:end]
-            found[-1].paths += [] if copies else paths
+            if not is_copy:
+                found[-1].paths += paths
             found[-1].hunks += count
             offset = end
             continue

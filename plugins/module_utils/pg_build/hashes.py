@@ -15,6 +15,6 @@ def sha256(path: Path) -> str:
 
 
 def short_key(*content: object) -> str:
-    """Return nine characters, which make a build's path as long as a prebuilt server's."""
+    """Return a hash of nine characters. They make a build's path as long as a prebuilt server's."""
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
     return base64.b32encode(digest).decode().lower()[:9]

@@ -1,4 +1,7 @@
-"""Keeps what it takes to link a server or a module again, with padding between its objects."""
+"""This module makes link kits.
+
+A kit has all that it takes to link a server or a module again, with padding between its objects.
+"""
 
 import os
 import re
@@ -16,7 +19,8 @@ from ..bench_common.errors import TaskError
 from . import parts
 from .worktree import MAKE
 
-DIRECTORY, _MODULES = "relink", "relink-modules"
+DIRECTORY = "relink"
+_MODULES_DIRECTORY = "relink-modules"
 _PADDING_BYTES = range(16, 257, 16)
 _SLOWEST_LINK_SECONDS = 20
 _DROPS_DEAD_CODE = "-Wl,--gc-sections"
@@ -27,7 +31,7 @@ _OBSTACLES = {
 
 
 def _link_command(make: Sequence[str], product: Path, renewed: list[str]) -> list[str]:
-    """Return how make would link the product if these files were new, without the output."""
+    """Return the command that would link the product if these files were new, less its -o."""
     options = [f"--assume-new={name}" for name in renewed]
     dry_run = programs.run(*make, "-n", *options, product.name, cwd=product.parent)
     pattern = rf"^(.*) -o {re.escape(product.name)}( .*)?$"
@@ -41,18 +45,18 @@ def _is_object(word: str) -> bool:
     return word.endswith((".o", ".a")) and not word.startswith(("-", "/"))
 
 
-def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
+def _copy_objects(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
     """Copy the command's objects into the kit, and return the command as it runs there."""
     for pattern, reason in _OBSTACLES.items():
         if any(re.fullmatch(pattern, word) for word in command):
             raise TaskError(reason)
     kit.mkdir(parents=True, exist_ok=True)
     objects = []
-    for place, word in enumerate(command):
+    for index, word in enumerate(command):
         if _is_object(word):
-            command[place] = f"{place}-{Path(word).name}"
-            objects.append(command[place])
-            shutil.copyfile(source / word, kit / command[place])
+            command[index] = f"{index}-{Path(word).name}"
+            objects.append(command[index])
+            shutil.copyfile(source / word, kit / command[index])
     # Symbols stay. Debug information would only slow each link.
     programs.run("strip", "--strip-debug", *objects, cwd=kit)
     # The libraries of the tree are among the objects.
@@ -62,12 +66,13 @@ def _gather(command: list[str], source: Path, kit: Path) -> dict[str, Any]:
 
 
 def _make_paddings(command: list[str], directory: Path) -> list[str]:
-    flags = command[: next(n for n, word in enumerate(command) if word.endswith(".o"))]
+    first_object = next(index for index, word in enumerate(command) if word.endswith(".o"))
+    compiler = command[:first_object]
     paddings = [f"padding-{size}.o" for size in _PADDING_BYTES]
     for size, name in zip(_PADDING_BYTES, paddings, strict=True):
-        # By the compiler, so that it has the same notes on stack and branch protection.
+        # The compiler makes it, so that it has the same notes on stack and branch protection.
         code = f'__asm__(".text\\n.skip {size}\\n");\n'.encode()
-        programs.run(*flags, "-g0", "-c", "-x", "c", "-", "-o", name, cwd=directory, stdin=code)
+        programs.run(*compiler, "-g0", "-c", "-x", "c", "-", "-o", name, cwd=directory, stdin=code)
     return paddings
 
 
@@ -80,7 +85,7 @@ def _try_link(command: list[str], kit: Path) -> None:
         raise TaskError(f"a link takes {seconds:.0f} s")
 
 
-def _without_a_kit(directory: Path, error: TaskError) -> dict[str, Any]:
+def _discard_kit(directory: Path, error: TaskError) -> dict[str, Any]:
     shutil.rmtree(directory, ignore_errors=True)
     return {"obstacle": error.message.splitlines()[0]}
 
@@ -95,16 +100,16 @@ def renew_server_kit(kit: dict[str, Any], source: Path, prefix: Path, objects: l
 
 
 def server_kit(source: Path, prefix: Path) -> dict[str, Any]:
-    """The link command and its inputs, or the `obstacle` to relinking."""
+    """Return the link command and its inputs, or else the `obstacle` to relinking."""
     backend, directory = source / "src/backend", prefix / DIRECTORY
     try:
         command = _link_command(MAKE, backend / "postgres", ["main/objfiles.txt"])
         files = [os.path.relpath(backend / word, source) for word in filter(_is_object, command)]
-        kit = _gather(command, backend, directory)
+        kit = _copy_objects(command, backend, directory)
         paddings = _make_paddings(kit["command"], directory)
         _try_link(kit["command"], directory)
     except TaskError as error:
-        return _without_a_kit(directory, error)
+        return _discard_kit(directory, error)
     origins = dict(zip(kit["objects"], files, strict=True))
     return kit | {"directory": DIRECTORY, "paddings": paddings, "origins": origins}
 
@@ -114,13 +119,13 @@ def _module_kit(built: Path, directory: Path, make: Sequence[str]) -> dict[str, 
     try:
         # Packages link with this flag, and a library works the same without it.
         command = [word for word in _link_command(make, built, objects) if word != _DROPS_DEAD_CODE]
-        kit = _gather(command, built.parent, directory)
+        kit = _copy_objects(command, built.parent, directory)
         # A link also reads such files as its list of exports.
         for name in re.findall(r"--version-script=([\w.]+)", " ".join(kit["command"])):
             shutil.copyfile(built.parent / name, directory / name)
         _try_link(kit["command"], directory)
     except TaskError as error:
-        return _without_a_kit(directory, error)
+        return _discard_kit(directory, error)
     return kit
 
 
@@ -132,17 +137,18 @@ def module_kits(
     made = (path for path in source.rglob("*.so") if source / "src/test" not in path.parents)
     built = {path.name: path for path in made}
     libraries = [library for library in libraries if library.name in built]
-    directories = [prefix / _MODULES / library.stem for library in libraries]
+    directories = [prefix / _MODULES_DIRECTORY / library.stem for library in libraries]
     with ThreadPoolExecutor() as pool:
         products = [built[library.name] for library in libraries]
         kits = list(pool.map(partial(_module_kit, make=make), products, directories))
     commands = (kit["command"] for kit in kits if "command" in kit)
-    paddings = _make_paddings(first, prefix / _MODULES) if (first := next(commands, None)) else []
+    first_command = next(commands, None)
+    paddings = _make_paddings(first_command, prefix / _MODULES_DIRECTORY) if first_command else []
     hashes = parts.code_hashes(libraries, source.parent) if libraries else {}
     return {
         str(library.relative_to(prefix)): kit
         | {
-            "directory": f"{_MODULES}/{library.stem}",
+            "directory": f"{_MODULES_DIRECTORY}/{library.stem}",
             "paddings": [f"../{name}" for name in paddings],
             "code": hashes[library.name],
             "source": built[library.name].parent.name,

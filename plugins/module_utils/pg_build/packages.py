@@ -1,4 +1,4 @@
-"""The tools and libraries that a build needs: finds them, installs them, or names them."""
+"""This module finds the tools and libraries that a build needs, and installs or names the rest."""
 
 import shutil
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from ..bench_common import apt, programs
 from ..bench_common.errors import RefusedError, TaskError
 
-# Each by its Debian and Ubuntu package. A program's package has the program's name.
+# These are the names of Debian and Ubuntu packages. A program's package has the program's name.
 GENERATORS = ("bison", "flex", "perl")
+# By package, these are a library's name for pkg-config and one of its headers.
 LIBRARIES = {
     "libc6-dev": (None, "stdio.h"),
     "zlib1g-dev": ("zlib", "zlib.h"),
@@ -15,7 +16,7 @@ LIBRARIES = {
     "liblz4-dev": ("liblz4", "lz4.h"),
     "liburing-dev": ("liburing", "liburing.h"),
 }
-# By configure's name for it: its library, and the first major version that has it.
+# By configure's name for a feature, these are its library and the first major version that has it.
 FEATURES = {
     "zlib": ("zlib1g-dev", 0),
     "icu": ("libicu-dev", 0),
@@ -32,10 +33,10 @@ def library_version(package: str) -> str:
 def is_present(package: str, compiler: str = "cc") -> bool:
     if package not in LIBRARIES:
         return shutil.which(package) is not None
+    if library_version(package):
+        return True
     include = f"#include <{LIBRARIES[package][1]}>\n".encode()
-    return bool(library_version(package)) or not (
-        programs.attempt(compiler, "-E", "-x", "c", "-", stdin=include).returncode
-    )
+    return programs.attempt(compiler, "-E", "-x", "c", "-", stdin=include).returncode == 0
 
 
 class Installer:
@@ -52,7 +53,7 @@ class Installer:
         ]
         if not missing:
             return
-        complaint = ""
+        failure = ""
         if self.can_install:
             try:
                 if not self._pretend:
@@ -60,10 +61,12 @@ class Installer:
                 self.installed += missing
                 return
             except TaskError as error:
-                complaint = f", and {error.message}"
+                failure = f", and {error.message}"
         optional = [f"--without-{name}" for name, (lib, _) in FEATURES.items() if lib in missing]
+        hint = f"on Debian or Ubuntu, run: sudo apt-get install {' '.join(missing)}"
+        if optional:
+            hint += f"; or do without: --configure-args='{' '.join(optional)}'"
         raise RefusedError(
-            f"compiling PostgreSQL needs {', '.join(missing)}, which this host lacks{complaint}",
-            f"on Debian or Ubuntu, run: sudo apt-get install {' '.join(missing)}"
-            + (f"; or do without: --configure-args='{' '.join(optional)}'" if optional else ""),
+            f"compiling PostgreSQL needs {', '.join(missing)}, which this host lacks{failure}",
+            hint,
         )

@@ -1,4 +1,7 @@
-"""The controller's side of shipping. It needs git and no other program, and runs on macOS too."""
+"""This module packs parcels on the controller.
+
+It needs git and no other program, and runs on macOS too.
+"""
 
 import json
 import shutil
@@ -18,7 +21,7 @@ Json = dict[str, Any]
 
 
 class Packer:
-    """Reads each path once, so that all hosts get the same state of it."""
+    """A Packer reads each path once, so that all hosts get the same state of it."""
 
     def __init__(self, scratch: Path, outbox: Path) -> None:
         self._store = Store(scratch / "sources", scratch)
@@ -37,7 +40,7 @@ class Packer:
         }
 
     def _read_file(self, path: Path) -> Json:
-        """Tarballs travel as they are: another system's tar may not give the same files."""
+        """Copy a file as it is. Another system's tar might unpack a tarball to different files."""
         copy = self._store.scratch / "copy"
         with refusing_unreadable(path):
             source = path.open("rb")
@@ -74,7 +77,10 @@ class Packer:
         return {"trees": trees, "files": files}
 
     def parcel(self, builds: list[Json], held: list[str]) -> Path:
-        """For a host that holds these objects and files. Hosts that lack the same share one."""
+        """Return the parcel for a host that holds these objects and files.
+
+        Hosts that lack the same ones share a parcel.
+        """
         manifest, known = self._manifest(builds), set(held)
 
         def lacking(ids: list[str]) -> list[str]:

@@ -1,9 +1,9 @@
-"""What the controller and a host agree on, to ship the paths of builds.
+"""A parcel takes the paths of builds from the controller to a host. Both use this module.
 
 A parcel is a zip file. Its manifest has "trees", by the name of their source, and "files", by their
-path. An entry is what was read, or else the "refusal" of it, which the host raises when it gets
-that far: so it fails just as it would on paths of its own, and no other host fails with it. The
-other members are a git pack, and the files under their digests, less what the host holds already.
+path. An entry has what was read, or else a "refusal". The host raises a refusal when it needs that
+entry, so it fails just as it would on paths of its own, and no other host fails with it. The other
+members are a git pack, and the files under their digests. They leave out what the host holds.
 """
 
 import os
@@ -23,7 +23,7 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 def private_directory(parent: Path) -> Path:
-    """Also removes those that a killed playbook or a lost connection has left."""
+    """Make a directory for parcels. Remove those that a killed playbook or lost connection left."""
     for path in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             found = path.lstat()

@@ -1,4 +1,4 @@
-"""Tells the parts of PostgreSQL that a sweep measures from those that only clients run."""
+"""This module tells the parts of PostgreSQL that a sweep measures from the clients' parts."""
 
 import re
 import shutil
@@ -22,9 +22,11 @@ _CLIENT_LIBRARY = re.compile(r"lib(pq(-.*)?|ecpg.*|pgtypes)\.so")
 
 
 def client_of(path: str) -> str | None:
-    """The client program or library that this file of the source belongs to."""
-    found = None if _NEVER_RUN.fullmatch(path) else _CLIENT.fullmatch(path)
-    return (found["program"] or found["contributed"] or "fe_utils") if found else None
+    """Return the client program or library that this file of the source belongs to."""
+    found = _CLIENT.fullmatch(path)
+    if not found or _NEVER_RUN.fullmatch(path):
+        return None
+    return found["program"] or found["contributed"] or "fe_utils"
 
 
 def is_server(path: str) -> bool:
@@ -32,12 +34,12 @@ def is_server(path: str) -> bool:
 
 
 def client_keys(files: dict[str, str]) -> dict[str, str]:
-    """A hash of each client's sources, from the entries of a tree."""
+    """Return a hash of each client's sources, from the entries of a tree."""
     by_client: dict[str, dict[str, str]] = {}
     for path, entry in files.items():
         if client := client_of(path):
             by_client.setdefault(client, {})[path] = entry
-    return {client: hashes.short_key(own) for client, own in by_client.items()}
+    return {client: hashes.short_key(entries) for client, entries in by_client.items()}
 
 
 def modules_of(prefix: Path) -> list[Path]:
@@ -46,36 +48,38 @@ def modules_of(prefix: Path) -> list[Path]:
 
 
 def code_hashes(binaries: list[Path], scratch: Path) -> dict[str, str]:
-    """A hash of each, without the debug information, which even a comment changes."""
+    """Return a hash of each binary without its debug information, which even a comment changes."""
     with tempfile.TemporaryDirectory(dir=scratch) as directory:
         copies = [Path(shutil.copy(binary, directory)) for binary in binaries]
         programs.run("strip", "--strip-all", "--remove-section=.note.gnu.build-id", *copies)
         return {copy.name: hashes.sha256(copy) for copy in copies}
 
 
-def _data(prefix: Path, files: list[Path]) -> dict[str, str]:
+def _file_hashes(prefix: Path, files: list[Path]) -> dict[str, str]:
     return {str(file.relative_to(prefix)): hashes.sha256(file) for file in files}
 
 
-def _layout(library: Path) -> str:
-    """A hash of where its functions lie."""
+def _layout_hash(library: Path) -> str:
+    """Return a hash of where the library's functions lie."""
     return hashes.short_key(programs.text(programs.run("nm", "--defined-only", library)))
 
 
 def installed_keys(prefix: Path, files: dict[str, str], scratch: Path) -> dict[str, str]:
-    """Hashes of all that the server runs in any case, and of the modules that it may load.
+    """Return hashes of all that the server always runs, and of the modules that it may load.
 
-    They are of the install, so a change to code that this configuration leaves out changes neither.
+    They are taken from the install, so code that this configuration leaves out does not count.
     """
     code = code_hashes([prefix / "bin/postgres", *modules_of(prefix)], scratch)
     # The server loads its JIT compiler without being asked to.
-    own_code = {name: code.pop(name) for name in ("postgres", "llvmjit.so") if name in code}
+    server_code = {name: code.pop(name) for name in ("postgres", "llvmjit.so") if name in code}
     initdb = {path: entry for path, entry in files.items() if _INITDB.fullmatch(path)}
     shared = [path for path in prefix.glob("share/**/*") if path.is_file()]
     extensions = [path for path in shared if path.parent.name == "extension"]
-    own_data = [path for path in shared if path.parent.name != "extension" and path.suffix != ".mo"]
+    server_data = [
+        path for path in shared if path.parent.name != "extension" and path.suffix != ".mo"
+    ]
     return {
-        "server": hashes.short_key(own_code, _data(prefix, own_data), initdb),
-        "plpgsql_layout": _layout(prefix / "lib/plpgsql.so"),
-        "modules": hashes.short_key(code, _data(prefix, extensions)),
+        "server": hashes.short_key(server_code, _file_hashes(prefix, server_data), initdb),
+        "plpgsql_layout": _layout_hash(prefix / "lib/plpgsql.so"),
+        "modules": hashes.short_key(code, _file_hashes(prefix, extensions)),
     }

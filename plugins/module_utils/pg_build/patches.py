@@ -1,4 +1,4 @@
-"""Applies a patch to a tree of the store, giving another."""
+"""This module applies a patch to a tree of the store, which gives another tree."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from ..bench_common.errors import RefusedError
 from . import diffs
 from .store import Store
 
-# No fuzz: a hunk that lands in the wrong place would have us measure something else.
+# Fuzz is off, since a hunk that lands in the wrong place would have us measure something else.
 _OPTIONS = ("--force", "--verbose", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-")
 
 
@@ -26,13 +26,17 @@ class Patch:
 
 
 def _strip_count(step: diffs.Step, root: Path) -> int:
-    """1 for git's a/ and b/, 0 for a diff made in the tree, more for whole paths."""
+    """Return how many leading directories to strip from the step's paths.
+
+    It is 1 for git's a/ and b/, 0 for a diff made in the tree, and more for absolute paths.
+    """
     paths = [re.split("/+", path) for path in step.paths]
     if all(parts[0] in ("a", "b") for parts in paths):
         return 1
 
     def fit(count: int) -> tuple[int, int]:
-        tails = [p[count:] for p in paths if p[count:] and p[count] and ".." not in p[count:]]
+        stripped = (parts[count:] for parts in paths)
+        tails = [tail for tail in stripped if tail and tail[0] and ".." not in tail]
         # A name alone, such as Makefile, fits the top directory too easily.
         deep = [tail for tail in tails if len(tail) > 1 and (root / tail[0]).is_dir()]
         existing = sum(root.joinpath(*tail).is_file() for tail in tails)
@@ -53,26 +57,24 @@ def _problems(output: str) -> list[str]:
         elif line.startswith("No file to patch"):
             problems.append(f"{file}: there is no such file")
         elif re.search(r"\*\*\*\*|already exists|does not exist|not supported|Not deleting", line):
-            problems.append(f"{file + ': ' if file else ''}{line.partition('**** ')[2] or line}")
+            problem = line.partition("**** ")[2] or line
+            problems.append(f"{file}: {problem}" if file else problem)
     return problems or output.splitlines()[-3:]
 
 
 def _apply_step(step: diffs.Step, root: Path, refusal: str) -> None:
     command = ("patch", f"--strip={_strip_count(step, root)}", *_OPTIONS)
-    is_applied = not programs.attempt(
-        *command, "-R", "--dry-run", cwd=root, stdin=step.text
-    ).returncode
+    reversal = programs.attempt(*command, "-R", "--dry-run", cwd=root, stdin=step.text)
+    is_applied = reversal.returncode == 0
     done = programs.attempt(*command, cwd=root, stdin=step.text)
     output = programs.text(done.stdout + done.stderr)
     applied = len(re.findall(r"^Hunk #\d+ succeeded", output, re.MULTILINE))
     # patch makes up a hunk for a diff that only renames a file or creates an empty one.
     if done.returncode or "already exists" in output or applied < step.hunks:
-        raise RefusedError(
-            "\n".join([refusal, *_problems(output)[:10]]),
-            "it is applied already: leave it out"
-            if is_applied
-            else "rebase it, or check the order of the series",
-        )
+        message = "\n".join([refusal, *_problems(output)[:10]])
+        if is_applied:
+            raise RefusedError(message, "it is applied already: leave it out")
+        raise RefusedError(message, "rebase it, or check the order of the series")
 
 
 def apply(store: Store, tree: str, patch: Patch, onto: str) -> str:

@@ -1,4 +1,4 @@
-"""Which parts of a build are the user's own paths, and how those are read where they lie."""
+"""This module tells which parts of a build are the user's own paths, and reads them in place."""
 
 from pathlib import Path
 from typing import Any, Protocol
@@ -20,18 +20,20 @@ def kind_of(build: dict[str, Any]) -> str:
 
 def source_name(build: dict[str, Any]) -> str:
     kind = kind_of(build)
-    return (
-        f"{build[kind]}@{build.get('ref') or 'HEAD'}" if kind == "repository" else str(build[kind])
-    )
+    if kind == "repository":
+        return f"{build[kind]}@{build.get('ref') or 'HEAD'}"
+    return str(build[kind])
 
 
 def is_at_path(build: dict[str, Any]) -> bool:
-    """Any other source is fetched."""
+    """Tell if the build's source is at a path. Any other source is fetched."""
     kind = kind_of(build)
     return build[kind].startswith("/") if kind == "repository" else kind != "release"
 
 
 class Paths(Protocol):
+    """Paths reads the user's sources and patches, either in place or from a parcel."""
+
     def source(self, build: dict[str, Any]) -> sources.Source: ...
 
     def tarball(self, path: Path, *, with_generated: bool) -> sources.Source: ...

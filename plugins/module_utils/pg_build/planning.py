@@ -1,4 +1,7 @@
-"""Turns the requested builds into trees, configure arguments and cache keys. Compiles nothing."""
+"""This module turns the requested builds into trees, configure arguments and cache keys.
+
+It compiles nothing.
+"""
 
 import base64
 import itertools
@@ -30,11 +33,13 @@ _LARGEST_DIFF_BYTES = 200_000
 
 @dataclass(frozen=True)
 class _Wanted:
+    """A _Wanted is a requested build whose source has been read and patched."""
+
     build: Json
     kind: str
     recipe: recipes.Recipe
     source: sources.Source
-    # The source's tree, and then the one after each patch.
+    # These are the source's tree, and then the tree after each patch.
     trees: list[str]
     version: str
     is_instrumented: bool = False
@@ -53,13 +58,15 @@ class _Wanted:
 
 
 def _to_instrument(wanted: list[_Wanted], described: dict[str, Json]) -> list[_Wanted]:
-    """Return an instrumented copy of each build that differs from one of its `bases`, and of those.
+    """Return instrumented copies of each build and each of its `bases` that it differs from.
 
-    Between major versions nearly every function changes, so they are not worth the compile.
+    Between major versions nearly every function changes, so such a pair is not worth compiling.
     """
-    by_name, names = {each.name: each for each in wanted}, set()
+    by_name = {each.name: each for each in wanted}
+    names = set()
     for each in wanted:
-        for base in filter(None, map(by_name.get, each.build.get("bases") or [])):
+        bases = [by_name[name] for name in each.build.get("bases") or [] if name in by_name]
+        for base in bases:
             is_one_build = described[each.name]["key"] == described[base.name]["key"]
             if each.tree != base.tree and each.major == base.major and not is_one_build:
                 names |= {each.name, base.name}
@@ -72,6 +79,40 @@ def _to_instrument(wanted: list[_Wanted], described: dict[str, Json]) -> list[_W
         for each in wanted
         if each.name in names
     ]
+
+
+def _matching(files: dict[str, str], pattern: re.Pattern[str]) -> dict[str, str]:
+    return {path: entry for path, entry in files.items() if pattern.fullmatch(path)}
+
+
+def _needs_bzip2(build: Json) -> bool:
+    if build.get("tarball"):
+        return str(build["tarball"]).endswith("2")
+    # A release comes as a .tar.bz2 file.
+    return bool(build.get("release"))
+
+
+def _packages_to_read(builds: list[Json]) -> list[str]:
+    """Return the packages that it takes to read and patch these builds' sources."""
+    needed = ["git"]
+    if any(map(_needs_bzip2, builds)):
+        needed.append("bzip2")
+    if any(build.get("patches") for build in builds):
+        needed.append("patch")
+    return needed
+
+
+def _packages_to_compile(
+    compilers: list[str], libraries: list[str], pregenerated: bool
+) -> list[str]:
+    needed = [name for name in compilers if re.fullmatch(r"(gcc|clang)(-\d+)?", name)]
+    needed += ["make", "libc6-dev"]
+    if not pregenerated:
+        needed += packages.GENERATORS
+    needed += libraries
+    if set(libraries) - {"zlib1g-dev"}:
+        needed.append("pkg-config")
+    return needed
 
 
 class Planner:
@@ -88,7 +129,7 @@ class Planner:
         self._store = store
         self._releases = releases
         self._installer = installer
-        # Each is read once, so that all arms get the same state of a tree or a moving branch.
+        # Each source is read once, so that all arms get the same state of a tree or a branch.
         self._sources: dict[str, sources.Source] = {}
 
     def _read_source(self, build: Json) -> sources.Source:
@@ -113,6 +154,7 @@ class Planner:
         if name not in self._sources:
             self._sources[name] = self._read_source(build)
         source = self._sources[name]
+        # This refuses a source that is not PostgreSQL's, before a patch can fail on it.
         sources.version_of(self._store, source.tree, name)
         trees = self._patched(build, source.tree)
         tree = trees[-1]
@@ -127,12 +169,13 @@ class Planner:
         recipes.check_options(recipe, self._store.read(tree, "configure"), name)
         return _Wanted(build, kind_of(build), recipe, source, trees, version)
 
-    def _with_shipped_output(self, wanted: list[_Wanted]) -> list[_Wanted] | None:
-        """Where the generators cannot be had: the tarballs with their generated files, if valid.
+    def _with_generated_files(self, wanted: list[_Wanted]) -> list[_Wanted] | None:
+        """Return the builds with the generated files that their tarballs ship, if those are valid.
 
-        It is all builds or none, since two versions of bison write different parsers.
+        This is for a host that cannot get the generators. Either all builds use such files or none
+        does, since two versions of bison write different parsers.
         """
-        shipped = []
+        replacements = []
         for each in wanted:
             edited = self._store.changed(each.source.tree, each.tree)
             if (
@@ -145,13 +188,13 @@ class Planner:
             source = paths.tarball(each.source.tarball, with_generated=True)
             if "src/backend/parser/gram.c" not in self._store.entries(source.tree):
                 return None
-            shipped.append(
+            replacements.append(
                 replace(each, source=source, trees=self._patched(each.build, source.tree))
             )
-        return shipped
+        return replacements
 
     def _features(self, each: _Wanted, wanted: list[_Wanted]) -> dict[str, bool]:
-        """The same for every build whose version has them."""
+        """Return which features are on. All builds whose version has one get the same default."""
         icu = (
             self._installer.can_install
             or any(other.major >= _FIRST_MAJOR_WITH_ICU_BY_DEFAULT for other in wanted)
@@ -159,9 +202,11 @@ class Planner:
         )
         features = {}
         for name, (_, first_major) in packages.FEATURES.items():
+            if each.major < first_major:
+                continue
+            default = icu if name == "icu" else True
             decided = each.recipe.decides(name)
-            if each.major >= first_major:
-                features[name] = (icu or name != "icu") if decided is None else decided
+            features[name] = default if decided is None else decided
         return features
 
     def _libraries(self, each: _Wanted, wanted: list[_Wanted]) -> list[str]:
@@ -182,7 +227,7 @@ class Planner:
         }
 
     def _uncommitted(self, source: sources.Source) -> str | None:
-        """As a patch in base64, unless it is too large or is no text."""
+        """Return the uncommitted changes as a patch in base64, unless it is too large or binary."""
         if not source.committed_tree:
             return None
         diff = self._store.git("diff-tree", "-p", source.committed_tree, source.tree)
@@ -190,7 +235,7 @@ class Planner:
         return base64.b64encode(diff).decode() if usable else None
 
     def _client_changes(self, each: _Wanted) -> list[Json]:
-        """The patches that change client code. Uncommitted changes count as one."""
+        """Return the patches that change client code. Uncommitted changes count as one."""
         applied = map(self._paths.patch, each.build.get("patches") or [])
         steps = [
             (patch.name, patch.sha256, *trees)
@@ -199,34 +244,34 @@ class Planner:
         if committed := each.source.committed_tree:
             steps.append(("the uncommitted work", each.source.tree, committed, each.source.tree))
         changes = []
-        for name, content, before, after in steps:
+        for name, digest, before, after in steps:
             paths = self._store.changed(before, after)
             if clients := sorted(set(filter(None, map(parts.client_of, paths)))):
-                also = any(map(parts.is_server, paths))
-                changes.append({"name": name, "id": content, "clients": clients, "server": also})
+                server = any(map(parts.is_server, paths))
+                changes.append({"name": name, "id": digest, "clients": clients, "server": server})
         return changes
 
-    def _describe(self, each: _Wanted, wanted: list[_Wanted], shipped: bool) -> Json:
+    def _describe(self, each: _Wanted, wanted: list[_Wanted], pregenerated: bool) -> Json:
         recipe = each.recipe
         if recipe.cc[0] in self._installer.installed and not packages.is_present(recipe.cc[0]):
-            # Check mode, on a host that has no compiler yet.
+            # This is check mode, on a host that has no compiler yet.
             toolchain = recipes.Toolchain(recipe.cc, "", [])
         else:
             toolchain = recipes.probe(recipe, self._store.scratch)
         features = self._features(each, wanted)
         configure = recipes.configure_arguments(recipe, toolchain.cc, features, each.version)
         generators = [
-            programs.text(programs.attempt(n, "--version").stdout) for n in ("bison", "flex")
+            programs.text(programs.attempt(name, "--version").stdout) for name in ("bison", "flex")
         ]
         tools = hashes.short_key(
             _CACHE_FORMAT,
             configure,
             toolchain.identity,
             list(map(packages.library_version, self._libraries(each, wanted))),
-            each.source.tree if shipped else generators,
+            each.source.tree if pregenerated else generators,
         )
         files = self._store.entries(each.tree)
-        key = hashes.short_key(tools, {p: e for p, e in files.items() if _BUILT_FROM.fullmatch(p)})
+        key = hashes.short_key(tools, _matching(files, _BUILT_FROM))
         return {
             "name": each.name,
             "is_instrumented": each.is_instrumented,
@@ -236,7 +281,7 @@ class Planner:
             "cached": self._cache.has(key),
             "key": key,
             "tools": tools,
-            "modules": hashes.short_key({p: e for p, e in files.items() if _MODULE.fullmatch(p)}),
+            "modules": hashes.short_key(_matching(files, _MODULE)),
             "clients": parts.client_keys(files),
             "client_changes": self._client_changes(each),
             "tree": each.tree,
@@ -260,34 +305,30 @@ class Planner:
     def _plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
         if len({build["name"] for build in builds}) < len(builds):
             raise RefusedError("two builds have the same name")
-        chosen = [recipes.read_recipe(build, presets) for build in builds]
-        archives = [build.get("tarball") or ".bz2" * bool(build.get("release")) for build in builds]
-        self._installer.ensure(
-            ["git"]
-            + ["bzip2" for archive in archives if archive.endswith("2")]
-            + ["patch" for build in builds if build.get("patches")]
-        )
-        wanted = [self._read(build, recipe) for build, recipe in zip(builds, chosen, strict=True)]
+        all_recipes = [recipes.read_recipe(build, presets) for build in builds]
+        self._installer.ensure(_packages_to_read(builds))
+        wanted = [
+            self._read(build, recipe) for build, recipe in zip(builds, all_recipes, strict=True)
+        ]
         uncommitted = {name: self._uncommitted(source) for name, source in self._sources.items()}
 
-        shipped = None
-        if not self._installer.can_install and not all(
+        pregenerated = False
+        can_generate = self._installer.can_install or all(
             map(packages.is_present, packages.GENERATORS)
-        ):
-            shipped = self._with_shipped_output(wanted)
-        wanted = shipped or wanted
+        )
+        if not can_generate and (replacements := self._with_generated_files(wanted)):
+            wanted = replacements
+            pregenerated = True
         libraries = [name for each in wanted for name in self._libraries(each, wanted)]
-        compilers = [recipe.cc[0] for recipe in chosen]
+        compilers = [recipe.cc[0] for recipe in all_recipes]
         self._installer.ensure(
-            [name for name in compilers if re.fullmatch(r"(gcc|clang)(-\d+)?", name)]
-            + ["make", "libc6-dev", *(() if shipped else packages.GENERATORS), *libraries]
-            + ["pkg-config"] * bool(set(libraries) - {"zlib1g-dev"}),
+            _packages_to_compile(compilers, libraries, pregenerated),
             compilers[0] if compilers else "cc",
         )
-        described = {each.name: self._describe(each, wanted, bool(shipped)) for each in wanted}
+        described = {each.name: self._describe(each, wanted, pregenerated) for each in wanted}
         instrumented = []
         for each in _to_instrument(wanted, described):
-            instrumented.append(self._describe(each, wanted, bool(shipped)))
+            instrumented.append(self._describe(each, wanted, pregenerated))
             described[each.build["name"]]["instrumented"] = instrumented[-1]["prefix"]
         missing = self._missing([*described.values()])
         # A sweep can do without its instrumented builds.
@@ -308,7 +349,7 @@ class Planner:
         }
 
     def plan(self, builds: list[Json], presets: dict[str, dict[str, str]]) -> Json:
-        """The optional builds are made all or none, so that they stay like each other."""
+        """Plan the builds. Keep all the optional ones or none, so that they stay alike."""
         required = [build for build in builds if not build.get("optional")]
         if required != builds:
             with suppress(RefusedError):

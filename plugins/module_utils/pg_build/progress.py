@@ -9,8 +9,8 @@ from pathlib import Path
 
 _PAUSE_SECONDS = 1
 # make prints each command, and this is in those that compile a file.
-_COMPILES = b" -c "
-# An estimate needs so many files to go by.
+_COMPILE_OPTION = b" -c "
+# The time that is left is estimated only once this many files are compiled.
 _FEWEST_FILES = 20
 
 
@@ -20,18 +20,20 @@ class Progress:
     def __init__(self, file: Path, log: Path) -> None:
         self._file, self._log = file, log
         self._expected = 0
-        self._began, self._start_in_the_log = time.monotonic(), 0
+        self._began, self._log_offset = time.monotonic(), 0
 
     def expect(self, files: int) -> None:
-        """Note that make begins now, and has about so many files to compile."""
-        self._start_in_the_log = self._log.stat().st_size if self._log.exists() else 0
+        """Note that make begins now, and has about this many files to compile."""
+        self._log_offset = self._log.stat().st_size if self._log.exists() else 0
         self._began, self._expected = time.monotonic(), files
 
     def _write(self) -> None:
-        done = self._log.read_bytes().count(_COMPILES, self._start_in_the_log)
+        done = self._log.read_bytes().count(_COMPILE_OPTION, self._log_offset)
         share = min(1, done / self._expected) if self._expected else 0
         seconds = time.monotonic() - self._began
-        left = seconds * (1 - share) / share if 0 < share < 1 and done >= _FEWEST_FILES else None
+        left = None
+        if 0 < share < 1 and done >= _FEWEST_FILES:
+            left = seconds * (1 - share) / share
         partial = self._file.with_suffix(".partial")
         partial.write_text(
             json.dumps({"log": str(self._log), "share": share, "seconds_left": left})
@@ -39,17 +41,17 @@ class Progress:
         partial.replace(self._file)
 
     @contextmanager
-    def kept(self) -> Iterator[None]:
+    def reporting(self) -> Iterator[None]:
         """Keep the file up to date while the block runs."""
         ended = threading.Event()
 
-        def keep() -> None:
+        def write_until_ended() -> None:
             while not ended.wait(_PAUSE_SECONDS):
-                # The log may be yet to come, and a full disk is for the compile to report.
+                # The log may not exist yet, and the compile itself reports a full disk.
                 with suppress(OSError):
                     self._write()
 
-        thread = threading.Thread(target=keep, daemon=True)
+        thread = threading.Thread(target=write_until_ended, daemon=True)
         thread.start()
         try:
             yield

@@ -1,4 +1,4 @@
-"""The host's side of shipping: says what it holds already, and reads paths from a parcel."""
+"""This module says what a host holds already, and reads paths from the parcel that it gets."""
 
 import json
 import tempfile
@@ -13,19 +13,25 @@ from .patches import Patch
 from .paths import kind_of, source_name
 from .store import Store
 
-# Each adds up to 150 kB to a task's result, and Ansible drops one above 700 kB.
+# Each tree adds up to 150 kB to a task's result, and Ansible drops one above 700 kB.
 _LATEST_TREES = 4
 
 
 def held(store: Store) -> list[str]:
-    """The git objects and tarballs that need not be sent."""
-    # There may be no git yet, or a `clean` at work.
+    """Return the short ids of the git objects and tarballs that need not be sent."""
+    # The host may have no git yet, or `clean` may be running.
     with suppress(TaskError, OSError):
         known = store.remembered()
-        # Without the generators, a tarball is unpacked once more for the output that it has.
-        ways = {False, not all(map(packages.is_present, packages.GENERATORS))}
+        # Without the generators, a tarball is unpacked again, with its generated files.
+        variants = [False]
+        if not all(map(packages.is_present, packages.GENERATORS)):
+            variants.append(True)
         digests = {key.split("-")[1] for key in known if key.startswith("tarball-")}
-        ids = [each for each in digests if all(sources.tarball_key(each, w) in known for w in ways)]
+        ids = [
+            digest
+            for digest in digests
+            if all(sources.tarball_key(digest, variant) in known for variant in variants)
+        ]
         trees = [tree for key, tree in known.items() if not key.startswith(("patched-", "time-"))]
         if latest := list(dict.fromkeys(trees))[:_LATEST_TREES]:
             ids += store.objects(latest)
@@ -34,7 +40,7 @@ def held(store: Store) -> list[str]:
 
 
 def take_parcel(inbox: Path) -> zipfile.ZipFile:
-    """Removes the inbox at once, so that nothing is left however the module ends."""
+    """Open the parcel. Remove the inbox at once, so that nothing is left however we end."""
     file = inbox / parcels.FILE_NAME
     try:
         return zipfile.ZipFile(file)
@@ -48,7 +54,7 @@ def take_parcel(inbox: Path) -> zipfile.ZipFile:
             inbox.rmdir()
 
 
-def _gone(name: object) -> TaskError:
+def _lost_error(name: object) -> TaskError:
     return TaskError(f"this host's cache lost {name} while it was being shipped", "run again")
 
 
@@ -57,13 +63,14 @@ class ShippedPaths:
         self._store = store
         self._parcel = parcel
         self._manifest = json.loads(parcel.read(parcels.MANIFEST))
-        # Unpacked when first needed, by when git is installed.
+        # The pack is unpacked when it is first needed, since git is installed by then.
         self._has_pack = parcels.PACK in parcel.namelist()
 
     def _entry(self, section: str, name: str) -> dict[str, Any]:
         entry: dict[str, Any] = self._manifest[section][name]
         if "refusal" in entry:
-            raise (RefusedError if entry["refused"] else TaskError)(*entry["refusal"])
+            kind = RefusedError if entry["refused"] else TaskError
+            raise kind(*entry["refusal"])
         return entry
 
     def source(self, build: dict[str, Any]) -> sources.Source:
@@ -77,7 +84,7 @@ class ShippedPaths:
             try:
                 self._store.objects([tree])
             except TaskError:
-                raise _gone(source_name(build)) from None
+                raise _lost_error(source_name(build)) from None
             self._store.remember(f"tree-{tree}", tree)
         return source
 
@@ -86,7 +93,7 @@ class ShippedPaths:
         key = sources.tarball_key(digest, with_generated)
         if not (tree := self._store.recall(key)):
             if digest not in self._parcel.namelist():
-                raise _gone(path)
+                raise _lost_error(path)
             with tempfile.TemporaryDirectory(dir=self._store.scratch) as directory:
                 # tar goes by the name if it cannot tell the compression otherwise.
                 file = Path(self._parcel.extract(digest, directory))

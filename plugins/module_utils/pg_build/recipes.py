@@ -1,4 +1,7 @@
-"""From a named build and the user's flags to configure's arguments, and to what identifies them."""
+"""This module turns a named build and the user's flags into configure's arguments.
+
+It also identifies the compiler, for the cache keys.
+"""
 
 import difflib
 import re
@@ -15,14 +18,14 @@ from . import hashes, packages
 # make hands flags to a shell, so only what a shell takes literally is allowed.
 LITERAL = re.compile(r"[\w@%+=:,./-]+", re.ASCII)
 PREFIX = "/usr/local/pgsql"
-_ALWAYS = (f"--prefix={PREFIX}", "--enable-debug", "--enable-depend", "--without-readline")
+_FIXED_OPTIONS = (f"--prefix={PREFIX}", "--enable-debug", "--enable-depend", "--without-readline")
 _OPTION = re.compile(r"--(with|without|enable|disable)-([\w-]+)(=.*)?")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*=")
-# The role's own: an incremental build and a movable install rest on them.
+# Only the role sets these, since incremental builds and movable installs depend on them.
 _RESERVED = re.compile(r"--\w+-(depend|rpath|option-checking)\b.*|(CC|CFLAGS|LDFLAGS)=.*")
 _LAST_STANDARD_BEFORE_C23 = 201710
-# These use ICU's TRUE, which it defines only on request since its version 68. The use went in
-# November 2020, and a commit has the version of the release before it.
+# These versions use ICU's TRUE, which ICU defines only on request since its version 68. PostgreSQL
+# stopped using it in November 2020. A commit has the version of the release before it.
 _NEEDS_TRUE_FROM_ICU = re.compile(r"(12\.[0-5]|13\.[01]|1[23](devel|beta\d+|rc\d+)|14devel)")
 _TRUE_FROM_ICU = "-DU_DEFINE_FALSE_AND_TRUE=1"
 
@@ -45,15 +48,20 @@ def _words(what: str, text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Recipe:
+    """A Recipe has the compiler, the flags and the configure options that a build asks for."""
+
     cc: list[str]
     cflags: list[str]
     ldflags: list[str]
     options: list[str]
 
     def decides(self, feature: str) -> bool | None:
-        """Whether the user's own options turn the feature on, if they speak of it."""
-        found = [m for m in map(_OPTION.fullmatch, self.options) if m and m[2] == feature]
-        return found[-1][1] == "with" and found[-1][3] != "=no" if found else None
+        """Tell if the user's options turn the feature on. Return None if they do not name it."""
+        for option in reversed(self.options):
+            found = _OPTION.fullmatch(option)
+            if found and found[2] == feature:
+                return found[1] == "with" and found[3] != "=no"
+        return None
 
 
 def read_recipe(build: dict[str, Any], presets: dict[str, dict[str, str]]) -> Recipe:
@@ -80,7 +88,7 @@ def read_recipe(build: dict[str, Any], presets: dict[str, dict[str, str]]) -> Re
 
 
 def check_options(recipe: Recipe, configure_script: str, name: str) -> None:
-    """configure only warns of a misspelt option, and the arm would be built without it."""
+    """Refuse an unknown option. configure would only warn, and build the arm without it."""
     listed = re.search(r"^ac_user_opts='([^']*)'", configure_script, re.MULTILINE)
     known = listed[1].split() if listed else []
     for variable in (each.partition("=")[0] for each in recipe.options if each[0] != "-"):
@@ -105,7 +113,7 @@ def check_options(recipe: Recipe, configure_script: str, name: str) -> None:
 class Toolchain:
     cc: list[str]
     version: str
-    # All else that shapes the code: the compiler's bytes, the linker, libc, and the CPU if used.
+    # This is all else that shapes the code: the compiler's bytes, ld, libc, and the CPU if used.
     identity: list[str]
 
 
@@ -132,8 +140,8 @@ def probe(recipe: Recipe, scratch: Path) -> Toolchain:
         )
     macros = programs.text(programs.run(*cc, *recipe.cflags, "-dM", "-E", "probe.c", cwd=scratch))
     standard = re.search(r"__STDC_VERSION__ (\d+)", macros)
-    asked = any(word.startswith("-std=") for word in [*cc, *flags])
-    if standard and int(standard[1]) > _LAST_STANDARD_BEFORE_C23 and not asked:
+    names_a_standard = any(word.startswith("-std=") for word in [*cc, *flags])
+    if standard and int(standard[1]) > _LAST_STANDARD_BEFORE_C23 and not names_a_standard:
         # Sources from before 2025 break on C23's keywords. Newer ones get it too, to stay alike.
         cc.append("-std=gnu17")
     versions = [
@@ -141,12 +149,13 @@ def probe(recipe: Recipe, scratch: Path) -> Toolchain:
         for command in (cc, ["ld"], ["ldd"])
     ]
     identity = [*versions, hashes.sha256(Path(program)), *sorted(macros.splitlines())]
-    native = any("native" in word for word in [*recipe.cc, *flags, *recipe.options])
-    return Toolchain(cc, versions[0], identity + [_cpu()] * native)
+    if any("native" in word for word in [*recipe.cc, *flags, *recipe.options]):
+        identity.append(_cpu())
+    return Toolchain(cc, versions[0], identity)
 
 
 def _with_preprocessor_flag(options: list[str], flag: str) -> list[str]:
-    """configure keeps only the last value of a variable."""
+    """Add the flag to the last CPPFLAGS, since configure keeps only a variable's last value."""
     given = [option for option in options if option.startswith("CPPFLAGS=")]
     others = [option for option in options if option not in given]
     return [*others, f"{given[-1]} {flag}" if given else f"CPPFLAGS={flag}"]
@@ -165,4 +174,4 @@ def configure_arguments(
     ]
     variables = {"CC": cc, "CFLAGS": recipe.cflags, "LDFLAGS": recipe.ldflags}
     assignments = [f"{name}={' '.join(words)}" for name, words in variables.items() if words]
-    return [*_ALWAYS, *switches, *options, *assignments]
+    return [*_FIXED_OPTIONS, *switches, *options, *assignments]

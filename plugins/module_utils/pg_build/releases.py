@@ -1,4 +1,4 @@
-"""The source of releases, from a mirror of the PostgreSQL project's source directory."""
+"""This module gets a release's source from a mirror of PostgreSQL's source directory."""
 
 import http.client
 import re
@@ -21,7 +21,7 @@ class UnavailableError(RefusedError):
     """The mirror does not give a release's tarball."""
 
 
-def _order(version: str) -> tuple[int, int]:
+def _release_order(version: str) -> tuple[int, int]:
     kind, number = re.findall(r"^\d+(\D+)(\d+)$", version)[0]
     return ("beta", "rc", ".").index(kind), int(number)
 
@@ -51,17 +51,18 @@ class Releases:
         )
 
     def newest(self, major: str) -> str:
-        """Offline, the newest that was downloaded before."""
+        """Return the major version's newest release. Offline, choose among earlier downloads."""
         reason: object = "none is listed"
         try:
             with self._open("") as response:
                 known = re.findall(rf"\bv({_VERSION})\b", programs.text(response.read()))
         except _FAILURES as error:
             reason = error
-            files = " ".join(p.name for each in self._directories for p in each.glob("*.tar.bz2"))
+            downloads = (path for each in self._directories for path in each.glob("*.tar.bz2"))
+            files = " ".join(path.name for path in downloads)
             known = re.findall(rf"postgresql-({_VERSION})\.tar", files)
         if matching := [each for each in known if re.match(rf"{major}\D", each)]:
-            return str(max(matching, key=_order))
+            return str(max(matching, key=_release_order))
         raise self._unavailable(major, reason)
 
     def tarball(self, version: str) -> Path:
@@ -102,9 +103,11 @@ class Releases:
             return sources.Source(tree, tag=tag)
         try:
             return sources.from_tarball(store, self.tarball(version))
-        except UnavailableError as gone:
+        except UnavailableError as unavailable:
             try:
                 tree = sources.from_commit(store, self._repository, tag).tree
             except RefusedError as error:
-                raise RefusedError(f"{gone.message}\n{error.message}", gone.hint) from None
+                raise RefusedError(
+                    f"{unavailable.message}\n{error.message}", unavailable.hint
+                ) from None
         return sources.Source(store.remember(f"tag-{tag}", tree), tag=tag)

@@ -1,4 +1,7 @@
-"""Brings a tarball, a commit or a source tree into the store. What it reads is never changed."""
+"""This module brings a tarball, a commit or a source tree into the store.
+
+It never changes what it reads.
+"""
 
 import os
 import re
@@ -14,26 +17,31 @@ from .store import Store, names
 OLDEST_MAJOR = 12
 _SOURCE_DIRECTORIES = ["config", "contrib", "doc", "src"]
 _LARGEST_TOP_FILE_BYTES = 2**21
-# A server of git knows only whole names: not a short commit id, nor an ancestor such as master~3.
+# A git server cannot look up a short commit id, or an ancestor such as master~3.
 _NEEDS_HISTORY = re.compile(r"[0-9a-fA-F]{4,39}|.*[~^].*")
 
 
 @dataclass(frozen=True)
 class Source:
+    """A Source is a tree in the store, and where that tree came from."""
+
     tree: str
     commit: str | None = None
-    # Of a source tree with uncommitted changes: the tree of its commit.
+    # If a source tree has uncommitted changes, this is the tree of its commit.
     committed_tree: str | None = None
     tarball: Path | None = None
     sha256: str | None = None
-    # Of a release that came from its tag, for want of a tarball.
+    # A release has this if it came from its tag, because the mirror has no tarball.
     tag: str | None = None
-    # Of the commit: its committer's time, in seconds since 1970.
+    # This is the committer's time, in seconds since 1970.
     commit_time: int | None = None
 
 
-def _files_of(store: Store, directory: Path, *, ignored_too: bool) -> list[str]:
-    """Results, installs and data directories often lie beside the source, and stay out."""
+def _source_files(store: Store, directory: Path, *, ignored_too: bool) -> list[str]:
+    """Return the source's files.
+
+    Results, installs and data directories often lie beside the source, and are left out.
+    """
     top = [
         f":(literal){path.name}"
         for path in directory.iterdir()
@@ -47,7 +55,7 @@ def tarball_key(digest: str, with_generated: bool) -> str:
 
 
 def unpack(store: Store, file: Path, name: Path, with_generated: bool) -> str:
-    """`name` is the path by which the user knows the file."""
+    """Put a tarball into the store, and return its tree. The user knows the file as `name`."""
     with tempfile.TemporaryDirectory(dir=store.scratch) as directory:
         root = Path(directory)
         done = programs.attempt("tar", "--no-same-owner", "-xf", file, cwd=root)
@@ -57,11 +65,14 @@ def unpack(store: Store, file: Path, name: Path, with_generated: bool) -> str:
                 "give a tar file of PostgreSQL's source; download it again if it was cut short",
             )
         top = next((path.parent for path in root.glob("*/configure")), root)
-        return store.add(top, _files_of(store, top, ignored_too=with_generated))
+        return store.add(top, _source_files(store, top, ignored_too=with_generated))
 
 
 def from_tarball(store: Store, tarball: Path, *, with_generated: bool = False) -> Source:
-    """`with_generated` keeps the output of bison, flex and perl that releases before 17 ship."""
+    """Put a tarball into the store, unless it is there already.
+
+    `with_generated` keeps the output of bison, flex and perl that releases before 17 ship.
+    """
     with refusing_unreadable(tarball):
         digest = hashes.sha256(tarball)
     key = tarball_key(digest, with_generated)
@@ -70,9 +81,9 @@ def from_tarball(store: Store, tarball: Path, *, with_generated: bool = False) -
 
 
 def _git(repository: Path, *words: str, stdin: bytes = b"") -> bytes:
-    """Only for commands that write nothing. Naming GIT_DIR lets root read a user's repository."""
+    """Run a git command that writes nothing. Naming GIT_DIR lets root read a user's repository."""
     env = {"GIT_DIR": str(repository), "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    # For the user's own list of files to ignore.
+    # git needs these to find the user's own list of files to ignore.
     env |= {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
     if (repository / ".git").exists():
         env |= {"GIT_DIR": str(repository / ".git"), "GIT_WORK_TREE": str(repository)}
@@ -116,8 +127,8 @@ def _ask_server(url: str, ref: str, *words: str) -> None:
         )
 
 
-def _whole_id(store: Store, url: str, ref: str) -> str:
-    """Looks it up in a clone of the commits alone, without their files."""
+def _full_commit_id(store: Store, url: str, ref: str) -> str:
+    """Return the ref's full commit id, from a clone that has the commits but not their files."""
     with tempfile.TemporaryDirectory(dir=store.scratch) as clone:
         _ask_server(url, ref, "clone", "--quiet", "--bare", "--filter=tree:0", "--", url, clone)
         try:
@@ -130,7 +141,7 @@ def _whole_id(store: Store, url: str, ref: str) -> str:
 
 def _from_url(store: Store, url: str, ref: str) -> Source:
     if _NEEDS_HISTORY.fullmatch(ref):
-        ref = _whole_id(store, url, ref)
+        ref = _full_commit_id(store, url, ref)
     tree, time = (store.recall(f"{kind}-{hashes.short_key(ref)}") for kind in ("commit", "time"))
     if tree and time:
         return Source(tree, ref, commit_time=int(time))
@@ -167,11 +178,11 @@ def from_commit(store: Store, location: str, ref: str) -> Source:
 
 
 def from_directory(store: Store, directory: Path) -> Source:
-    """As it stands: with edits, deletions and new files, but not what git ignores."""
+    """Read a source tree with its edits, deletions and new files, but not what git ignores."""
     if not directory.is_dir():
         raise RefusedError(f"{directory} is not a directory")
     if not (directory / ".git").exists():
-        files = _files_of(store, directory, ignored_too=False)
+        files = _source_files(store, directory, ignored_too=False)
         return Source(store.add(directory, files, comes_again=True))
     if _git(directory, "ls-files", "--unmerged"):
         raise RefusedError(f"{directory} has unresolved conflicts", "finish or abort the merge")

@@ -1,4 +1,4 @@
-"""Every source, patched or not, as a tree in a private git repository.
+"""The store keeps every source, patched or not, as a tree in a private git repository.
 
 A tree's id stands for its content, wherever that came from, and git tells what differs between two.
 """
@@ -21,7 +21,7 @@ _CONFIG = """\
 [maintenance]
 \tauto = false
 """
-# For a tree that was built in place and has no .gitignore files.
+# git ignores these, in case a tree was built in place and has no .gitignore files.
 _PRODUCTS = "*.o\n*.a\n*.so\n*.so.*\n*.bc\n.deps/\nobjfiles.txt\nMakefile.global\n"
 
 
@@ -35,7 +35,7 @@ def _listing(paths: Iterable[str]) -> bytes:
 
 class Store:
     def __init__(self, path: Path, scratch: Path, also_read: Path | None = None) -> None:
-        """`also_read` is a store to draw on without changing it."""
+        """`also_read` is another store, which is read but never changed."""
         self.path = path
         self.scratch = scratch
         self._readable = [path]
@@ -57,9 +57,12 @@ class Store:
         return programs.run("git", *words, cwd=directory, stdin=stdin, env=env)
 
     def recall(self, key: str) -> str | None:
-        """The tree that an earlier import or patch under this key gave, or a commit's time."""
-        files = (path / "known" / key for path in self._readable)
-        return next((file.read_text() for file in files if file.exists()), None) or None
+        """Return what the key stands for: the tree of an import or a patch, or a commit's time."""
+        for path in self._readable:
+            file = path / "known" / key
+            if file.exists():
+                return file.read_text() or None
+        return None
 
     def remember(self, key: str, tree: str) -> str:
         partial = self.path / "known" / f"{key}.partial"
@@ -68,7 +71,7 @@ class Store:
         return tree
 
     def remembered(self) -> dict[str, str]:
-        """All that `recall` knows, by its key, the newest first."""
+        """Return all that `recall` knows, by key, with the newest first."""
         files = [file for path in self._readable for file in (path / "known").iterdir()]
         files.sort(key=lambda file: -file.stat().st_mtime)
         return {file.name: file.read_text() for file in files if file.suffix != ".partial"}
@@ -84,9 +87,9 @@ class Store:
             return names(self.git("ls-files", "-z", "-o", *options, "--", *under, stdin=b"", **env))
 
     def add(self, directory: Path, files: list[str], *, comes_again: bool = False) -> str:
-        """The tree of these files, as they are in that directory.
+        """Store and return the tree of these files, as they are in that directory.
 
-        For a directory that comes again, git's index is kept, so that it reads only changed files.
+        With `comes_again`, git's index is kept, so that git reads only changed files next time.
         """
         present = [
             name
@@ -95,10 +98,10 @@ class Store:
         ]
         with self._index(directory) as env:
             if comes_again:
-                kept = self.path / f"index-{hashes.short_key(str(directory))}"
-                # The store is ours alone, so a lock is that of a git that was killed.
-                kept.with_suffix(".lock").unlink(missing_ok=True)
-                env["GIT_INDEX_FILE"] = str(kept)
+                index = self.path / f"index-{hashes.short_key(str(directory))}"
+                # The store is ours alone, so any lock was left by a git that was killed.
+                index.with_suffix(".lock").unlink(missing_ok=True)
+                env["GIT_INDEX_FILE"] = str(index)
                 gone = set(names(self.git("ls-files", "-z", stdin=b"", **env))) - set(present)
                 self.git(
                     "update-index", "--force-remove", "-z", "--stdin", stdin=_listing(gone), **env
@@ -109,16 +112,16 @@ class Store:
     def check_out(self, tree: str, directory: Path, only: list[str] | None = None) -> None:
         with self._index(directory) as env:
             self.git("read-tree", tree, stdin=b"", **env)
-            which = ["--all"] if only is None else ["-z", "--stdin"]
-            self.git("checkout-index", "--force", *which, stdin=_listing(only or []), **env)
+            selection = ["--all"] if only is None else ["-z", "--stdin"]
+            self.git("checkout-index", "--force", *selection, stdin=_listing(only or []), **env)
 
     def entries(self, tree: str) -> dict[str, str]:
-        """Each file's mode and id, by its path."""
+        """Return each file's mode and id, by its path."""
         lines = names(self.git("ls-tree", "-r", "-z", tree))
         return {path: entry for entry, _, path in (line.partition("\t") for line in lines)}
 
     def objects(self, trees: Iterable[str]) -> list[str]:
-        """The ids of all that these trees are made of. Fails if any of it is missing."""
+        """Return the ids of all objects in these trees. Fail if any of them is missing."""
         listing = self.git("rev-list", "--objects", "--no-object-names", *trees, "--")
         return programs.text(listing).split()
 

@@ -1,6 +1,6 @@
-"""A configured tree that is kept, so that the next source like it compiles only what differs.
+"""A work tree stays configured and compiled, so that a similar source compiles only what differs.
 
-A stale object would have us measure the wrong code. So whatever make does not follow reliably
+A stale object would have us measure the wrong code. So whatever make does not track reliably
 gets a tree of its own or loses its objects, and a tree that was interrupted is thrown away.
 """
 
@@ -25,28 +25,30 @@ _BUILD_SYSTEM = re.compile(
     r"|src/include/[^/]*\.in|src/.*\.mk(?<!nls\.mk)|src/(backend|common|include|tools)/.*\.p[lm]"
 )
 _MAKEFILE = re.compile(r"(GNUmakefile|Makefile.*|.*\.mk(?<!nls\.mk))")
-_HARMLESS_TO_UNFOLLOWED = re.compile(r"doc/.*|(contrib|src/(backend|bin|interfaces|pl|test))/.*\.c")
+_NEVER_A_HIDDEN_DEPENDENCY = re.compile(
+    r"doc/.*|(contrib|src/(backend|bin|interfaces|pl|test))/.*\.c"
+)
 _COMPILED = re.compile(
     r"(contrib|src/(?!test/|pl/pl(perl|python)|.*/(test|jit/llvm)/))[^.]*\.[cyl]"
 )
-# LLVM's bitcode follows nothing that its source includes.
+# make does not know which headers LLVM's bitcode depends on.
 _BITCODE = ".bc"
-# Lets the install be moved: each program finds its libraries beside it.
+# With this rpath, each program finds its libraries beside it, so the install can be moved.
 MAKE = ("make", "rpathdir=$$ORIGIN/../lib")
 _CUT_SHORT = r"\] (Killed|Terminated|Interrupt|Hangup)|signal terminated program|No space left"
-_OF_THE_SERVER = re.compile(r"src/backend/.*\.c")
+_SERVER_SOURCE = re.compile(r"src/backend/.*\.c")
 SERVER = "src/backend/postgres"
 _BY_PRODUCT = re.compile(r"src/backend/.*(\.o|\.Po|/objfiles\.txt)")
 _FEW_FILES = 10
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\bERROR\b|No rule to make")
 
 
-def _is_unfollowed(product: Path) -> bool:
-    """Whether make knows only some of what it is made from.
+def _has_hidden_dependencies(product: Path) -> bool:
+    """Tell if make knows only some of the files that the product is made from.
 
-    The server's copy of an object in src/common or src/port follows only the headers of the
+    The server's copy of an object in src/common or src/port tracks only the headers of the
     clients' copy. The generators behind the stamps read headers that their rules leave out.
-    Programs and shared libraries do not follow the static libraries that they link.
+    Programs and shared libraries do not track the static libraries that they link.
     """
     if product.is_symlink():
         return False
@@ -81,29 +83,31 @@ class WorkTree:
         self._directory = cache.tree(hashes.short_key(tools, build_system))
         self.source = self._directory / "postgresql"
         self._log = self._directory / "build.log"
-        # Names the tree that is checked out. Absent whenever that, or an object, is in doubt.
+        # This file names the checked-out tree. It is absent while that, or an object, is in doubt.
         self._state = self._directory / "state"
-        # Lists what configure made, which no makefile would make again.
+        # This file lists what configure made, which no makefile would make again.
         self._configured = self._directory / "configured.json"
-        # Has the tree and the key of the last build that was installed from here.
+        # This file has the tree and the key of the last build that was installed from here.
         self._installed = self._directory / "installed.json"
         self.reused = False
         self.progress = Progress(cache.progress, self._log)
 
     def _products(self, directory: Path) -> set[str]:
-        """All files below it that are no part of the source."""
+        """Return all files below the directory that are not part of the source."""
         # pathlib would take a second for the whole tree.
-        start, found = len(str(self.source)) + 1, set()
+        start = len(str(self.source)) + 1
+        found = set()
         for parent, directories, files in os.walk(directory):
             links = [name for name in directories if Path(parent, name).is_symlink()]
             found |= {f"{parent}/{name}"[start:] for name in files + links}
         return found - self._files
 
     def _checked_out(self) -> str:
-        """Return the tree that is checked out, or nothing if that is in doubt."""
+        """Return the tree that is checked out, or an empty string if that is in doubt."""
         return self._state.read_text() if self._state.exists() else ""
 
-    def _step(self, *command: str) -> tuple[bool, str]:
+    def _run_logged(self, *command: str) -> tuple[bool, str]:
+        """Run a command in the tree. Return whether it succeeded, and its output."""
         with self._log.open("ab") as log:
             start = log.tell()
             status = subprocess.run(
@@ -120,17 +124,17 @@ class WorkTree:
             raise TaskError(f"{command[0]} was killed by signal {-status}")
         return status == 0, programs.text(self._log.read_bytes()[start:])
 
-    def _start_afresh(self, configure: list[str], name: str) -> None:
+    def _configure_afresh(self, configure: list[str], name: str) -> None:
         self.reused = False
         shutil.rmtree(self._directory, ignore_errors=True)
         self._directory.mkdir(mode=0o700)
         self.source.mkdir()
         self._store.check_out(self._tree, self.source)
-        # With one time for all, a generated file that a tarball ships is not older than its input.
+        # All files get one time, so that a tarball's generated file is not older than its input.
         now = time.time() - 1
         for path in self._files:
             os.utime(self.source / path, (now, now), follow_symlinks=False)
-        succeeded, output = self._step("sh", "./configure", *configure)
+        succeeded, output = self._run_logged("sh", "./configure", *configure)
         if not succeeded:
             raise RefusedError(
                 f"configure failed for {name}:\n{output[output.rfind('configure: error') :][:800]}",
@@ -149,12 +153,13 @@ class WorkTree:
                 shutil.rmtree(file)
             elif file.parent.is_dir():
                 file.unlink(missing_ok=True)
-        self._store.check_out(self._tree, self.source, [p for p in changed if p in self._files])
+        remaining = [path for path in changed if path in self._files]
+        self._store.check_out(self._tree, self.source, remaining)
         products = self._products(self.source)
-        self.progress.expect(self._dependants(changed, products))
+        self.progress.expect(self._count_dependants(changed, products))
         self._outdate_products(changed, products)
 
-    def _dependants(self, changed: list[str], products: set[str]) -> int:
+    def _count_dependants(self, changed: list[str], products: set[str]) -> int:
         """Return about how many objects are made from these files."""
         if all(path.endswith(".c") for path in changed):
             return len(changed)
@@ -164,7 +169,7 @@ class WorkTree:
         return sum(not names.isdisjoint(re.split(r"[/\s]", listing)) for listing in listings)
 
     def _outdate_products(self, changed: list[str], products: set[str]) -> None:
-        """See to the products that these files may change without make's knowing."""
+        """Delete or backdate the products that depend on these files without make knowing it."""
         # A makefile can change the flags of everything below it, and those of its generators.
         configured = set(json.loads(self._configured.read_text()))
         for makefile in (Path(path) for path in changed if _MAKEFILE.fullmatch(Path(path).name)):
@@ -172,13 +177,15 @@ class WorkTree:
                 (self.source / product).unlink()
                 products.discard(product)
         stale = [self.source / path for path in products if path.endswith(_BITCODE)]
-        if not all(map(_HARMLESS_TO_UNFOLLOWED.fullmatch, changed)):
-            stale += filter(_is_unfollowed, (self.source / path for path in products - configured))
+        if not all(map(_NEVER_A_HIDDEN_DEPENDENCY.fullmatch, changed)):
+            stale += filter(
+                _has_hidden_dependencies, (self.source / path for path in products - configured)
+            )
         for file in stale:
-            # Under .SECONDARY, make would not miss a deleted one while its library is there.
+            # Under .SECONDARY, make would not remake a deleted file while its library is there.
             os.utime(file, (1, 1))
 
-    def is_nearly_made(self) -> bool:
+    def needs_little_compiling(self) -> bool:
         """Tell if the kept tree differs from the wanted one in only a few C files."""
         previous = self._checked_out()
         if not (previous and self._store.has(previous)):
@@ -192,16 +199,16 @@ class WorkTree:
         if previous and self._store.has(previous):
             self._update(previous)
         else:
-            self._start_afresh(configure, name)
+            self._configure_afresh(configure, name)
         make = (*self._make, f"--jobs={jobs}")
-        succeeded, output = self._step(*make)
+        succeeded, output = self._run_logged(*make)
         if not succeeded and self.reused and "No rule to make" in output:
             # The old tree's dependency files name a source that has moved.
-            self._start_afresh(configure, name)
-            succeeded, output = self._step(*make)
+            self._configure_afresh(configure, name)
+            succeeded, output = self._run_logged(*make)
         if succeeded:
             # A module that a draft patch breaks only matters to a sweep that needs it.
-            output += self._step(*make, "--keep-going", "--directory=contrib")[1]
+            output += self._run_logged(*make, "--keep-going", "--directory=contrib")[1]
         # An error in the source leaves the tree sound; a compiler that was cut short may not.
         if not re.search(_CUT_SHORT, output):
             programs.run("sync", "--file-system", self.source)
@@ -215,11 +222,11 @@ class WorkTree:
         make = (*self._make, f"--jobs={jobs}", f"DESTDIR={destination}", "install")
         # The warm-up needs pg_prewarm, so all arms must have it.
         for directory in (".", "contrib/pg_prewarm"):
-            succeeded, output = self._step(*make, f"--directory={directory}")
+            succeeded, output = self._run_logged(*make, f"--directory={directory}")
             if not succeeded:
                 self._state.write_text(state)
                 raise compile_failure(name, output, self._log)
-        self._step(*make, "--keep-going", "--directory=contrib")
+        self._run_logged(*make, "--keep-going", "--directory=contrib")
         self._state.write_text(state)
 
     def note_installed(self, key: str) -> None:
@@ -234,9 +241,10 @@ class WorkTree:
             tree, key = json.loads(self._installed.read_bytes())
         except (OSError, ValueError):
             return None
-        if not all(map(_OF_THE_SERVER.fullmatch, self._store.changed(tree, self._tree))):
+        if not all(map(_SERVER_SOURCE.fullmatch, self._store.changed(tree, self._tree))):
             return None
-        since, made = self._installed.stat().st_mtime_ns, set()
+        since = self._installed.stat().st_mtime_ns
+        made = set()
         for path in self._products(self.source):
             if os.lstat(f"{self.source}/{path}").st_mtime_ns > since:
                 made.add(path)

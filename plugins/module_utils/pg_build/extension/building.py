@@ -47,8 +47,8 @@ class Extension:
         last.write_text(self.server.last_makefile(self.is_instrumented))
         # A package that was built against an old glibc asks for this header, which has since gone.
         last.with_name("xlocale.h").write_text("#include <locale.h>\n")
-        own = next(name for name in _MAKEFILES if (source / name).exists())
-        return ["make", f"--file={own}", f"--file={last}", *self.server.variables]
+        makefile = next(name for name in _MAKEFILES if (source / name).exists())
+        return ["make", f"--file={makefile}", f"--file={last}", *self.server.variables]
 
     def _compile(self, make: list[str], source: Path, destination: Path, log: Path) -> None:
         # The user's own build may have left generated files, which would pass for up to date.
@@ -61,10 +61,10 @@ class Extension:
                 log.write_bytes(output)
                 raise compile_failure(self.name, programs.text(output), log)
 
-    def _gather(self, destination: Path, files: Path) -> tuple[list[Path], list[Path]]:
+    def _copy_installed(self, destination: Path, files: Path) -> tuple[list[Path], list[Path]]:
         """Copy the installed files that a server reads. Return the libraries and control files."""
         libdir, sharedir = self.server.libdir, self.server.sharedir
-        targets = {own: files / own.relative_to(self.server.root) for own in (libdir, sharedir)}
+        targets = {path: files / path.relative_to(self.server.root) for path in (libdir, sharedir)}
         for directory, target in targets.items():
             if (installed := destination / directory.relative_to("/")).is_dir():
                 shutil.copytree(installed, target, dirs_exist_ok=True)
@@ -83,7 +83,7 @@ class Extension:
         staged.mkdir(parents=True)
         make = self._unpack(source)
         self._compile([*make, f"--jobs={jobs}"], source, destination, cache.extension_log)
-        libraries, controls = self._gather(destination, staged / _FILES)
+        libraries, controls = self._copy_installed(destination, staged / _FILES)
         record: dict[str, object] = {
             "name": self.name,
             "libraries": [path.stem for path in libraries],
@@ -100,7 +100,8 @@ class Extension:
     def installed(self, cache: Cache, jobs: int) -> dict[str, Any]:
         """Build it unless the cache has it, and say where it is. The cache must be locked."""
         key = self._key()
-        if not (cached := (cache.prefix(key) / RECORD).exists()):
+        cached = (cache.prefix(key) / RECORD).exists()
+        if not cached:
             self._build(cache, key, jobs)
         record = json.loads((cache.prefix(key) / RECORD).read_bytes())
         return {

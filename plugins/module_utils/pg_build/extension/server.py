@@ -13,8 +13,14 @@ from ..reach import instrumenting
 
 # A package remembers the tools of the machine that built it, so these take their place.
 _TOOLS = (
-    *("AR=ar", "BISON=bison", "CXX=g++", "FLEX=flex", "MKDIR_P=mkdir -p", "PERL=perl"),
-    *("install_bin=install -c", "with_llvm=no"),
+    "AR=ar",
+    "BISON=bison",
+    "CXX=g++",
+    "FLEX=flex",
+    "MKDIR_P=mkdir -p",
+    "PERL=perl",
+    "install_bin=install -c",
+    "with_llvm=no",
 )
 
 
@@ -26,9 +32,9 @@ class Server:
                 f"cannot build an extension for {prefix}: it lacks pg_config or its headers",
                 "install them, as with the package postgresql-server-dev-VERSION",
             )
-        self.bindir, self.libdir, self.sharedir = map(
-            self._path, ("bindir", "pkglibdir", "sharedir")
-        )
+        self.bindir = self._path("bindir")
+        self.libdir = self._path("pkglibdir")
+        self.sharedir = self._path("sharedir")
         # The server finds the other two from where its program is, by way of this directory.
         self.root = Path(os.path.commonpath([self.bindir, self.libdir, self.sharedir]))
 
@@ -41,8 +47,8 @@ class Server:
     @cached_property
     def cc(self) -> list[str]:
         """This is the server's own compiler if the host has that, and otherwise gcc."""
-        own = shlex.split(self._config("cc"))
-        return own if shutil.which(own[0]) else ["gcc"]
+        recorded = shlex.split(self._config("cc"))
+        return recorded if shutil.which(recorded[0]) else ["gcc"]
 
     @property
     def variables(self) -> list[str]:

@@ -50,14 +50,18 @@ class ObjectFile:
         start, count = _HEADER.unpack_from(self._bytes)
         table = self._bytes[start : start + count * _SECTION.size]
         self._sections = [_Section(*fields) for fields in _SECTION.iter_unpack(table)]
-        self._relocations = {own.target: own for own in self._sections if own.kind == _RELOCATIONS}
+        self._relocations = {
+            section.target: section for section in self._sections if section.kind == _RELOCATIONS
+        }
         self._symbols = [
-            _Symbol(self._string(self._sections[own.link], name), info & 0xF, section, value)
-            for own in self._sections
-            if own.kind == _SYMBOL_TABLE
-            for name, info, section, value in _SYMBOL.iter_unpack(self._content(own))
+            _Symbol(self._string(self._sections[section.link], name), info & 0xF, number, value)
+            for section in self._sections
+            if section.kind == _SYMBOL_TABLE
+            for name, info, number, value in _SYMBOL.iter_unpack(self._content(section))
         ]
-        self._functions = {own.section: own.name for own in self._symbols if own.kind == _FUNCTION}
+        self._functions = {
+            symbol.section: symbol.name for symbol in self._symbols if symbol.kind == _FUNCTION
+        }
         self._hashes: dict[int, bytes] = {}
 
     def _content(self, section: _Section) -> bytes:
@@ -99,10 +103,14 @@ class ObjectFile:
             self._hashes[number] = digest.digest()
         return self._hashes[number]
 
+    def _calls_hook(self, number: int) -> bool:
+        references = self._references(number)
+        return any(self._symbols[symbol].name == _HOOK for _, _, symbol, _ in references)
+
     def function_hashes(self) -> dict[str, str]:
         """Return by name a hash of each instrumented function."""
         return {
             name.decode(): self._hash(number).hex()[:12]
             for number, name in self._functions.items()
-            if any(self._symbols[own].name == _HOOK for _, _, own, _ in self._references(number))
+            if self._calls_hook(number)
         }

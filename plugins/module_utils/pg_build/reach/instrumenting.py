@@ -8,12 +8,19 @@ from .functions import write_functions
 
 CFLAGS = (
     # Nothing is inlined, so each function of the source is one in the binary.
-    *("-O0", "-fno-lto", "-finstrument-functions"),
+    "-O0",
+    "-fno-lto",
+    "-finstrument-functions",
     # With DWARF 5, addr2line takes some functions of a header for the including file's.
-    *("-gdwarf-4", "-g1"),
-    *("-ffunction-sections", "-fdata-sections", "-fmerge-constants"),
+    "-gdwarf-4",
+    "-g1",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fmerge-constants",
     # An added line would otherwise change each later function that can raise an error.
-    *("-D__LINE__=0", "-Wno-builtin-macro-redefined", "-Wno-error"),
+    "-D__LINE__=0",
+    "-Wno-builtin-macro-redefined",
+    "-Wno-error",
 )
 # Without this, libpq's makefile takes the call that ends each function for a call of exit().
 MAKE_VARIABLES = ("enable_coverage=yes",)
@@ -99,5 +106,5 @@ def finish(prefix: Path, cc: str, source: Path, binaries: list[Path]) -> None:
 
 def _is_for_clients(path: Path, source: Path) -> bool:
     """Tell if the object is a client's, or the clients' copy of one that the server has too."""
-    has_twin = path.with_stem(f"{path.stem}_srv").exists()
-    return has_twin or bool(parts.client_of(str(path.relative_to(source))))
+    has_server_copy = path.with_stem(f"{path.stem}_srv").exists()
+    return has_server_copy or bool(parts.client_of(str(path.relative_to(source))))
