@@ -26,3 +26,4 @@ build_ignore:
   # These need the variables that the command supplies.
   - playbooks/*_*.yml
   - playbooks/connect.yml
+  - playbooks/tasks

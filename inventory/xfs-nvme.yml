@@ -10,11 +10,13 @@ pgbench_hosts:
       # Provisioning formats this device, and no other. Take its name from `ls -l /dev/disk/by-id`:
       # /dev/nvme1n1 can be another disk after a reboot, or on an identical machine.
       bench_storage_device: /dev/disk/by-id/nvme-MODEL_SERIAL
-      # A device that holds anything is refused, unless it is listed here too. Its content is lost.
-      # bench_storage_wipe: [/dev/disk/by-id/nvme-MODEL_SERIAL]
+      # A device that holds anything is refused, with a token for its content. To lose that content:
+      # bench_storage_wipe: [content-0123456789ab]
   vars:
     bench_storage_filesystem: xfs
     bench_storage_mount_options: [noatime]
+    # All downloads go through this, if the host has no direct way out.
+    # bench_host_proxy: http://proxy.example.com:3128
 
     # Each is optional; roles/bench_tuning/README.md explains them. `provision --restore` undoes them.
     bench_tuning_governor: performance

@@ -20,7 +20,8 @@
       register: cleaned
 
     - name: Return the cache's entries
-      ansible.builtin.set_stats:
-        data:
+      ansible.builtin.import_tasks: tasks/return_record.yml
+      vars:
+        pgbenchctl_record:
           directory: "{{ bench_host_found.cache_dir }}"
           entries: "{{ cleaned.entries }}"

@@ -6,6 +6,7 @@
   hosts: "{{ pgbenchctl_hosts | default('all') }},&pgbench_hosts"
   gather_facts: false
   check_mode: false
+  tags: [always]
   vars:
     pgbenchctl_control_path: >-
       {{ pgbenchctl_control_dir }}/{{ (inventory_hostname | hash('sha256'))[:16] }}
@@ -31,6 +32,7 @@
       register: pgbenchctl_login
 
     - name: Return the connection's socket
-      ansible.builtin.set_stats:
-        data:
+      ansible.builtin.import_tasks: tasks/return_record.yml
+      vars:
+        pgbenchctl_record:
           control_path: "{{ pgbenchctl_control_path if pgbenchctl_remote else none }}"

@@ -50,6 +50,13 @@
         name: pg_config
         tasks_from: render
 
+    - name: Say where a compile will keep its progress
+      ansible.builtin.import_tasks: tasks/return_record.yml
+      vars:
+        pgbenchctl_record:
+          progress_file: "{{ pg_build_cache_dir }}/builds/pgbenchctl-progress.json"
+      when: pg_build_builds | length > 0
+
     - name: Compile the builds that are needed
       ansible.builtin.include_role:
         name: pg_build
@@ -64,8 +71,9 @@
       when: pg_build_extensions | length > 0
 
     - name: Return the host's record
-      ansible.builtin.set_stats:
-        data:
+      ansible.builtin.import_tasks: tasks/return_record.yml
+      vars:
+        pgbenchctl_record:
           host:
             name: "{{ inventory_hostname }}"
             user: "{{ bench_host_user if bench_host_found.root else none }}"
@@ -73,6 +81,8 @@
             work_dir: "{{ bench_host_found.work_dir }}"
             cache_dir: "{{ bench_host_found.cache_dir }}"
             timings: "{{ bench_host_found.timings }}"
+            tuning_record: "{{ bench_host_found.tuning_record }}"
+            unprovisioned: "{{ bench_host_found.unprovisioned }}"
             mount_point: "{{ bench_host_found.mount_point }}"
             memory_bytes: "{{ pg_config_resolved.memory_bytes }}"
             free_disk_bytes: "{{ pg_config_resolved.free_disk_bytes }}"

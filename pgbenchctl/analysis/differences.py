@@ -169,6 +169,7 @@ def _kind(host: Host) -> dict[str, object]:
     facts, schedule = host.facts, host.schedule
     return {
         "CPU": facts and (facts.architecture, facts.cpu, facts.cpu_part, facts.cpus),
+        "CPU quota": facts and facts.cpu_quota,
         "storage": facts
         and (facts.storage.model, facts.storage.rotational, facts.storage.filesystem),
         "schedule": schedule and (schedule.reads.schedule, schedule.writes.schedule),

@@ -174,6 +174,8 @@ def _command_parser(command: str) -> _Parser:
             parser.add_argument(
                 "--restore", action="store_true", help="put the earlier tuning back"
             )
+            about = "only these, with commas: account, packages, storage or tuning"
+            parser.add_argument("-t", "--tags", action=SingleValue, metavar="TAGS", help=about)
             add_options(parser, LoginOptions)
         case "clean":
             parser = _parser(command, "[ENTRY ...] [--dry-run]")

@@ -72,7 +72,7 @@ def start(
 ) -> HostErrors:
     """Start the runners. Even after an error or a signal, only `follow` can tell which ones run."""
     try:
-        return fleet.start(hosts, display.show, lambda: interrupts.cancel)
+        return fleet.start(hosts, display.show, display.warn, lambda: interrupts.cancel)
     except CancelledError:
         return {}
 

@@ -46,6 +46,9 @@ class Display:
         """Print a line that stays, above the live one."""
         self._bar.console.print(line, soft_wrap=True, markup=False, highlight=False, emoji=False)
 
+    def warn(self, host: str, message: str) -> None:
+        self.say(f"warning: {host}: {message}")
+
     def show(self, step: str, remaining: float | None = None) -> None:
         elapsed = time.monotonic() - self._started
         left = "" if remaining is None else f"about {duration(remaining)} left"

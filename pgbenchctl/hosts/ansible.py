@@ -9,18 +9,18 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 import ansible_runner
-import psutil
 
 from pgbenchctl import ansible_files
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.compiles import CompileProgress, CompileWatch
 from pgbenchctl.hosts.events import Listener, Outcome, hint_for
 from pgbenchctl.hosts.playbooks import CleanVariables, Connection, PrepareVariables, RunVariables
+from pgbenchctl.hosts.records import ALPHABET
+from pgbenchctl.hosts.stopping import kill_ansible
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError, SweepError
 
@@ -85,20 +85,6 @@ def _environment(private: Path, has_inventory: bool) -> dict[str, str]:
     }
 
 
-def _kill_ansible() -> None:
-    """Kill Ansible and its tasks. ansible-runner would leave the running task alive."""
-    stopped: set[psutil.Process] = set()
-    # All are stopped first, or make could start a compiler that we never see.
-    while running := set(psutil.Process().children(recursive=True)) - stopped:
-        stopped |= running
-        for process in running:
-            with suppress(psutil.Error):
-                process.suspend()
-    for process in stopped:
-        with suppress(psutil.Error):
-            process.kill()
-
-
 class Ansible:
     def __init__(self, access: Access) -> None:
         self.access = access
@@ -132,7 +118,9 @@ class Ansible:
         *,
         hosts: Collection[str] = (),
         check: bool = False,
+        tags: Collection[str] = (),
         on_task: Callable[[str], None] = lambda _: None,
+        on_warning: Callable[[str, str], None] = lambda *_: None,
         on_compile: Callable[[str, CompileProgress], None] = lambda *_: None,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Outcome:
@@ -147,14 +135,16 @@ class Ansible:
             return Outcome()
         values = encode(variables) or {}
         values["pgbenchctl_control_dir"] = self._control.name
+        values["pgbenchctl_alphabet"] = ALPHABET
         words = ["--check"] if check else []
+        words += [f"--tags={tag}" for tag in tags]
         if hosts:
             # With --limit, Ansible would fail as a whole if they had all left the inventory.
             values["pgbenchctl_hosts"] = ",".join(hosts)
         elif limit := self.access.options.get("limit"):
             words.append(f"--limit={limit[0]}")
 
-        listener = Listener(on_task, echo=self.access.verbosity > 0)
+        listener = Listener(on_task, on_warning, echo=self.access.verbosity > 0)
         started = time.monotonic()
         watch = CompileWatch(listener, on_compile)
 
@@ -162,9 +152,12 @@ class Ansible:
             """ansible-runner asks this several times a second, whatever Ansible is doing."""
             listener.look()
             watch.look()
-            if cancelled():
-                _kill_ansible()
-            return cancelled()
+            if not cancelled():
+                return False
+            if not listener.is_installing and kill_ansible():
+                return True
+            on_task("waiting for apt, which must not be stopped in mid-install")
+            return False
 
         self._run(playbooks, values, words, listener, should_cancel)
         self.seconds += time.monotonic() - started

@@ -48,8 +48,9 @@ class CompileWatch:
         if time.monotonic() - self._looked < _PAUSE_SECONDS or not listener.is_compiling:
             return
         found = (
-            _read(file, listener.control_path(host))
-            for host, file in listener.progress_files.items()
+            _read(file, listener.path_of(host, "control_path"))
+            for host in listener.outcome.finished
+            if (file := listener.path_of(host, "progress_file"))
         )
         if progress := min(filter(None, found), key=lambda own: own.share, default=None):
             self._report(listener.task, progress)

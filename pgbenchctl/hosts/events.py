@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from pgbenchctl.hosts.records import record_in
 from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError, SweepError
 
@@ -20,14 +21,20 @@ _Event = dict[str, Any]
 _FAILURES = ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable")
 _SUCCESSES = ("runner_on_ok", "runner_item_on_ok")
 _VALIDATION = "ansible.builtin.validate_argument_spec"
+_ASSERTION = "ansible.builtin.assert"
+_MESSAGE = "ansible.builtin.debug"
+_RETURN = "ansible.builtin.set_stats"
+_APT = "ansible.builtin.apt"
 _COMPILE = "pg_build_compile"
 # Tasks with these actions end at once and change nothing, so they are not shown as progress.
 _BOOKKEEPING = (
     _VALIDATION,
+    _ASSERTION,
+    _MESSAGE,
     "ansible.builtin.include_role",
     "ansible.builtin.include_tasks",
     "ansible.builtin.set_fact",
-    "ansible.builtin.set_stats",
+    _RETURN,
 )
 # A task that ends sooner had nothing to do that anyone waits for.
 _NOTABLE_SECONDS = 1.0
@@ -62,11 +69,10 @@ class BuildError(SweepError):
 class Outcome:
     """An Outcome is what a playbook did. All its keys are the names of hosts."""
 
-    # Each host that finished without an error has here what the playbook gave to set_stats.
+    # Each host that finished without an error has here the records that the playbook returned.
     finished: dict[str, dict[str, object]] = field(default_factory=dict)
     errors: dict[str, SweepError] = field(default_factory=dict)
     changes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    warnings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def records(self, kind: type[T]) -> dict[str, T]:
         return {host: decode(kind, self.finished[host]) for host in sorted(self.finished)}
@@ -83,13 +89,17 @@ def hint_for(output: str) -> str | None:
 def _error_of(event: _Event) -> SweepError:
     data = event["event_data"]
     result = data.get("res", {})
-    # Our modules mark a refusal as `refused`, and pg_build marks its own errors as `explained`.
-    kind = InputError if result.get("refused") else SweepError
-    if result.get("explained") and not any(words in result["msg"] for words in _SHORTAGES):
-        error = BuildError(result["msg"], result.get("hint"))
-        error.exit_status = kind.exit_status
-        return error
-    if result.get("refused") or result.get("explained"):
+    action = data.get("task_action", "")
+    # An assertion of the roles gives a message and a hint.
+    if action == _ASSERTION and isinstance(result.get("msg"), list):
+        return InputError(*map(str.strip, result["msg"]))
+    # Our modules mark the errors that they have put into words as `explained`.
+    if result.get("explained"):
+        kind = InputError if result.get("refused") else SweepError
+        if action.startswith("pg_build_") and not any(own in result["msg"] for own in _SHORTAGES):
+            error = BuildError(result["msg"], result.get("hint"))
+            error.exit_status = kind.exit_status
+            return error
         return kind(result["msg"], result.get("hint"))
 
     reason = str(result.get("msg") or "no reason was given").removeprefix("Task failed: ").strip()
@@ -101,7 +111,7 @@ def _error_of(event: _Event) -> SweepError:
         return UnreachableError(f"cannot reach it: {cause}", hint or "check that `ssh` reaches it")
     if details not in reason:
         reason += f"\n{details[-500:]}"
-    if hint or data.get("task_action") == _VALIDATION:
+    if hint or action == _VALIDATION:
         return InputError(reason, hint or "correct that variable in the inventory")
     return SweepError(f"{data['task']}: {reason}", result.get("hint"))
 
@@ -112,11 +122,28 @@ def _task_name(data: _Event) -> str:
     return name[0].lower() + name[1:]
 
 
+def _changes_of(data: _Event) -> list[str]:
+    """Return phrases for what a task, or one turn of its loop, has changed."""
+    result = data["res"]
+    # A loop has reported its turns, and the task after apt's names the packages.
+    if "results" in result or data["task_action"] == _APT:
+        return []
+    if data["task_action"] == _MESSAGE:
+        return [result["msg"]]
+    if "item" in result:
+        return [f"{_task_name(data)}: {result['item']}"]
+    return list(result.get("changes") or [_task_name(data)])
+
+
 class Listener:
     """A Listener is ansible-runner's event handler. It fills an Outcome."""
 
-    def __init__(self, on_task: Callable[[str], None], echo: bool) -> None:
-        self._on_task = on_task
+    def __init__(
+        self, on_task: Callable[[str], None], on_warning: Callable[[str, str], None], echo: bool
+    ) -> None:
+        """`on_warning` gets a host's name and a message, once each, as soon as a task gives it."""
+        self._on_task, self._on_warning = on_task, on_warning
+        self._warned: set[tuple[str, str]] = set()
         self._echo = echo
         self._printed: list[str] = []
         self.outcome = Outcome()
@@ -125,17 +152,24 @@ class Listener:
         self.task = ""
         # This is set while a task is at work, and has not been shown.
         self._task_began: float | None = None
-        self.is_compiling = False
-        # By host, a compile keeps its progress in this file.
-        self.progress_files: dict[str, str] = {}
+        self._action = ""
+
+    @property
+    def is_compiling(self) -> bool:
+        return self._action == _COMPILE
+
+    @property
+    def is_installing(self) -> bool:
+        return self._action == _APT
 
     def __call__(self, event: _Event) -> bool:
         kind, data = event.get("event"), event.get("event_data", {})
         if self._echo and event.get("stdout"):
             print(event["stdout"], file=sys.stderr)
-        if kind == "playbook_on_task_start" and data.get("task_action") not in _BOOKKEEPING:
-            self.task, self.is_compiling = _task_name(data), data.get("task_action") == _COMPILE
-            self._task_began = time.monotonic()
+        if kind == "playbook_on_task_start":
+            self._action = data.get("task_action", "")
+            if self._action not in _BOOKKEEPING:
+                self.task, self._task_began = _task_name(data), time.monotonic()
         elif kind == "runner_on_skipped":
             self._task_began = None
         elif kind in _FAILURES and not data.get("ignore_errors"):
@@ -162,20 +196,25 @@ class Listener:
 
     def _record_success(self, data: _Event) -> None:
         host, result, outcome = data["host"], data["res"], self.outcome
-        outcome.warnings[host] += result.get("notices", [])
-        if "progress_file" in result:
-            self.progress_files[host] = result["progress_file"]
+        notices = result.get("notices", [])
         if result.get("changed"):
             self._show_task()
-            outcome.changes[host] += result.get("changes") or [_task_name(data)]
+            outcome.changes[host] += _changes_of(data)
+        elif data["task_action"] == _MESSAGE and "msg" in result:
+            notices = [result["msg"]]
+        for notice in notices:
+            if (host, notice) not in self._warned:
+                self._warned.add((host, notice))
+                self._on_warning(host, notice)
         if host not in outcome.errors:
-            stats = result.get("ansible_stats", {}).get("data", {})
-            outcome.finished.setdefault(host, {}).update(stats)
+            # Other tasks can echo a user's text, which might look like a record.
+            record = record_in(result) if data["task_action"] == _RETURN else {}
+            outcome.finished.setdefault(host, {}).update(record)
 
-    def control_path(self, host: str) -> str | None:
-        """Return the socket that connect.yml has opened to the host, or None for this machine."""
-        socket = self.outcome.finished.get(host, {}).get("control_path")
-        return str(socket) if socket else None
+    def path_of(self, host: str, key: str) -> str | None:
+        """Return a path in the records that the host has returned so far, if it has one."""
+        path = self.outcome.finished.get(host, {}).get(key)
+        return str(path) if path else None
 
     def why_it_stopped(self) -> str:
         """Return the part of Ansible's output that says why it could not run the playbook."""

@@ -45,6 +45,7 @@ class Fleet:
         self,
         hosts: list[HostFiles],
         on_task: Callable[[str], None],
+        on_warning: Callable[[str, str], None],
         cancelled: Callable[[], bool],
     ) -> HostErrors:
         """Start each host's latest plan. Return the errors of those that may not have started."""
@@ -55,7 +56,12 @@ class Fleet:
             inputs.stage(paths, Path(directory))
             variables = RunVariables(places, directory if paths else "")
             errors = self._ansible.play(
-                "start_sweep", variables, hosts=places, on_task=on_task, cancelled=cancelled
+                "start_sweep",
+                variables,
+                hosts=places,
+                on_task=on_task,
+                on_warning=on_warning,
+                cancelled=cancelled,
             ).errors
         for host in hosts:
             if host.name in errors:

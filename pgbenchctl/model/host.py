@@ -1,6 +1,7 @@
 """These types record what a bench host is, and what state it was in during a run."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pgbenchctl.model.codec import Echoed
 
@@ -32,6 +33,21 @@ class Tuning:
     timers: list[str] | None = None
     # These files no longer have the value that provisioning gave them.
     lost: list[str] = field(default_factory=list)
+    # Each of these gives a wish that was not met, and its remedy.
+    unmet: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Core:
+    """A Core is the CPU that a single client shares with its backend."""
+
+    cpu: int
+    # This is None if all of the host's cores are of one kind.
+    kind: Literal["fast", "slow"] | None = None
+    # These CPUs are other threads of the same core.
+    siblings: list[int] = field(default_factory=list)
+    # The run takes this NUMA node's memory first. It is None if the host has only one.
+    memory_node: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +62,10 @@ class HostFacts(Echoed):
     # On Arm, only this tells one CPU from another.
     cpu_part: str | None = None
     cpus: int
+    # A cgroup allows this many CPUs' worth of time.
+    cpu_quota: float | None = None
+    # This is None if the run has no single client that could be pinned.
+    core: Core | None = None
     governor: str | None
     load_average: float
     # A cgroup's limit can make this less than the installed memory.

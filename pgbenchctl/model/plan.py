@@ -136,6 +136,10 @@ class PreparedHost:
     configs: list[RenderedConfig]
     # By kind of work, earlier runs on the host took so long.
     timings: dict[str, list[Timing]] = field(default_factory=dict)
+    # The role bench_tuning keeps its record here.
+    tuning_record: str = "/etc/pgbenchctl/tuning.json"
+    # These sentences name the tuning that the inventory asks for, and provisioning has not seen.
+    unprovisioned: list[str] = field(default_factory=list)
     # Each sentence says how a preset was shrunk to fit the host.
     shrunk_presets: list[str] = field(metadata={"key": "notices"})
 

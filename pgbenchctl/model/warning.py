@@ -22,6 +22,7 @@ class WarningCode(TextEnum):
     HOST_BUSY = "host-busy"
     HOST_THROTTLED = "host-throttled"
     TUNING_LOST = "tuning-lost"
+    TUNING_UNMET = "tuning-unmet"
     RESUMED = "resumed"
     HOST_LEFT_OUT = "host-left-out"
     HOSTS_NOT_POOLED = "hosts-not-pooled"

@@ -148,7 +148,7 @@ class Stage:
             )
             for arm in self._shuffled_arms()
         ]
-        restore(bench.workspace, restores, may_mend=self._stays_in_buffers())
+        restore(bench.workspace, restores, may_mend=self._stays_in_buffers(), writes=self._writes)
         overrides = self._config | (PAUSED if self.turn.schedule is Schedule.INTERLEAVED else {})
         # The arms start together, so that none has first pick of the memory that was just freed.
         for arm in self.turn.arms:

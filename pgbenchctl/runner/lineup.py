@@ -4,7 +4,7 @@ import itertools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from pgbenchctl.runner.cluster import counters
 from pgbenchctl.runner.cluster.marks import marking
 from pgbenchctl.runner.driver import Measurement, Session
 from pgbenchctl.runner.errors import RunError
-from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.host import cores
 
 T = TypeVar("T")
 
@@ -115,7 +115,12 @@ class SlicedTrial(ABC):
     def _run_phases(self, pids: list[int]) -> dict[str, Measurement]:
         """Measure the arms. If the quota is pinned, the given processes share our core."""
         lineup = self.lineup
-        with processes.sharing_a_core(pids) if self.quota.pinned else nullcontext():
+        with ExitStack() as held:
+            if self.quota.pinned and lineup.servers:
+                servers = list(lineup.servers.values())
+                held.enter_context(
+                    cores.sharing(servers[0].core, pids, [own.pid for own in servers])
+                )
             self._warm()
             before = lineup.on_each(self._counters)
             began = time.monotonic()

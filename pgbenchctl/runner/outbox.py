@@ -67,12 +67,20 @@ def _last_change(plan: Path) -> int:
     return plan.stat().st_mtime_ns
 
 
+def _keep_away(plan: Path, allowed: set[int]) -> None:
+    """Keep off the core that a single client shares with its backend, once that is chosen."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        core = json.loads((plan / "facts.json").read_bytes())["core"]
+        os.sched_setaffinity(0, {min(allowed - {core["cpu"], *core["siblings"]})})
+
+
 def _follow(plan: Path, fetched: dict[str, str]) -> None:
-    seen = None
+    seen, allowed = None, os.sched_getaffinity(0)
     while _is_running(plan):
         changed = _last_change(plan)
         if changed != seen:
             seen = changed
+            _keep_away(plan, allowed)
             _send_news(plan, fetched, [name for name in _names(plan) if _is_news(name, fetched)])
             _send(running=True)
         # The controller writes nothing more, so input means that it has gone.
@@ -93,8 +101,6 @@ def main(
     """Send the files of a plan's directory, but for those whose hashes are in `fetched`."""
     with contextlib.suppress(OSError):
         os.nice(19)
-        # Keep off the last core, which a single client shares with its backend.
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     plan = Path(directory)
     # Without its disk, a run would look as if it were gone.
     if not mount_point and not os.path.lexists(plan.parent):

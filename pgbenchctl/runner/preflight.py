@@ -1,10 +1,12 @@
 """The preflight checks the host and starts each arm empty, to refuse bad input before the load."""
 
 import hashlib
+import os
 import re
 from dataclasses import fields, replace
 from pathlib import Path
 
+from pgbenchctl.model.host import Core
 from pgbenchctl.model.plan import LEFT_OUT, Plan, PlannedArm
 from pgbenchctl.model.server import Compiled, ProbedServer, Recipe
 from pgbenchctl.model.units import MB
@@ -16,6 +18,7 @@ from pgbenchctl.runner.cluster.server import Server, StartError, complaints, ins
 from pgbenchctl.runner.driver import Driver
 from pgbenchctl.runner.errors import RefusedError, blaming
 from pgbenchctl.runner.explain import perf
+from pgbenchctl.runner.host import cores
 from pgbenchctl.runner.host.capacity import (
     EMPTY_CLUSTER_BYTES,
     Capacity,
@@ -26,6 +29,7 @@ from pgbenchctl.runner.host.facts import host_facts
 from pgbenchctl.runner.host.processes import numbers_in
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
+from pgbenchctl.runner.strategies import strategy_of
 
 _SETTINGS = "SELECT lower(name), current_setting(name) FROM pg_settings"
 _LOCALE = """
@@ -157,9 +161,22 @@ def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
     return probed
 
 
+def _take_a_core(plan: Plan, workspace: Workspace) -> Core | None:
+    """Choose where a single client will be pinned. Return None if the plan pins none."""
+    clients = plan.options.clients
+    if 1 not in clients or strategy_of(plan).cumulative:
+        return None
+    core = cores.choose(plan.options.cpu, os.sched_getaffinity(0))
+    # Several clients run on all nodes, and one node's memory would slow them.
+    if core.memory_node is None or max(clients) > 1 or not cores.prefer_memory_of(core.memory_node):
+        core = replace(core, memory_node=None)
+    workspace.core = core
+    return core
+
+
 def check_host(plan: Plan, workspace: Workspace, journal: Journal) -> Capacity:
     """Refuse a host that cannot run the plan at all, and return what it has free."""
-    facts = host_facts(workspace.clusters, plan.host.memory_bytes)
+    facts = host_facts(workspace.clusters, plan.host, _take_a_core(plan, workspace))
     journal.write("facts.json", facts)
     if plan.earlier:
         resume.check_host(plan.earlier.facts, facts)

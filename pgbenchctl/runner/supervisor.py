@@ -7,7 +7,6 @@ results atomically, so it can simply be killed.
 import errno
 import json
 import os
-import resource
 import signal
 import socket
 import time
@@ -23,7 +22,7 @@ from pgbenchctl.model.plan import Plan
 from pgbenchctl.model.status import State
 from pgbenchctl.runner.driver import Driver, read_setups
 from pgbenchctl.runner.errors import DiskFullError, RefusedError, RunError
-from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.host import limits, processes
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.sweep import sweep
@@ -105,7 +104,7 @@ def main(directory: Path, drivers: Mapping[EngineName, type[Driver]]) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED_SIGNALS)
     # A shell's `&` leaves SIGQUIT ignored, but it must end our children, without a core dump.
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    limits.set_limits()
     processes.adopt_orphans()
     plan = decode(Plan, json.loads((directory / "plan.json").read_bytes()))
     journal = Journal(directory)

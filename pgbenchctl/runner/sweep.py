@@ -2,7 +2,6 @@
 
 import gc
 import math
-import os
 import time
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from pgbenchctl.runner.bench import Bench
 from pgbenchctl.runner.cluster.snapshots import initdb
 from pgbenchctl.runner.driver import Driver, SlicingDriver
 from pgbenchctl.runner.explain.procedure import explain
+from pgbenchctl.runner.host import cgroups, mounts
 from pgbenchctl.runner.host.capacity import LOADING_WAL_BYTES, Capacity, Footprint
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
@@ -49,7 +49,7 @@ def _loads_at_once(
     is_contained = all(driver.recipe(arm, name) for arm in plan.arms for name in plan.snapshots)
     if not is_contained or capacity.why_not_together(footprints):
         return 1
-    return min(len(os.sched_getaffinity(0)), 1 + spare_disk // LOADING_WAL_BYTES)
+    return min(cgroups.usable_cpus(), 1 + spare_disk // LOADING_WAL_BYTES)
 
 
 def _loaded_bench(
@@ -76,6 +76,10 @@ def _loaded_bench(
     capacity.check_disk(disk_bytes)
     with journal.changed_status() as status:
         status.accepted = True
+    # Tuning stops the weekly trim. No disk but the provisioned one is ours to trim.
+    if plan.host.mount_point and not plan.reach:
+        journal.show_step("trimming the disk", strategy.seconds_left(loads.share_left()))
+        mounts.trim(plan.host.mount_point)
     guessed, began = strategy.guessed_load_seconds(), time.monotonic()
     loads.run(_loads_at_once(driver, capacity, footprints, capacity.disk - disk_bytes))
     if loads.share_loaded == 1 and not plan.reach:

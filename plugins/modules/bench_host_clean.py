@@ -1,21 +1,49 @@
-"""Lists the cache and frees it. Only what has the names and marks of our own making is touched."""
+"""This module lists the cache and frees it. It touches only what has our names and marks."""
 
 import json
 import os
 import re
 import shutil
-import socket
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.bench_host.lock import take_host
+from ..module_utils.bench_common.errors import RefusedError, reporting_errors
+from ..module_utils.bench_common.lock import idle_host
+
+DOCUMENTATION = """
+module: bench_host_clean
+short_description: List the cache of servers, builds and loaded data, and remove entries
+description:
+  - It refuses while a sweep is running, except in check mode, which only lists.
+author: pgbenchctl
+options:
+  cache_dir: {type: str, required: true, description: The cache.}
+  entries:
+    type: list
+    elements: str
+    required: true
+    description: The names or kinds of the entries to remove. An empty list removes all.
+"""
+EXAMPLES = """
+- name: Remove the loaded data
+  pgbenchctl.bench.bench_host_clean:
+    cache_dir: /var/cache/pgbenchctl
+    entries: [snapshots]
+"""
+RETURN = """
+entries:
+  type: list
+  returned: success
+  description: The C(kind), C(name), C(about) and C(bytes) of each, and whether it was C(chosen).
+"""
 
 KINDS = ("servers", "builds", "trees", "sources", "packages", "snapshots")
-# Its kind, its name, what it is, and its paths. The mark that makes it count comes first.
+# An entry has a kind, a name, a description and paths. The mark that makes it count comes first.
 Entry = tuple[str, str, str, list[Path]]
 
 
@@ -40,7 +68,7 @@ def _describe_snapshot(record: Path) -> str:
 
 
 def _packages(cache: Path) -> list[Path]:
-    """rattler leaves a lock file beside each package that it unpacks, and beside each index."""
+    """Find rattler's packages and indexes, by the lock file that it leaves beside each."""
     package = re.compile(r".+-[^-]+-[^-]+")
     unpacked = [
         path
@@ -86,7 +114,7 @@ def entries_of(cache: Path) -> Iterator[Entry]:
 
 
 def size_of(paths: list[Path], seen: set[int]) -> int:
-    """A file that several entries link to counts for the first."""
+    """Return the paths' bytes. A file that several entries link to counts for the first."""
     files = paths + [
         Path(parent, name) for path in paths for parent, _, names in os.walk(path) for name in names
     ]
@@ -110,10 +138,9 @@ def clean(module: AnsibleModule) -> list[dict[str, Any]]:
     wanted = set(module.params["entries"])
     entries = list(entries_of(Path(module.params["cache_dir"])))
     if unknown := wanted - {*KINDS, *(name for _, name, _, _ in entries)}:
-        module.fail_json(
-            msg=f"the cache has no entry {', '.join(sorted(unknown))}",
-            hint=f"name one that `pgbenchctl clean --dry-run` lists, or a kind: {', '.join(KINDS)}",
-            refused=True,
+        raise RefusedError(
+            f"the cache has no entry {', '.join(sorted(unknown))}",
+            f"name one that `pgbenchctl clean --dry-run` lists, or a kind: {', '.join(KINDS)}",
         )
     listed = []
     seen: set[int] = set()
@@ -135,14 +162,9 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    with socket.socket(socket.AF_UNIX) as lock:
-        if not module.check_mode and not take_host(lock):
-            message = "a sweep is running on this host, so nothing was removed"
-            module.fail_json(msg=message, hint="try again when it has ended", refused=True)
-        try:
-            entries = clean(module)
-        except OSError as error:
-            module.fail_json(msg=str(error))
+    lock = nullcontext() if module.check_mode else idle_host("nothing was removed")
+    with reporting_errors(module), lock:
+        entries = clean(module)
     module.exit_json(changed=any(each["chosen"] for each in entries), entries=entries)
 
 

@@ -1,24 +1,70 @@
-"""Chooses the host's directories and Python, and checks that the host is fit for the purpose."""
+"""This module chooses the host's directories and Python, and checks that the host is fit."""
 
 import importlib.util
 import json
 import os
 import pwd
-import socket
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.bench_host.lock import take_host
+from ..module_utils.bench_common import programs
+from ..module_utils.bench_common.errors import RefusedError, reporting_errors
+from ..module_utils.bench_common.lock import idle_host
+from ..module_utils.bench_tuning import places, record
+from ..module_utils.bench_tuning.wishes import read_wishes
+
+DOCUMENTATION = """
+module: bench_host_locate
+short_description: Choose the host's directories and Python, and check that the host is fit
+description:
+  - It changes nothing.
+  - For provisioning, it refuses while a sweep is running.
+  - For a sweep, it refuses if the provisioned storage is not mounted.
+author: pgbenchctl
+options:
+  purpose:
+    type: str
+    required: true
+    choices: [provision, sweep, clean]
+    description: What the host is checked for.
+  user: {type: str, required: true, description: The account that servers run as.}
+  cache_dir: {type: str, description: "The cache, if it is not the usual one."}
+  work_dir: {type: str, description: "The directory for clusters, if it is not the usual one."}
+  device: {type: str, description: The device that the inventory names.}
+  storage_state_dir: {type: str, required: true, description: Where bench_storage has its record.}
+  tuning_root: {type: str, required: true, description: The root that bench_tuning works on.}
+  tuning_state_dir: {type: str, required: true, description: Where bench_tuning has its record.}
+  tuning_wishes: {type: dict, required: true, description: The tuning that the inventory asks for.}
+"""
+EXAMPLES = """
+- name: Look at the host
+  pgbenchctl.bench.bench_host_locate:
+    purpose: sweep
+    user: pgbenchctl
+    storage_state_dir: /etc/pgbenchctl
+    tuning_root: /
+    tuning_state_dir: /etc/pgbenchctl
+    tuning_wishes: {}
+"""
+RETURN = """
+root: {type: bool, returned: success, description: Whether the module ran as root.}
+user_exists: {type: bool, returned: success, description: Whether the account exists.}
+cache_dir: {type: str, returned: unless provisioning, description: The cache.}
+work_dir: {type: str, returned: for a sweep, description: The directory for clusters.}
+mount_point: {type: str, returned: for a sweep, description: The provisioned mount beneath it.}
+python: {type: str, returned: for a sweep, description: The Python that has psycopg.}
+machine: {type: str, returned: for a sweep, description: The same for two names of one host.}
+timings: {type: dict, returned: for a sweep, description: How long earlier runs took.}
+tuning_record: {type: str, returned: for a sweep, description: The path of tuning.json.}
+unprovisioned: {type: list, returned: for a sweep, description: Sentences on wishes that it lacks.}
+"""
 
 PROVISIONED_PYTHON = Path("/opt/pgbenchctl/venv/bin/python")
 PROVISION = "run `pgbenchctl provision` with this inventory"
-
-
-class RefusedError(Exception):
-    """Its arguments are the message and a hint."""
 
 
 def default_cache() -> Path:
@@ -42,9 +88,9 @@ def check_usable(directory: Path, kind: str, hint: str) -> None:
 
 
 def provisioned_storage(module: AnsibleModule) -> dict[str, str] | None:
-    record = Path(module.params["state_dir"], "storage.json")
+    path = Path(module.params["storage_state_dir"], "storage.json")
     try:
-        storage = json.loads(record.read_bytes())
+        storage = json.loads(path.read_bytes())
         return {"mount_point": storage["mount_point"], "uuid": storage["uuid"]}
     except FileNotFoundError:
         if module.params["device"] and not module.params["work_dir"]:
@@ -52,16 +98,16 @@ def provisioned_storage(module: AnsibleModule) -> dict[str, str] | None:
             raise RefusedError(message, PROVISION) from None
         return None
     except (ValueError, KeyError, TypeError):
-        raise RefusedError(f"{record} is damaged", PROVISION) from None
+        raise RefusedError(f"{path} is damaged", PROVISION) from None
 
 
-def check_mounted(module: AnsibleModule, storage: dict[str, str]) -> None:
-    """Or the sweep would measure, and fill, whichever disk is under the mount point."""
+def check_mounted(storage: dict[str, str]) -> None:
+    """Refuse a sweep that would measure, and fill, another disk under the mount point."""
     mount_point = storage["mount_point"]
     if not os.path.ismount(mount_point):
         raise RefusedError(f"the provisioned storage is not mounted on {mount_point}", PROVISION)
     listing = ["findmnt", "--noheadings", "--output=FSTYPE,UUID", f"--mountpoint={mount_point}"]
-    said = module.run_command(listing, expand_user_and_vars=False)[1].strip()
+    said = programs.text(programs.attempt(*listing).stdout)
     kind, *uuid = said.rpartition("\n")[2].split() or ["?"]
     # Without udev, only root can read the UUID.
     if kind not in ("xfs", "ext4") or uuid not in ([], [storage["uuid"]]):
@@ -78,7 +124,7 @@ def runner_python() -> str:
 
 
 def machine() -> str:
-    """The same for two names of one host. Its lock reaches as far as its network namespace."""
+    """Return what two names of one host share. Its lock reaches as far as its network namespace."""
     boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     return f"{boot} {Path('/proc/self/ns/net').readlink()}"
 
@@ -97,62 +143,88 @@ def earlier_timings(cache: Path) -> dict[str, list[dict[str, float]]]:
         return {}
 
 
+def unprovisioned(variables: dict[str, Any], tuned: places.Places) -> list[str]:
+    """Return sentences on the tuning that the inventory asks for, and provisioning has not seen."""
+    try:
+        wishes = read_wishes(variables, tuned)
+        provisioned = record.load(tuned).wishes if wishes else None
+    except RefusedError as error:
+        return [
+            f"The inventory's tuning is not in force: {error.message}. To mend that, {error.hint}."
+        ]
+    if provisioned is None:
+        return []
+    new = [
+        f"bench_tuning_{item}: {value}"
+        for item, value in wishes.items()
+        if provisioned.get(item) != value
+    ]
+    return [f"The inventory asks for {', '.join(new)}. To get that, {PROVISION}."] if new else []
+
+
 def for_sweep(module: AnsibleModule, cache: Path) -> dict[str, Any]:
     storage = provisioned_storage(module)
     default = Path(storage["mount_point"], "pgbenchctl") if storage else cache / "work"
     work = Path(module.params["work_dir"] or default).absolute()
     mount_point = ""
     if storage and work.resolve().is_relative_to(Path(storage["mount_point"]).resolve()):
-        check_mounted(module, storage)
+        check_mounted(storage)
         mount_point = storage["mount_point"]
     check_usable(work, "work", "choose another with --work-dir")
+    tuned = places.locate(module.params["tuning_root"], module.params["tuning_state_dir"])
     return {
         "work_dir": str(work),
         "mount_point": mount_point,
         "python": runner_python(),
         "machine": machine(),
         "timings": earlier_timings(cache),
+        "tuning_record": str(tuned.record),
+        "unprovisioned": unprovisioned(module.params["tuning_wishes"], tuned),
     }
 
 
 def locate(module: AnsibleModule) -> dict[str, Any]:
     purpose = module.params["purpose"]
     if sys.platform != "linux":
-        raise RefusedError("a bench host must run Linux", None)
+        raise RefusedError("a bench host must run Linux")
     try:
         account = pwd.getpwnam(module.params["user"])
     except KeyError:
         account = None
     if account and account.pw_uid == 0:
         raise RefusedError("PostgreSQL does not run as root", "choose another bench_host_user")
-    found = {"root": os.geteuid() == 0, "user_exists": bool(account)}
+    found: dict[str, Any] = {"root": os.geteuid() == 0, "user_exists": bool(account)}
     if purpose == "provision":
-        with socket.socket(socket.AF_UNIX) as lock:
-            if not module.check_mode and not take_host(lock):
-                message = "a sweep is running on this host, so nothing was changed"
-                raise RefusedError(message, "try again when it has ended")
-        return found
+        with nullcontext() if module.check_mode else idle_host("nothing was changed"):
+            return found
     cache = Path(module.params["cache_dir"] or default_cache()).absolute()
     hint = "move it: with PGBENCHCTL_CACHE_DIR, or with bench_host_cache_dir in an inventory"
     check_usable(cache, "cache", hint)
-    return (
-        found | {"cache_dir": str(cache)} | (for_sweep(module, cache) if purpose == "sweep" else {})
-    )
+    found["cache_dir"] = str(cache)
+    return found | for_sweep(module, cache) if purpose == "sweep" else found
 
 
 def main() -> None:
-    texts = ("cache_dir", "work_dir", "user", "state_dir", "device")
     module = AnsibleModule(
         argument_spec={
-            "purpose": {"choices": ["provision", "sweep", "clean"], "required": True},
-            **{name: {"type": "str"} for name in texts},
+            "purpose": {
+                "type": "str",
+                "required": True,
+                "choices": ["provision", "sweep", "clean"],
+            },
+            "user": {"type": "str", "required": True},
+            "cache_dir": {"type": "str"},
+            "work_dir": {"type": "str"},
+            "device": {"type": "str"},
+            "storage_state_dir": {"type": "str", "required": True},
+            "tuning_root": {"type": "str", "required": True},
+            "tuning_state_dir": {"type": "str", "required": True},
+            "tuning_wishes": {"type": "dict", "required": True},
         },
         supports_check_mode=True,
     )
-    try:
+    with reporting_errors(module):
         module.exit_json(**locate(module))
-    except RefusedError as error:
-        module.fail_json(msg=error.args[0], hint=error.args[1], refused=True)
 
 
 if __name__ == "__main__":

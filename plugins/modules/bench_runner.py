@@ -1,4 +1,4 @@
-"""Starts the runner detached from Ansible, stops it, and removes what it left."""
+"""This module starts the runner detached from Ansible, stops it, and removes what it left."""
 
 import base64
 import contextlib
@@ -14,6 +14,38 @@ from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.bench_common.errors import RefusedError, reporting_errors
+from ..module_utils.bench_run import shelter
+
+DOCUMENTATION = """
+module: bench_runner
+short_description: Start the runner detached, stop it, or remove its run from the host
+description:
+  - A plan is never started twice.
+  - Under systemd, the runner is kept from ending at logout, and the host from sleeping.
+author: pgbenchctl
+options:
+  directory: {type: str, required: true, description: The directory that has the run's id.}
+  state:
+    type: str
+    required: true
+    choices: [present, started, stopped, absent]
+    description: C(present) only makes the directory, and C(stopped) keeps its files.
+  mount_point: {type: str, description: What must be mounted for the directory to be the right one.}
+  bundle: {type: str, description: "For a start, a zip of the runner and a plan, in base64."}
+  python: {type: str, description: "For a start, the Python that has psycopg."}
+  reader: {type: int, description: "The uid that fetches the results, if not the runner's."}
+"""
+EXAMPLES = """
+- name: Stop the runner
+  pgbenchctl.bench.bench_runner:
+    directory: /srv/pgbenchctl/pgbenchctl/20260101-000000-abcdef
+    state: stopped
+"""
+RETURN = """
+notices: {type: list, returned: success, description: What could end the run early.}
+"""
 
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 # Nothing else is inherited: libpq would obey PGHOSTADDR and its like.
@@ -39,7 +71,7 @@ def unpack_inputs(archive: zipfile.ZipFile, names: list[str], place: Path) -> No
 
 
 def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
-    """Returns the plan's directory, which only the user who logged in may read."""
+    """Return the plan's directory, which only the user who logged in may read."""
     archive = directory / "runner.zip"
     archive.touch(mode=0o600)
     archive.write_bytes(bundle)
@@ -48,7 +80,7 @@ def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
         plan = directory / names[0].partition("/")[0]
         plan.mkdir(mode=0o700)
         for name in names:
-            # Against a power cut, after which an empty file would replace the controller's copy.
+            # After a power cut, an empty file would otherwise replace the controller's copy.
             with Path(opened.extract(name, directory)).open("rb") as file:
                 os.fsync(file.fileno())
         inputs = [name for name in opened.namelist() if name.startswith("inputs/")]
@@ -62,8 +94,8 @@ def unpack(directory: Path, bundle: bytes, reader: int | None) -> Path:
     return plan
 
 
-def start(directory: Path, params: dict[str, Any]) -> bool:
-    """False if it has been started before: no plan may run twice."""
+def start(directory: Path, params: dict[str, Any], notices: list[str]) -> bool:
+    """Return False if it has been started before, since no plan may run twice."""
     create(directory)
     if any(directory.glob("plan-*")):
         return False
@@ -71,23 +103,28 @@ def start(directory: Path, params: dict[str, Any]) -> bool:
     with (directory / "runner.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         plan = unpack(directory, base64.b64decode(params["bundle"]), params["reader"])
-        with (plan / "runner.log").open("a") as log:
+        with (
+            (plan / "runner.log").open("a") as log,
+            shelter.around(f"pgbenchctl-{directory.name}-{plan.name}") as sheltered,
+        ):
+            kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
             runner = subprocess.Popen(
-                [params["python"], directory / "runner.zip", plan],
+                [*sheltered.prefix, params["python"], directory / "runner.zip", plan],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 cwd="/",
-                env={name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ},
-                pass_fds=[lock.fileno()],
+                env=kept | sheltered.variables,
+                pass_fds=[lock.fileno(), *sheltered.descriptors],
                 start_new_session=True,
             )
         lock.write(str(runner.pid))
+    notices += sheltered.notices
     return True
 
 
 def stop(directory: Path) -> bool:
-    """Whether it was running."""
+    """Stop the runner, and return whether it was running."""
     asked = False
     with contextlib.suppress(FileNotFoundError), (directory / "runner.lock").open() as lock:
         deadline = time.monotonic() + STOP_SECONDS
@@ -105,7 +142,7 @@ def stop(directory: Path) -> bool:
 
 
 def await_servers(directory: Path) -> None:
-    """Those of a killed runner end by themselves, within seconds. Each works in its cluster."""
+    """Wait for the servers of a killed runner, which end by themselves within seconds."""
     deadline, clusters = time.monotonic() + STOP_SECONDS, directory.resolve() / "clusters"
 
     def works_there(link: Path) -> bool:
@@ -138,9 +175,13 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "directory": {"type": "str", "required": True},
-            "state": {"choices": ["present", "started", "stopped", "absent"], "required": True},
+            "state": {
+                "type": "str",
+                "required": True,
+                "choices": ["present", "started", "stopped", "absent"],
+            },
             "mount_point": {"type": "str"},
-            # Not secret, but too long for the system's log.
+            # This is no secret, but too long for the system's log.
             "bundle": {"type": "str", "no_log": True},
             "python": {"type": "str"},
             "reader": {"type": "int"},
@@ -149,20 +190,20 @@ def main() -> None:
     )
     params = module.params
     directory, mount_point = Path(params["directory"]), params["mount_point"]
-    if not RUN_ID.fullmatch(directory.name):
-        message = f"{directory} is not a run's directory, and was not touched"
-        module.fail_json(msg=message, refused=True)
-    if mount_point and not os.path.ismount(mount_point):
-        message = f"the provisioned storage is not mounted on {mount_point}"
-        module.fail_json(msg=message, hint="`pgbenchctl provision` mounts it", refused=True)
+    notices: list[str] = []
     os.umask(0o022)
-    actions = {"present": create, "stopped": stop, "absent": remove}
-    try:
-        starting = params["state"] == "started"
-        changed = start(directory, params) if starting else actions[params["state"]](directory)
-    except OSError as error:
-        module.fail_json(msg=f"{directory}: {error}")
-    module.exit_json(changed=changed)
+    with reporting_errors(module):
+        if not RUN_ID.fullmatch(directory.name):
+            raise RefusedError(f"{directory} is not a run's directory, and was not touched")
+        if mount_point and not os.path.ismount(mount_point):
+            message = f"the provisioned storage is not mounted on {mount_point}"
+            raise RefusedError(message, "`pgbenchctl provision` mounts it")
+        if params["state"] == "started":
+            changed = start(directory, params, notices)
+        else:
+            actions = {"present": create, "stopped": stop, "absent": remove}
+            changed = actions[params["state"]](directory)
+    module.exit_json(changed=changed, notices=notices)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ options:
   device: {type: str, required: true, description: The disk or partition.}
   filesystem: {type: str, required: true, description: C(xfs) or C(ext4).}
   mount_point: {type: str, required: true, description: A new or empty directory.}
-  mount_options: {type: list, elements: str, required: true, description: The options to mount with.}
+  mount_options: {type: list, elements: str, required: true, description: The mount options.}
   wipe:
     type: list
     elements: str

@@ -63,7 +63,6 @@ builds:
   description: By name, each build has its C(prefix), C(version), C(key), C(source) and more.
 missing: {type: list, returned: success, description: The builds that are left to compile.}
 packages: {type: list, returned: success, description: "What was installed, or would be."}
-progress_file: {type: str, returned: success, description: A compile keeps its progress there.}
 uncommitted:
   type: dict
   returned: success

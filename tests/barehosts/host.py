@@ -1,6 +1,5 @@
 """A test host, and what a test can do to it."""
 
-import shlex
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from tests.system import need
 from .network import connected_namespace, wait_for_port
 from .pristine import pristine_root
 from .programs import output, tethered
-from .settings import proxy_environment, write_settings
+from .settings import inventory_variables, write_settings
 
 RECIPE = Path(__file__).with_name("bootstrap.sh")
 BOOT = Path(__file__).with_name("boot.sh")
@@ -32,17 +31,7 @@ class Host:
         self.name = name
         self.address = link.address
         self.folder = folder
-        ssh_options = (
-            f"UserKnownHostsFile={folder / 'known_hosts'}",
-            "IdentitiesOnly=yes",
-            "KexAlgorithms=curve25519-sha256",
-        )
-        self.variables = {
-            "ansible_host": link.address,
-            "ansible_user": "admin",
-            "ansible_ssh_private_key_file": str(folder / "key"),
-            "ansible_ssh_common_args": " ".join(f"-o {shlex.quote(word)}" for word in ssh_options),
-        }
+        self.variables = inventory_variables(folder, link.address, link.proxy)
         self._link = link
         self._boot_arguments = (
             name,
@@ -90,8 +79,7 @@ class Host:
     def run(self, shell_text, check=True):
         """As root, and not over the network. Returns the standard output."""
         enter = ("nsenter", "--target", self._pid, "--net", *NAMESPACES)
-        environment = {**ENVIRONMENT, **proxy_environment(self._link)}
-        return output(*enter, "sh", "-c", shell_text, check=check, env=environment, umask=0o022)
+        return output(*enter, "sh", "-c", shell_text, check=check, env=ENVIRONMENT, umask=0o022)
 
     def path(self, inside):
         """Good until power-off. Mind that an absolute symbolic link leads out of the host."""
@@ -120,7 +108,7 @@ def bare_host(name, devices=(), like=None):
         if like:
             output("cp", "--archive", "--reflink=auto", like.folder / "files", folder)
         with connected_namespace(folder) as link:
-            write_settings(name, link, folder, pristine)
+            write_settings(name, link.address, folder, pristine)
             host = Host(name, pristine, folder, link, devices)
             try:
                 host.boot()

@@ -64,16 +64,17 @@ def _claim_link(holder):
     raise RuntimeError(f"no address in {ADDRESSES} is free")
 
 
-def _start_proxy(link, folder, stack):
+def start_proxy(address, port, client, folder, stack):
+    """Start a web proxy that serves only this client, and ends with the stack."""
     config, log = folder / "proxy.conf", folder / "proxy.log"
     config.write_text(
-        f"Listen {link.our_address}\nPort {PROXY_PORT}\nAllow {link.address}\nConnectPort 443\n"
+        f"Listen {address}\nPort {port}\nAllow {client}\nConnectPort 443\n"
         "Timeout 600\nMaxClients 200\nLogLevel Connect\n"
     )
     script = 'tinyproxy -d -c "$1" >&2 & read -r _; kill -KILL $!; wait'
     with log.open("w") as errors:
         stack.enter_context(tethered("sh", "-c", script, "sh", config, stderr=errors))
-    wait_for_port(link.our_address, PROXY_PORT, log)
+    wait_for_port(address, port, log)
 
 
 @contextmanager
@@ -90,5 +91,5 @@ def connected_namespace(folder):
         output(*link.enter, "ip", "address", "add", f"{link.address}/30", "dev", "eth0")
         output(*link.enter, "ip", "link", "set", "lo", "up")
         link.restore()
-        _start_proxy(link, folder, stack)
+        start_proxy(link.our_address, PROXY_PORT, link.address, folder, stack)
         yield link

@@ -124,7 +124,7 @@ def _start(variables):
         # As the role ships them: the servers' account can read only what the runner hands it.
         for path in (directory / "inputs", *directory.glob("inputs/**/*")):
             path.chmod(0o700 if path.is_dir() else 0o600)
-    bench_runner.start(directory, run | {"reader": None})
+    bench_runner.start(directory, run | {"reader": None}, [])
     return {}
 
 
@@ -158,7 +158,12 @@ def playbooks_replaced():
         told = _PLAYBOOKS[name](variables) if name in _PLAYBOOKS else None
         if told is None:
             return run_ansible(**options)
-        result = {"host": HOST, "task": name, "res": {"ansible_stats": {"data": told}}}
+        result = {
+            "host": HOST,
+            "task": name,
+            "task_action": "ansible.builtin.set_stats",
+            "res": {"record": json.dumps(told).translate(variables["pgbenchctl_alphabet"])},
+        }
         options["event_handler"]({"event": "runner_on_ok", "event_data": result})
         options["event_handler"]({"event": "playbook_on_stats", "event_data": {}})
         return None

@@ -77,3 +77,7 @@ if any("bin/ansible" in word or "ansible-playbook" in word for word in sys.orig_
     keep_ansibles_tables()
     if "PGBENCHCTL_TEST_SHARED" in os.environ:
         keep_ansibles_modules(os.environ["PGBENCHCTL_TEST_SHARED"])
+    # The roles' modules, and so the runner, then have the oldest Python that a host may have.
+    python = os.environ.get("PGBENCHCTL_TEST_HOST_PYTHON")
+    if python and any(word.endswith("/inventory/local.yml") for word in sys.argv):
+        sys.argv.insert(1, f"--extra-vars=ansible_python_interpreter={python}")

@@ -11,10 +11,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from plugins.module_utils.bench_tuning.files import Files, locate
+from plugins.module_utils.bench_tuning.systemd import SystemctlError, Systemd
 
 from plugins.module_utils.bench_common.errors import RefusedError
 from plugins.module_utils.bench_tuning import boot, tuning
-from plugins.module_utils.bench_tuning.files import Files, locate
 from plugins.module_utils.bench_tuning.items import (
     BOOST,
     HUGE_PAGES,
@@ -25,7 +26,6 @@ from plugins.module_utils.bench_tuning.items import (
     TRANSPARENT,
 )
 from plugins.module_utils.bench_tuning.kernel import Kernel
-from plugins.module_utils.bench_tuning.systemd import SystemctlError, Systemd
 from tests.fake_sys import CORES, CPU, THREADS, fake_tree
 
 SWAPPINESS = "proc/sys/vm/swappiness"

@@ -84,7 +84,7 @@ def _disagreements(draft: Report, decided: Mapping[Result, Result]) -> Iterator[
 
 def _state(facts: HostFacts) -> dict[str, object]:
     state = {"kernel": facts.kernel, "os": facts.os, **vars(facts.tuning)}
-    return {name: value for name, value in state.items() if name not in ("lost", "timers")}
+    return {name: value for name, value in state.items() if name not in ("lost", "unmet", "timers")}
 
 
 def _differing(states: Sequence[Mapping[str, object]]) -> list[str]:
@@ -116,13 +116,23 @@ def _disturbances(host: Host) -> Iterator[RunWarning]:
         )
 
 
-def _changes_of_state(host: Host) -> Iterator[RunWarning]:
-    if lost := [path for start in host.starts for path in start.facts.tuning.lost]:
+def tuning_warnings(host: Host) -> Iterator[RunWarning]:
+    """Warn of tuning that was asked for, and was not in force. Every kind of report has these."""
+    tunings = [start.facts.tuning for start in host.starts]
+    if lost := [path for tuning in tunings for path in tuning.lost]:
         yield RunWarning(
             WarningCode.TUNING_LOST,
-            f"{host.name} no longer had the provisioned value in {listed(lost)}. "
-            "Run `pgbenchctl provision` again.",
+            f"{host.name} no longer had the provisioned value in {listed(lost)}. Run "
+            "`pgbenchctl provision` again. If it is lost again, stop the daemon that sets it, "
+            "such as tuned or tlp.",
         )
+    if unmet := dict.fromkeys(sentences for tuning in tunings for sentences in tuning.unmet):
+        message = f"{host.name} was not tuned as asked. {' '.join(unmet)}"
+        yield RunWarning(WarningCode.TUNING_UNMET, message)
+
+
+def _changes_of_state(host: Host) -> Iterator[RunWarning]:
+    yield from tuning_warnings(host)
     if len(host.starts) > 1:
         changed = _differing([_state(start.facts) for start in host.starts])
         yield RunWarning(

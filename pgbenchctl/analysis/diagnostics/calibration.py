@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from pgbenchctl.analysis import stats
+from pgbenchctl.analysis.checks.hosts import tuning_warnings
 from pgbenchctl.analysis.model.result import Interval, Result
 from pgbenchctl.analysis.verdicts import decide_verdicts
 from pgbenchctl.model.codec import narrowed
@@ -183,6 +184,7 @@ def calibration(host: Host, noise: NoiseRecord, conditions: Conditions) -> Calib
             *_noise_advice(noise),
             *_disturbance_advice(conditions),
             *_schedule_advice([schedule.reads, schedule.writes]),
+            *tuning_warnings(host),
             *_tuning_advice(facts.tuning),
         ],
     )

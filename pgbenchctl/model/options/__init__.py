@@ -174,6 +174,13 @@ class MeasuringOptions(Echoed):
         Section.METHOD,
         "length of an arm's turn (default 1; 0.5 in core, 2 under pgbench)",
     )
+    cpu: int | None = option(
+        None,
+        Value("N", least=0, most=99_999),
+        Section.METHOD,
+        "pin a single client and its backend to this CPU (default: one of the fastest)",
+        only=Only(_ONLY_IN_SLICES.engines, "leave it out: that engine pins nothing"),
+    )
     engine: EngineName = option(
         EngineName.NATIVE,
         _NAME,

@@ -45,6 +45,8 @@ def contradictions(request: Request) -> Iterator[str]:
                 f"{request.named('define')} {key} counts for :{key} in scripts and setups, and "
                 f"{request.named(key)} only for pgbench's own tables."
             )
+    if options.cpu is not None and 1 not in options.clients:
+        yield f"{request.named('cpu')} is not used: only a single client is pinned."
     is_alone = options.schedule in ("serial", "steady")
     if options.slice_ms and is_alone and is_void(("slice_ms",), "schedule"):
         yield (

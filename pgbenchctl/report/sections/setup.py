@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import LARGE_CHANGE
-from pgbenchctl.model.host import HostFacts
+from pgbenchctl.model.host import Core, HostFacts
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.model.units import GB
@@ -50,11 +50,18 @@ def _program(arm: Arm) -> str:
 
 
 def _machine(facts: HostFacts) -> str:
+    quota = f" with a quota of {facts.cpu_quota:g}" if facts.cpu_quota else ""
     return (
-        f"{facts.cpu or facts.architecture}, {counted(facts.cpus, 'CPU')}, "
+        f"{facts.cpu or facts.architecture}, {counted(facts.cpus, 'CPU')}{quota}, "
         f"{facts.memory_bytes / GB:.0f} GB, {facts.storage.filesystem} on "
         f"{facts.storage.device}, {facts.os or facts.kernel}"
     )
+
+
+def _core(core: Core) -> str:
+    kind = f", of the {core.kind} kind" if core.kind else ""
+    node = "" if core.memory_node is None else f", with the memory of node {core.memory_node}"
+    return f"a single client that is pinned runs on CPU {core.cpu}{kind}{node}."
 
 
 def _facts_of_sources(report: Report) -> Iterator[tuple[str, str]]:
@@ -120,6 +127,10 @@ def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
     for choice, names in kinds.items():
         how = _SCHEDULES[choice.schedule].format(choice.reason)
         yield "Schedule", f"{' and '.join(names)} ran {how}."
+    # Where all cores are alike, it does not matter which it was.
+    core = report.host.core if report.host else None
+    if core and (core.kind or core.memory_node is not None):
+        yield "Core", _core(core)
     if report.cached_since:
         yield "Data", _cached_data(report.cached_since)
     # A run from before the kernel was asked has nothing to say.

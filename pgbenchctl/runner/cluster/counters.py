@@ -76,7 +76,7 @@ def read(server: Server, backends: list[int]) -> dict[str, float]:
         counters["disk_read_bytes"] = sum(totals.get("read_bytes", 0) for totals in io)
         counters["disk_written_bytes"] = sum(totals.get("write_bytes", 0) for totals in io)
     counters["server_switches"] = sum(map(processes.context_switches, family))
-    return counters | hardware.host_totals(server.device)
+    return counters | hardware.host_totals(server.devices)
 
 
 def side_effects(server: Server) -> dict[str, float]:

@@ -83,7 +83,7 @@ class Server:
         """Launch the server without waiting for it. `program` replaces the arm's own binary."""
         self.arm = arm
         self.marks = marks
-        self.device = workspace.device
+        self.devices, self.core = workspace.devices, workspace.core
         self._log = log
         port = tcp_port or PORT
         sockets = workspace.sockets / data.name

@@ -57,6 +57,8 @@ class Slot:
         self.data = workspace.clusters / f"slot-{number:03}"
         # The slot has, or last had, a copy of this snapshot.
         self.snapshot: Snapshot | None = None
+        # Its files may share their blocks with the snapshot's.
+        self.may_share = False
         self._spare_wal = workspace.clusters / f"wal-{number:03}"
         self._spare_wal.mkdir()
         self._spares_made = 0
@@ -123,8 +125,23 @@ def _deal_out_again(restores: list[Restore]) -> None:
         used[own.snapshot].pop().rename(own.slot.data)
 
 
-def restore(workspace: Workspace, restores: list[Restore], *, may_mend: bool) -> None:
-    """Give each slot a cluster that equals its snapshot. All are mended, or all are new copies."""
+def _copy_sharing_all_but_wal(workspace: Workspace, pairs: list[tuple[Path, Path]]) -> None:
+    """Copy the WAL first, and in full. Even a read can write some, when it prunes a page."""
+    for _, target in pairs:
+        target.mkdir(mode=0o700, exist_ok=True)
+        workspace.own(target)
+    wal = [(source / "pg_wal", target / "pg_wal") for source, target in pairs]
+    copy(workspace, wal, may_share=False)
+    copy(workspace, pairs)
+
+
+def restore(workspace: Workspace, restores: list[Restore], *, may_mend: bool, writes: bool) -> None:
+    """Give each slot a cluster that equals its snapshot. All are mended, or all are new copies.
+
+    A cluster that will be written to shares no blocks, or its tests would time copy-on-write.
+    """
+    if writes and any(own.slot.may_share for own in restores):
+        may_mend = False
     for own in restores:
         own.slot.keep_wal()
     held = Counter(own.slot.snapshot for own in restores)
@@ -133,5 +150,11 @@ def restore(workspace: Workspace, restores: list[Restore], *, may_mend: bool) ->
         processes.in_threads(Restore.mend, restores)
     else:
         processes.in_threads(Restore.empty, restores)
-    copy(workspace, [(own.snapshot.data, own.slot.data) for own in restores])
+    pairs = [(own.snapshot.data, own.slot.data) for own in restores]
+    if writes:
+        copy(workspace, pairs, may_share=False)
+    else:
+        _copy_sharing_all_but_wal(workspace, pairs)
+    for own in restores:
+        own.slot.may_share = not writes
     processes.in_threads(Restore.settle, restores)

@@ -64,9 +64,13 @@ def initdb(workspace: Workspace, arms: list[PlannedArm]) -> None:
             conf.write(f"include '{ARM_CONF}'\n")
 
 
-def copy(workspace: Workspace, pairs: list[tuple[Path, Path]]) -> None:
-    """Copy each source to its target, all at once. A file that the target has is left alone."""
-    command = ["cp", "--archive", "--reflink=auto", "--update", "--no-target-directory"]
+def copy(workspace: Workspace, pairs: list[tuple[Path, Path]], *, may_share: bool = True) -> None:
+    """Copy each source to its target, all at once. A file that the target has is left alone.
+
+    If it may, a copy shares its blocks with the source. Each first write then costs a new block.
+    """
+    reflink = "--reflink=auto" if may_share else "--reflink=never"
+    command = ["cp", "--archive", reflink, "--update", "--no-target-directory"]
     for succeeded, output in workspace.run_all([[*command, *pair] for pair in pairs]):
         if not succeeded:
             raise RunError(f"cannot copy a data directory: {''.join(output.splitlines()[:1])}")

@@ -1,13 +1,46 @@
-"""A cgroup caps the memory of the servers, together with the page cache that they fill."""
+"""This module reads our cgroup's limit on CPU time, and makes a cgroup that caps memory."""
 
 import contextlib
+import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host import sysfiles
 
 _HINT = "run as root, on a host with the memory controller; or raise --rows beyond its memory"
+
+
+def _cpu_groups(root: Path) -> Iterator[Path]:
+    """Yield the folders of our group and of those above it, in version 1 or 2."""
+    for line in (sysfiles.read(root / "proc/self/cgroup") or "").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):
+            for group in (Path(path), *Path(path).parents):
+                yield root / f"sys/fs/cgroup/{controllers}{group}"
+
+
+def throttlings(root: Path) -> int:
+    files = (group / "cpu.stat" for group in _cpu_groups(root))
+    return sum(int(sysfiles.first(r"^nr_throttled (\d+)", file) or 0) for file in files)
+
+
+def cpu_quota(root: Path = Path("/")) -> float | None:
+    """Return how many CPUs' worth of time we may take, or None if there is no limit."""
+    quotas = []
+    for group in _cpu_groups(root):
+        names = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        words = " ".join(sysfiles.read(group / name) or "" for name in names).split()
+        if words and words[0].isdigit():
+            quotas.append(int(words[0]) / int(words[1]))
+    return min(quotas, default=None)
+
+
+def usable_cpus(root: Path = Path("/")) -> int:
+    """Return how many processes can work at once without being throttled."""
+    allowed = len(os.sched_getaffinity(0))
+    return max(1, min(allowed, math.floor(cpu_quota(root) or allowed)))
 
 
 def _parent(root: Path) -> tuple[Path, dict[str, str | None]]:
@@ -27,6 +60,8 @@ def _parent(root: Path) -> tuple[Path, dict[str, str | None]]:
 
 
 class MemoryLimit:
+    """A MemoryLimit caps the servers' memory, together with the page cache that they fill."""
+
     def __init__(self, name: str, size: int, root: Path = Path("/")) -> None:
         parent, files = _parent(root)
         self.path = parent / name

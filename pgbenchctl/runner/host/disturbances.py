@@ -7,21 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pgbenchctl.model.host import Conditions
-from pgbenchctl.runner.host import sysfiles
+from pgbenchctl.runner.host import cgroups, sysfiles
 
 # A round is busy if others took this share of a CPU, and more time than clock ticks can misplace.
 _NOTABLE_CPUS, _NOTABLE_SECONDS = 0.25, 0.5
-
-
-def _cgroup_throttlings(root: Path) -> int:
-    count = 0
-    for line in (sysfiles.read(root / "proc/self/cgroup") or "").splitlines():
-        _, controllers, path = line.split(":", 2)
-        if not controllers or "cpu" in controllers.split(","):
-            for group in (Path(path), *Path(path).parents):
-                file = root / f"sys/fs/cgroup/{controllers}{group}/cpu.stat"
-                count += int(sysfiles.first(r"^nr_throttled (\d+)", file) or 0)
-    return count
 
 
 def _counters(root: Path) -> dict[str, float]:
@@ -36,7 +25,7 @@ def _counters(root: Path) -> dict[str, float]:
         "other_cpu_seconds": user + nice - ours.user - ours.children_user,
         "stolen_seconds": stolen,
         "thermal_throttlings": sum(int(sysfiles.read(path) or 0) for path in thermal),
-        "cgroup_throttlings": _cgroup_throttlings(root),
+        "cgroup_throttlings": cgroups.throttlings(root),
     }
 
 

@@ -6,12 +6,14 @@ import os
 import platform
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from psycopg import pq
 
-from pgbenchctl.model.host import HostFacts, Tuning
-from pgbenchctl.runner.host import monitors, mounts, sysfiles
+from pgbenchctl.model.host import Core, HostFacts, Tuning
+from pgbenchctl.model.plan import PreparedHost
+from pgbenchctl.runner.host import cgroups, monitors, mounts, sysfiles
 from pgbenchctl.runner.host.processes import numbers_in
 
 _LIST_TIMERS = "systemctl list-units --type=timer --state=active --plain --no-legend"
@@ -37,13 +39,18 @@ def _active_timers(root: Path) -> list[str] | None:
     return [line.split()[0] for line in listing.stdout.splitlines() if line.strip()]
 
 
-def _lost_settings(record: Path) -> list[str]:
-    """Return the kernel's files that no longer have the value that provisioning gave them."""
+def _provisioned(tuning: Tuning, host: PreparedHost) -> Tuning:
+    """Add what the role's record says: the values that are lost, and the wishes that were unmet."""
     try:
-        applied = json.loads(record.read_bytes())["applied"]
-    except (OSError, ValueError, KeyError):
-        return []
-    return [path for path, value in applied.items() if sysfiles.chosen(path) != value]
+        record = json.loads(Path(host.tuning_record).read_bytes())
+    except (OSError, ValueError):
+        record = {}
+    applied = record.get("applied", {})
+    return replace(
+        tuning,
+        lost=[path for path, value in applied.items() if sysfiles.chosen(path) != value],
+        unmet=[*record.get("unmet", []), *host.unprovisioned],
+    )
 
 
 def read_tuning(root: Path = Path("/")) -> Tuning:
@@ -59,7 +66,6 @@ def read_tuning(root: Path = Path("/")) -> Tuning:
         huge_pages=sysfiles.read(root / "proc/sys/vm/nr_hugepages"),
         swappiness=sysfiles.read(root / "proc/sys/vm/swappiness"),
         timers=_active_timers(root),
-        lost=_lost_settings(root / "etc/pgbenchctl/tuning.json"),
     )
 
 
@@ -75,10 +81,10 @@ def sees_the_hypervisor(root: Path = Path("/")) -> bool | None:
     return reports and is_left_out and (root / "proc/self/sched").exists()
 
 
-def host_facts(work_directory: Path, memory_bytes: int) -> HostFacts:
+def host_facts(work_directory: Path, host: PreparedHost, core: Core | None) -> HostFacts:
     memory = numbers_in(Path("/proc/meminfo"))
     free_huge_pages = memory.get("HugePages_Free", 0) - memory.get("HugePages_Rsvd", 0)
-    tuning = read_tuning()
+    tuning = _provisioned(read_tuning(), host)
     return HostFacts(
         hostname=platform.node(),
         os=sysfiles.first(r'^PRETTY_NAME="?([^"\n]*)', "/etc/os-release"),
@@ -87,11 +93,13 @@ def host_facts(work_directory: Path, memory_bytes: int) -> HostFacts:
         cpu=sysfiles.first(r"^model name\s*: (.*)", "/proc/cpuinfo"),
         cpu_part=sysfiles.first(r"^CPU part\s*: (.*)", "/proc/cpuinfo"),
         cpus=len(os.sched_getaffinity(0)),
+        cpu_quota=cgroups.cpu_quota(),
+        core=core,
         governor=tuning.governor,
         load_average=os.getloadavg()[0],
-        memory_bytes=memory_bytes,
+        memory_bytes=host.memory_bytes,
         installed_memory_bytes=memory["MemTotal"],
-        available_memory_bytes=min(memory_bytes, memory["MemAvailable"]),
+        available_memory_bytes=min(host.memory_bytes, memory["MemAvailable"]),
         free_huge_page_bytes=free_huge_pages * memory.get("Hugepagesize", 0),
         transparent_huge_pages=tuning.transparent_huge_pages,
         tuning=tuning,

@@ -10,7 +10,7 @@ _SECTOR_BYTES = 512
 _DEVICE_COUNTERS = ("device_reads", "device_read_bytes", "device_written_bytes")
 
 
-def host_totals(device: Path | None, stat: Path = Path("/proc/stat")) -> Counters:
+def host_totals(devices: list[Path], stat: Path = Path("/proc/stat")) -> Counters:
     found: Counters = {}
     words = (sysfiles.read(stat) or "").split()
     if "ctxt" in words:
@@ -18,10 +18,11 @@ def host_totals(device: Path | None, stat: Path = Path("/proc/stat")) -> Counter
         # These are what vmstat shows as us and sy.
         found["cpu_seconds"] = (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
         found["context_switches"] = int(words[words.index("ctxt") + 1])
-    if device and (fields := (sysfiles.read(device / "stat") or "").split()):
-        totals = int(fields[0]), int(fields[2]) * _SECTOR_BYTES, int(fields[6]) * _SECTOR_BYTES
+    counts = [map(int, (sysfiles.read(device / "stat") or "").split()) for device in devices]
+    if fields := list(map(sum, zip(*counts, strict=False))):
+        totals = fields[0], fields[2] * _SECTOR_BYTES, fields[6] * _SECTOR_BYTES
         found.update(zip(_DEVICE_COUNTERS, totals, strict=True))
-        found.update(device_writes=int(fields[4]), device_read_seconds=int(fields[3]) / 1000)
+        found.update(device_writes=fields[4], device_read_seconds=fields[3] / 1000)
     return found
 
 

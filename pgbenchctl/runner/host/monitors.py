@@ -15,8 +15,8 @@ def missing() -> list[str]:
 @contextmanager
 def monitoring(workspace: Workspace, journal: Journal) -> Iterator[None]:
     """Have the monitors print a line each second, with the time in UTC, during the block."""
-    device = [workspace.device.name] if workspace.device else ["-z"]
-    commands = {"vmstat": ["-n", "-w", "-t", "1"], "iostat": ["-y", "-kx", "-t", *device, "1"]}
+    devices = [device.name for device in workspace.devices] or ["-z"]
+    commands = {"vmstat": ["-n", "-w", "-t", "1"], "iostat": ["-y", "-kx", "-t", *devices, "1"]}
     variables = {"TZ": "UTC", "S_TIME_FORMAT": "ISO"}
     with ExitStack() as held:
         for name, arguments in commands.items():

@@ -1,8 +1,9 @@
-"""This module finds the filesystem and the device under a directory."""
+"""This module finds the filesystem and the device under a directory, and trims them."""
 
 import os
 import re
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,6 +36,30 @@ def block_device(directory: Path) -> Path | None:
         numbers.append(source.stat().st_rdev)
     places = (Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}") for number in numbers)
     return next((place.resolve() for place in places if place.exists()), None)
+
+
+def counting_devices(device: Path | None) -> list[Path]:
+    """Return the places in /sys that count the device's IO.
+
+    Under NVMe multipath, older kernels count it only on the hidden paths, for all partitions.
+    """
+    if not device:
+        return []
+    disk = device.parent if (device / "partition").exists() else device
+    name = re.fullmatch(r"(nvme\d+)(n\d+)", disk.name)
+    # To mount a filesystem is to read it, so a device that counts shows some reads.
+    if not name or sysfiles.first(r"^([1-9])", device / "stat"):
+        return [device]
+    # The disk's folder is in that of its subsystem, which links to the controllers.
+    paths = sorted(path.resolve() for path in disk.parent.glob(f"nvme*/{name[1]}c*{name[2]}"))
+    return paths or [device]
+
+
+def trim(mount_point: str) -> None:
+    """Tell the disk which blocks are free, or it slows down as earlier runs' data fills it."""
+    # A disk that cannot be trimmed, or a user who may not, leaves only a line in the log.
+    if program := shutil.which("fstrim", path="/usr/sbin:/sbin:/usr/bin"):
+        subprocess.run([program, "--verbose", mount_point], check=False)
 
 
 def storage_of(directory: Path) -> Storage:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from pgbenchctl.runner.host import sysfiles
+from pgbenchctl.runner.host import cgroups, sysfiles
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -112,26 +112,6 @@ def end_descendants() -> None:
 
 
 @contextlib.contextmanager
-def sharing_a_core(pids: list[int]) -> Iterator[None]:
-    """Keep these processes and ours on one core during the block.
-
-    A wake-up across cores costs more than a short query, and varies far more.
-    """
-    allowed = os.sched_getaffinity(0)
-
-    def move(cpus: set[int]) -> None:
-        for pid in (0, *pids):
-            with contextlib.suppress(ProcessLookupError):
-                os.sched_setaffinity(pid, cpus)
-
-    try:
-        move({max(allowed)})
-        yield
-    finally:
-        move(allowed)
-
-
-@contextlib.contextmanager
 def real_time_priority() -> Iterator[None]:
     """During the block, let this process take its core as soon as it wakes, if we may.
 
@@ -198,5 +178,5 @@ def in_threads(chore: Callable[[T], object], items: Sequence[T]) -> None:
 
     The chore must not use `Workspace.spawn`, whose Python after the fork is unsafe among threads.
     """
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(cgroups.usable_cpus()) as pool:
         list(pool.map(chore, items))

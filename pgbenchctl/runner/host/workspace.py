@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import IO
 
 from pgbenchctl.model.units import MB
+from pgbenchctl.runner.host import cores
 from pgbenchctl.runner.host.cgroups import MemoryLimit
-from pgbenchctl.runner.host.mounts import block_device
+from pgbenchctl.runner.host.mounts import block_device, counting_devices
 from pgbenchctl.runner.host.processes import die_with_parent
 
 _NEARLY_FULL_BYTES = 32 * MB
@@ -28,7 +29,9 @@ class Workspace:
         self.configs = plan_directory / "conf"
         self.inputs = run_directory / "inputs"
         self.clusters.mkdir(mode=0o700, exist_ok=True)
-        self.device = block_device(self.clusters)
+        self.devices = counting_devices(block_device(self.clusters))
+        # The preflight may choose another.
+        self.core = cores.choose(None, os.sched_getaffinity(0))
         # A socket's path may have 107 bytes, so it cannot be under the work directory.
         # Mode 0700 is what keeps other users away from the servers.
         self.sockets = Path(tempfile.mkdtemp(prefix="pgbenchctl-", dir="/tmp"))

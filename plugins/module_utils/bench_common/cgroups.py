@@ -46,4 +46,4 @@ def cpu_quota(root: Path = _ROOT) -> float | None:
 
 def usable_cpus(root: Path = _ROOT) -> int:
     allowed = len(os.sched_getaffinity(0))
-    return min(allowed, math.ceil(cpu_quota(root) or allowed))
+    return max(1, min(allowed, math.floor(cpu_quota(root) or allowed)))

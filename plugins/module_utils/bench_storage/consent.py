@@ -62,8 +62,10 @@ class Consent:
     def _was_used(self, name: str) -> bool:
         if name in self.state.used_names:
             return True
-        is_ours = any(each.uuid in self.state.uuids for each in self.content.signatures)
-        return not is_ours and self.state.has_formatted([name, self.request.device], self.device)
+        if any(each.uuid in self.state.uuids for each in self.content.signatures):
+            # Without a record, only the label is left of a format that this name may have allowed.
+            return self.state.record is None
+        return self.state.has_formatted([name, self.request.device], self.device)
 
     def _doubt(self, name: str) -> str | None:
         """Return why this name does not show that the user means this content, if it does not."""

@@ -130,6 +130,6 @@ def read_content(device: Device) -> Content:
 
 
 def devices_with(tag: str, value: str) -> list[Device]:
-    """Return the devices with this UUID or LABEL, but for those beneath a mapping like multipath."""
+    """Return the devices with this UUID or LABEL, but for those beneath a device mapper."""
     names = _blkid("--cache-file=/dev/null", "--output=device", f"--match-token={tag}={value}")
     return [device for device in map(Device.named, names) if not device.holders()]

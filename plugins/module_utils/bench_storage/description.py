@@ -15,7 +15,7 @@ _HEAD_BYTES = 2**20
 
 def token_of(device: Device, content: Content) -> str:
     """Return a word for this content on this disk, whatever name the kernel has given it."""
-    found = [astuple(each) for each in (*content.signatures, *content.partitions)]
+    found = [*map(astuple, content.signatures), *map(astuple, content.partitions)]
     digest = hashlib.sha256(json.dumps([device.identity(), device.size, found]).encode())
     with device.path.open("rb") as file:
         for extent in (Extent(0, device.size), *(each.extent for each in content.partitions)):

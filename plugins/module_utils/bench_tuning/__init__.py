@@ -1,1 +1,1 @@
-"""Changes the settings of the kernel and of systemd, and puts them back."""
+"""This package sets the kernel's knobs, and keeps the record of what the host was like."""

@@ -1,4 +1,4 @@
-"""The knobs of each item, and what to write to them on this host."""
+"""This module lists the knobs of each item, and finds what to write to them on this host."""
 
 from fnmatch import fnmatchcase
 
@@ -12,8 +12,8 @@ BOOST = f"{CPU}/cpufreq/boost"
 HUGE_PAGES = "proc/sys/vm/nr_hugepages"
 TRANSPARENT = "sys/kernel/mm/transparent_hugepage"
 
-# In the order of writing. SMT decides which CPUs have a policy, and the one boost file overwrites
-# those of the policies.
+# They are written in this order. SMT decides which CPUs have a policy, and the one boost file
+# overwrites those of the policies.
 KNOBS = {
     "smt": (SMT,),
     "governor": (f"{POLICIES}*/scaling_governor",),
@@ -45,7 +45,7 @@ def item_of(knob: str) -> str | None:
 
 
 def targets(kernel: Kernel, item: str, value: str) -> tuple[dict[str, str], str | None]:
-    """The value for each knob, and the reason if some or all cannot have one."""
+    """Return the value for each knob, and the reason if some or all cannot have one."""
     knobs = [knob for pattern in KNOBS[item] for knob in kernel.find(pattern)]
     if not knobs:
         return {}, "this host has no such setting"

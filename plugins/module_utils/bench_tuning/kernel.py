@@ -1,25 +1,24 @@
-"""The kernel's files. A knob is one of them, named by its path below the root."""
+"""This module reads and writes the kernel's files. A knob is one of them, by its relative path."""
 
 import os
 import re
-from functools import cache, partial
-from pathlib import Path
+from functools import cache
 
-from .files import below
+from .places import Places
 
 
 class Kernel:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.path = cache(partial(below, root))
+    def __init__(self, places: Places) -> None:
+        self.root = places.root
+        self.path = cache(places.below)
 
     def find(self, pattern: str) -> list[str]:
-        """The knobs that can be read now."""
+        """Return the knobs that match, and can be read now."""
         names = sorted(str(path.relative_to(self.root)) for path in self.root.glob(pattern))
         return [name for name in names if self.read(name) is not None]
 
     def read(self, knob: str) -> str | None:
-        """None if it is missing, or gives an error as the policy of an offline CPU does."""
+        """Return None if it is missing, or gives an error as the policy of an offline CPU does."""
         try:
             text = self.contents(knob)
         except OSError:
@@ -31,7 +30,7 @@ class Kernel:
         return self.path(knob).read_text()
 
     def write(self, knob: str, value: str) -> None:
-        # Unbuffered, because the kernel gives its answer to this one call.
+        # The write is unbuffered, because the kernel gives its answer to this one call.
         descriptor = os.open(self.path(knob), os.O_WRONLY | os.O_TRUNC)
         try:
             os.write(descriptor, f"{value}\n".encode())
@@ -39,16 +38,16 @@ class Kernel:
             os.close(descriptor)
 
     def memory_bytes(self, field: str) -> int:
-        """A size from meminfo, or 0."""
+        """Return a size from meminfo, or 0."""
         found = re.search(rf"^{field}:\s*(\d+) kB", self.read("proc/meminfo") or "", re.MULTILINE)
         return int(found[1]) * 1024 if found else 0
 
 
 class PretendKernel(Kernel):
-    """For check mode: what is written is only remembered."""
+    """In check mode, what is written is only remembered."""
 
-    def __init__(self, root: Path) -> None:
-        super().__init__(root)
+    def __init__(self, places: Places) -> None:
+        super().__init__(places)
         self.written: dict[str, str] = {}
 
     def contents(self, knob: str) -> str:

@@ -1,13 +1,13 @@
-"""Checks the role's variables, and gives each value one spelling."""
+"""This module checks the role's variables, and gives each value one spelling."""
 
 import math
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from ..bench_common.errors import RefusedError
 from .items import HUGE_PAGES
 from .kernel import Kernel
+from .places import Places
 
 GB = 2**30
 GOVERNORS = ("performance", "powersave", "schedutil", "ondemand", "conservative", "userspace")
@@ -15,12 +15,10 @@ TRANSPARENT_MODES = ("always", "madvise", "never")
 YES, NO = ("true", "yes", "on"), ("false", "no", "off")
 # Reserved pages are lost to everything that does not ask for them, the page cache included.
 SPARE_SHARE, SPARE_BYTES = 0.1, GB
+QUIET_TIMERS = "quiet_timers"
 
-
-@dataclass(frozen=True)
-class Wishes:
-    items: dict[str, str] = field(default_factory=dict)
-    quiet_timers: bool = False
+# By item, this is the value that is wished for. An item that is left alone is absent.
+Wishes = dict[str, str]
 
 
 def nonsense(name: str, text: str, expected: str) -> RefusedError:
@@ -74,23 +72,24 @@ def huge_pages(text: str, kernel: Kernel) -> str:
     return str(count)
 
 
-def read_wishes(variables: dict[str, Any], kernel: Kernel) -> Wishes:
-    """The keys are the variables' names without the role's prefix."""
+def read_wishes(variables: dict[str, Any], places: Places) -> Wishes:
+    """Return the wishes. The keys are the variables' names without the role's prefix."""
     items = {}
     for name, given in variables.items():
         # YAML's off arrives as False, and that of -e as text.
         text = "" if given is None else str(given).strip().lower()
         if not text:
             continue
-        if name in ("smt", "turbo", "quiet_timers"):
+        if name in ("smt", "turbo", QUIET_TIMERS):
             items[name] = switch(name, text)
         elif name == "governor":
             items[name] = choice(name, text, GOVERNORS)
         elif name == "transparent_huge_pages":
             items[name] = choice(name, "never" if text in NO else text, TRANSPARENT_MODES)
         elif name == "huge_pages":
-            items[name] = huge_pages("0" if text in NO else text, kernel)
+            items[name] = huge_pages("0" if text in NO else text, Kernel(places))
         else:
             items[name] = swappiness(text)
-    quiet_timers = items.pop("quiet_timers", "off") == "on"
-    return Wishes(items, quiet_timers)
+    if items.get(QUIET_TIMERS) == "off":
+        del items[QUIET_TIMERS]
+    return items

@@ -31,6 +31,7 @@ class Cache:
         self.downloads = self.root / "pgbenchctl-downloads"
         self.scratch = self.root / "pgbenchctl-scratch"
         self.extension_log = self.root / "pgbenchctl-extension.log"
+        # prepare_sweep.yml tells the controller of this file.
         self.progress = self.root / "pgbenchctl-progress.json"
 
     def prefix(self, key: str) -> Path:

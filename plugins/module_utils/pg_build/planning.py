@@ -343,7 +343,6 @@ class Planner:
         ]
         return {
             "builds": described,
-            "progress_file": str(self._cache.progress),
             "missing": missing,
             "uncommitted": {name: diff for name, diff in uncommitted.items() if diff},
         }

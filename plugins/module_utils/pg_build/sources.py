@@ -37,6 +37,10 @@ class Source:
     commit_time: int | None = None
 
 
+def _first_line(output: bytes) -> str:
+    return programs.text(output).partition("\n")[0] or "the program was killed"
+
+
 def _source_files(store: Store, directory: Path, *, ignored_too: bool) -> list[str]:
     """Return the source's files.
 
@@ -61,7 +65,7 @@ def unpack(store: Store, file: Path, name: Path, with_generated: bool) -> str:
         done = programs.attempt("tar", "--no-same-owner", "-xf", file, cwd=root)
         if done.returncode:
             raise RefusedError(
-                f"cannot unpack {name}: {programs.text(done.stderr).splitlines()[0]}",
+                f"cannot unpack {name}: {_first_line(done.stderr)}",
                 "give a tar file of PostgreSQL's source; download it again if it was cut short",
             )
         top = next((path.parent for path in root.glob("*/configure")), root)
@@ -122,7 +126,7 @@ def _ask_server(url: str, ref: str, *words: str) -> None:
     done = programs.attempt("git", *words, env=env | {"GIT_TERMINAL_PROMPT": "0"})
     if done.returncode:
         raise RefusedError(
-            f"cannot fetch {ref} from {url}: {programs.text(done.stderr).splitlines()[0]}",
+            f"cannot fetch {ref} from {url}: {_first_line(done.stderr)}",
             "check the URL and the branch, tag or commit; or clone it and give the clone",
         )
 

@@ -136,8 +136,10 @@ class WorkTree:
             os.utime(self.source / path, (now, now), follow_symlinks=False)
         succeeded, output = self._run_logged("sh", "./configure", *configure)
         if not succeeded:
+            start = output.rfind("configure: error")
+            complaint = output[start:][:800] if start >= 0 else output[-800:]
             raise RefusedError(
-                f"configure failed for {name}:\n{output[output.rfind('configure: error') :][:800]}",
+                f"configure failed for {name}:\n{complaint}",
                 f"install what it asks for, or change the options; see {self.source}/config.log",
             )
         self._configured.write_text(json.dumps(sorted(self._products(self.source))))

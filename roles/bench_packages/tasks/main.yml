@@ -1,11 +1,18 @@
 ---
-- name: Install the packages, the locales and the runner's environment
-  bench_packages_install:
-    os_release: "{{ __bench_packages_os_release }}"
-    packages: >-
-      {{ __bench_packages_always
-         + (__bench_packages_for_compiling if bench_packages_compilers | bool else []) }}
-    extra: "{{ bench_packages_extra }}"
-    locales: "{{ bench_packages_locales }}"
-    requirements: "{{ __bench_packages_requirements }}"
-  register: bench_packages_result
+- name: Check the system
+  ansible.builtin.import_tasks: check.yml
+
+- name: Install the software
+  environment: "{{ __bench_common_environment | combine(__bench_packages_unattended) }}"
+  block:
+    - name: Find what is missing, and refuse what cannot be had
+      ansible.builtin.import_tasks: survey.yml
+
+    - name: Install the packages
+      ansible.builtin.import_tasks: packages.yml
+
+    - name: Generate the locales
+      ansible.builtin.import_tasks: locales.yml
+
+    - name: Make the runner's environment
+      ansible.builtin.import_tasks: environment.yml

@@ -1,5 +1,8 @@
 ---
 - name: Check the values for tuning
-  ansible.builtin.import_tasks: main.yml
-  vars:
-    __bench_tuning_only_refuse: true
+  bench_tuning_knobs:
+    root: "{{ bench_tuning_root }}"
+    state_dir: "{{ bench_tuning_state_dir }}"
+    wishes: "{{ __bench_common_tuning_wishes }}"
+    only_refuse: true
+  register: bench_tuning_result

@@ -1,7 +1,5 @@
 ---
 - name: Put back the host's earlier settings
-  bench_tuning_set:
-    root: "{{ bench_tuning_root }}"
-    state_dir: "{{ bench_tuning_state_dir }}"
-    restore: true
-  register: bench_tuning_result
+  ansible.builtin.import_tasks: tune.yml
+  vars:
+    __bench_tuning_wishes: {}

@@ -9,4 +9,5 @@
     cache_dir: "{{ pg_build_cache_dir }}"
     install_packages: "{{ pg_build_install_packages }}"
     jobs: "{{ pg_build_jobs }}"
+  environment: "{{ __bench_common_environment }}"
   register: pg_build_installed_extensions

@@ -12,13 +12,14 @@
     tag_repository: "{{ pg_build_tag_repository }}"
     install_packages: "{{ pg_build_install_packages }}"
     inbox: "{{ __pg_build_inbox.directory if __pg_build_ships else omit }}"
+  environment: "{{ __bench_common_environment }}"
   register: pg_build_installed
 
 - name: Note that no build is made yet
   ansible.builtin.set_fact:
     __pg_build_made: []
 
-# A task of its own for each, so that whoever watches sees which is being compiled.
+# Each gets a task of its own, so that whoever watches sees which is being compiled.
 - name: Go through the builds that are not cached
   ansible.builtin.include_tasks: compile.yml
   loop: "{{ pg_build_installed.missing }}"

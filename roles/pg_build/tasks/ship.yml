@@ -26,7 +26,7 @@
       register: __pg_build_packed
       run_once: true
       delegate_to: localhost
-      # As variables, since those that an inventory sets for all hosts outrank keywords.
+      # These are variables, since those that an inventory sets for all hosts outrank keywords.
       vars: &on_the_controller
         ansible_connection: local
         ansible_become: false

@@ -1,5 +1,5 @@
 ---
-# Whether there is anything to ship: a tarball, a tree, patches or a repository that is no URL.
+# This says whether there is anything to ship: a tarball, a tree, patches or a repository that is no URL.
 __pg_build_ships: >-
   {{ pg_build_from_controller | bool and (
        pg_build_builds | map('dict2items') | flatten(1)
@@ -15,7 +15,7 @@ __pg_build_presets:
   o2nofp: *o2_nofp
   o3:
     cflags: -O3
-  # As its name says. The published scripts of that name from 2024 on build o2_nofp.
+  # This is what its name says. From 2024 on, the published scripts of that name build o2_nofp.
   o3_nofp:
     cflags: -O3 -fno-omit-frame-pointer
   o3_native:

@@ -2,7 +2,7 @@
 - name: Work out the settings
   ansible.builtin.import_tasks: resolve.yml
 
-# No mode: it would also be forced on a directory that exists, such as a data directory.
+# A mode would also be forced on a directory that exists, such as a data directory.
 - name: Create the directory for the configs  # noqa: risky-file-permissions
   ansible.builtin.file:
     path: "{{ pg_config_dir }}"

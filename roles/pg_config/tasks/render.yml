@@ -1,5 +1,5 @@
 ---
-# For a caller that ships the files itself: pg_config_rendered has each one's text, by name.
+# This is for a caller that ships the files itself. pg_config_rendered has their texts, by name.
 - name: Work out the settings
   ansible.builtin.import_tasks: resolve.yml
 

@@ -6,4 +6,5 @@
     channel: "{{ pg_server_channel }}"
     list_missing: "{{ pg_server_list_missing }}"
     provisioned_python: "{{ __pg_server_provisioned_python }}"
+  environment: "{{ __bench_common_environment }}"
   register: pg_server_installed

@@ -19,6 +19,8 @@ _RELEVANT_CODES = _LAYOUT_CODES | {
     WarningCode.UNOPTIMISED,
     WarningCode.HOST_BUSY,
     WarningCode.HOST_THROTTLED,
+    WarningCode.TUNING_LOST,
+    WarningCode.TUNING_UNMET,
     WarningCode.HOSTS_DISAGREE,
     WarningCode.DATA_DIFFERS,
     WarningCode.SLA_FAILED,

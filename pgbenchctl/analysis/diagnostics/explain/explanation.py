@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pgbenchctl.analysis.checks.hosts import tuning_warnings
 from pgbenchctl.analysis.diagnostics.explain.model import Explanation, shown_pairs
 from pgbenchctl.analysis.diagnostics.explain.profiles import (
     KERNEL_MARK,
@@ -157,6 +158,7 @@ def explanation_of(
             *_failure_warnings(test, by_arm),
             *_arm_warnings(run, rerun),
             *_rerun_warnings(run, rerun),
+            *(warning for host in rerun.hosts for warning in tuning_warnings(host)),
             *_plan_warnings(report, row, by_arm),
             *_profile_warnings(profiles),
         ],

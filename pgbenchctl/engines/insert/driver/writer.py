@@ -14,6 +14,7 @@ from psycopg.pq.abc import PGconn, PGresult
 from pgbenchctl.engines.insert.driver.job import Job, Outcome, Tally
 from pgbenchctl.engines.insert.driver.rows import Batches
 from pgbenchctl.runner.cluster import sql
+from pgbenchctl.runner.host import cgroups
 
 _QUEUE_DEPTH = 8
 _AWAKE_SECONDS = 0.002
@@ -60,7 +61,7 @@ class Writer:
         self._rows_left = job.step.rows
         self._deletes_made = 0
         self._awaits_tail = False
-        spare_cores = len(os.sched_getaffinity(0)) >= 2 * job.dataset.tables
+        spare_cores = cgroups.usable_cpus() >= 2 * job.dataset.tables
         self._has_a_core = spare_cores and not job.step.deletes
         self._idle_cpu_seconds = 0.0
         # Beside queries, rows are made in bursts that keep a rate. So many are left in this burst.

@@ -17,7 +17,7 @@ from pgbenchctl.runner.clients.events import EventMaker, as_text
 from pgbenchctl.runner.cluster import query_plans, sql
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Prepared, Session, SlicingDriver
-from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.host import cores
 from pgbenchctl.runner.lineup import Lineup
 from pgbenchctl.runner.native.pool import ClientPool
 from pgbenchctl.runner.native.trial import SHORTEST_CROWD_SLICE_SECONDS, trial_of
@@ -122,7 +122,7 @@ class NativeDriver(SlicingDriver):
             if snapshot == LOADED:
                 tables.load(server, self.plan, self.dataset)
             else:
-                with processes.sharing_a_core([server.admin.backend_pid]):
+                with cores.sharing(server.core, [server.admin.backend_pid]):
                     tables.age(server, self.plan, narrowed(self.plan.suite, StatementSuite))
         server.query("VACUUM (ANALYZE, INDEX_CLEANUP ON)")
         return Prepared()

@@ -1,7 +1,6 @@
 """This module is the pgbench engine as the round loop sees it: its driver and its sessions."""
 
 import math
-import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -23,6 +22,7 @@ from pgbenchctl.runner.cluster import query_plans
 from pgbenchctl.runner.cluster.server import Server
 from pgbenchctl.runner.driver import Analyzer, Measurement, Prepared, Session, SlicingDriver
 from pgbenchctl.runner.errors import RefusedError
+from pgbenchctl.runner.host import cgroups
 from pgbenchctl.runner.host.workspace import Workspace
 from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.lineup import Lineup
@@ -194,7 +194,7 @@ class PgbenchDriver(SlicingDriver):
 
     def shortest_slice_seconds(self, clients: int) -> float:
         # A slice must be long beside the shell that each client starts at each gate.
-        return max(0.1, 0.025 * clients / len(os.sched_getaffinity(0)))
+        return max(0.1, 0.025 * clients / cgroups.usable_cpus())
 
     def may_suspend(self, test: Test) -> bool:
         return True

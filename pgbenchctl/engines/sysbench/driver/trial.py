@@ -52,7 +52,7 @@ class Trial:
             if output.STARTED in line:
                 # Starting and connecting are no part of an operation.
                 self._client_cpu_when_warmed_up = processes.cpu_seconds(pid)
-                self._warmed_up = self._at_launch | hardware.host_totals(self._server.device)
+                self._warmed_up = self._at_launch | hardware.host_totals(self._server.devices)
                 over_tcp = "SELECT pid FROM pg_stat_activity WHERE client_addr IS NOT NULL"
                 self._backends = [int(backend) for (backend,) in self._server.query(over_tcp)]
                 self._until_the_end.enter_context(marking([self._server.marks], on=True))

@@ -1,0 +1,1 @@
+"""This package has what the module bench_runner needs."""
