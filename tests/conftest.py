@@ -19,6 +19,7 @@ _FIRST = (
     "tests/roles/test_lint.py",
     "tests/unit/analysis/test_simulations.py",
     "tests/roles/test_storage",
+    "tests/roles/test_wipe_consent.py",
     "tests/pages/",
     # The other slow tests come next. Those not listed are quick, and fill the gaps at the end.
     "tests/end_to_end/",

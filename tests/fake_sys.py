@@ -1,5 +1,6 @@
 """The kernel's tuning files as plain files, so that no test changes this machine."""
 
+import re
 from pathlib import Path
 
 CPU = "sys/devices/system/cpu"
@@ -68,3 +69,12 @@ def fake_tree(root, driver="intel_pstate"):
         if not link.is_symlink():
             link.symlink_to(f"../cpufreq/policy{number}")
     return root
+
+
+def value_of(path):
+    return re.sub(r".*\[(.*)\].*", r"\1", Path(path).read_text().strip())
+
+
+def snapshot(root):
+    files = [path for path in root.rglob("*") if path.is_symlink() or path.is_file()]
+    return {path: path.readlink() if path.is_symlink() else value_of(path) for path in files}

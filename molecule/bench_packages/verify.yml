@@ -6,14 +6,6 @@
     - name: Check that the host is another machine
       ansible.builtin.import_tasks: tasks/remote.yml
 
-    - name: Describe an old release
-      ansible.builtin.shell: |
-        file=$(mktemp)
-        printf '%s\n' ID=ubuntu 'VERSION_ID="20.04"' 'PRETTY_NAME="Ubuntu 20.04.6 LTS"' > "$file"
-        echo "$file"
-      changed_when: true
-      register: old_release
-
     - name: Try what must be refused
       ansible.builtin.include_tasks: tasks/refusal.yml
       loop_control:
@@ -22,17 +14,17 @@
       loop:
         - {name: a plain user, entry: check, become: false, says: needs root}
         - name: an old release
-          os_release: "{{ old_release.stdout }}"
-          extra: [hello]
-          says: runs Ubuntu 20.04.6 LTS
+          entry: check
+          oldest: {Debian: "99", Ubuntu: "99.04"}
+          says: cannot be provisioned
         - {name: a removal, extra: [hello, tree-], says: "'tree-' is not the name of a package"}
-        - {name: an unknown package, extra: [hello, sysbenhc], says: no package sysbenhc}
+        - {name: an unknown package, extra: [hello, sysbenhc], says: Unable to locate package sysbenhc}
+        - {name: a server, extra: [hello, postgresql], says: a server that starts at every boot}
         - {name: an unknown locale, locales: [fr_FR, xx_XX], says: unknown locale 'xx_XX'}
 
     - name: Use the software as a plain user, and find nothing of what was refused
       ansible.builtin.shell: |
         set -ex
-        rm {{ old_release.stdout | quote }}
         /opt/pgbenchctl/venv/bin/python -c 'import psycopg, rattler'
         sysbench --version
         tree --version

@@ -35,7 +35,7 @@
       vars:
         bench_storage_device: "{{ taken }}"
         bench_storage_filesystem: ext4
-        bench_storage_wipe: ["{{ taken }}"]
+        bench_storage_wipe: ["{{ hints[0] | regex_search('content-[0-9a-f]+') }}"]
       check_mode: true
 
     - name: Hash them again

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.support import LEAN
 from tests.barehosts import write_inventory
-from tests.end_to_end.commands import TINY, pgbenchctl
+from tests.end_to_end.commands import TINY, codes, pgbenchctl
 from tests.miniature import needs_build_tools, write_tree
 from tests.molecule import run_scenario
 from tests.remote.runs import MARKS, MOUNT, SWEEP
@@ -33,6 +33,9 @@ def test_it_provisions_once_and_restores_the_tuning(provisioned, host, inventory
     assert pgbenchctl("provision", "-i", inventory).stdout == "one: nothing to change\n"
     swappiness = host.path("/var/lib/fake/proc/sys/vm/swappiness")
     assert int(swappiness.read_text()) == 1
+    # An upgrade of the system's Python leaves the environment without its libraries.
+    host.run("mv /opt/pgbenchctl/venv/lib/python3.* /opt/pgbenchctl/venv/lib/python3.0")
+    assert "broken environment" in pgbenchctl("provision", "-i", inventory, "-tpackages").stdout
     pgbenchctl("provision", "-i", inventory, "--restore")
     assert int(swappiness.read_text()) == 60
 
@@ -49,6 +52,7 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
     words = ("--config=default", "--config=my {{ 1 }}.conf", "--setup=load.sql", "--data=rows.gz")
     done = pgbenchctl(
         *("sweep", "18.4", *TINY, *words, "--script=sum.sql", "-i", inventory, "--out=run"),
+        *("--cpu=0", "-ebench_tuning_turbo=false"),
         cwd=tmp_path,
     )
     assert "Host:     one, 3 rounds" in done.stdout
@@ -58,6 +62,9 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
     assert report["arms"][1]["settings"]["work_mem"] == "7MB"
     assert (report["host"]["hostname"], report["host"]["storage"]["mount_point"]) == ("one", MOUNT)
     assert report["host"]["tuning"]["swappiness"]
+    assert report["host"]["core"]["cpu"] == 0
+    assert "The inventory asks for bench_tuning_turbo: off" in codes(report)["tuning-unmet"]
+    assert " trimmed" in (tmp_path / "run/hosts/one/plan-001/runner.log").read_text()
 
 
 def test_a_steady_run_at_a_rate_passes_whole_cycles_on_the_host(host, inventory, tmp_path):

@@ -1,16 +1,14 @@
 """The repository as the Ansible collection pgbenchctl.bench."""
 
 import json
-import os
 import re
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
 from pgbenchctl import __version__
+from tests import plays
 from tests.fake_sys import fake_tree
 from tests.miniature import needs_build_tools, write_tree
 from tests.molecule import CHECKOUT
@@ -44,32 +42,12 @@ PLAYBOOK = """
 """
 
 
-@pytest.mark.parametrize(
-    ("plugins", "pattern"), [("modules", "library/*.py"), ("module_utils", "module_utils/[!_]*")]
-)
-def test_all_code_of_the_roles_has_its_link(plugins, pattern):
-    links = {path.name: str(path.readlink()) for path in CHECKOUT.glob(f"plugins/{plugins}/[!_]*")}
-    files = (path.relative_to(CHECKOUT) for path in CHECKOUT.glob(f"roles/*/{pattern}"))
-    assert sorted(links.items()) == sorted((path.name, f"../../{path}") for path in files)
-
-
 def test_its_version_is_the_packages():
     assert yaml.safe_load((CHECKOUT / "galaxy.yml").read_text())["version"] == __version__
 
 
 def ansible(program, *words, home):
-    """With none of our configuration."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("ANSIBLE_")}
-    done = subprocess.run(
-        [Path(sys.executable).with_name(f"ansible-{program}"), *words],
-        cwd=home,
-        env={**inherited, "LC_ALL": "C.UTF-8", "ANSIBLE_HOME": str(home / "ansible")},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return plays.ansible(program, *words, cwd=home, ANSIBLE_HOME=str(home / "ansible"))
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +70,11 @@ def test_it_has_what_the_roles_need_and_no_more(home):
     installed = home / "ansible/collections/ansible_collections/pgbenchctl/bench"
     directories = {path.name for path in installed.iterdir() if path.is_dir()}
     assert directories == {"docs", "meta", "playbooks", "plugins", "roles"}
-    assert {path.stem for path in installed.glob("playbooks/*")} == {"provision", "restore"}
+    assert {path.stem for path in installed.glob("playbooks/*")} == {
+        "provision",
+        "restore",
+        "sweep",
+    }
     for readme in installed.glob("roles/*/README.md"):
         for target in re.findall(r"\]\((\.[^)#]*)", readme.read_text()):
             assert (readme.parent / target).exists(), readme
@@ -100,9 +82,12 @@ def test_it_has_what_the_roles_need_and_no_more(home):
 
 @pytest.mark.slow
 def test_its_playbooks_find_their_roles_and_modules(home):
-    playbooks = ("pgbenchctl.bench.provision", "pgbenchctl.bench.restore")
+    playbooks = [f"pgbenchctl.bench.{name}" for name in ("provision", "restore", "sweep")]
     said = ansible("playbook", "-i", "hosts.json", "--list-tasks", *playbooks, home=home)
     assert "pgbenchctl.bench.bench_storage : " in said
+    words = ("--list-tasks", "--tags=tuning", playbooks[0])
+    said = ansible("playbook", "-i", "hosts.json", *words, home=home)
+    assert set(re.findall(r"bench\.(\w+) : ", said)) == {"bench_host", "bench_tuning"}
 
 
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def test_forcing_parallel_query_on_and_off_changes_nothing_else():
 
 
 def test_a_name_cannot_carry_a_second_line():
-    with pytest.raises(ValueError, match="not the name of a setting"):
+    with pytest.raises(RefusedError, match="not the name of a setting"):
         rendered("a1", settings={"a = 1\nport": "1"})
 
 
@@ -118,5 +118,6 @@ def test_releases():
         "17.10",
     ]
     for unknown in ("17.11", "19beta1", "11.5", "1"):
-        with pytest.raises(RefusedError, match=r"ones are 17\.1, 17\.9, 17\.10, 18\.4, 18\.6;"):
+        with pytest.raises(RefusedError) as raised:
             choose_release(unknown, known)
+        assert "ones are 17.1, 17.9, 17.10, 18.4, 18.6;" in raised.value.hint

@@ -5,17 +5,12 @@ import itertools
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from plugins.module_utils.bench_tuning.files import Files, locate
-from plugins.module_utils.bench_tuning.systemd import SystemctlError, Systemd
 
 from plugins.module_utils.bench_common.errors import RefusedError
-from plugins.module_utils.bench_tuning import boot, tuning
 from plugins.module_utils.bench_tuning.items import (
     BOOST,
     HUGE_PAGES,
@@ -26,7 +21,13 @@ from plugins.module_utils.bench_tuning.items import (
     TRANSPARENT,
 )
 from plugins.module_utils.bench_tuning.kernel import Kernel
-from tests.fake_sys import CORES, CPU, THREADS, fake_tree
+from plugins.module_utils.bench_tuning.knobs import Knobs
+from plugins.module_utils.bench_tuning.places import Places, locate
+from plugins.module_utils.bench_tuning.record import Record
+from plugins.module_utils.bench_tuning.units import plan_units
+from plugins.module_utils.bench_tuning.wishes import read_wishes
+from plugins.modules.bench_host_locate import unprovisioned
+from tests.fake_sys import CORES, THREADS, fake_tree, snapshot, value_of
 
 SWAPPINESS = "proc/sys/vm/swappiness"
 EVERYTHING = {
@@ -38,20 +39,16 @@ EVERYTHING = {
     "swappiness": 1,
     "quiet_timers": True,
 }
-TIMER = "[Timer]\nOnCalendar=daily\n[Install]\nWantedBy=timers.target\n"
-needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 
 
 class Host:
-    """A fake tree, and what plain files cannot do: the answers of a kernel and of a manager."""
+    """A fake tree, and what plain files cannot do: the answers of a kernel."""
 
     def __init__(self, root, monkeypatch):
         self.root = fake_tree(root, "amd-pstate-epp")
         self.record = root / "state/tuning.json"
         self.refusing = set()
         self.most_pages = 10**9
-        self.active = set()
-        self.failing_verb = None
         contents, write = Kernel.contents, Kernel.write
 
         def check_online(knob):
@@ -78,18 +75,6 @@ class Host:
 
         monkeypatch.setattr(Kernel, "contents", kernel_contents)
         monkeypatch.setattr(Kernel, "write", kernel_write)
-        monkeypatch.setattr(Systemd, "systemctl", lambda _, *words: self.manager(*words))
-
-    def manager(self, verb, *words):
-        units = [word for word in words if not word.startswith("-")]
-        if verb == self.failing_verb:
-            raise SystemctlError(f"systemctl {verb} failed: no answer")
-        if verb == "stop":
-            self.active -= set(units)
-        if verb == "start":
-            folder = self.root / "etc/systemd/system"
-            self.active |= {u for u in units if not (folder / f"{u}.d/pgbenchctl.conf").exists()}
-        return "\n\n".join("active" if unit in self.active else "inactive" for unit in units)
 
     def __getitem__(self, knob):
         return value_of(self.root / knob)
@@ -98,11 +83,10 @@ class Host:
         (self.root / knob).write_text(f"{value}\n")
 
     def with_systemd(self):
-        add_systemd(self.root)
-        self.active = {"apt-daily.timer", "logrotate.timer", "backup.timer"}
+        (self.root / "run/systemd/system").mkdir(parents=True)
 
     def state(self):
-        return snapshot(self.root), set(self.active)
+        return snapshot(self.root)
 
     def tune(self, **variables):
         return tune(self.root, **variables)
@@ -114,34 +98,18 @@ class Host:
         return json.loads(self.record.read_text())["applied"]
 
 
-def value_of(path):
-    return re.sub(r".*\[(.*)\].*", r"\1", Path(path).read_text().strip())
-
-
-def snapshot(root):
-    files = [path for path in root.rglob("*") if path.is_symlink() or path.is_file()]
-    return {path: path.readlink() if path.is_symlink() else value_of(path) for path in files}
-
-
-def add_systemd(root):
-    (root / "run/systemd/system").mkdir(parents=True)
-    places = {"apt-daily": "usr/lib", "fstrim": "usr/lib", "logrotate": "etc", "backup": "etc"}
-    for name, place in places.items():
-        folder = root / place / "systemd/system"
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{name}.timer").write_text(TIMER)
+def places_of(root):
+    return locate(str(root), str(root / "state"))
 
 
 def tune(root, check=False, **variables):
-    run = tuning.begin(str(root), str(root / "state"), check)
-    tuning.tune(run, variables)
-    return run
+    knobs = Knobs(places_of(root), read_wishes(variables, places_of(root)), pretend=check)
+    knobs.converge()
+    return knobs
 
 
 def restore(root, check=False):
-    run = tuning.begin(str(root), str(root / "state"), check)
-    tuning.restore(run)
-    return run
+    return tune(root, check)
 
 
 @pytest.fixture
@@ -155,8 +123,7 @@ def test_defaults_change_nothing(host):
     before = host.state()
     run = host.tune(**dict.fromkeys(KNOBS), quiet_timers=False)
     assert (run.changes, run.notices) == ([], [])
-    run = host.restore()
-    assert not run.changes and "no tuning to restore" in run.notices[0]
+    assert not host.restore().changes
     assert host.state() == before and not host.record.parent.exists()
 
 
@@ -174,7 +141,6 @@ def test_tuning_and_restoring_match_check_mode(host):
         expected[f"{POLICIES}{core}/boost"] = "0"
     assert {knob: host[knob] for knob in expected} == expected
     assert host.applied() == {str(host.root / knob): value for knob, value in expected.items()}
-    assert host.active == {"backup.timer"}
 
     tuned = host.state()
     assert not host.tune(**EVERYTHING).changes and not host.tune(check=True, **EVERYTHING).changes
@@ -310,15 +276,15 @@ def test_restoring_after_an_interruption_at_any_step(host, monkeypatch, interrup
     steps_left = [-1]
 
     def stoppable(method):
-        def step(*arguments):
+        def step(*arguments, **options):
             steps_left[0] -= 1
             if steps_left[0] == 0:
                 raise KeyboardInterrupt
-            return method(*arguments)
+            return method(*arguments, **options)
 
         return step
 
-    steps = {Kernel: ["write"], Files: ["write", "link", "remove"], Systemd: ["order"]}
+    steps = {Kernel: ["write"], Record: ["save"]}
     for owner, names in steps.items():
         for name in names:
             monkeypatch.setattr(owner, name, stoppable(getattr(owner, name)))
@@ -332,14 +298,43 @@ def test_restoring_after_an_interruption_at_any_step(host, monkeypatch, interrup
         except KeyboardInterrupt:
             host.restore()
         assert host.state() == before, count
-    assert count > 15
+    assert count > 10
 
 
 def test_a_host_without_knobs_gets_notices(tmp_path):
     run = tune(tmp_path, **EVERYTHING)
     assert sum("no such setting" in notice for notice in run.notices) == len(KNOBS)
     assert "systemd is not running" in run.notices[-1]
-    assert not run.changes and not list(tmp_path.iterdir())
+    assert json.loads((tmp_path / "state/tuning.json").read_text())["unmet"] == run.notices
+    restore(tmp_path)
+    assert not snapshot(tmp_path)
+
+
+def test_amd_pstate_without_a_boost_switch_gets_its_remedy(host):
+    for switch in host.root.rglob("boost"):
+        switch.unlink()
+    assert "only from Linux 6.11" in host.tune(turbo=False).notices[0]
+
+
+def test_a_sweep_learns_of_wishes_that_were_never_provisioned(host):
+    places = places_of(host.root)
+    assert "bench_tuning_turbo: off" in unprovisioned({"turbo": False}, places)[0]
+    host.tune(turbo="off")
+    assert not unprovisioned({"turbo": False, "smt": None}, places)
+    assert "bench_tuning_turbo: on" in unprovisioned({"turbo": True}, places)[0]
+    assert "cannot be 'maybe'" in unprovisioned({"turbo": "maybe"}, places)[0]
+
+
+def test_the_record_of_the_first_release_is_restored(host):
+    host[SWAPPINESS] = 1
+    host.record.parent.mkdir()
+    tables = {"earlier": {SWAPPINESS: "60"}, "timers": {"fstrim.timer": True}}
+    empty = {"applied": {}, "declined": {}}
+    host.record.write_text(json.dumps({"format": 1, "root": str(host.root), **tables, **empty}))
+    assert not unprovisioned({"swappiness": 1}, places_of(host.root))
+    host.restore()
+    assert host[SWAPPINESS] == "60"
+    assert plan_units(places_of(host.root), [], pretend=False).to_release == ["fstrim.timer"]
 
 
 def test_what_the_host_cannot_do_is_a_notice(host):
@@ -371,17 +366,6 @@ def test_a_knob_that_is_gone_does_not_hold_up_restoring(host):
     assert not host.record.exists()
 
 
-def test_timers_that_fail_to_start_stay_recorded(host):
-    host.with_systemd()
-    before = host.state()
-    host.tune(quiet_timers=True)
-    host.failing_verb = "start"
-    assert "Could not start the timers" in host.tune(quiet_timers="off").notices[0]
-    host.failing_verb = None
-    host.restore()
-    assert host.state() == before
-
-
 @pytest.mark.parametrize(
     "damage",
     [
@@ -402,7 +386,7 @@ def test_a_damaged_or_foreign_record_is_refused(host, damage):
 
 
 def test_another_root_has_its_own_etc(tmp_path):
-    assert locate(str(tmp_path), "/etc/pgbenchctl") == (tmp_path, tmp_path / "etc/pgbenchctl")
+    assert locate(str(tmp_path), "/etc/pgbenchctl") == Places(tmp_path, tmp_path / "etc/pgbenchctl")
 
 
 def test_a_root_that_is_not_a_directory_is_refused(tmp_path):
@@ -411,11 +395,9 @@ def test_a_root_that_is_not_a_directory_is_refused(tmp_path):
             locate(root, str(tmp_path))
 
 
-@pytest.mark.parametrize("folder", ["sys", "proc", "etc"])
+@pytest.mark.parametrize("folder", ["sys", "proc"])
 def test_a_link_out_of_the_root_is_not_followed(tmp_path, folder):
     root, other = fake_tree(tmp_path / "root"), fake_tree(tmp_path / "other")
-    add_systemd(root)
-    add_systemd(other)
     shutil.rmtree(root / folder)
     (root / folder).symlink_to(other / folder)
     before = snapshot(other)
@@ -424,61 +406,9 @@ def test_a_link_out_of_the_root_is_not_followed(tmp_path, folder):
     assert snapshot(other) == before
 
 
-def test_another_root_starts_no_program(tmp_path, monkeypatch):
-    add_systemd(fake_tree(tmp_path))
+def test_another_root_starts_no_program(host, monkeypatch):
+    host.with_systemd()
+    (host.root / "run/systemd/system/fstrim.timer").touch()
     monkeypatch.setattr(subprocess, "run", lambda *words, **_: pytest.fail(f"ran {words}"))
-    assert "quiet fstrim.timer" in tune(tmp_path, **EVERYTHING).changes
-    assert "put back fstrim.timer" in restore(tmp_path).changes
-
-
-def test_the_boot_script_tunes_again_past_a_knob_that_fails(tmp_path):
-    root = fake_tree(tmp_path / "it's a $HOME")
-    add_systemd(root)
-    before = snapshot(root)
-    tune(root, **EVERYTHING)
-    applied = json.loads((root / "state/tuning.json").read_text())["applied"]
-    fake_tree(root)
-    shutil.rmtree(root / CPU / "smt")
-    del applied[str(root / SMT)]
-    subprocess.run(["/bin/sh", root / "state/tuning.sh"], check=True, capture_output=True)
-    assert {path: value_of(path) for path in applied} == applied
-    fake_tree(root)
-    tune(root, **EVERYTHING)
-    restore(root)
-    assert snapshot(root) == before
-
-
-@needs_systemd
-def test_systemd_reads_the_units_and_their_states_come_back(tmp_path):
-    root = fake_tree(tmp_path / '50% "of" it')
-    add_systemd(root)
-    (root / "usr/lib/systemd/system/man-db.timer").write_text(TIMER)
-
-    def systemctl(*words):
-        command = ["systemctl", f"--root={root}", *words]
-        return subprocess.run(command, capture_output=True, text=True).stdout.split()
-
-    systemctl("enable", "apt-daily.timer", "logrotate.timer")
-    systemctl("mask", "man-db.timer")
-    timers = ["apt-daily.timer", "logrotate.timer", "fstrim.timer", "man-db.timer"]
-    tune(root, **EVERYTHING)
-    assert systemctl("is-enabled", boot.NAME) == ["enabled"]
-
-    units = root / "etc/systemd/system"
-    dump = subprocess.run(
-        ["systemd-analyze", "verify", "--man=no", "--generators=no", boot.NAME, "logrotate.timer"],
-        env={**os.environ, "SYSTEMD_UNIT_PATH": str(units), "SYSTEMD_LOG_LEVEL": "debug"},
-        capture_output=True,
-        text=True,
-    )
-    assert not re.search(r"(pgbenchctl.conf|tuning.service):\d+:", dump.stderr)
-    command = re.search(r"Command Line: (.*)", dump.stdout)[1]
-    assert shlex.split(command) == ["/bin/sh", str(root / "state/tuning.sh")]
-    condition = re.search(r"(ConditionPathExists): (\S+)", dump.stdout).expand(r"\1=\2")
-    tried = subprocess.run(["systemd-analyze", "condition", condition], capture_output=True)
-    assert b"Conditions failed" in tried.stderr
-
-    restore(root)
-    assert systemctl("is-enabled", *timers) == ["enabled", "enabled", "disabled", "masked"]
-    assert "enabled" not in systemctl("is-enabled", boot.NAME)
-    assert not list(units.glob("*.d"))
+    work = plan_units(places_of(host.root), ["fstrim.timer", "absent.timer"], pretend=False)
+    assert (work.to_quiet, work.to_stop) == (["fstrim.timer"], [])

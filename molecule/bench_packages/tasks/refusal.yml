@@ -9,7 +9,7 @@
       vars:
         bench_packages_extra: "{{ case.extra | default([]) }}"
         bench_packages_locales: "{{ case.locales | default([]) }}"
-        __bench_packages_os_release: "{{ case.os_release | default('/etc/os-release') }}"
+        __bench_packages_oldest: "{{ case.oldest | default({'Debian': '12', 'Ubuntu': '22.04'}) }}"
 
     - name: Fail, since the role did not
       ansible.builtin.fail:
@@ -18,7 +18,6 @@
     - name: Check the refusal
       ansible.builtin.assert:
         that:
-          - ansible_failed_result.refused | default(false)
-          - case.says in ansible_failed_result.msg
+          - case.says in (ansible_failed_result.results | default([ansible_failed_result]) | last).msg[0]
           - ansible_failed_result is not changed
         quiet: true

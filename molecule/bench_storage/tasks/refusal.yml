@@ -18,3 +18,7 @@
         that:
           - ansible_failed_result.refused | default(false)
           - case.says in ansible_failed_result.msg
+
+    - name: Keep its hint
+      ansible.builtin.set_fact:
+        hints: "{{ hints | default([]) + [ansible_failed_result.hint] }}"

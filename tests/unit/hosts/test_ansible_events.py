@@ -11,7 +11,7 @@ COMMIT = "0123456789ab"
 
 
 def error_of(result, action="command"):
-    listener = Listener(print, echo=False)
+    listener = Listener(print, print, echo=False)
     data = {"host": "one", "task": "Do something", "task_action": action, "res": result}
     listener({"event": "runner_on_failed", "event_data": data})
     return listener.outcome.errors["one"]
@@ -29,7 +29,7 @@ def error_of(result, action="command"):
 )
 def test_only_tasks_that_do_something_are_shown(monkeypatch, action, seconds, end, is_shown):
     shown = []
-    listener = Listener(shown.append, echo=False)
+    listener = Listener(shown.append, print, echo=False)
     data = {"task": "Run it", "task_action": f"ansible.builtin.{action}", "host": "one"}
     monkeypatch.setattr("time.monotonic", lambda: 100)
     listener({"event": "playbook_on_task_start", "event_data": data})
@@ -39,6 +39,11 @@ def test_only_tasks_that_do_something_are_shown(monkeypatch, action, seconds, en
     listener.look()
     listener.look()
     assert shown == ["run it"] * is_shown
+
+
+def test_an_assertion_is_a_refusal_with_a_hint():
+    error = error_of({"msg": ["it is wrong\n", "put it right"]}, "ansible.builtin.assert")
+    assert (error.message, error.hint, error.exit_status) == ("it is wrong", "put it right", 2)
 
 
 def test_a_variable_that_fails_validation_is_refused():
@@ -59,7 +64,7 @@ def test_a_variable_that_fails_validation_is_refused():
     ],
 )
 def test_a_commit_is_blamed_only_for_its_own_build(result, blamed, exit_status):
-    error = error_of(result)
+    error = error_of(result, "pg_build_compile")
     assert (is_to_blame(COMMIT, error), error.exit_status) == (blamed, exit_status)
 
 

@@ -7,22 +7,28 @@ from dataclasses import replace
 import pytest
 
 from pgbenchctl.model.host import Storage, Tuning
+from pgbenchctl.model.plan import PreparedHost
 from pgbenchctl.runner.errors import RefusedError
 from pgbenchctl.runner.host.disturbances import Disturbances
 from pgbenchctl.runner.host.facts import host_facts, read_tuning
 from pgbenchctl.runner.resume import check_host
 from tests.fake_sys import CPU, fake_tree
 
+HOST = PreparedHost(
+    name="a", user=None, memory_bytes=2**30, servers={}, configs=[], shrunk_presets=[]
+)
+
 
 def test_the_tuning_is_read_and_what_a_reboot_undid_is_found(tmp_path):
     root = fake_tree(tmp_path)
     pages, swappiness = "sys/kernel/mm/transparent_hugepage/enabled", "proc/sys/vm/swappiness"
-    (root / "etc/pgbenchctl").mkdir(parents=True)
     applied = {str(root / pages): "madvise", str(root / swappiness): "1"}
-    (root / "etc/pgbenchctl/tuning.json").write_text(json.dumps({"applied": applied}))
+    (root / "tuning.json").write_text(json.dumps({"applied": applied, "unmet": ["No turbo."]}))
     state = read_tuning(root)
     assert (state.governor, state.turbo, state.smt) == ("powersave", True, "on")
-    assert state.lost == [str(root / swappiness)]
+    host = replace(HOST, tuning_record=str(root / "tuning.json"), unprovisioned=["No SMT."])
+    tuning = host_facts(tmp_path, host, None).tuning
+    assert (tuning.lost, tuning.unmet) == ([str(root / swappiness)], ["No turbo.", "No SMT."])
 
 
 def test_a_host_without_knobs_has_none(tmp_path):
@@ -61,7 +67,7 @@ def test_rounds_that_were_busy_or_throttled(tmp_path):
     ],
 )
 def test_a_run_is_resumed_only_on_the_same_hardware(change, said, tmp_path):
-    facts = host_facts(tmp_path, 2**30)
+    facts = host_facts(tmp_path, HOST, None)
     check_host(replace(facts, kernel="older"), facts)
     with pytest.raises(RefusedError, match=said):
         check_host(replace(facts, **change), facts)

@@ -1,6 +1,7 @@
 """Only time that the kernel shows others to have taken is stolen, whatever a slice's length."""
 
 import gzip
+import os
 import platform
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from pgbenchctl.runner.host import processes
+from pgbenchctl.runner.host import cores
 from pgbenchctl.runner.host.facts import sees_the_hypervisor
 from pgbenchctl.runner.host.stolen_time import Clocks, metering, stolen_ns
 
@@ -72,7 +73,9 @@ def metered(line, beside=None, is_the_servers=False, **options):
         backend = held.enter_context(running(BACKEND))
         other = held.enter_context(running(beside or "input()"))
         postmaster = other if is_the_servers else held.enter_context(running("input()"))
-        held.enter_context(processes.sharing_a_core([backend.pid, other.pid]))
+        held.enter_context(
+            cores.sharing(cores.choose(None, os.sched_getaffinity(0)), [backend.pid, other.pid])
+        )
         backend.stdin.write(b"pass\n")
         backend.stdout.readline()
         meter = held.enter_context(metering({"arm": (postmaster.pid, backend.pid)}, **options))
