@@ -90,4 +90,4 @@ argument_specs:
       pg_build_jobs:
         type: int
         default: 0
-        description: Compilers to run at once. 0 means one for each CPU.
+        description: Compilers to run at once. 0 means one for each CPU, within a cgroup's quota.
