@@ -8,5 +8,5 @@
       ansible.builtin.import_tasks: tasks/remote.yml
   roles:
     - role: bench_packages
-      bench_packages_extra: [tree]
+      bench_packages_extra: tree
       bench_packages_locales: [de_DE@euro]

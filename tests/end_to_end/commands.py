@@ -27,12 +27,10 @@ def _checked(done, status):
     return done
 
 
-def pgbenchctl(*words, status=0, **options):
+def pgbenchctl(*words, status=0, timeout=_TIMEOUT_SECONDS, **options):
     """Run the installed command, and check its exit status."""
     command = [PGBENCHCTL, *map(str, words)]
-    done = subprocess.run(
-        command, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS, **options
-    )
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     return _checked(done, status)
 
 

@@ -88,15 +88,18 @@ def test_a_host_that_joins_the_group_keeps_its_only_idle_disk(host):
     inventory = host.root / "hosts.yml"
 
     def provision(status):
-        group = {"hosts": {"old": None, "new": None}, "vars": variables}
+        group = {"hosts": {"new": None, **others}, "vars": variables}
         inventory.write_text(yaml.safe_dump({"pgbench_hosts": group}))
         words = ("-i", inventory, "--limit=new", "--tags=storage")
         return pgbenchctl("provision", *words, status=status).stderr
 
     before = digest(device)
-    said = provision(status=2)
-    assert "other hosts have the same name" in said
-    assert digest(device) == before
+    others = {"odd": {"bench_storage_wipe": ["{{ undefined }}"]}}
+    for old in (None, {"bench_storage_wipe": f"/dev/other,{device}"}):
+        others["old"] = old
+        said = provision(status=2)
+        assert "other hosts have the same name" in said
+        assert digest(device) == before
 
     variables["bench_storage_wipe"] = [said.split()[-3]]
     said = provision(status=0)
@@ -112,8 +115,7 @@ def test_a_bench_disk_that_was_reused_is_not_wiped_again(host, by_id, state):
         host.run(by_id(host.disk()))
     output("umount", host.point)
     if state == "released":
-        for added in ("storage-used-names.json", "storage-disks.json"):
-            (host.state / added).unlink()
+        (host.state / "storage-formats.json").unlink()
     make_ext4(device)
     for listed in (link, device):
         refusal = host.refuses(listed, "has formatted that name or that disk before", wipe=[listed])
@@ -175,6 +177,10 @@ def test_our_filesystem_is_known_by_its_label(host):
     assert not any("format" in change for change in host.run(device, wipe=[device]).changes)
     assert host.results.read_text() == "precious"
 
+    output("umount", host.point)
+    host.refuses(device, "has formatted that name", wipe=[device], filesystem="xfs")
+    host.run(device)
+
     # The line in fstab is ours too, when only the record is lost.
     shutil.rmtree(host.state)
     host.run(device)
@@ -189,7 +195,12 @@ def test_a_name_that_passes_to_a_blank_disk_does_not_format_it(host, name, by_id
     host.refuses(name, "may no longer be the disk")
     reinstall(host)
     link = by_id(blank)
-    assert str(link) in host.refuses(name, "may no longer be the disk").hint
+    token = host.token_in(host.refuses(name, "may no longer be the disk"))
+    assert host.run(name, wipe=[token], check=True).changes
+    assert host.run(link).changes
+    # A name by id has not passed on, whatever has become of the disk.
+    output("umount", host.point)
+    output("wipefs", "--all", blank)
     assert host.run(link).changes
 
 

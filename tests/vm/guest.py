@@ -29,7 +29,7 @@ PROXY = "10.0.2.100:3128"
 SERIALS = ("FIRST", "SECOND")
 # It has two sockets, each with its own memory and one core of two threads.
 MACHINE = """
-    -accel tcg,thread=multi -cpu Nehalem -smp 4,sockets=2,cores=1,threads=2 -m 4G
+    -accel tcg,thread=single -cpu Nehalem -smp 4,sockets=2,cores=1,threads=2 -m 4G
     -object memory-backend-ram,id=m0,size=2G -numa node,nodeid=0,cpus=0-1,memdev=m0
     -object memory-backend-ram,id=m1,size=2G -numa node,nodeid=1,cpus=2-3,memdev=m1
     -nodefaults -display none -no-reboot"""

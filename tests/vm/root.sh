@@ -28,3 +28,6 @@ HostKey /etc/ssh/host_key
 AuthorizedKeysFile /etc/ssh/%u.keys
 KexAlgorithms curve25519-sha256
 END
+
+# A guest boots from this file as it is here, and xfsprogs would have it rebuilt, for minutes.
+echo update_initramfs=no > etc/initramfs-tools/update-initramfs.conf

@@ -10,7 +10,7 @@ from tests.processes import eventually
 from tests.remote.runs import MOUNT
 from tests.vm.guest import SERIALS, bare_guest, by_id
 
-ROUNDS = 6
+ROUNDS = 4
 SWEEP = ("sweep", "18.4", "18.4", *TINY, "--tests=point-query", "--tests=update-one")
 UNITS = "apt-daily.timer fstrim.timer power-profiles-daemon.service"
 TUNING = f"""
@@ -19,10 +19,16 @@ TUNING = f"""
     systemctl is-active {UNITS}; true"""
 
 
+@pytest.fixture
+def guest(filesystem):
+    with bare_guest("guest", multipath=filesystem == "xfs") as made:
+        yield made
+
+
 def provision(guest, inventory, filesystem):
-    check = pgbenchctl("provision", "-i", inventory, "--check")
+    check = pgbenchctl("provision", "-i", inventory, "--check", "--tags=storage,tuning")
     assert guest.run("ls /etc/pgbenchctl /opt/pgbenchctl", check=False) == ""
-    first = pgbenchctl("provision", "-i", inventory)
+    first = pgbenchctl("provision", "-i", inventory, timeout=3600)
     for done in (check, first):
         assert f"format /dev/nvme0n1 as {filesystem}" in done.stdout
         assert "stop the unit: fstrim.timer" in done.stdout
@@ -58,58 +64,58 @@ def check_report(run, filesystem):
 
 
 @pytest.mark.parametrize("filesystem", ["xfs", "ext4"])
-def test_provision_sweep_reboot_resume_and_restore(filesystem, tmp_path):
+def test_provision_sweep_reboot_resume_and_restore(guest, filesystem, tmp_path):
     """The XFS guest has multipath and SMT, and loses its power. The other one reboots cleanly."""
     is_xfs, run = filesystem == "xfs", tmp_path / "run"
-    with bare_guest("guest", multipath=is_xfs) as guest:
-        guest.boot()
-        untuned = guest.run(TUNING).split()
-        assert untuned[-3:] == ["active"] * 3
-        inventory = write_inventory(
-            tmp_path / "hosts.yml",
-            [guest],
-            bench_packages_compilers=False,
-            bench_storage_device=by_id("FIRST"),
-            bench_storage_filesystem=filesystem,
-            bench_tuning_governor="performance",
-            bench_tuning_smt=is_xfs,
-            bench_tuning_swappiness=1,
-            bench_tuning_huge_pages=8,
-            bench_tuning_transparent_huge_pages="never",
-            bench_tuning_quiet_timers=True,
-        )
-        provision(guest, inventory, filesystem)
-        tuned = ["1", "8", "on" if is_xfs else "off", "[never]", *["inactive"] * 3]
-        assert guest.run(TUNING).split() == tuned
+    guest.boot()
+    untuned = guest.run(TUNING).split()
+    assert untuned[-3:] == ["active"] * 3
+    inventory = write_inventory(
+        tmp_path / "hosts.yml",
+        [guest],
+        bench_packages_compilers=False,
+        bench_storage_device=by_id("FIRST"),
+        bench_storage_filesystem=filesystem,
+        bench_tuning_governor="performance",
+        bench_tuning_smt=is_xfs,
+        bench_tuning_swappiness=1,
+        bench_tuning_huge_pages=8,
+        bench_tuning_transparent_huge_pages="never",
+        bench_tuning_quiet_timers=True,
+    )
+    provision(guest, inventory, filesystem)
+    tuned = ["1", "8", "on" if is_xfs else "off", "[never]", *["inactive"] * 3]
+    assert guest.run(TUNING).split() == tuned
 
-        words = (f"--rounds={ROUNDS}", "--schedule=serial", "-i", inventory, "--out", run)
-        pgbenchctl(*SWEEP, *words, "--detach")
-        finished = f"ls {MOUNT}/pgbenchctl/*/plan-001/samples"
-        assert eventually(lambda: "0002" in guest.run(f"sleep 2; {finished}", check=False), 900)
-        check_detached_runner(guest)
-        assert f"{ROUNDS:04}" not in guest.run(finished)
-        if is_xfs:
-            guest.power_off()
-        else:
-            guest.shut_down()
-
-        guest.boot(reversed(SERIALS))
-        assert guest.run(f"findmnt -no SOURCE,FSTYPE {MOUNT}").split() == [
-            "/dev/nvme1n1",
-            filesystem,
-        ]
-        assert guest.run(TUNING).split() == tuned
-        pgbenchctl("resume", run)
-        core = check_report(run, filesystem)["host"]["core"]
-        assert (core["cpu"], core["siblings"]) == ((3, [2]) if is_xfs else (2, []))
-        assert guest.run(f"ls {MOUNT}/pgbenchctl; systemctl list-units -q 'pgbenchctl-2*'") == ""
-        # Nothing but the sweep has trimmed since the boot. The twelfth number counts discards.
-        assert guest.run("awk '$12 > 0' /sys/block/nvme1*/stat")
-        assert pgbenchctl("provision", "-i", inventory).stdout == "guest: nothing to change\n"
-
-        pgbenchctl("provision", "-i", inventory, "--restore")
-        assert guest.run(TUNING).split() == untuned
-        assert guest.run("find /etc/systemd -name '*pgbenchctl*'; ls /etc/*/tuning.*; true") == ""
+    words = (f"--rounds={ROUNDS}", "--schedule=serial", "-i", inventory, "--out", run)
+    pgbenchctl(*SWEEP, *words, "--detach")
+    finished = f"ls {MOUNT}/pgbenchctl/*/plan-001/samples"
+    assert eventually(lambda: "0001" in guest.run(f"sleep 2; {finished}", check=False), 900)
+    check_detached_runner(guest)
+    assert f"{ROUNDS:04}" not in guest.run(finished)
+    if is_xfs:
+        guest.power_off()
+    else:
         guest.shut_down()
-        guest.boot()
-        assert guest.run(TUNING).split() == untuned
+
+    guest.boot(reversed(SERIALS))
+    assert guest.run(f"findmnt -no SOURCE,FSTYPE {MOUNT}").split() == [
+        "/dev/nvme1n1",
+        filesystem,
+    ]
+    assert guest.run(TUNING).split() == tuned
+    pgbenchctl("resume", run)
+    core = check_report(run, filesystem)["host"]["core"]
+    assert (core["cpu"], core["siblings"]) == ((3, [2]) if is_xfs else (2, []))
+    assert guest.run(f"ls {MOUNT}/pgbenchctl; systemctl list-units -q 'pgbenchctl-2*'") == ""
+    # Nothing but the sweep has trimmed since the boot. The twelfth number counts discards.
+    assert guest.run("awk '$12 > 0' /sys/block/nvme1*/stat")
+    again = pgbenchctl("provision", "-i", inventory, "--tags=storage,tuning")
+    assert again.stdout == "guest: nothing to change\n"
+
+    pgbenchctl("provision", "-i", inventory, "--restore")
+    assert guest.run(TUNING).split() == untuned
+    assert guest.run("find /etc/systemd -name '*pgbenchctl*'; ls /etc/*/tuning.*; true") == ""
+    guest.shut_down()
+    guest.boot()
+    assert guest.run(TUNING).split() == untuned

@@ -5,13 +5,12 @@ leads to today, so it is enough only where it cannot be mistaken.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..bench_common.errors import RefusedError
 from . import usage
 from .content import Content
 from .description import lines_about, summary_of, token_of
-from .devices import BY_ID, Device, is_stable, number_of
+from .devices import Device, is_stable, number_of
 from .request import Request
 from .state import State
 
@@ -31,11 +30,11 @@ class Consent:
 
     def check(self) -> None:
         """Refuse to format the device, unless that is surely what the user means."""
-        if self.content.blank:
-            self._check_blank()
-            return
         token = token_of(self.device, self.content)
         if token in self.request.wipe_tokens:
+            return
+        if self.content.blank:
+            self._check_blank(token)
             return
         doubts = [self._doubt(name) for name in self.names()]
         if None in doubts:
@@ -60,11 +59,13 @@ class Consent:
         return f"to go on with pgbenchctl's own disk, set bench_storage_device to {name}"
 
     def _was_used(self, name: str) -> bool:
-        if name in self.state.used_names:
+        formats = self.state.formats
+        if any(name in each.wipe_names for each in formats.values()):
             return True
-        if any(each.uuid in self.state.uuids for each in self.content.signatures):
-            # Without a record, only the label is left of a format that this name may have allowed.
-            return self.state.record is None
+        uuids = {each.uuid for each in self.content.signatures}
+        if uuids & self.state.uuids:
+            # The filesystem is ours. Unless we noted its format, this name may have allowed that.
+            return not uuids & formats.keys()
         return self.state.has_formatted([name, self.request.device], self.device)
 
     def _doubt(self, name: str) -> str | None:
@@ -81,19 +82,17 @@ class Consent:
             return f"after a reboot that name could be the idle {rival.path} ({summary_of(rival)})"
         return None
 
-    def _check_blank(self) -> None:
+    def _check_blank(self, token: str) -> None:
         """Refuse a name that has passed from our disk to one with no signature."""
-        if not self.ours_elsewhere:
+        name, record = self.request.device, self.state.record
+        if not self.ours_elsewhere or is_stable(name):
             return
-        name, own_id = self.request.device, self.device.stable_id()
-        if self.state.record:
-            has_passed = self.state.record.device == name
-        else:
-            has_passed = own_id is not None and not is_stable(name)
+        # Without a record, only a disk that could have been named by its id is in doubt.
+        has_passed = record.device == name if record else self.device.stable_id() is not None
         if has_passed:
-            meant = own_id or Path(BY_ID, "ITS_ID")
             raise RefusedError(
                 f"{name} may no longer be the disk that pgbenchctl formatted, which is now "
                 f"{self.ours_elsewhere[0].path}\ndisk: {summary_of(self.device)}",
-                f"{self._how_to_keep_ours()}; or, to format this blank one, to {meant}",
+                f"{self._how_to_keep_ours()}; or, to format this blank one, "
+                f"add {token} to bench_storage_wipe",
             )

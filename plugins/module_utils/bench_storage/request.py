@@ -76,6 +76,8 @@ def parse_request(params: dict[str, Any]) -> Request:
     require_directory("mount_point", mount_point)
     require_directory("state_dir", state_dir)
     require_directory("fstab", fstab.parent, create=False)
+    # Ansible takes text with commas for a list, but not within another list.
+    of_other_hosts = ",".join(params["wipe_of_other_hosts"]).split(",")
     return Request(
         device=params["device"],
         filesystem=params["filesystem"],
@@ -83,7 +85,7 @@ def parse_request(params: dict[str, Any]) -> Request:
         options=options.split(params["mount_options"]),
         wipe_tokens=[each for each in params["wipe"] if TOKEN.fullmatch(each)],
         wipe_names=[_wipe_name(each) for each in params["wipe"] if not TOKEN.fullmatch(each)],
-        names_of_other_hosts=list(map(os.path.normpath, params["wipe_of_other_hosts"])),
+        names_of_other_hosts=[os.path.normpath(name.strip()) for name in of_other_hosts],
         fstab=fstab,
         state_dir=state_dir,
     )

@@ -25,43 +25,50 @@ class Record:
     active_options: str
 
 
+@dataclass(frozen=True)
+class Format:
+    """A Format is one filesystem that we have made."""
+
+    # This is the disk's identity.
+    disk: str
+    # These names in bench_storage_wipe led to the device then.
+    wipe_names: list[str]
+
+
 class State:
     def __init__(self, directory: Path) -> None:
         self.record_path = directory / "storage.json"
         self._uuids_path = directory / "storage-uuids.json"
         self._unfinished_path = directory / "storage-formatting.json"
-        self._names_path = directory / "storage-used-names.json"
-        self._disks_path = directory / "storage-disks.json"
+        self._formats_path = directory / "storage-formats.json"
         # These are the filesystems that count as ours.
         self.uuids = _load_set(self._uuids_path)
         # This filesystem was begun and has never been handed over, so it holds no data.
         self.unfinished = _load_set(self._unfinished_path)
-        # These names in bench_storage_wipe have been acted on.
-        self.used_names = _load_set(self._names_path)
-        # These are the identities of the disks that we have formatted.
-        self._disks = _load_set(self._disks_path)
+        # The first release kept no such list, so it may lack some of our filesystems.
+        self.formats = _load_formats(self._formats_path)
         self.record = None
         if (saved := _load(self.record_path, dict)) is not None:
             self.record = Record(**{f.name: str(saved.get(f.name, "")) for f in fields(Record)})
             if not self.record.uuid:
                 raise _damaged(self.record_path)
             self.uuids.add(self.record.uuid)
-            self._disks.add(self.record.serial)
 
     def has_formatted(self, names: list[str], device: Device) -> bool:
         """Tell if we have formatted this disk, or last formatted any by one of these names."""
         if self.record and self.record.device in names:
             return True
-        return bool(device.identity()) and device.identity() in self._disks
+        disks = {each.disk for each in self.formats.values()}
+        if self.record:
+            disks.add(self.record.serial)
+        return device.identity() in disks - {""}
 
     def claim(self, uuid: str, device: Device, wipe_names: list[str]) -> None:
         """Note all of a format before it begins, so that no interruption makes us forget it."""
         self.uuids.add(uuid)
-        self.used_names.update(wipe_names)
-        self._disks.add(device.identity())
+        self.formats[uuid] = Format(device.identity(), wipe_names)
         _save(self._uuids_path, sorted(self.uuids))
-        _save(self._names_path, sorted(self.used_names))
-        _save(self._disks_path, sorted(self._disks))
+        _save(self._formats_path, {key: asdict(each) for key, each in self.formats.items()})
         _save(self._unfinished_path, [uuid])
 
     def keep(self, record: Record) -> None:
@@ -90,6 +97,14 @@ def _load(path: Path, kind: type[list[Any] | dict[str, Any]]) -> Any:
 
 def _load_set(path: Path) -> set[str]:
     return set(_load(path, list) or [])
+
+
+def _load_formats(path: Path) -> dict[str, Format]:
+    """Return the formats by their UUIDs."""
+    try:
+        return {uuid: Format(**saved) for uuid, saved in (_load(path, dict) or {}).items()}
+    except TypeError:
+        raise _damaged(path) from None
 
 
 def _save(path: Path, value: object) -> None:

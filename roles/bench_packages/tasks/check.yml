@@ -27,7 +27,7 @@
 # To apt, a name that ends in a hyphen is a package to remove.
 - name: Refuse what is not the name of a package
   vars:
-    __bench_packages_odd: "{{ bench_packages_extra | map('string') | reject('match', '[a-z0-9][a-z0-9+.-]*[a-z0-9+]\\Z') | list }}"
+    __bench_packages_odd: "{{ __bench_packages_extra | reject('match', '[a-z0-9][a-z0-9+.-]*[a-z0-9+]\\Z') | list }}"
   ansible.builtin.assert:
     that: __bench_packages_odd | length == 0
     fail_msg:

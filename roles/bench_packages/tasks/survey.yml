@@ -72,9 +72,7 @@
       ansible.builtin.assert:
         that: __bench_packages_trial.rc == 0
         fail_msg:
-          - |-
-            apt cannot install the packages:
-            {{ (__bench_packages_obstacles + __bench_packages_trial.stderr_lines + __bench_packages_update.stderr_lines[-3:]) | join('\n') }}
+          - "apt cannot install the packages:\n{{ __bench_packages_complaints | join('\n') }}"
           - >-
             check the spelling in bench_packages_extra, and the host's apt sources and proxy.
             On Ubuntu, sysbench and python3-venv need the universe component

@@ -49,9 +49,13 @@ __bench_packages_requirements:
   - psycopg[binary]>=3.2
   - py-rattler>=0.30
 
+# A list may come as text with commas, as it does from -e.
+__bench_packages_extra: "{{ [bench_packages_extra] | flatten | join(',') | split(',') | select | list }}"
+__bench_packages_locales: "{{ [bench_packages_locales] | flatten | join(',') | split(',') | select | list }}"
+
 __bench_packages_wanted: >-
   {{ __bench_packages_always + (__bench_packages_for_compiling if bench_packages_compilers | bool else [])
-     + bench_packages_extra }}
+     + __bench_packages_extra }}
 
 # A line of the listing has a state, a name, and the names that the package provides.
 __bench_packages_installed: >-
@@ -61,13 +65,14 @@ __bench_packages_installed: >-
 __bench_packages_simulation:
   [apt-get, install, --simulate, --yes, --no-install-recommends, --no-remove, --option=APT::Cmd::Pattern-Only=true]
 
-__bench_packages_obstacles: >-
-  {{ __bench_packages_trial.stdout | regex_findall('(?m)^ .*(?:Depends|Conflicts|Breaks): .*|^.* will be REMOVED:\n.*') }}
+__bench_packages_complaints: >-
+  {{ __bench_packages_trial.stdout | regex_findall('(?m)^ .*(?:Depends|Conflicts|Breaks): .*|^.* will be REMOVED:\n.*')
+     + __bench_packages_trial.stderr_lines + __bench_packages_update.stderr_lines[-3:] }}
 
 # To glibc, en_US.UTF-8 and en_US.utf8 are one locale. So names are compared in small letters, without hyphens.
 __bench_packages_missing_locales: >-
   {% set generated = __bench_packages_generated.stdout | lower | replace('-', '') | split -%}
-  {% set wanted = [__bench_packages_usual_locale] + bench_packages_locales -%}
+  {% set wanted = [__bench_packages_usual_locale] + __bench_packages_locales -%}
   {{ dict(wanted | zip(wanted | map('lower') | map('replace', '-', ''))) | dict2items
      | rejectattr('value', 'in', generated) | map(attribute='key') | list }}
 

@@ -7,6 +7,11 @@ __bench_storage_other_hosts: >-
 __bench_storage_wipe_of_the_play: >-
   {{ [] if 'bench_storage_wipe' in hostvars[inventory_hostname] else bench_storage_wipe }}
 
-__bench_storage_wipe_of_other_hosts: >-
+__bench_storage_other_wipes: >-
   {{ __bench_storage_other_hosts | map('extract', hostvars)
-     | map(attribute='bench_storage_wipe', default=__bench_storage_wipe_of_the_play) | flatten }}
+     | map(attribute='bench_storage_wipe', default=__bench_storage_wipe_of_the_play) | select('iterable') | list }}
+
+# Each is text or a list. A list can refer to a variable that its host lacks.
+__bench_storage_wipe_of_other_hosts: >-
+  {{ __bench_storage_other_wipes | select('string') | list
+     + __bench_storage_other_wipes | reject('string') | map('select', 'defined') | flatten }}

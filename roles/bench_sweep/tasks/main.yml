@@ -1,11 +1,17 @@
 ---
-- name: Refuse a number that YAML may have changed
+- name: Refuse arguments that are text, or that YAML may have changed
   ansible.builtin.assert:
-    that: bench_sweep_arguments | select('float') | list | length == 0
+    that:
+      - bench_sweep_arguments is not string and bench_sweep_files is not string
+      - bench_sweep_arguments | select('float') | list | length == 0
     fail_msg:
-      - bench_sweep_arguments has a number without quotes, and YAML reads 17.10 as 17.1
-      - put each number in quotes
+      - bench_sweep_arguments and bench_sweep_files must be lists of text
+      - write them as ["17.10", "18.4"]; without its quotes, YAML reads 17.10 as 17.1
     quiet: true
+
+- name: End here in check mode
+  ansible.builtin.meta: end_role
+  when: ansible_check_mode
 
 - name: Make a folder for the sweep
   ansible.builtin.tempfile:

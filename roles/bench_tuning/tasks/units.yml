@@ -18,6 +18,12 @@
   register: __bench_tuning_blocked
   notify: Have systemd read its units again
 
+# This cannot wait for the handler, or D-Bus could start a daemon again at once.
+- name: Have systemd read the drop-ins
+  ansible.builtin.systemd_service:
+    daemon_reload: true
+  when: __bench_tuning_units.to_stop | length > 0
+
 - name: Stop the unit
   ansible.builtin.systemd_service:
     name: "{{ item }}"
@@ -52,6 +58,15 @@
         name: "{{ item }}"
         state: started
       loop: "{{ __bench_tuning_units.to_start }}"
+      register: __bench_tuning_started
+      ignore_errors: true
+
+    - name: Warn of units that did not start
+      ansible.builtin.debug:
+        msg: >-
+          Could not start {{ __bench_tuning_started.results | select('failed') | map(attribute='item') | join(', ') }}
+          again. `systemctl status` says why.
+      when: __bench_tuning_started is failed
 
     - name: Take them out of the record
       bench_tuning_units:
