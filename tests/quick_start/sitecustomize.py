@@ -61,8 +61,10 @@ def keep_ansibles_modules(shared):
     def mkdtemp(suffix=None, prefix=None, dir=None, original=tempfile.mkdtemp):
         directory = original(suffix, prefix, dir)
         if isinstance(prefix, str) and prefix.startswith("ansible-local-"):
-            os.makedirs(f"{shared}/modules", mode=0o700, exist_ok=True)
-            os.symlink(f"{shared}/modules", f"{directory}/ansiballz_cache")
+            # Another Python has another release of Ansible.
+            modules = f"{shared}/modules-{sys.implementation.cache_tag}"
+            os.makedirs(modules, mode=0o700, exist_ok=True)
+            os.symlink(modules, f"{directory}/ansiballz_cache")
         return directory
 
     tempfile.mkdtemp = mkdtemp

@@ -30,21 +30,16 @@ def test_the_newest_core_masks_passwords_but_not_our_data(host, inventory, tmp_p
     vaulted = ("encrypt_string", "--vault-password-file=vault", "--name=secret", SECRETS[2])
     (tmp_path / "secrets.yml").write_text(ansible("vault", *vaulted, cwd=tmp_path))
     logins = ("--become-password-file=become", "--vault-password-file=vault", "-e@secrets.yml")
-    words = ("-i", inventory, *logins, "-eansible_ssh_retries={{secret}}", "-vv", "--out=run")
-    done = subprocess.run(
-        [
-            programs / "pgbenchctl",
-            "sweep",
-            "18.4",
-            *SMALLEST,
-            "--work-dir=/var/tmp/ubuntu/w",
-            *words,
-        ],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
+    words = ("-i", inventory, *logins, "-eansible_ssh_retries={{secret}}")
+
+    def newest(*command):
+        command = [programs / "pgbenchctl", *command, *words]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    assert newest("provision", "--tags=packages,storage").stdout == "one: nothing to change\n"
+    done = newest("sweep", "18.4", *SMALLEST, "--work-dir=/var/tmp/ubuntu/w", "-vv", "--out=run")
     assert "/var/tmp/$REDACTED$/w" in done.stderr
     plan = json.loads((tmp_path / "run/hosts/one/plan-001/plan.json").read_text())
     assert plan["host"]["work_dir"] == "/var/tmp/ubuntu/w"

@@ -39,6 +39,20 @@ def plans(run, name="one"):
     return len(list(run.glob(f"hosts/{name}/plan-*")))
 
 
+def test_ctrl_c_lets_dpkg_finish(host, inventory):
+    hook = host.path("/etc/apt/apt.conf.d/99slow")
+    hook.write_text('DPkg::Pre-Invoke {"touch /run/installing; sleep 2";};\n')
+    words = ("-i", inventory, "--tags=packages", "-ebench_packages_extra=ed")
+    with in_background("provision", *words) as controller:
+        assert eventually(host.path("/run/installing").exists, 120)
+        controller.send_signal(signal.SIGINT)
+        _, errors = controller.communicate(timeout=120)
+    hook.unlink()
+    assert controller.returncode == 130
+    assert "waiting for apt" in errors
+    assert host.run("dpkg --audit; dpkg-query -W -f '${Status}' ed") == "install ok installed"
+
+
 def test_killing_the_controller(sweep, host, run):
     with in_background(*sweep) as controller:
         await_turns(run, 1)

@@ -87,7 +87,7 @@ def test_its_playbooks_find_their_roles_and_modules(home):
     assert "pgbenchctl.bench.bench_storage : " in said
     words = ("--list-tasks", "--tags=tuning", playbooks[0])
     said = ansible("playbook", "-i", "hosts.json", *words, home=home)
-    assert set(re.findall(r"bench\.(\w+) : ", said)) == {"bench_host", "bench_tuning"}
+    assert set(re.findall(r"bench\.(\w+) : (?!Validating)", said)) == {"bench_host", "bench_tuning"}
 
 
 @pytest.mark.slow
