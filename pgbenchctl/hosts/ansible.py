@@ -194,6 +194,9 @@ class Ansible:
             plays = [{"import_playbook": str(_PLAYBOOKS / f"{name}.yml")} for name in playbooks]
             playbook_file.write_text(json.dumps(plays))
             words = [*self.access.arguments(private), f"--extra-vars=@{variables_file}", *words]
+            # Without this file, ansible-runner drops all settings and sees a cancel up to 5 s late.
+            (private / "env").mkdir()
+            (private / "env/settings").write_text(json.dumps({"pexpect_timeout": 0.1}))
             ansible_runner.run(
                 private_data_dir=directory,
                 binary=sys.executable,
@@ -202,7 +205,6 @@ class Ansible:
                 envvars=_environment(private, has_inventory),
                 passwords=self._passwords,
                 suppress_env_files=True,
-                settings={"pexpect_timeout": 0.1},
                 event_handler=listener,
                 cancel_callback=should_cancel,
                 quiet=True,
