@@ -50,7 +50,8 @@ def runs_for_nobody(python):
 
 
 def test_from_a_wheel_as_an_ordinary_user(open_path):
-    uv("build", "--wheel", "--out-dir", open_path, CHECKOUT)
+    # This makes the wheel from the source archive. test_ansible_users.py makes one directly.
+    uv("build", "--out-dir", open_path, CHECKOUT)
     home = open_path / "home"
     home.mkdir(mode=0o700)
     python, identity = os.path.realpath(sys.executable), {}

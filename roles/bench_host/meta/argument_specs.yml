@@ -19,6 +19,12 @@ argument_specs:
         type: str
         default: pgbenchctl
         description: The system account that servers run as when Ansible connects as root.
+      bench_host_proxy:
+        type: str
+        description: The URL of an HTTP proxy, for the downloads of all the roles.
+      bench_host_no_proxy:
+        type: str
+        description: The hosts that are reached without it, with commas. They are localhost and 127.0.0.1 by default.
       bench_host_purpose:
         type: str
         default: provision
