@@ -19,6 +19,7 @@ from tests.experiments import experiment, from_yaml, stored_and_read
         ("--rounds 3 --rounds=5", "--rounds 5 counts", "rounds", 5),
         ("--transactions 4 --seconds 1", "--transactions counts", "transactions", 4),
         ("--scale 2 --rows 5k", "--scale counts", "rows", 200_000),
+        ("--cpu 1 --clients 4", "--cpu is not used", "clients", [4]),
         ("--define a=1 --define a=2", "The last one counts: 2", "define", [("a", "1"), ("a", "2")]),
         ("--set JIT=on --set jit=off", "The last one counts: off", "set", [("jit", "off")]),
         ("--set jit=on --vary jit=off", "--vary counts for jit", "vary", [("jit", "off")]),
