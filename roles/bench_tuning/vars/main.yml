@@ -28,8 +28,8 @@ __bench_tuning_timers:
   - update-notifier-motd.timer
   - xfs_scrub_all.timer
 
-# This daemon sets the governor and turbo itself. It starts after multi-user.target, so our unit
-# cannot be ordered after it.
+# This daemon sets the governor and turbo itself. Its newer releases start after multi-user.target,
+# so our unit cannot be ordered after it.
 __bench_tuning_clock_daemons:
   - power-profiles-daemon.service
 
