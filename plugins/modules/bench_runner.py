@@ -119,6 +119,7 @@ def start(directory: Path, params: dict[str, Any], notices: list[str]) -> bool:
                 start_new_session=True,
             )
         lock.write(str(runner.pid))
+    sheltered.await_entry(runner)
     notices += sheltered.notices
     return True
 

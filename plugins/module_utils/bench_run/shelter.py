@@ -7,6 +7,7 @@ import os
 import pwd
 import re
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +30,12 @@ class Shelter:
     # The host stays awake for as long as the runner has these open.
     descriptors: list[int] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+
+    def await_entry(self, runner: subprocess.Popen[bytes]) -> None:
+        """Wait until the runner is in its scope. A logout before that would still end it."""
+        cgroup = Path(f"/proc/{runner.pid}/cgroup")
+        while self.prefix and runner.poll() is None and cgroup.read_text() == _own_cgroup():
+            time.sleep(0.01)
 
 
 def _own_cgroup() -> str:
