@@ -6,13 +6,15 @@ import psutil
 
 # If one of these is killed in mid-install, every later install fails until someone mends it.
 _INSTALLERS = ("apt-get", "dpkg")
+# With one of these words, apt-get installs nothing.
+_HARMLESS = {"update", "check", "download", "--simulate"}
 
 
 def _is_installing(process: psutil.Process) -> bool:
     try:
+        # A process that is ending has no command line.
         words = process.cmdline()
-        is_harmless = {"update", "check", "download", "--simulate"} & set(words)
-        return process.name() in _INSTALLERS and bool(words) and not is_harmless
+        return process.name() in _INSTALLERS and bool(words) and _HARMLESS.isdisjoint(words)
     except psutil.Error:
         return False
 

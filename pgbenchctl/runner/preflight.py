@@ -162,15 +162,16 @@ def _probe(driver: Driver, arm: PlannedArm, data: Path) -> ProbedServer:
 
 
 def _take_a_core(plan: Plan, workspace: Workspace) -> Core | None:
-    """Choose where a single client will be pinned. Return None if the plan pins none."""
+    """Apply --cpu, and prefer the core's memory. Return the core, or None if nothing is pinned."""
     clients = plan.options.clients
     if 1 not in clients or strategy_of(plan).cumulative:
         return None
-    core = cores.choose(plan.options.cpu, os.sched_getaffinity(0))
+    if plan.options.cpu is not None:
+        workspace.core = cores.choose(plan.options.cpu, os.sched_getaffinity(0))
+    core = workspace.core
     # Several clients run on all nodes, and one node's memory would slow them.
     if core.memory_node is None or max(clients) > 1 or not cores.prefer_memory_of(core.memory_node):
-        core = replace(core, memory_node=None)
-    workspace.core = core
+        return replace(core, memory_node=None)
     return core
 
 

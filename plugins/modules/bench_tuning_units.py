@@ -6,7 +6,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.bench_common.errors import reporting_errors
 from ..module_utils.bench_tuning.places import locate
-from ..module_utils.bench_tuning.units import forget_units, plan_units
+from ..module_utils.bench_tuning.units import plan_units
 
 DOCUMENTATION = """
 module: bench_tuning_units
@@ -48,8 +48,9 @@ def main() -> None:
     params = module.params
     with reporting_errors(module):
         places = locate(params["root"], params["state_dir"])
-        forget_units(places, params["forget"], pretend=module.check_mode)
-        work = plan_units(places, params["quiet"], pretend=module.check_mode)
+        work = plan_units(
+            places, params["quiet"], forget=params["forget"], pretend=module.check_mode
+        )
     module.exit_json(changed=False, **asdict(work))
 
 

@@ -43,7 +43,7 @@ def choose(wanted: int | None, allowed: set[int], root: Path = Path("/")) -> Cor
     """Return the wanted CPU, or else the last of the fastest kind. The first takes interrupts."""
     if wanted is not None and wanted not in allowed:
         raise RefusedError(
-            f"--cpu {wanted}: the run may not use that CPU, or the host has none online",
+            f"--cpu {wanted}: the host has no such CPU online, or the run may not use it",
             f"choose one of {', '.join(map(str, sorted(allowed)))}, or leave --cpu out",
         )
     cpu = max(_fastest(allowed, root)) if wanted is None else wanted

@@ -38,6 +38,10 @@ def block_device(directory: Path) -> Path | None:
     return next((place.resolve() for place in places if place.exists()), None)
 
 
+def _disk_of(device: Path) -> Path:
+    return device.parent if (device / "partition").exists() else device
+
+
 def counting_devices(device: Path | None) -> list[Path]:
     """Return the places in /sys that count the device's IO.
 
@@ -45,7 +49,7 @@ def counting_devices(device: Path | None) -> list[Path]:
     """
     if not device:
         return []
-    disk = device.parent if (device / "partition").exists() else device
+    disk = _disk_of(device)
     name = re.fullmatch(r"(nvme\d+)(n\d+)", disk.name)
     # To mount a filesystem is to read it, so a device that counts shows some reads.
     if not name or sysfiles.first(r"^([1-9])", device / "stat"):
@@ -66,6 +70,6 @@ def storage_of(directory: Path) -> Storage:
     storage, block = _filesystem_of(directory), block_device(directory)
     if not block:
         return storage
-    disk = block.parent if (block / "partition").exists() else block
+    disk = _disk_of(block)
     model = sysfiles.read(disk / "device/model")
     return replace(storage, model=model, rotational=sysfiles.read(disk / "queue/rotational"))

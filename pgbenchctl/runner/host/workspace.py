@@ -30,7 +30,7 @@ class Workspace:
         self.inputs = run_directory / "inputs"
         self.clusters.mkdir(mode=0o700, exist_ok=True)
         self.devices = counting_devices(block_device(self.clusters))
-        # The preflight may choose another.
+        # The preflight replaces this if --cpu names another.
         self.core = cores.choose(None, os.sched_getaffinity(0))
         # A socket's path may have 107 bytes, so it cannot be under the work directory.
         # Mode 0700 is what keeps other users away from the servers.

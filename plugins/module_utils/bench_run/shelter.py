@@ -67,15 +67,15 @@ def _leave_the_login(shelter: Shelter, unit: str) -> None:
         return
     variables = {"XDG_RUNTIME_DIR": f"/run/user/{os.geteuid()}"}
     trial = programs.attempt(*_scope_command(f"{unit}-trial"), "true", env=variables)
-    if not trial.returncode:
-        shelter.prefix, shelter.variables = _scope_command(unit), variables
-    user = pwd.getpwuid(os.geteuid()).pw_name
     if trial.returncode:
         shelter.notices.append(
             f"The run will end at logout, since systemd-run failed: {programs.text(trial.stderr)}. "
             "Stay logged in."
         )
-    elif os.geteuid() != 0 and not Path("/var/lib/systemd/linger", user).exists():
+        return
+    shelter.prefix, shelter.variables = _scope_command(unit), variables
+    user = pwd.getpwuid(os.geteuid()).pw_name
+    if os.geteuid() != 0 and not Path("/var/lib/systemd/linger", user).exists():
         shelter.notices.append(
             f"The run will end when {user} logs out. Stay logged in, or run: loginctl enable-linger"
         )

@@ -1,6 +1,7 @@
 """This module notes which units were active before the role's tasks quiet them."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..bench_common import programs
@@ -34,8 +35,13 @@ def _having(places: Places, units: list[str], name: str, value: str) -> list[str
     return [unit for unit, found in zip(units, values, strict=True) if found == value]
 
 
-def plan_units(places: Places, quiet: list[str], *, pretend: bool) -> UnitWork:
+def plan_units(
+    places: Places, quiet: list[str], *, forget: Collection[str] = (), pretend: bool
+) -> UnitWork:
+    """Record the units to quiet, drop those that have been put back, and return what is to do."""
     record = load(places)
+    for unit in forget:
+        record.units.pop(unit, None)
     installed = [unit for unit in quiet if places.has_systemd and _is_installed(places, unit)]
     active = _having(places, installed, "ActiveState", "active")
     for unit in installed:
@@ -45,9 +51,3 @@ def plan_units(places: Places, quiet: list[str], *, pretend: bool) -> UnitWork:
     # A unit that has been masked or removed since cannot start.
     due = _having(places, [unit for unit in released if record.units[unit]], "LoadState", "loaded")
     return UnitWork(installed, active, released, due)
-
-
-def forget_units(places: Places, released: list[str], *, pretend: bool) -> None:
-    record = load(places)
-    record.units = {unit: was for unit, was in record.units.items() if unit not in released}
-    record.save(places, pretend=pretend)
