@@ -8,7 +8,7 @@ import sys
 from pgbenchctl.cli.arguments import parse
 from pgbenchctl.cli.latest import with_latest_found
 from pgbenchctl.control.interrupts import INTERRUPTED
-from pgbenchctl.control.messages import show_error
+from pgbenchctl.control.messages import quietly, show_error
 from pgbenchctl.model.errors import SweepError
 
 # A shell reports this status for a command that SIGPIPE ended.
@@ -25,8 +25,9 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command, flags = parse(sys.argv[1:] if argv is None else argv)
-        flags = with_latest_found(flags)
-        status: int = importlib.import_module(f"pgbenchctl.cli.{command}").run(flags)
+        with quietly(bool(flags.pop("quiet", False))):
+            flags = with_latest_found(flags)
+            status: int = importlib.import_module(f"pgbenchctl.cli.{command}").run(flags)
         sys.stdout.flush()
     except SweepError as error:
         return _show(error)

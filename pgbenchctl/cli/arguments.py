@@ -14,7 +14,7 @@ from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import FollowOptions, LoginOptions
 from pgbenchctl.model.options.request import REPEATED_FLAGS
 
-_COMMANDS = {
+COMMANDS = {
     "sweep": "measure servers, builds, patches and configs against each other",
     "report": "print the report of a run again",
     "compare": "compare run directories, and saved output of pgbench, sysbench and mytools",
@@ -28,6 +28,7 @@ _COMMANDS = {
     "cancel": "stop a run, and report what it has finished",
     "provision": "turn bare hosts into bench hosts",
     "clean": "list and free the cache of servers and builds",
+    "completion": "print a script that makes a shell complete these commands",
 }
 _EXPERIMENT_COMMANDS = ("sweep", "calibrate", "bisect")
 _EXAMPLES = """\
@@ -37,7 +38,7 @@ examples:
   pgbenchctl sweep 18.4 --vary work_mem=64kB --vary work_mem=64MB --tests range-agg
   pgbenchctl sweep 18.4 --config old.conf --config new.conf --each-setting
   pgbenchctl sweep 18.4 --config old.conf --config new.conf --suite pgbench --schedule steady
-  pgbenchctl sweep 17.10 18.4 --script mine.sql --rate 500 --fail-below 0.9
+  pgbenchctl sweep 17.10 18.4 --script mine.sql --rate 500 --fail-below 10%
   pgbenchctl sweep 18.4 --build o2_nofp --build o3_native_lto
   pgbenchctl sweep ../postgres@master --patch 0001.patch --script mine.sql
   pgbenchctl sweep 17.10 18.4 --setup shop.dump --queries postgresql.csv
@@ -81,16 +82,18 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(command: str, usage: str) -> _Parser:
-    return _Parser(f"pgbenchctl {command}", _COMMANDS[command], usage)
+    parser = _Parser(f"pgbenchctl {command}", COMMANDS[command], usage)
+    about = "show no progress; warnings, errors and the result stay"
+    parser.add_argument("-q", "--quiet", action="store_true", help=about)
+    return parser
 
 
 def _experiment_parser(command: str, usage: str, about_servers: str) -> _Parser:
     """Return the parser of `sweep`, or of a command that takes most of its options."""
     parser = _parser(command, f"{usage} [options]")
     parser.add_argument("servers", nargs="*", metavar="SERVER", help=about_servers)
-    parser.add_argument(
-        "-f", "--file", action=SingleValue, help="an experiment file; flags override it"
-    )
+    about = "an experiment file, or a run to repeat; flags override it"
+    parser.add_argument("-f", "--file", action=SingleValue, help=about)
     parser.add_argument("--dry-run", action="store_true", help="print the plan; change nothing")
     if command == "sweep":
         about = "measure the servers beside this run's base, and report all arms together"
@@ -120,7 +123,7 @@ def _add_output_flags(parser: _Parser, options: type = ReportOptions) -> None:
     add_options(parser, options)
 
 
-def _command_parser(command: str) -> _Parser:
+def command_parser(command: str) -> _Parser:
     match command:
         case "sweep":
             about = (
@@ -185,16 +188,21 @@ def _command_parser(command: str) -> _Parser:
             parser.add_argument("entries", nargs="*", metavar="ENTRY", help=about)
             parser.add_argument("--dry-run", action="store_true", help="only list")
             add_options(parser, LoginOptions)
+        case "completion":
+            parser = _parser(command, "SHELL")
+            about = 'bash, zsh or fish; load it with eval "$(pgbenchctl completion bash)"'
+            shells = "bash", "zsh", "fish"
+            parser.add_argument("shell", choices=shells, metavar="SHELL", help=about)
         case "latest":
             hint = "write it where a run is named, as in `pgbenchctl report latest`"
             raise InputError("latest is no command, but the newest run", hint)
         case _:
-            raise InputError(f"unknown command {command}", suggest(command, _COMMANDS))
+            raise InputError(f"unknown command {command}", suggest(command, COMMANDS))
     return parser
 
 
 def _top_parser() -> _Parser:
-    commands = "".join(f"\n  {name:<11}{text}" for name, text in _COMMANDS.items())
+    commands = "".join(f"\n  {name:<12}{text}" for name, text in COMMANDS.items())
     about = "Is this PostgreSQL version, patch or config slower than that one, and by how much?"
     parser = _Parser("pgbenchctl", f"{about}\n\ncommands:{commands}", "COMMAND [options]")
     parser.add_argument("--version", action="version", version=f"pgbenchctl {__version__}")
@@ -236,7 +244,7 @@ def parse(argv: list[str]) -> tuple[str, dict[str, object]]:
     if command.startswith("-"):
         _top_parser().parse_args([command])
     words = _with_globs_spelled_out(_with_values_joined(argv[1:]))
-    flags = _command_parser(command).parse_intermixed_args(words)
+    flags = command_parser(command).parse_intermixed_args(words)
     repeats = list(take_repeats(flags))
     if command in _EXPERIMENT_COMMANDS:
         # These warnings go into the run.

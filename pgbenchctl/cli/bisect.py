@@ -7,7 +7,7 @@ from pathlib import Path
 from pgbenchctl.analysis.stats import FEWEST_ROUNDS
 from pgbenchctl.cli import requests
 from pgbenchctl.control import bisection, dry_run
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import mention
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.experiment.bisection import commits_between, on_commits
 from pgbenchctl.experiment.servers import parse_server
@@ -36,7 +36,7 @@ def _search(files: BisectionFiles, access: Access, flags: dict[str, object]) -> 
     found = bisection.search(files, request, access, parse_flags(FollowOptions, flags))
     format_name = str(flags.get("format", request.options.format)).lower()
     store_and_print(files.path / "report", render_text(found), render_json(found), format_name)
-    say(f"Its sweeps: {files.path}")
+    mention(f"Its sweeps: {files.path}")
     return 0
 
 
@@ -70,7 +70,7 @@ def run(flags: dict[str, object]) -> int:
         raise InputError(f"bisect needs {FEWEST_ROUNDS} rounds or more", "raise --rounds")
     access = requests.access_for(experiment, flags)
     count = len(commits) - 1
-    say(f"{counted(count, 'commit')}, so about {counted((count - 1).bit_length(), 'probe')}.")
+    mention(f"{counted(count, 'commit')}, so about {counted((count - 1).bit_length(), 'probe')}.")
     if flags.get("dry_run"):
         print(dry_run.describe(access, experiment))
         return 0

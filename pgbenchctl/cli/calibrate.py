@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pgbenchctl.cli import requests
 from pgbenchctl.control import diagnostics, dry_run
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import mention
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.experiment.resolve import resolve
 from pgbenchctl.model.errors import SweepError
@@ -26,6 +26,6 @@ def run(flags: dict[str, object]) -> int:
     hosts, writer = diagnostics.calibrate(access, experiment)
     text, json = render_text(hosts), render_json(hosts)
     store_and_print(writer.path / "calibration", text, json, experiment.options.format)
-    say(f"Figures: {writer.path}")
+    mention(f"Figures: {writer.path}")
     failed = any(test.error for host in hosts for test in host.tests)
     return SweepError.exit_status if failed else 0

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pgbenchctl.control import diagnostics
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import mention, warn
 from pgbenchctl.control.reports import store_and_print
 from pgbenchctl.model.errors import SweepError
 from pgbenchctl.model.options import ExplainOptions
@@ -25,8 +25,8 @@ def run(flags: dict[str, object]) -> int:
     store_and_print(writer.path / "explain", text, json, options.format)
     if options.format == "json":
         for warning in explanation.warnings:
-            say(f"warning: {warning.message}")
+            warn(warning.message)
     for change in explanation.profiles:
-        say(f"Flame graph of {change.arm}: {writer.path / (change.flame_graph or '')}")
-    say(f"Plans and figures: {writer.path}")
+        mention(f"Flame graph of {change.arm}: {writer.path / (change.flame_graph or '')}")
+    mention(f"Plans and figures: {writer.path}")
     return SweepError.exit_status if failed else 0

@@ -2,11 +2,11 @@
 
 import os
 
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import mention
 
 _LATEST = "latest"
 # These flags name a run, or several.
-_KEYS = ("run", "extend", "paths")
+_KEYS = ("run", "extend", "paths", "file")
 
 
 def _found(name: object) -> object:
@@ -17,7 +17,7 @@ def _found(name: object) -> object:
     from pgbenchctl.results.catalogue import latest_sweep
 
     path = latest_sweep()
-    say(f"The latest run is {path}.")
+    mention(f"The latest run is {path}.")
     return str(path)
 
 

@@ -1,5 +1,6 @@
 """This module turns the flags that several commands share into checked options."""
 
+import os
 from pathlib import Path
 
 from pgbenchctl.analysis.pairing import choose_bases
@@ -12,7 +13,7 @@ from pgbenchctl.model.manifest import StoredAccess
 from pgbenchctl.model.options import ReportOptions, RunOptions, SweepOptions
 from pgbenchctl.model.options.declaration import declared
 from pgbenchctl.model.options.hosts import LoginOptions
-from pgbenchctl.model.options.request import REPEATED_FLAGS, Request
+from pgbenchctl.model.options.request import EXPERIMENT_FILE, REPEATED_FLAGS, Request
 from pgbenchctl.parsing.validation import parse_flags, refuse_file_format
 from pgbenchctl.results.reader import read_manifest, read_run
 from pgbenchctl.results.writer import RunWriter, check_unused
@@ -25,8 +26,10 @@ def experiment_flags(flags: dict[str, object]) -> dict[str, object]:
 
 def request_of(flags: dict[str, object]) -> Request:
     given = experiment_flags(flags)
-    file = given.pop("file", None)
-    return gather(given, Path(str(file)) if file else None)
+    if not (name := given.pop("file", None)):
+        return gather(given, None)
+    file = Path(str(name))
+    return gather(given, file / EXPERIMENT_FILE if os.path.isdir(file) else file)  # noqa: PTH112
 
 
 def access_for(

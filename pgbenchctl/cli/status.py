@@ -8,7 +8,7 @@ from pgbenchctl.analysis.gate import UNCERTAIN, exit_status, with_gate
 from pgbenchctl.cli import requests
 from pgbenchctl.control import conclusion, follow, runs
 from pgbenchctl.control.comparisons import report_of_run
-from pgbenchctl.control.messages import command, say
+from pgbenchctl.control.messages import command, mention, say
 from pgbenchctl.control.reports import print_report
 from pgbenchctl.model.codec import encode
 from pgbenchctl.model.errors import InputError, SweepError
@@ -87,5 +87,5 @@ def run(flags: dict[str, object]) -> int:
     if failed or state is State.CANCELLED:
         say(f"{command('resume', writer.path)} goes on from there.")
     elif state is State.DONE and not with_report:
-        say(f"{command('report', writer.path)} prints the report.")
+        mention(f"{command('report', writer.path)} prints the report.")
     return SweepError.exit_status if failed else status

@@ -11,7 +11,7 @@ from pgbenchctl.control import follow
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.conclusion import HostFailure, write_reports
 from pgbenchctl.control.launch import run_to_the_end
-from pgbenchctl.control.messages import command, say
+from pgbenchctl.control.messages import command, mention, say
 from pgbenchctl.experiment.bisection import NAME_LENGTH, asked_tests, on_commits
 from pgbenchctl.hosts.access import Access
 from pgbenchctl.hosts.ansible import Ansible
@@ -63,7 +63,7 @@ class _Prober:
             options = replace(options, tests=[glob.escape(test)], clients=[row[1] or 1])
         experiment = on_commits(replace(self._request, options=options), state.repository, hashes)
         experiment = replace(experiment, out=self._files.next_sweep())
-        say(f"Sweep {self._steps_done + 1}: {listed(names)}, in {rounds} rounds.")
+        mention(f"Sweep {self._steps_done + 1}: {listed(names)}, in {rounds} rounds.")
         try:
             writer = run_to_the_end(self._ansible, experiment, self._follow_options)
         except SweepError as error:

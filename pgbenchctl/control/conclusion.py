@@ -3,7 +3,7 @@
 from pgbenchctl.analysis.gate import exit_status, with_gate
 from pgbenchctl.control.comparisons import report_of_run
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts
-from pgbenchctl.control.messages import command, say, show_error
+from pgbenchctl.control.messages import command, mention, say, show_error
 from pgbenchctl.control.reports import print_report, store_page, store_report
 from pgbenchctl.hosts.fleet import HostErrors
 from pgbenchctl.model.errors import SweepError
@@ -60,7 +60,7 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
             shown = [warning.message for warning in run.warnings]
             print_report(report, options, already_shown=shown)
     if (page := store_page(writer, report)) and printed:
-        say(f"Report with charts: {page}")
+        mention(f"Report with charts: {page}")
     carried = {warning for earlier in report.earlier or () for warning in earlier.warnings}
     codes = {own.code for pool in report.pools() for own in pool.warnings if own not in carried}
     if codes & {WarningCode.TEST_FAILED, WarningCode.RESULTS_DIFFER}:
@@ -71,7 +71,9 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
 def leave(writer: RunWriter, interrupts: Interrupts, errors: HostErrors) -> int:
     """End a command whose run goes on, and return its exit status."""
     failed = show_failures(writer, errors)
-    say(f"The run goes on. See {command('status', writer.path)}; resume and cancel take it too.")
+    mention(
+        f"The run goes on. See {command('status', writer.path)}; resume and cancel take it too."
+    )
     if interrupts.leave:
         return INTERRUPTED
     print(writer.path)
@@ -87,7 +89,7 @@ def _would_fail_again(status: Status) -> bool:
 def conclude(writer: RunWriter, options: ReportOptions, errors: HostErrors) -> int:
     """End a command whose run has stopped, and return its exit status."""
     status = write_reports(writer, options, printed=True)
-    say(f"Run directory: {writer.path}")
+    mention(f"Run directory: {writer.path}")
     if writer.is_done:
         return status
     failed = show_failures(writer, errors)

@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 from pgbenchctl.control.interrupts import Interrupts
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import warn
 from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts.ansible import CancelledError
 from pgbenchctl.hosts.fleet import Fleet, HostErrors
@@ -53,7 +53,7 @@ def _can_detach(fleet: Fleet) -> bool:
 def _warn(errors: HostErrors, consequence: str) -> None:
     for name, error in errors.items():
         hint = f" ({error.hint})" if error.hint else ""
-        say(f"warning: {name}: {consequence}: {error.message}{hint}")
+        warn(f"{name}: {consequence}: {error.message}{hint}")
 
 
 def clear(fleet: Fleet, hosts: list[HostFiles]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pgbenchctl.control import conclusion, follow
 from pgbenchctl.control.forecast import steady_forecast
 from pgbenchctl.control.interrupts import INTERRUPTED, Interrupts, deferred_interrupts
-from pgbenchctl.control.messages import command, say, show_error
+from pgbenchctl.control.messages import command, mention, say, show_error
 from pgbenchctl.control.preparation import deal_shares, prepare
 from pgbenchctl.control.progress import Display
 from pgbenchctl.control.reach import find_reach
@@ -59,7 +59,7 @@ def _prepare(
     for file in experiment.inputs:
         writer.manifest.inputs[file.input.file] = _stored(file, writer)
     if forecast := steady_forecast(shares[0].plan):
-        display.say(forecast)
+        display.mention(forecast)
     writer.manifest.warnings += [RunWarning(WarningCode.HOST_LEFT_OUT, text) for text in left_out]
     reach = find_reach(ansible, experiment, shares[0], writer, display, interrupts)
     if reach and experiment.only_affected:
@@ -86,7 +86,7 @@ def _launch(
             writer.discard()
             raise
         if ansible.access.inventory and interrupts.may_leave:
-            say(f"The run is {writer.path}. Once started, it goes on without this command.")
+            mention(f"The run is {writer.path}. Once started, it goes on without this command.")
         fleet = Fleet(ansible, writer)
         errors = follow.start(fleet, fleet.hosts, display, interrupts)
         left_going = follow.follow(fleet, display, interrupts, options)

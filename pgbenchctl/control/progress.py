@@ -8,8 +8,9 @@ from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.text import Text
 
-from pgbenchctl.control.messages import say
+from pgbenchctl.control.messages import is_quiet, mention
 from pgbenchctl.hosts.compiles import CompileProgress
 from pgbenchctl.wording import duration
 
@@ -19,7 +20,7 @@ class Display:
         self._started = time.monotonic()
         self._step = self._log = ""
         console = Console(stderr=True, force_terminal=sys.stderr.isatty())
-        self._live = console.is_interactive
+        self._live = console.is_interactive and not is_quiet()
         # The bar redraws only when told to, because a thread would take CPU from the measurement.
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -42,12 +43,16 @@ class Display:
             with suppress(OSError):
                 self._bar.stop()
 
-    def say(self, line: str) -> None:
+    def _print(self, line: Text) -> None:
         """Print a line that stays, above the live one."""
-        self._bar.console.print(line, soft_wrap=True, markup=False, highlight=False, emoji=False)
+        self._bar.console.print(line, soft_wrap=True)
+
+    def mention(self, line: str) -> None:
+        if not is_quiet():
+            self._print(Text(line))
 
     def warn(self, host: str, message: str) -> None:
-        self.say(f"warning: {host}: {message}")
+        self._print(Text.assemble(("warning:", "bold yellow"), f" {host}: {message}"))
 
     def show(self, step: str, remaining: float | None = None) -> None:
         elapsed = time.monotonic() - self._started
@@ -58,13 +63,13 @@ class Display:
                 self._bar.update(self._task, description=step, completed=share, left=left)
                 self._bar.refresh()
         elif step != self._step:
-            say(f"[{elapsed:4.0f} s] {step}" + (f", {left}" if left else ""))
+            mention(f"[{elapsed:4.0f} s] {step}" + (f", {left}" if left else ""))
         self._step = step
 
     def show_compile(self, task: str, progress: CompileProgress) -> None:
         if progress.log != self._log:
             self._log = progress.log
-            self.say(f"The compile's log is {progress.log}")
+            self.mention(f"The compile's log is {progress.log}")
         # Plain lines come only for each tenth.
         share = progress.share if self._live else math.floor(10 * progress.share) / 10
         if share:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.control.messages import command, say
+from pgbenchctl.control.messages import command, say, warn
 from pgbenchctl.control.output import print_text, write_output
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.model.options import ReportOptions
@@ -30,7 +30,7 @@ def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
     messages = (warning.message for pool in report.pools() for warning in pool.warnings)
     for message in dict.fromkeys(messages):
         if message not in already_shown:
-            say(f"warning: {message}")
+            warn(message)
 
 
 def _explain_the_gate(report: Report) -> None:
@@ -89,7 +89,7 @@ def store_page(writer: RunWriter, report: Report) -> Path | None:
         writer.write(_PAGE, _render(report, "html", hardware=True, run=writer.path))
     # Hours of measuring must still end in a report and an exit status.
     except Exception as error:
-        say(f"warning: {path} was not written: {type(error).__name__}: {error}")
+        warn(f"{path} was not written: {type(error).__name__}: {error}")
         say(f"  hint: {command('report', writer.path)} with -o FILE.html writes it elsewhere")
         # An earlier page would show fewer rounds.
         with suppress(OSError):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pgbenchctl.control import conclusion, follow
 from pgbenchctl.control.interrupts import deferred_interrupts
-from pgbenchctl.control.messages import command, say
+from pgbenchctl.control.messages import command, mention
 from pgbenchctl.control.progress import Display
 from pgbenchctl.hosts import inputs
 from pgbenchctl.hosts.access import Access
@@ -49,7 +49,7 @@ def _require_hosts(writer: RunWriter) -> None:
 def _await_claim(writer: RunWriter, seconds: float = math.inf) -> None:
     deadline = time.monotonic() + seconds
     if not writer.claim():
-        say("Waiting for the other pgbenchctl that follows this run.")
+        mention("Waiting for the other pgbenchctl that follows this run.")
     while not writer.claim() and time.monotonic() < deadline:
         time.sleep(0.2)
 

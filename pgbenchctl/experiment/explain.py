@@ -10,6 +10,7 @@ from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.model.errors import InputError, suggest
 from pgbenchctl.model.manifest import Manifest
 from pgbenchctl.model.options import ExplainOptions
+from pgbenchctl.model.options.request import EXPERIMENT_FILE
 from pgbenchctl.model.plan import ExplainRequest
 
 
@@ -55,7 +56,7 @@ def explain_experiment(
     seconds_in_the_run: float,
 ) -> Experiment:
     """Return the run's experiment, cut down to explaining one test that took so long in it."""
-    file = run / "experiment.yml"
+    file = run / EXPERIMENT_FILE
     flags = _flags(manifest, name, wishes)
     if inventory:
         flags["inventory"] = inventory

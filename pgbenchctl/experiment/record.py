@@ -18,7 +18,12 @@ from pgbenchctl.experiment.resolve import Experiment
 from pgbenchctl.model.codec import decode, encode
 from pgbenchctl.model.manifest import Manifest, TestInfo
 from pgbenchctl.model.options import RunOptions
-from pgbenchctl.model.options.request import PRESET_SIZES, SIZED_SETTINGS, STORED_FILE_HEADER
+from pgbenchctl.model.options.request import (
+    EXPERIMENT_FILE,
+    PRESET_SIZES,
+    SIZED_SETTINGS,
+    STORED_FILE_HEADER,
+)
 from pgbenchctl.model.plan import InstalledBuild, PreparedHost
 from pgbenchctl.model.suite.base import Suite
 from pgbenchctl.parsing.pgconf import values_of
@@ -143,7 +148,7 @@ def stored_files(
     if content[PRESET_SIZES]:
         text = f"# Without {PRESET_SIZES}, the presets are fitted to the host anew.\n{text}"
     text = f"{STORED_FILE_HEADER}{hosts}\n{text}"
-    return {"experiment.yml": text.encode(), **files}
+    return {EXPERIMENT_FILE: text.encode(), **files}
 
 
 def test_infos(suite: Suite) -> list[TestInfo]:

@@ -1,5 +1,6 @@
 """This module reads an experiment file, and combines it with the flags that override it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from pgbenchctl.model.options.request import (
 from pgbenchctl.model.suite.base import PROTOCOL
 from pgbenchctl.model.warning import RunWarning, WarningCode
 from pgbenchctl.parsing.validation import parse_options, refuse_file_format
+from pgbenchctl.parsing.values import as_list
 from pgbenchctl.parsing.yamlfile import Dialect, parse_yaml
 from pgbenchctl.textfile import read_text
 from pgbenchctl.wording import listed
@@ -110,6 +112,15 @@ def _dropped_arms(arms: object, flags: Mapping[str, object], origins: Origins) -
     ]
 
 
+def _doubtful_clients(given: object) -> list[str]:
+    """Return a sentence on each value that is read as one count, but may have been meant as two."""
+    return [
+        f"{text} is read as {text.replace(',', '')} clients. For two counts, repeat --clients."
+        for text in map(str, as_list(given))
+        if re.fullmatch(r"\d,[1-9]\d\d", text)
+    ]
+
+
 def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     """Return the options of the flags and the file. A flag replaces its key, but --set adds."""
     flags = dict(flags)
@@ -147,5 +158,6 @@ def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     request = Request(places, options, frozenset(values), file, sizes)
     request = replace(request, file_is_stored=text.startswith(STORED_FILE_HEADER))
     conflicts += contradictions(request)
+    conflicts += _doubtful_clients(values.get("clients", []))
     warnings = [RunWarning(WarningCode.OPTIONS_CONFLICT, message) for message in conflicts]
     return replace(request, warnings=warnings)

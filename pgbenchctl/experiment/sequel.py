@@ -13,7 +13,7 @@ from pgbenchctl.experiment.servers import parse_server
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ArmOptions, BuildOptions
 from pgbenchctl.model.options.declaration import flag_of
-from pgbenchctl.model.options.request import REPEATED_FLAGS, Request
+from pgbenchctl.model.options.request import EXPERIMENT_FILE, REPEATED_FLAGS, Request
 from pgbenchctl.model.run import Run
 
 # These flags change neither the work nor the base, so the new ratios can stand beside the old.
@@ -36,7 +36,7 @@ def _check(path: Path, run: Run, flags: Mapping[str, object]) -> None:
     if run.options.each_setting:
         problem = f"--extend: {path} compares the settings of one server"
         raise InputError(problem, "sweep the two configs on the new server")
-    if not (path / "experiment.yml").is_file():
+    if not (path / EXPERIMENT_FILE).is_file():
         raise InputError(f"--extend: {path} has no experiment.yml", "copy the run directory again")
 
 
@@ -87,7 +87,7 @@ def sequel(path: Path, run: Run, flags: Mapping[str, object]) -> Experiment:
     """Return the run's experiment with its bases, and in place of its other arms the new ones."""
     _check(path, run, flags)
     free = {key: value for key, value in flags.items() if key in _FREE_FLAGS}
-    request = gather(free, path / "experiment.yml")
+    request = gather(free, path / EXPERIMENT_FILE)
     given = gather({key: value for key, value in flags.items() if key in _OF_NEW_ARMS}, None)
     stored = _stored_arms(request, run)
     bases = [stored[index] for index in dict.fromkeys(choose_bases(run.arms, run.options))]

@@ -41,7 +41,7 @@ _NAME = Value("NAME", Syntax.NAME)
 _FILE = Value("FILE")
 _DIRECTORY = Value("DIR")
 _TEXT = Value("TEXT")
-_SECONDS = Value("S", above=0, most=86_400)
+_SECONDS = Value("S", Syntax.SECONDS, above=0, most=86_400, hint="write a time such as 10s")
 _SETTINGS = Value("NAME=VALUE", Syntax.SETTINGS)
 _INITDB_ARGUMENTS = Value("TEXT", Syntax.ANY_TEXT)
 
@@ -62,9 +62,9 @@ class MeasuringOptions(Echoed):
     )
     clients: list[int] = option(
         [1],
-        replace(count(), may_be_empty_list=False),
+        replace(count(), syntax=Syntax.CLIENTS, may_be_empty_list=False),
         Section.WORKLOAD,
-        "a count of clients to run with (default 1)",
+        "how many clients to run with, such as 4 or 1,4 (default 1)",
     )
     precision: float | None = option(
         None,
@@ -333,9 +333,9 @@ class ReportOptions(ComparisonOptions):
     )
     fail_below: float | None = option(
         None,
-        Value("RATIO", above=0, most=1, hint="write a ratio such as 0.95"),
+        Value("5%", Syntax.THRESHOLD, above=0, most=1, hint="write a loss such as 5%, or 0.95"),
         Section.REPORT,
-        "exit 1 if a slower test is under this ratio; else 4 if that cannot be ruled out",
+        "exit 1 if a test loses more speed than this; else 4 if that cannot be ruled out",
     )
 
 

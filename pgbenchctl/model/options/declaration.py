@@ -33,11 +33,14 @@ class Syntax(Enum):
 
     NAME = auto()  # in any case of letters
     ANY_TEXT = auto()  # even empty, or on several lines
-    COUNT = auto()  # 1_000_000, 1,000,000 or 1M
+    COUNT = auto()  # 1_000_000, 1,000,000 or 1M; where several may be given, also 100,2000
+    CLIENTS = auto()  # the same, but 16,128 is two counts
+    THRESHOLD = auto()  # 0.95, or 5% for the same
+    SECONDS = auto()  # 10, 10s, 500ms or 2m
     SHARE = auto()  # 2% or 0.02
     MEMORY = auto()  # 1GB
     SIZE = auto()  # the same, but as small as 0
-    DURATION = auto()  # 90s, 20m or 1h30m
+    DURATION = auto()  # 90s, 20m or 1h30m, but no less than 30s
     SETTINGS = auto()  # NAME=VALUE, for PostgreSQL
     ALTERNATIVES = auto()  # the same, but a name may have several values
     VARIABLES = auto()  # NAME=VALUE, for the user's SQL

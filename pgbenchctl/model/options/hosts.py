@@ -42,7 +42,7 @@ class FollowOptions:
     detach: bool = option(False, None, _HOSTS, "return once it runs, and print the run directory")
     wait_for_host: float | None = option(
         None,
-        Value("S", least=0, hint="give seconds, such as 3600"),
+        Value("S", Syntax.SECONDS, least=0, hint="write a time such as 3600 or 1h"),
         _HOSTS,
         "how long to try a host that is lost (default 600)",
     )

@@ -12,7 +12,8 @@ KeyPath = tuple[str | int, ...]
 # Under this key a run's experiment file keeps the sizes that its presets had on the host.
 PRESET_SIZES = "preset_sizes"
 SIZED_SETTINGS = ("shared_buffers", "max_wal_size", "min_wal_size")
-# A run's experiment file starts with these words.
+# A run's experiment file has this name, and starts with these words.
+EXPERIMENT_FILE = "experiment.yml"
 STORED_FILE_HEADER = "# Repeat with: pgbenchctl sweep -f experiment.yml"
 # Among the flags, this key has a sentence on each flag that was given twice with different values.
 REPEATED_FLAGS = "repeated_flags"

@@ -16,6 +16,7 @@ _DEEPEST_INDENT = 8
 _LONGEST_SQL = 140
 # Where the host's speed jumps between repeats, the medians and the pairs disagree by more.
 _UNSTEADY = 0.05
+_PLACES = {"Memory": "in memory", "Disk": "on disk"}
 _BUFFER_WORDS = {
     "buffer_hits": "hit",
     "buffer_reads": "read",
@@ -28,6 +29,31 @@ def _wrapped(text: str, first: str, rest: str) -> list[str]:
     return textwrap.wrap(text, _COLUMN_WIDTH, initial_indent=first, subsequent_indent=rest)
 
 
+def _sorts(process: ExplainOutput) -> Iterator[str]:
+    if "Sort Method" in process:
+        place = _PLACES[process["Sort Space Type"]]
+        yield f"{process['Sort Method']}, {process['Sort Space Used']:,} kB {place}"
+    # An incremental sort has these in place of a method.
+    groups = [process.get(key, {}) for key in ("Full-sort Groups", "Pre-sorted Groups")]
+    for kind, place in _PLACES.items():
+        spaces = filter(None, (group.get(f"Sort Space {kind}") for group in groups))
+        if peaks := [space["Peak Sort Space Used"] for space in spaces]:
+            yield f"sorts of up to {max(peaks):,} kB {place}"
+
+
+def _memory(process: ExplainOutput) -> Iterator[str]:
+    """Describe the room that one process took for a node's sorts, hash table or stored rows."""
+    yield from _sorts(process)
+    if "Peak Memory Usage" in process:
+        yield f"hash table, {process['Peak Memory Usage']:,} kB in memory"
+    if process.get("Disk Usage"):
+        yield f"{process['Disk Usage']:,} kB on disk"
+    if "Maximum Storage" in process:
+        yield f"{process['Maximum Storage']:,} kB {_PLACES[process['Storage']]}"
+    if (batches := process.get("Hash Batches") or process.get("HashAgg Batches") or 0) > 1:
+        yield f"{batches:,} batches"
+
+
 def _node_facts(node: ExplainOutput) -> Iterator[str]:
     loops = node.get("Actual Loops", 0)
     if not loops:
@@ -35,11 +61,9 @@ def _node_facts(node: ExplainOutput) -> Iterator[str]:
         return
     one_loop = f"{node['Actual Total Time']:.3f} ms, {counted(round(node['Actual Rows']), 'row')}"
     yield f"{one_loop}, {loops:,} times" if loops > 1 else one_loop
-    if "Sort Method" in node:
-        place = "on disk" if node["Sort Space Type"] == "Disk" else "in memory"
-        yield f"{node['Sort Method']}, {node['Sort Space Used']:,} kB {place}"
-    if (batches := node.get("Hash Batches") or node.get("HashAgg Batches") or 0) > 1:
-        yield f"{batches:,} batches"
+    yield from _memory(node)
+    for worker in node.get("Workers", ()):
+        yield from (f"worker {worker['Worker Number']}: {text}" for text in _memory(worker))
     for key in ("Heap Fetches", "Rows Removed by Filter", "Lossy Heap Blocks", "Workers Launched"):
         if node.get(key):
             yield f"{key.lower()}: {node[key]:,}"
