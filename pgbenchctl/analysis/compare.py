@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from pgbenchctl.analysis.differences import largest_small_change
 from pgbenchctl.analysis.each_setting import attribution_of
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.analysis.pairing import Pairing
-from pgbenchctl.analysis.verdicts import decided_results
+from pgbenchctl.analysis.verdicts import Finding, decided_results
 from pgbenchctl.analysis.why.observations import add_observations
 from pgbenchctl.analysis.why.patterns import add_patterns
 from pgbenchctl.model.warning import RunWarning
@@ -34,6 +35,22 @@ def group_rows(
     return groups
 
 
+def _final_warning(draft: Report, warning: RunWarning) -> RunWarning:
+    """Return the warning without its results. A finding is about the tests that it touches."""
+    if not isinstance(warning, Finding):
+        return warning
+    touched = {withholding.result for withholding in warning.withholds}
+    tests = warning.tests or [row.name for row in draft.tests if touched.intersection(row.results)]
+    return RunWarning(warning.code, warning.message, tests=tests, is_needless=warning.is_needless)
+
+
+def _mark_small_changes(report: Report) -> None:
+    for index, base in report.pairs():
+        limit = largest_small_change(report.arms[index], report.arms[base], report.margin)
+        for result in (row.results[index] for row in report.rows() if row.results):
+            result.is_small = result.is_shown_to_differ and abs((result.ratio or 1) - 1) <= limit
+
+
 def compare(
     draft: Report, pairings: Sequence[Pairing], check: Callable[[Report], list[RunWarning]]
 ) -> Report:
@@ -55,11 +72,12 @@ def compare(
         tests=[replace(row, results=final(row.results)) for row in draft.tests],
         groups=[replace(group, results=final(group.results)) for group in draft.groups],
         drain=final(draft.drain),
-        warnings=[RunWarning(warning.code, warning.message) for warning in warnings],
+        warnings=[_final_warning(draft, warning) for warning in warnings],
     )
     if pairings and all(row.weight for row in report.tests):
         clients, first = [row.clients for row in report.tests], pairings[0].index
         report.tests.sort(key=lambda row: (clients.index(row.clients), row.rank(first)))
+    _mark_small_changes(report)
     add_patterns(report)
     add_observations(report)
     report.each_setting = None if report.inputs else attribution_of(report)

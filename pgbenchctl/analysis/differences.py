@@ -82,6 +82,13 @@ def layout_may_matter(arm: Arm, base: Arm) -> bool:
     return arm.binary_sha256 != base.binary_sha256 and not (arm.relinked and base.relinked)
 
 
+def largest_small_change(arm: Arm, base: Arm, margin: float) -> float:
+    """Return the margin, with half as much again where layout, of about that size, may matter."""
+    if not layout_may_matter(arm, base):
+        return margin
+    return max(margin, 1.5 * min(margin, LAYOUT_EFFECT))
+
+
 def same_server_code(arm: Arm, base: Arm) -> bool:
     """Tell if two compiled arms run the same code, unless they load a module that differs."""
     ours, theirs = arm.compiled, base.compiled

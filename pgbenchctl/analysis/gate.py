@@ -38,7 +38,7 @@ def _obstacle(row: TestRow, result: Result, fail_below: float) -> str | None:
         return f"it has no interval ({cause or 'too few rounds, or no match'})"
     if result.interval[0] < fail_below:
         ratio = with_interval(result.ratio or 1, result.interval)
-        return f"the interval of {ratio} reaches below {fail_below:g}"
+        return f"the interval of its speed, {ratio}, reaches below {fail_below:g}"
     return None
 
 
@@ -47,7 +47,7 @@ def _judged(report: Report, row: TestRow, result: Result, limit: float) -> tuple
         return Clearance.NOT_COUNTED, "the test is only for later versions"
     ratio = with_interval(result.ratio or 1, result.interval)
     if result.verdict == Verdict.SLOWER and (result.ratio or 1) < limit:
-        return Clearance.FAILED, f"it is slower, at {ratio}"
+        return Clearance.FAILED, f"it is slower, at {ratio} times the speed"
     if not (obstacle := _obstacle(row, result, limit)):
         return Clearance.PASSED, ratio
     if stand_in := _stand_in(report, row, limit):

@@ -82,6 +82,7 @@ def _draft(run: Run, margin: float) -> Report:
         engine=run.options.engine,
         options=run.options,
         data_bytes=run.data_bytes,
+        suite=run.suite,
         host=run.facts,
         schedules=choices,
         rounds=rounds,

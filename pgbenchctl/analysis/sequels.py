@@ -83,7 +83,7 @@ def _changes(report: Report, earlier: Report) -> Iterator[RunWarning]:
         yield RunWarning(
             WarningCode.HOST_CHANGED,
             f"The host changed since the run {earlier.run}: {changed}. Each ratio holds for its "
-            "own host, so the arms of the two runs may not line up.",
+            "own host, so the servers of the two runs may not line up.",
         )
     old_arms = {arm.name: arm for arm in earlier.arms}
     for new in (report.arms[base] for base in report.families()):
@@ -120,7 +120,7 @@ def _other_work(run: Run, earlier: Run) -> Iterator[RunWarning]:
 
 def _earlier_run(report: Report, places: list[_Place], known: list[RunWarning]) -> EarlierRun:
     warnings = [
-        RunWarning(own.code, f"In the run {report.run}: {own.message}")
+        replace(own, message=f"In the run {report.run}: {own.message}")
         for own in report.warnings
         if own not in known
     ]
@@ -192,7 +192,7 @@ def compare_with_earlier(run: Run, engines: Engines, options: ComparisonOptions)
     report = _with_earlier_arms(compare_run(run, engines, options), others)
     report.warnings += [warning for own in sharing for warning in _other_work(run, own)]
     if report.other_pools or any(other.other_pools for other in others):
-        message = "Of several kinds of host, only the first has the earlier arms."
+        message = "Of several kinds of host, only the first has the earlier servers."
         report.warnings.append(RunWarning(WarningCode.NOT_CARRIED, message))
     shown = {arm.name for arm in report.arms}
     if lost := [arm.name for own in run.earlier for arm in own.arms if arm.name not in shown]:

@@ -11,6 +11,7 @@ ALPHA = 0.05
 FEWEST_ROUNDS = 3
 # Below this, a real and repeatable difference is still not worth a verdict.
 SMALLEST_CHANGE = 0.005
+_MOST_ADVISED_ROUNDS = 2000
 
 
 @dataclass(frozen=True)
@@ -122,3 +123,19 @@ def holm(p_values: Sequence[float | None]) -> list[bool]:
 def half_width(interval: tuple[float, float]) -> float:
     """Return half the width of a ratio's interval, on the scale of logs."""
     return math.log(interval[1] / interval[0]) / 2
+
+
+def rounds_to_decide(interval: tuple[float, float], count: int, margin: float, tests: int) -> int:
+    """Return how many fresh rounds give a verdict four times in five, if the estimate is true.
+
+    The interval is from `count` rounds, and the new verdict is corrected for so many tests.
+    """
+    mean, variance = moments(interval, count)
+    deviation = math.sqrt(variance * count)
+    for rounds in range(FEWEST_ROUNDS, _MOST_ADVISED_ROUNDS):
+        error = deviation / math.sqrt(rounds)
+        power, usual, corrected = stdtrit(rounds - 1, [0.8, 1 - ALPHA / 2, 1 - ALPHA / 2 / tests])
+        is_change = abs(mean) >= max(SMALLEST_CHANGE, (corrected + power) * error)
+        if is_change or abs(mean) + (usual + power) * error <= margin:
+            return rounds
+    return _MOST_ADVISED_ROUNDS

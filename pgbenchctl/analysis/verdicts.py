@@ -8,7 +8,7 @@ from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Interval, Result
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.model.warning import RunWarning, WarningCode
+from pgbenchctl.model.warning import RunWarning
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Finding(RunWarning):
     withholds: Sequence[Withholding]
 
 
-_Objection = tuple[WarningCode, Withholding]
+_Objection = tuple[RunWarning, Withholding]
 
 
 def never_equivalent_in(results: Iterable[Result]) -> list[Withholding]:
@@ -76,7 +76,7 @@ def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> R
     if result.failure:
         # The rounds that happened to succeed are no fair sample.
         return replace(result, verdict=Verdict.FAILED, withheld=(result.failure,))
-    upheld = [(code, own) for code, own in objections if earned not in own.unless]
+    upheld = [(warning.code, own) for warning, own in objections if earned not in own.unless]
     if not all(withholding.keeps_interval for _, withholding in upheld):
         result = replace(result, interval=None, p_value=None)
     in_run = result.evidence.judged_in_run
@@ -85,7 +85,9 @@ def _decided(result: Result, earned: Verdict, objections: list[_Objection]) -> R
     replacements = [withholding.verdict for _, withholding in upheld]
     if Verdict.FAILED in replacements or (in_run and in_run.verdict == Verdict.FAILED):
         verdict = Verdict.FAILED
-    return replace(result, verdict=verdict, withheld=tuple(codes))
+    obstacles = [warning for warning, own in objections if Verdict.EQUIVALENT not in own.unless]
+    obstacles += in_run.obstacles if in_run else ()
+    return replace(result, verdict=verdict, withheld=tuple(codes), obstacles=tuple(obstacles))
 
 
 def decide_verdicts(
@@ -99,8 +101,9 @@ def decide_verdicts(
     objections: dict[Result, list[_Objection]] = defaultdict(list)
     for finding in warnings:
         if isinstance(finding, Finding):
+            warning = RunWarning(finding.code, finding.message, remedy=finding.remedy)
             for withholding in finding.withholds:
-                objections[withholding.result].append((finding.code, withholding))
+                objections[withholding.result].append((warning, withholding))
     significance = stats.holm([None if result.failure else result.p_value for result in results])
     return [
         _decided(result, _earned(result, significant, margin), objections[result])

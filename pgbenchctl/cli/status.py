@@ -61,7 +61,7 @@ def _print_report_so_far(path: Path, options: ReportOptions) -> int:
         say("No round has finished.")
         return UNCERTAIN if options.fail_below else 0
     report = with_gate(report_of_run(stored, options), options.fail_below)
-    print_report(report, options)
+    print_report(report, options, path)
     return exit_status(report)
 
 

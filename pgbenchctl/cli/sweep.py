@@ -1,5 +1,6 @@
 """`pgbenchctl sweep` measures servers, builds, patches and configs against each other."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.analysis.pairing import choose_bases
@@ -7,12 +8,18 @@ from pgbenchctl.cli import requests
 from pgbenchctl.control import dry_run, launch
 from pgbenchctl.experiment.resolve import Experiment, resolve
 from pgbenchctl.experiment.sequel import sequel
+from pgbenchctl.model.codec import decode
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.manifest import StoredAccess
+from pgbenchctl.model.options import SweepOptions
+from pgbenchctl.model.options.declaration import declared, words_of
 from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.results.reader import finished_run, read_manifest
 from pgbenchctl.results.writer import DEFAULT_PARENT
+
+# The servers come first, without a flag. A mirror's URL may hold a password.
+_OF_NO_USE_TO_A_READER = {"servers", "mirror", "user", "out", "format"}
 
 
 def _sequel(path: Path, flags: dict[str, object]) -> tuple[Experiment, StoredAccess | None]:
@@ -29,6 +36,13 @@ def _sequel(path: Path, flags: dict[str, object]) -> tuple[Experiment, StoredAcc
     return sequel(path, run, given), stored
 
 
+def _invocation(flags: dict[str, object]) -> list[str]:
+    """Return the command with only the flags that shape the experiment. Others may be secret."""
+    words = ["pgbenchctl", "sweep", *decode(list[str], flags.get("servers", []))]
+    keys = {"file", "extend", *declared(SweepOptions)} - _OF_NO_USE_TO_A_READER
+    return words + words_of({key: value for key, value in flags.items() if key in keys})
+
+
 def run(flags: dict[str, object]) -> int:
     follow_options = parse_flags(FollowOptions, flags)
     if "extend" in flags:
@@ -41,4 +55,4 @@ def run(flags: dict[str, object]) -> int:
     if flags.get("dry_run"):
         print(dry_run.describe(access, experiment))
         return 0
-    return launch.sweep(access, experiment, follow_options)
+    return launch.sweep(access, replace(experiment, invocation=_invocation(flags)), follow_options)

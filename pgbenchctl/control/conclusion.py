@@ -58,8 +58,8 @@ def write_reports(writer: RunWriter, options: ReportOptions, *, printed: bool) -
         # A full disk must not keep the answer from the user.
         if printed:
             shown = [warning.message for warning in run.warnings]
-            print_report(report, options, already_shown=shown)
-    if (page := store_page(writer, report)) and printed:
+            print_report(report, options, writer.path, already_shown=shown)
+    if (page := store_page(writer, report, options)) and printed:
         mention(f"Report with charts: {page}")
     carried = {warning for earlier in report.earlier or () for warning in earlier.warnings}
     codes = {own.code for pool in report.pools() for own in pool.warnings if own not in carried}

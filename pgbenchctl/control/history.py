@@ -13,7 +13,7 @@ from pgbenchctl.experiment.bisect_command import BisectCommands
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.run import Run
 from pgbenchctl.model.warning import RunWarning, WarningCode
-from pgbenchctl.report.summary import workload_title
+from pgbenchctl.report.titles import workload_title
 from pgbenchctl.results.catalogue import runs_in
 from pgbenchctl.results.reader import finished_run, read_manifest
 from pgbenchctl.wording import listed

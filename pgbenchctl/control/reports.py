@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.control.messages import command, say, warn
+from pgbenchctl.control.messages import announce, command, say, warn
 from pgbenchctl.control.output import print_text, write_output
 from pgbenchctl.engines.registry import ENGINES
 from pgbenchctl.model.options import ReportOptions
@@ -15,22 +16,22 @@ from pgbenchctl.report.sections import gate
 from pgbenchctl.results.experiment_files import read_experiment
 from pgbenchctl.results.files import write_whole
 from pgbenchctl.results.writer import RunWriter
+from pgbenchctl.terminal import shows_colour
 from pgbenchctl.wording import printable
 
 _PAGE = "report.html"
 
 
-def _render(report: Report, format_name: str, hardware: bool, run: Path | None = None) -> str:
-    """Render a report. The HTML page also shows the experiment files of the run directory."""
-    experiment = read_experiment(run) if run and format_name == "html" else None
-    return render(report, ENGINES[report.engine].report, format_name, hardware, experiment)
+def _render(
+    report: Report, options: ReportOptions, run: Path | None, has_colour: bool = False
+) -> str:
+    experiment = read_experiment(run) if run else None
+    return render(report, ENGINES[report.engine].report, options, experiment, has_colour)
 
 
 def _show_warnings(report: Report, already_shown: Collection[str] = ()) -> None:
     messages = (warning.message for pool in report.pools() for warning in pool.warnings)
-    for message in dict.fromkeys(messages):
-        if message not in already_shown:
-            warn(message)
+    announce(message for message in messages if message not in already_shown)
 
 
 def _explain_the_gate(report: Report) -> None:
@@ -47,12 +48,13 @@ def print_report(
     run: Path | None = None,
     already_shown: Collection[str] = (),
 ) -> None:
-    # Text and Markdown include the warnings and the gate, so a terminal would show them twice.
-    is_shown = options.format in ("text", "markdown") and sys.stdout.isatty()
-    if not is_shown:
+    # Text and Markdown include the warnings and the gate, so those are not said again.
+    is_for_people = options.format in ("text", "markdown")
+    if not is_for_people:
         _show_warnings(report, already_shown)
-    print_text(_render(report, options.format, options.hardware, run))
-    if not is_shown:
+    print_text(_render(report, options, run, shows_colour(sys.stdout)))
+    # Where the report went into a file, the exit status still needs its reason.
+    if not (is_for_people and sys.stdout.isatty()):
         _explain_the_gate(report)
 
 
@@ -61,16 +63,17 @@ def write_report(report: Report, options: ReportOptions, output: str, run: Path 
     if options.format in ("csv", "published"):
         _show_warnings(report)
     if options.format == "xlsx":
-        content = render_workbook(report, ENGINES[report.engine].report)
+        experiment = read_experiment(run) if run else None
+        content = render_workbook(report, ENGINES[report.engine].report, options, experiment)
     else:
-        content = _render(report, options.format, options.hardware, run).encode()
+        content = _render(report, options, run).encode()
     write_output(output, content)
     _explain_the_gate(report)
 
 
 def store_report(writer: RunWriter, report: Report, options: ReportOptions) -> None:
-    writer.write("report.txt", _render(report, "text", options.hardware))
-    writer.write("report.json", _render(report, "json", options.hardware))
+    writer.write("report.txt", _render(report, replace(options, format="text"), writer.path))
+    writer.write("report.json", _render(report, replace(options, format="json"), writer.path))
 
 
 def store_and_print(stem: Path, text: str, json: str, format_name: str) -> None:
@@ -82,11 +85,11 @@ def store_and_print(stem: Path, text: str, json: str, format_name: str) -> None:
         print_text(json if format_name == "json" else text)
 
 
-def store_page(writer: RunWriter, report: Report) -> Path | None:
+def store_page(writer: RunWriter, report: Report, options: ReportOptions) -> Path | None:
     """Write the HTML page into the run directory. Return its path, or None if that failed."""
     path = writer.path / _PAGE
     try:
-        writer.write(_PAGE, _render(report, "html", hardware=True, run=writer.path))
+        writer.write(_PAGE, _render(report, replace(options, format="html"), writer.path))
     # Hours of measuring must still end in a report and an exit status.
     except Exception as error:
         warn(f"{path} was not written: {type(error).__name__}: {error}")

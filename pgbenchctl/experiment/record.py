@@ -175,6 +175,7 @@ def manifest(experiment: Experiment) -> Manifest:
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
         created=now.isoformat(timespec="seconds"),
         release=__version__,
+        invocation=experiment.invocation,
         options=_run_options(experiment),
         work_dir=str(experiment.work_dir) if experiment.work_dir else None,
         data_bytes=suite.dataset.bytes,

@@ -40,6 +40,8 @@ class Experiment(ResolvedSuite):
     asked_to_screen: bool = False
     # The experiment adds its arms to those of this run.
     extends: Path | None = None
+    # These are the words of the command, for a reader of the report.
+    invocation: list[str] | None = None
 
     @property
     def spec(self) -> EngineSpec:

@@ -105,7 +105,7 @@ def read_folder(folder: Path, files: list[Path]) -> tuple[list[Reading], list[Ru
     used = [path for path, content in contents.items() if content.readings or content.is_log]
     if len({path.parent for path in used}) > 1:
         message = (
-            f"All folders within {printable(folder)} are taken as one arm. To compare them with "
+            f"All folders within {printable(folder)} are taken as one server. To compare them with "
             "each other, give each as a path."
         )
         warnings.append(RunWarning(WarningCode.FOLDERS_POOLED, message))

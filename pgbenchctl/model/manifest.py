@@ -80,6 +80,8 @@ class Manifest:
     release: str = field(metadata={"key": "pgbenchctl"})
     # This is set when another command than `sweep` made the run.
     command: Literal["explain", "calibrate"] | None = field(default=None, metadata=OMITTED_IF_NONE)
+    # These are the words of the command that began the sweep, without any on logging in.
+    invocation: list[str] | None = field(default=None, metadata=OMITTED_IF_NONE)
     options: RunOptions
     work_dir: str | None = None
     data_bytes: int
@@ -101,16 +103,18 @@ class Manifest:
 
 @dataclass(frozen=True)
 class StoredFile:
+    # This is its path in the run directory.
     name: str
-    text: str
-    # This is False if the file is too long, not UTF-8 or unreadable, so that the text is inexact.
-    whole: bool
+    content: bytes
 
 
 @dataclass(frozen=True)
 class StoredExperiment:
-    """A StoredExperiment holds the files of a run directory that can repeat its experiment."""
+    """A StoredExperiment holds what a run directory has for repeating its experiment."""
 
-    created: str | None
-    release: str | None
+    # A command names the run directory like this.
+    path: str
+    manifest: Manifest
     files: list[StoredFile]
+    # A repeat needs these paths too. They are too large, lost, or were never in the run directory.
+    missing: list[str]

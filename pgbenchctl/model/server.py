@@ -101,6 +101,8 @@ class ServerFacts:
     settings: dict[str, str] = field(default_factory=dict)
     # No loaded library reads these settings of the arm's config.
     unused_settings: list[str] = field(default_factory=list)
+    # The arm's config gives these settings the values that PostgreSQL has built in anyway.
+    at_default: list[str] | None = field(default=None, metadata=OMITTED_IF_NONE)
     # These are pg_config's `configure`, `cc` and `cflags`.
     build: dict[str, str | None] = field(default_factory=dict)
     locale: dict[str, str] = field(default_factory=dict)

@@ -1,8 +1,9 @@
 """A warning tells the reader of a report something that the figures alone would hide."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass, field
 
-from pgbenchctl.model.codec import TextEnum
+from pgbenchctl.model.codec import NOT_IN_JSON, TextEnum
 
 
 class WarningCode(TextEnum):
@@ -145,3 +146,10 @@ class WarningCode(TextEnum):
 class RunWarning:
     code: WarningCode
     message: str
+    _: KW_ONLY
+    # The warning is about these tests or statements alone. Without any, it is about the run.
+    tests: Collection[str] = field(default=(), compare=False, metadata=NOT_IN_JSON)
+    # If the warning withholds verdicts, this says how to get them, such as `raise --seconds`.
+    remedy: str = field(default="", compare=False, metadata=NOT_IN_JSON)
+    # Reports for people leave the warning out: it cannot matter, or their setup says it already.
+    is_needless: bool = field(default=False, compare=False, metadata=NOT_IN_JSON)

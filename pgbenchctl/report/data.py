@@ -11,8 +11,8 @@ from pgbenchctl.analysis.model.report import HostReport, Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.codec import encode
+from pgbenchctl.report.answer.sentence import sentence
 from pgbenchctl.report.engine import EngineReport
-from pgbenchctl.report.summary import closing_sentence
 
 _JSON_FORMAT = 1
 # The JSON leaves out these keys of a result where they do not apply.
@@ -78,7 +78,7 @@ def _encode_report(report: Report, engine: EngineReport) -> object:
     for key, value in encode(replace(report, tests=[], groups=[], other_pools=[])).items():
         data[key] = value
         if key == "warnings":
-            data["summary"] = closing_sentence(report, engine)
+            data["summary"] = sentence(report, engine)
     return data | {
         "options": encode_options(report),
         "host": encode(report.host) or {},

@@ -3,6 +3,7 @@
 The sections build a document and the formats render it, so neither knows the other.
 """
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
@@ -32,16 +33,20 @@ class Colour(TextEnum):
     BLUE = "blue"
     YELLOW = "yellow"
     GREY = "grey"
+    # This is for a change that is shown, but small.
+    MUTED = "muted"
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    # A workbook stores this number in place of the text.
+    # A workbook stores this number in place of the text, and the page sorts by it.
     number: float | None = None
     colour: Colour | Verdict | None = None
     # This follows the text, to catch the eye.
     marker: str = ""
+    # On the page, the text leads to the heading with this anchor.
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,14 @@ class Column:
     title: str
     # Label columns come first, and name the row. Figures are aligned right, and words left.
     kind: Literal["label", "figure", "words"] = "figure"
-    # An optional column is left out where the table would be too wide, and is grey in a workbook.
+    # An optional column is left out on a phone, and is grey in a workbook.
     optional: bool = False
     # Plain text gives the column this many characters, or else fits it to its cells.
     width: int | None = None
     # Plain text puts this many spaces after the column.
     gap: int = 2
+    # Plain text narrows this column until the table fits. Longer names then stand above their rows.
+    shrinks: bool = False
 
 
 class Row:
@@ -86,13 +93,48 @@ def columns(labels: list[str], figures: Iterable[str]) -> list[Column]:
 class Paragraph:
     text: str
     tone: Tone = "plain"
-    # Only the page shows badges.
-    badges: Sequence[Cell] = ()
+
+
+@dataclass(frozen=True)
+class Line:
+    """A Line has a label, and then pieces of text or the words of a command."""
+
+    label: str
+    # A piece that is a line break separates two items, where the format has room for that.
+    pieces: Sequence[Cell] = ()
+    colour: Colour | Verdict | None = None
+    command: Sequence[str] = ()
+
+    def text(self, line_break: str) -> str:
+        pieces = (line_break if own.text == "\n" else own.text for own in self.pieces)
+        return shlex.join(self.command) or "".join(pieces)
+
+
+@dataclass(frozen=True)
+class Lines:
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        return shlex.join(self.words)
+
+
+@dataclass(frozen=True)
+class Download:
+    """A Download is a file that the reader can save, byte for byte. Only the page has it."""
+
+    name: str
+    content: bytes
 
 
 @dataclass(frozen=True)
 class Verbatim:
-    """Verbatim text keeps its lines and spaces, as a command or a file needs."""
+    """Verbatim text keeps its lines and spaces, as a plan or a file needs."""
 
     text: str
 
@@ -143,10 +185,24 @@ class Heading:
     blocks: Sequence["Block"]
     # With a fold, the reader of the page can show and hide the blocks.
     fold: Literal["open", "closed"] | None = None
+    # Only the page shows badges, and only it has links to anchors.
     badges: Sequence[Cell] = ()
+    anchor: str = ""
 
 
-Block = Heading | Paragraph | Verbatim | Bullets | Facts | Table | Chart | SheetChart
+Block = (
+    Heading
+    | Paragraph
+    | Lines
+    | Command
+    | Verbatim
+    | Download
+    | Bullets
+    | Facts
+    | Table
+    | Chart
+    | SheetChart
+)
 
 
 @dataclass(frozen=True)

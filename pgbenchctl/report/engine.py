@@ -1,12 +1,14 @@
 """This module says what a report asks of an engine, and what every section is built from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.manifest import StoredExperiment
-from pgbenchctl.model.options import RunOptions
-from pgbenchctl.report.document import Block, Medium, Table
+from pgbenchctl.model.options import ReportOptions, RunOptions
+from pgbenchctl.report.document import Block, Chart, Medium, Table
 from pgbenchctl.wording import counted
 
 
@@ -15,8 +17,16 @@ class Context:
     report: Report
     engine: "EngineReport"
     medium: Medium
-    with_hardware: bool = False
+    options: ReportOptions = field(default_factory=ReportOptions)
     experiment: StoredExperiment | None = None
+    # A page has a document for each kind of host. This sets the later ones' anchors apart.
+    anchor_prefix: str = ""
+
+    def anchor(self, row: TestRow) -> str:
+        """Return the name of a test's place on the page. It stays the same from run to run."""
+        has_several = len(self.report.options.clients) > 1
+        name = f"{row.name}@{row.clients}" if has_several else row.name
+        return f"{self.anchor_prefix}test-{quote(name, safe='=@', errors='replace')}"
 
 
 class EngineReport:
@@ -40,27 +50,26 @@ class EngineReport:
         usual = {"no primary key": options.primary_key, "not prepared": options.prepared}
         return [phrase for phrase, is_usual in usual.items() if not is_usual]
 
-    def units(self, report: Report) -> str:
-        """Return the words in which the legend gives the units of the rates."""
-        units = {test.unit for test in report.whole_tests()}
-        parts = [" or ".join(sorted(units - {"rows/s", "ms"}))]
-        if "rows/s" in units:
-            per_client = any(test.per_client for test in report.tests)
-            parts.append("rows/s per client for scan" if per_client else "rows/s for scan")
-        return ", ".join(filter(None, parts))
-
     def test_table(
         self, context: Context, index: int, base: int, clients: int | None
     ) -> Table | None:
         """Return the table that takes the place of a pair's usual one, in a report of one run."""
         return None
 
-    def base_figures(self, report: Report) -> str:
-        """Return the sentence of the legend that says what the base's column holds."""
-        return f"The base's rate is in {self.units(report)}."
+    def about_figures(self, report: Report) -> list[str]:
+        """Return the sentences of the legend that say what the figures are."""
+        return []
+
+    def describe(self, report: Report, row: TestRow) -> str:
+        """Return a sentence on what a test does, if its name and its SQL do not tell."""
+        return ""
+
+    def timelines(self, context: Context, row: TestRow) -> Iterable[Chart]:
+        """Return the engine's own charts of a test, second by second."""
+        return []
 
     def section(self, context: Context) -> Iterable[Block]:
-        """Return the engine's own tables and charts."""
+        """Return the engine's own tables."""
         return []
 
     def published_tables(self, report: Report) -> dict[str, Table]:

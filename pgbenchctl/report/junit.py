@@ -9,8 +9,11 @@ from pgbenchctl.analysis.model.gate import Clearance, Gate
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.engine import EngineReport
-from pgbenchctl.report.summary import closing_sentence, title
+from pgbenchctl.report.answer.opening import opening
+from pgbenchctl.report.answer.sentence import sentence
+from pgbenchctl.report.changes import verdict_text
+from pgbenchctl.report.engine import Context
+from pgbenchctl.report.titles import title
 from pgbenchctl.wording import printable, with_clients, with_interval
 
 # A case that passed has none of these elements.
@@ -42,7 +45,7 @@ def _cases_of_the_gate(gate: Gate) -> Iterator[_Case]:
 
 def _outcome(result: Result) -> str:
     ratio = with_interval(result.ratio, result.interval) if result.ratio else None
-    parts = result.verdict, ratio, result.error, result.omission, *result.withheld
+    parts = verdict_text(result), ratio, result.error, result.omission, *result.withheld
     return ", ".join(filter(None, parts))
 
 
@@ -63,9 +66,9 @@ def _totals(cases: list[_Case]) -> dict[str, str]:
     return dict(zip(("tests", "failures", "errors", "skipped"), map(str, totals), strict=True))
 
 
-def render(report: Report, engine: EngineReport) -> str:
+def render(context: Context) -> str:
     """Return a case for each test and arm. With a gate, the cases are those of the gate."""
-    gate = report.gate
+    report, engine, gate = context.report, context.engine, context.report.gate
     cases = list(_cases_of_the_gate(gate) if gate else _cases_of_the_verdicts(report))
     root = Element("testsuites", _totals(cases), name="pgbenchctl")
     suite = SubElement(root, "testsuite", _totals(cases), name=printable(title(report, engine)))
@@ -78,7 +81,8 @@ def render(report: Report, engine: EngineReport) -> str:
             SubElement(element, case.element, message=text)
         SubElement(element, "system-out").text = text
     notes = [warning.message for pool in report.pools() for warning in pool.warnings]
-    lines = [closing_sentence(report, engine), *notes]
+    lines = [f"{line.label}: {line.text(', ')}" for line in opening(context).lines]
+    lines += [sentence(report, engine), *notes]
     SubElement(suite, "system-out").text = "\n".join(map(printable, lines))
     indent(root)
     # As ASCII, it is the same file whatever the encoding of standard output.

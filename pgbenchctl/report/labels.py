@@ -1,7 +1,6 @@
 """These functions write the names and figures that several sections and charts share."""
 
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.suite.queries import PLANS_PER_SECOND
 from pgbenchctl.model.verdict import Verdict
@@ -70,11 +69,6 @@ def time_title(row: TestRow) -> str:
     return f"Time of one {row.unit.removesuffix('s/s')}"
 
 
-def ms_text(row: TestRow, result: Result) -> str:
-    """Return the time of one operation in ms."""
-    return figure_text(row.ms(result.value)) if result.value else "-"
-
-
 def ratio_text(value: float | None) -> str:
     """Return the ratio in five characters."""
     if not value:
@@ -90,9 +84,3 @@ def figure_text(value: float | None, digits: int = 3) -> str:
     if value >= 10 ** (digits - 1):
         return f"{value:.0f}"
     return f"{value:.{digits}g}" if value >= 0.001 or not value else f"{value:.1g}"
-
-
-def marked_name(row: TestRow, index: int) -> str:
-    """Return a row's name, with a sign if the test runs code that this arm changes."""
-    name = row.statement or row.name
-    return f"{name} {REACH_SIGN}" if row.results[index].reaches_change else name

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from pgbenchctl.model.options.request import EXPERIMENT_FILE
 from pgbenchctl.results.bisections import STATE_FILE
 from pgbenchctl.results.reader import EARLIER, read_manifest
 from pgbenchctl.results.writer import PRIVATE
@@ -11,7 +12,7 @@ from pgbenchctl.results.writer import PRIVATE
 _OWN_ENTRIES = (
     "run.json",
     STATE_FILE,
-    "experiment.yml",
+    EXPERIMENT_FILE,
     "hosts",
     "configs",
     "patches",

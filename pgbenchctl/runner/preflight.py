@@ -32,6 +32,7 @@ from pgbenchctl.runner.journal import Journal
 from pgbenchctl.runner.strategies import strategy_of
 
 _SETTINGS = "SELECT lower(name), current_setting(name) FROM pg_settings"
+_AT_DEFAULT = "SELECT lower(name), setting FROM pg_settings WHERE setting = boot_val"
 _LOCALE = """
     SELECT key, value FROM pg_database d, json_each_text(row_to_json(d))
     WHERE datname = current_database() AND key ~ 'collate|ctype|locale|locprovider'"""
@@ -115,6 +116,7 @@ def _describe(plan: Plan, server: Server, setup_text: str) -> ProbedServer:
     # This needs a session of its own, because the upkeep connection lifts the config's timeouts.
     session = sql.connect(server.conninfo)
     settings = sql.pairs(session, _SETTINGS)
+    at_default = sql.pairs(session, _AT_DEFAULT)
     session.finish()
     build = sql.pairs(server.admin, "SELECT * FROM pg_config")
     locale = sql.pairs(server.admin, _LOCALE)
@@ -131,6 +133,7 @@ def _describe(plan: Plan, server: Server, setup_text: str) -> ProbedServer:
         settings=settings,
         # Postgres accepts any name with a dot in it, whether or not a library reads it.
         unused_settings=[name for name in dotted if name not in settings],
+        at_default=[name for name in arm.settings if name in at_default] or None,
         compiled=_compiled(plan, arm),
         relinked=not why_not_relinked(plan, arm),
         relinked_modules=[name for name, is_relinked in modules.items() if is_relinked] or None,

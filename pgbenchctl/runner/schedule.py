@@ -28,7 +28,7 @@ def _why_writes_are_serial(plan: Plan, footprints: list[Footprint]) -> str | Non
         for name in asked
         if _BACKGROUND_SETTING.search(name) and len({values.get(name) for values in settings}) > 1
     )
-    return f"the arms' configs differ in {', '.join(differing)}" if differing else None
+    return f"the configs differ in {', '.join(differing)}" if differing else None
 
 
 def choose(capacity: Capacity, footprints: list[Footprint]) -> ScheduleRecord:
@@ -53,7 +53,7 @@ def choose(capacity: Capacity, footprints: list[Footprint]) -> ScheduleRecord:
         reason = "the data does not fit in memory" if io_bound else crowded
         reads = writes = ScheduleChoice(Schedule.SERIAL, reason)
     else:
-        reads = writes = ScheduleChoice(Schedule.INTERLEAVED, "the arms fit in memory together")
+        reads = writes = ScheduleChoice(Schedule.INTERLEAVED, "the servers fit in memory together")
         if obstacle := _why_writes_are_serial(plan, footprints):
             writes = ScheduleChoice(Schedule.SERIAL, obstacle)
     return ScheduleRecord(reads, writes, io_bound, paused=PAUSED)

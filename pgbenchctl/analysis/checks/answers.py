@@ -143,8 +143,8 @@ def check_data(run: Run) -> Iterator[RunWarning]:
     if differing:
         yield RunWarning(
             WarningCode.DATA_DIFFERS,
-            f"The setup gave the arms different rows in {listed(differing)}, which no interval "
+            f"The setup gave the servers different rows in {listed(differing)}, which no interval "
             "shows, and so their results are compared only by rough counts. Avoid the clock and "
-            "gen_random_uuid(), and random() if the arms are on both sides of PostgreSQL 15; or "
+            "gen_random_uuid(), and random() if the servers are on both sides of PostgreSQL 15; or "
             "load the rows from a file.",
         )

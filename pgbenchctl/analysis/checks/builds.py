@@ -60,11 +60,11 @@ def check_layout(pairs: list[tuple[Arm, Arm]]) -> Iterator[RunWarning]:
             by_reason.setdefault(arm.compiled.not_relinked_because, []).append(arm.name)
     if exposed:
         message = (
-            "The arms are different binaries: up to about 2% of a change may be code layout, "
+            "The servers are different binaries: up to about 2% of a change may be code layout, "
             "and 10% or more in a test that is one tight loop, such as a scan."
         )
         for reason, names in by_reason.items():
-            message += f" {listed(names)} ran as built, with no relinking: {reason}."
+            message += f" {listed(names)} kept one code layout in all rounds: {reason}."
         yield RunWarning(WarningCode.CODE_LAYOUT, message)
 
 

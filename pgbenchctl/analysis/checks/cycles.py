@@ -44,7 +44,8 @@ def _first_touches(run: Run, draft: Report, writes: list[TestRow]) -> Iterator[F
         message += " That flatters wal_compression, so there is no verdict."
     if run.options.schedule != "steady":
         message += " --schedule steady gives the figures of a long run."
-    yield Finding(WarningCode.FIRST_TOUCH, message, withholds)
+    tests, remedy = [row.test_name for row in rows], "add --schedule steady"
+    yield Finding(WarningCode.FIRST_TOUCH, message, withholds, tests=tests, remedy=remedy)
 
 
 def _unsteady(run: Run, writes: list[TestRow]) -> Iterator[RunWarning]:
@@ -58,6 +59,7 @@ def _unsteady(run: Run, writes: list[TestRow]) -> Iterator[RunWarning]:
             WarningCode.NOT_STEADY,
             f"{listed(names)} ran serially, and not for whole checkpoint cycles. A test needs to "
             "write WAL for that, with a warm cache, and without using up its rows or values.",
+            tests=names,
         )
 
 
@@ -83,6 +85,7 @@ def _short_windows(draft: Report, writes: list[TestRow]) -> Iterator[RunWarning]
             f"The windows of {listed(dict.fromkeys(names))} were shorter than autovacuum_naptime. "
             "Each may hold too much vacuuming or none, which distorts the WAL and may distort "
             f"the ratio. --write-seconds {needed} gives autovacuum its usual share.",
+            tests=names,
         )
 
 

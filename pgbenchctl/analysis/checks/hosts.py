@@ -79,6 +79,7 @@ def _disagreements(draft: Report, decided: Mapping[Result, Result]) -> Iterator[
             f"The hosts disagree on {listed(names)}. There, the interval covers those of all "
             "hosts.",
             withholds,
+            remedy="sweep each host alone, with --limit",
         )
 
 

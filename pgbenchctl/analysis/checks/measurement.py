@@ -27,7 +27,7 @@ def _unfinished(run: Run, draft: Report) -> Iterator[RunWarning]:
     if draft.provisional:
         done = f"{len(draft.rounds)} of {run.planned_rounds} rounds"
         if len(arms := {sample.arm for sample in run.samples}) < len(run.arms):
-            done = f"{len(arms)} of {len(run.arms)} arms in their first round"
+            done = f"{len(arms)} of {len(run.arms)} servers in their first round"
         causes = "".join(
             f" On {host.name}: {host.status.message.rstrip('.')}."
             for host in run.hosts
@@ -61,7 +61,8 @@ def _failures(draft: Report) -> Iterator[RunWarning]:
             if result.error:
                 by_cause[result.arm, result.error].append(name)
     for (arm, error), names in by_cause.items():
-        yield RunWarning(WarningCode.TEST_FAILED, f"{listed(names)} failed on {arm}: {error}")
+        message = f"{listed(names)} failed on {arm}: {error}"
+        yield RunWarning(WarningCode.TEST_FAILED, message, tests=names)
 
 
 def _plans(draft: Report) -> Iterator[RunWarning]:
@@ -76,7 +77,7 @@ def _plans(draft: Report) -> Iterator[RunWarning]:
         ]
         if flipped:
             message = f"On {arm.name}, the plan changed between rounds in {listed(flipped)}."
-            yield RunWarning(WarningCode.PLAN_FLIPPED, message)
+            yield RunWarning(WarningCode.PLAN_FLIPPED, message, tests=flipped)
     for index, base in draft.pairs():
         changed = [
             row.name for row in rows if not same_plans(row.results[index], row.results[base])
@@ -84,7 +85,7 @@ def _plans(draft: Report) -> Iterator[RunWarning]:
         if changed:
             arms = f"{draft.arms[base].name} and {draft.arms[index].name}"
             message = f"{arms} ran different plans in {listed(changed)}."
-            yield RunWarning(WarningCode.PLANS_DIFFER, message)
+            yield RunWarning(WarningCode.PLANS_DIFFER, message, tests=changed)
 
 
 def _read_the_disk(samples: Iterable[Sample]) -> bool:
@@ -115,7 +116,8 @@ def _disk_reads(run: Run, draft: Report, expected: set[str]) -> Iterator[RunWarn
     message = f"The data should be cached, but {listed(tests)} read from disk."
     if withheld:
         message += " Reads go on while a backend is stopped, so a test cut that way has no verdict."
-    yield Finding(WarningCode.DISK_READS, message, withheld)
+    remedy = "add --schedule serial"
+    yield Finding(WarningCode.DISK_READS, message, withheld, tests=tests, remedy=remedy)
 
 
 def _clients_at_work(result: Result) -> float | None:
@@ -148,11 +150,13 @@ def _waiting_clients(draft: Report) -> Iterator[Finding]:
             f"the {clients} clients. They spent time away from the server"
             f"{', so there is no verdict' if spoilt else ''}. Use fewer clients, or more CPUs.",
             _withholdings(draft, row, spoilt),
+            tests=[row.name],
+            remedy="use fewer clients, or more CPUs",
         )
 
 
 def _metrics(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
-    out_of_rows, client_bound, redone = [], [], []
+    out_of_rows, client_bound, redone = [], [], {}
     for row in draft.tests:
         for result in row.results:
             metrics, client_us = result.metrics, result.metrics["client_cpu_us_per_op"] or 0
@@ -168,21 +172,23 @@ def _metrics(draft: Report, engine: EngineAnalysis) -> Iterator[RunWarning]:
         errors = {own.arm: own.metrics["ignored_errors"] or 0 for own in row.results if own.value}
         if any(errors.values()):
             counts = ", ".join(f"{count:,.0f} on {arm}" for arm, count in errors.items())
-            redone.append(f"{row.name} ({counts})")
+            redone[f"{row.name} ({counts})"] = row.name
     if out_of_rows:
         yield RunWarning(
             WarningCode.ROWS_RAN_OUT,
             f"The tables are so small that {listed(out_of_rows)} ran out of rows. Raise --rows.",
+            tests=out_of_rows,
         )
     if client_bound:
         yield RunWarning(
             WarningCode.CLIENT_BOUND,
             f"The client used more CPU than the server in {listed(client_bound)}, so a change in "
             "the server shows at less than half its size there.",
+            tests=client_bound,
         )
     if redone:
         message = f"Events were redone after a deadlock or conflict in {listed(redone)}."
-        yield RunWarning(WarningCode.IGNORED_ERRORS, message)
+        yield RunWarning(WarningCode.IGNORED_ERRORS, message, tests=list(redone.values()))
 
 
 def _capped_work(run: Run) -> Iterator[RunWarning]:
@@ -193,6 +199,7 @@ def _capped_work(run: Run) -> Iterator[RunWarning]:
                 WarningCode.WORK_CAPPED,
                 f"{quota.test} ran {counted(quota.events, 'event')} per client, not "
                 f"{wanted:,}, so that each found a row. More --rows or values allow more.",
+                tests=[quota.test],
             )
 
 

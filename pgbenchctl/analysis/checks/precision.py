@@ -40,4 +40,5 @@ def check(run: Run, draft: Report, decided: Mapping[Result, Result]) -> Iterator
             f"{counted(len(rows), 'test')}: {listed(name for _, name in missed)}. The widest "
             f"interval is ±{widest:.2%}, and would need about "
             f"{math.ceil(count * (widest / wanted) ** 2):,} rounds in place of {count}.",
+            tests=[name for _, name in missed],
         )

@@ -20,18 +20,19 @@ def _what_to_run(run: Run, reach: Reach) -> str:
     own = f"give --queries a statement that runs {names}"
     # The built-in suites load no module but PL/pgSQL.
     if not any(own.file.startswith("src/") for own in reach.functions):
-        return f"Instead, {own}."
+        return own
     if run.options.suite != CORE or set(run.options.tests) - {AFFECTED}:
-        return f"Instead, run --suite core --tests affected, or {own}."
-    return f"Instead, {own}. Code for contention also needs --clients."
+        return f"run --suite core --tests affected, or {own}"
+    return f"{own}. Code for contention also needs --clients"
 
 
 def _missed(run: Run, draft: Report, index: int, reach: Reach) -> Finding:
     message = f"No test runs what {reach.arm} changes, so nothing is called equivalent."
     if any(choice.schedule is not Schedule.INTERLEAVED for choice in draft.schedules.values()):
         message += " The pass is too brief for vacuums and checkpoints: for those, add --no-reach."
-    message += f" {_what_to_run(run, reach)}"
-    return Finding(WarningCode.PATCH_NOT_REACHED, message, never_cleared(draft, index))
+    remedy, withholds = _what_to_run(run, reach), never_cleared(draft, index)
+    message += f" Instead, {remedy}."
+    return Finding(WarningCode.PATCH_NOT_REACHED, message, withholds, remedy=remedy)
 
 
 def _unknown(run: Run, draft: Report, index: int, base: int, cause: str) -> RunWarning:
@@ -45,7 +46,8 @@ def _unknown(run: Run, draft: Report, index: int, base: int, cause: str) -> RunW
     ):
         return RunWarning(code, message)
     message += " Nothing is called equivalent, unless the sweep has --no-reach."
-    return Finding(code, message, never_equivalent(draft, index))
+    remedy = "if you know that the tests run the change, add --no-reach"
+    return Finding(code, message, never_equivalent(draft, index), remedy=remedy)
 
 
 def _run_the_same_code(arm: Arm, base: Arm) -> bool:

@@ -30,4 +30,5 @@ def check(draft: Report) -> Iterator[Finding]:
                 f"{draft.arms[base].name} and {draft.arms[index].name}, so the later steps did "
                 "not start alike, and get no verdict.",
                 [Withholding(result) for result in results],
+                remedy="correct that failure, and sweep again",
             )

@@ -17,6 +17,8 @@ _PLACES = re.compile(
     r"data_directory|(config|hba|ident|external_pid)_file|listen_addresses|port|unix_socket_.*"
     r"|ssl_.*_file|log_(directory|filename|file_mode|rotation_.*|truncate_on_rotation)"
 )
+# A change in the defaults of these has no effect on a bench server's speed.
+_OF_NO_EFFECT = re.compile(r"log_connections|password_encryption|ssl_.*")
 
 
 def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
@@ -28,14 +30,17 @@ def check_pair(arm: Arm, base: Arm) -> Iterator[RunWarning]:
         for label, names in (("as configured", asked), ("by default", unasked))
         if names
     ]
-    if alone := arm.settings.keys() ^ base.settings.keys():
-        configured = sorted(alone & {*arm.requested, *base.requested})
+    alone = arm.settings.keys() ^ base.settings.keys()
+    configured = sorted(alone & {*arm.requested, *base.requested})
+    if alone:
         among = f", among them the configured {listed(configured)}" if configured else ""
-        kind = "versions" if arm.version != base.version else "arms"
+        kind = "versions" if arm.version != base.version else "servers"
         parts.append(f"in only one of the two {kind}: {counted(len(alone), 'setting')}{among}")
     if parts:
         message = f"Settings differ from {pair}; {'; '.join(parts)}."
-        yield RunWarning(WarningCode.SETTINGS_DIFFER, message)
+        # A report lists what the configs ask for with each server.
+        is_needless = not configured and all(map(_OF_NO_EFFECT.fullmatch, unasked))
+        yield RunWarning(WarningCode.SETTINGS_DIFFER, message, is_needless=is_needless)
     if changed := differences.locale_changes(arm, base):
         yield RunWarning(WarningCode.LOCALES_DIFFER, f"The locale differs from {pair}: {changed}.")
     if arm.huge_pages != base.huge_pages:
@@ -59,6 +64,7 @@ def _left_out_differences(draft: Report, index: int, base_index: int) -> Iterato
             "servers did not get, so nothing is called equivalent. An application's or a "
             "library's setting can be compared with --vary.",
             never_equivalent(draft, index),
+            remedy=f"compare {names[0]} with --vary",
         )
 
 

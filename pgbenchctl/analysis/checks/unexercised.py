@@ -48,4 +48,5 @@ def check(run: Run, draft: Report, decided: Mapping[Result, Result]) -> Iterator
                     f"{base.name} and {arm.name} differ in {listed(untested)}, but {idle.reason}, "
                     f"so nothing is called equivalent. To test it, {idle.advice}.",
                     never_equivalent(draft, index),
+                    remedy=idle.advice,
                 )

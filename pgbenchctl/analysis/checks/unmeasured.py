@@ -12,7 +12,7 @@ from pgbenchctl.wording import listed
 
 # A change to these is meant to show in a client's rate, and a change to the server may rest on it.
 _MEASURING_CLIENTS = {"libpq", "pgbench"}
-_ONE_CLIENT = "Only servers are compared, never the arms' own clients"
+_ONE_CLIENT = "Only servers are compared, never the client programs that come with them"
 
 
 def _may_load_modules(arms: tuple[Arm, Arm], runs_scripts: bool) -> bool:
@@ -72,8 +72,8 @@ def _module_layout(arm: Arm, base: Arm, runs_scripts: bool) -> Iterator[RunWarni
     if fixed and differ_in_code(arm, base):
         yield RunWarning(
             WarningCode.MODULE_LAYOUT,
-            f"{base.name} and {arm.name} differ in loadable modules that were not relinked: in "
-            f"{listed(fixed)}, up to about 2% of a change may be code layout.",
+            f"{base.name} and {arm.name} differ in loadable modules whose code layout was fixed: "
+            f"in {listed(fixed)}, up to about 2% of a change may be code layout.",
         )
 
 

@@ -14,6 +14,7 @@ from pgbenchctl.model.reach import Reach
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import ScheduleChoice
 from pgbenchctl.model.status import State
+from pgbenchctl.model.suite.base import Suite
 from pgbenchctl.model.warning import RunWarning
 
 
@@ -63,6 +64,8 @@ class Report:
     options: RunOptions | CompareOptions
     # The JSON has this among a run's options.
     data_bytes: int | None = field(default=None, metadata=NOT_IN_JSON)
+    # This is what the run ran. Arms from several sources have none.
+    suite: Suite | None = field(default=None, metadata=NOT_IN_JSON)
     host: HostFacts | None = None
     # The keys are `reads` and `writes`, if the run has such tests.
     schedules: dict[str, ScheduleChoice] = field(default_factory=dict)

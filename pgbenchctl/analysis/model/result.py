@@ -7,7 +7,7 @@ from pgbenchctl.analysis.stats import Estimate
 from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE, TextEnum
 from pgbenchctl.model.sample import BySecond, Omission, QueryPlan, Sample
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.model.warning import WarningCode
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
 LARGE_CHANGE = 0.10
 
@@ -113,6 +113,10 @@ class Result:
     by_second: list[BySecond | None] | None = field(default=None, metadata=OMITTED_IF_NONE)
     # This warning says that the arm or its base failed, so that the two cannot be compared.
     failure: WarningCode | None = field(default=None, metadata=NOT_IN_JSON)
+    # While these warnings stand, no number of rounds would make the result equivalent.
+    obstacles: tuple[RunWarning, ...] = field(default=(), metadata=NOT_IN_JSON)
+    # The result is slower or faster, but by too little to be worth a reader's alarm.
+    is_small: bool = field(default=False, metadata=NOT_IN_JSON)
     evidence: Evidence = field(default_factory=Evidence, metadata=NOT_IN_JSON)
 
     def set_estimate(self, estimate: Estimate | None) -> None:
@@ -131,7 +135,9 @@ class Result:
         return WarningCode.RESULTS_DIFFER in self.withheld
 
     @property
+    def is_shown_to_differ(self) -> bool:
+        return self.verdict in (Verdict.SLOWER, Verdict.FASTER)
+
+    @property
     def changed(self) -> bool:
-        if self.verdict in (Verdict.SLOWER, Verdict.FASTER):
-            return True
-        return self.is_large and self.verdict != Verdict.FAILED
+        return self.is_shown_to_differ or (self.is_large and self.verdict != Verdict.FAILED)

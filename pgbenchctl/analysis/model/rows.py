@@ -10,6 +10,7 @@ from pgbenchctl.model.codec import NOT_IN_JSON, OMITTED_IF_NONE
 from pgbenchctl.model.sample import Omission
 from pgbenchctl.model.schedule import Schedule
 from pgbenchctl.model.suite.base import WORKLOAD, Point, ending_of
+from pgbenchctl.model.suite.queries import EXECUTIONS_PER_SECOND, PLANS_PER_SECOND
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
 
@@ -48,6 +49,8 @@ class TestRow:
     sql: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     # A query from a log has a name of ours, which means little without its SQL.
     is_logged: bool = field(default=False, metadata=NOT_IN_JSON)
+    # These few words say what a test does, if its name is a code such as l.i2.
+    gloss: str = field(default="", metadata=NOT_IN_JSON)
     # Under a rate limit, the row has this latency of its test, such as `p99`.
     latency: str | None = field(default=None, metadata=OMITTED_IF_NONE)
     rate: int | None = field(default=None, metadata=OMITTED_IF_NONE)
@@ -66,6 +69,11 @@ class TestRow:
         """This is the name that the test has at all points of its axes."""
         stem = self.test_name if self.latency else self.name
         return stem.removesuffix(ending_of(self.axes or {})) + self.name.removeprefix(stem)
+
+    @property
+    def is_read_as_time(self) -> bool:
+        """People know a query by its time, even where its value is a rate."""
+        return self.unit in ("ms", EXECUTIONS_PER_SECOND, PLANS_PER_SECOND)
 
     @property
     def workload(self) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.checks import builds, durability, sequences, settings, unmeasured
@@ -183,13 +184,13 @@ def _precision(draft: Report, pairs: list[tuple[int, int]]) -> Iterator[RunWarni
     if compared:
         yield RunWarning(
             WarningCode.UNPAIRED,
-            "These arms were not measured together, so intervals are unpaired: they cover the "
-            "spread of an arm's repeats, but not what changed between one arm's time and "
+            "These servers were not measured together, so intervals are unpaired: they cover the "
+            "spread of each one's repeats, but not what changed between one's time and "
             "another's. Saved output seldom says which host or settings it had.",
         )
     fewest = stats.FEWEST_ROUNDS
     if any(sum(map(bool, side.samples)) < fewest for _, *sides in compared for side in sides):
-        message = f"Fewer than {fewest} repeats in either arm give no interval, and so no verdict."
+        message = f"Fewer than {fewest} repeats on either side give no interval, and so no verdict."
         yield RunWarning(WarningCode.FEW_ROUNDS, message)
     coarse = {
         (row.name, row.clients)
@@ -221,13 +222,15 @@ def _warnings_of_runs(draft: Report, arms: list[SourceArm]) -> Iterator[RunWarni
             if warning.code == WarningCode.NOT_EXERCISED and draft.is_paired(index):
                 yield Finding(warning.code, message, never_equivalent(draft, index))
             else:
-                yield RunWarning(warning.code, message)
+                yield replace(warning, message=message)
 
 
 def _as_findings(draft: Report, warnings: list[RunWarning]) -> list[RunWarning]:
     """Give each warning once, and have it withhold the verdicts of the rows that it distorts."""
     withholds: dict[tuple[WarningCode, str], list[Withholding]] = defaultdict(list)
+    firsts: dict[tuple[WarningCode, str], RunWarning] = {}
     for warning in warnings:
+        firsts.setdefault((warning.code, warning.message), warning)
         own = withholds[warning.code, warning.message]
         if isinstance(warning, Finding):
             own += warning.withholds
@@ -235,7 +238,10 @@ def _as_findings(draft: Report, warnings: list[RunWarning]) -> list[RunWarning]:
             if warning.code in row.distortions:
                 for index in (index for index, _ in draft.pairs() if row.results[index].ratio):
                     own += map(Withholding, draft.result_and_mean(row, index))
-    return [Finding(code, message, own) for (code, message), own in withholds.items()]
+    return [
+        Finding(*key, withholds[key], tests=first.tests, is_needless=first.is_needless)
+        for key, first in firsts.items()
+    ]
 
 
 def check(draft: Report, arms: list[SourceArm], rows: list[MatchedRow]) -> list[RunWarning]:

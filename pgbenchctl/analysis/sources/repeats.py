@@ -59,7 +59,7 @@ def _message(name: str, title: str, row: TestRow, arm: int) -> str:
     return (
         f"The {len(values)} runs of {title} in {name} are taken for repeats, but are far apart: "
         f"{shown} {row.unit}. If something changed between them, their mean is that of no run: "
-        "split them into a file or folder for each arm."
+        "split them into a file or folder for each server."
     )
 
 

@@ -28,7 +28,7 @@ def _nothing_else(report: Report, row: TestRow, index: int, base: int) -> Observ
     if not row.statement:
         recorded |= recorded_costs(ours, theirs)
     if arm_changes(arm, base_arm):
-        text = "Apart from the arms themselves, nothing else was seen to differ"
+        text = "Apart from the servers themselves, nothing else was seen to differ"
     else:
         text = "Nothing else was seen to differ"
         has_settings = bool(arm.settings and base_arm.settings)

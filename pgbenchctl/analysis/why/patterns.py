@@ -118,7 +118,8 @@ def _mark_ratios(report: Report) -> Iterator[RunWarning]:
         row, index, _ = cells[number]
         result = row.results[index]
         result.pattern = pattern.sentence("ratio")
-        yield RunWarning(pattern.code, f"{row.name} on {result.arm}: {result.pattern}")
+        message = f"{row.name} on {result.arm}: {result.pattern}"
+        yield RunWarning(pattern.code, message, tests=[row.name])
 
 
 def _mark_rates(report: Report) -> Iterator[RunWarning]:
@@ -137,9 +138,11 @@ def _mark_rates(report: Report) -> Iterator[RunWarning]:
     for code, tests in names.items():
         verb = "drifted over the rounds" if code is WarningCode.DRIFT else "fell into two clusters"
         message = f"The rates of {listed(tests)} {verb}."
-        if report.pairs() and all(report.is_paired(index) for index, _ in report.pairs()):
+        pairs = report.pairs()
+        is_paired = bool(pairs) and all(report.is_paired(index) for index, _ in pairs)
+        if is_paired:
             message += " No such pattern was found in their ratios."
-        yield RunWarning(code, message)
+        yield RunWarning(code, message, tests=tests, is_needless=is_paired)
 
 
 def add_patterns(report: Report) -> None:

@@ -17,6 +17,14 @@ from pgbenchctl.wording import counted, listed
 
 # Debt differs if it does so by this share of the table's rows, or of its size.
 _NOTABLE = 0.05
+# These are by the start of a step's name.
+_GLOSSES = {
+    "l.i0": "load",
+    "l.x": "index build",
+    "l.i": "inserts and deletes",
+    "qp": "point queries",
+    "q": "range queries",
+}
 
 
 def _too_short(draft: Report) -> Iterator[RunWarning]:
@@ -61,6 +69,7 @@ def _missed_sla(draft: Report, arm: int) -> Iterator[Finding]:
         f"{listed(row.name for row in rows)}. Its queries met fewer writes a second there, so "
         "only a verdict against it stands.",
         withholds,
+        remedy="lower --rate",
     )
 
 
@@ -74,11 +83,12 @@ def _fades(draft: Report, arm: int) -> Iterator[RunWarning]:
                 f"{counted(len(fades), 'time')}, from as low as "
                 f"{min(fade.depth for fade in fades):.0%} of where it began. "
                 f"A vacuum was near {sum(fade.near_a_vacuum for fade in fades)} of those jumps.",
+                tests=[row.name],
             )
 
 
 def _inherited_debt(run: Run, draft: Report, index: int, base: int) -> Iterator[RunWarning]:
-    steps = []
+    steps, names = [], []
     for row in draft.tests:
         both = row.results[index].metrics, row.results[base].metrics
         dead, base_dead = (metrics.get("dead_rows_inherited") for metrics in both)
@@ -95,6 +105,7 @@ def _inherited_debt(run: Run, draft: Report, index: int, base: int) -> Iterator[
             parts.append(f"{size / base_size:.2f} times the size")
         if parts:
             steps.append(f"{row.name} with {' and '.join(parts)}")
+            names.append(row.name)
     if len(steps) > 3:
         steps[3:] = ["and so on"]
     if steps:
@@ -102,6 +113,7 @@ def _inherited_debt(run: Run, draft: Report, index: int, base: int) -> Iterator[
             WarningCode.DEBT_DIFFERS,
             f"Against {draft.arms[base].name}, {draft.arms[index].name} began {'; '.join(steps)}. "
             "Those ratios include what the earlier steps left.",
+            tests=names,
         )
 
 
@@ -123,7 +135,7 @@ def _different_rows(run: Run) -> Iterator[RunWarning]:
             content = sample.counters["table_rows"], sample.counters["table_checksum"]
             by_round[sample.round].add(content)
     if any(len(contents) > 1 for contents in by_round.values()):
-        message = "The arms ended a round with different rows in their tables."
+        message = "The servers ended a round with different rows in their tables."
         yield RunWarning(WarningCode.DATA_DIFFERS, message)
 
 
@@ -132,6 +144,10 @@ class InsertAnalysis(EngineAnalysis):
 
     def add_figures(self, run: Run, draft: Report) -> None:
         add_details(draft)
+        for row in draft.tests:
+            row.gloss = next(
+                words for start, words in _GLOSSES.items() if row.name.startswith(start)
+            )
 
     def check(self, run: Run, draft: Report) -> Iterator[RunWarning]:
         yield from _too_short(draft)

@@ -70,6 +70,8 @@ def _conflicts(draft: Report) -> Iterator[RunWarning]:
                 f"{with_clients(row.test_name, row.clients, ' with ')}: {by_arm}. Only "
                 f"transactions that succeeded {outcome}.",
                 withholds,
+                tests=[row.test_name],
+                remedy="raise --max-tries",
             )
 
 
@@ -103,6 +105,8 @@ def _skipped_statements(draft: Report) -> Iterator[Finding]:
             f"little weight{', and gets no verdict' if spoilt else ''}. Raise --seconds or "
             "--transactions.",
             [Withholding(own) for index in spoilt for own in draft.result_and_mean(script, index)],
+            tests=[script.name],
+            remedy="raise --seconds",
         )
 
 
@@ -119,6 +123,7 @@ def _plans_not_timed(draft: Report) -> Iterator[RunWarning]:
                 WarningCode.PLAN_NOT_TIMED,
                 f"On {arm.name}, the plans shown for {listed(names)} are not all that was timed: "
                 "the choice between a generic and a custom plan went otherwise there.",
+                tests=names,
             )
 
 
@@ -132,6 +137,7 @@ def _rounded_statements(draft: Report) -> Iterator[RunWarning]:
             f"pgbench rounds latencies to {STATEMENT_STEP_MS} ms, and intervals allow for that. "
             f"For {counted(len(coarse), 'statement')} under {shortest_ms:.2g} ms, it may be too "
             f"coarse to show {percent(draft.margin)}; tps is not rounded.",
+            tests=[row.name for row in coarse],
         )
 
 
@@ -153,6 +159,7 @@ def _thin_tails(draft: Report) -> Iterator[Finding]:
             f"{listed(row.name for row in rows)} is only the slowest one there, and is not called "
             "equivalent. Raise --seconds or --rate.",
             never_equivalent_in(result for row in rows for result in row.results),
+            remedy="raise --seconds or --rate",
         )
 
 

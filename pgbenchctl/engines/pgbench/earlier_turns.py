@@ -52,4 +52,5 @@ def check(run: Run, draft: Report) -> Iterator[Finding]:
                 "clients wait for each other over half of the time, so tps has no verdict. Run it "
                 "again.",
                 [Withholding(own) for index in spoilt for own in draft.result_and_mean(row, index)],
+                remedy="sweep again",
             )

@@ -37,10 +37,9 @@ class PgbenchReport(EngineReport):
             variants.append(f"{listed(f'{rate:,}' for rate in options.rate)} transactions/s")
         return variants
 
-    def base_figures(self, report: Report) -> str:
-        if any(row.rate for row in report.tests):
-            return "A latency is in ms, and counts from when its transaction was due."
-        return super().base_figures(report)
+    def about_figures(self, report: Report) -> list[str]:
+        is_limited = any(row.rate for row in report.tests)
+        return ["A latency counts from when its transaction was due."] if is_limited else []
 
     def section(self, context: Context) -> Iterator[Block]:
         rows = []
@@ -51,7 +50,7 @@ class PgbenchReport(EngineReport):
             for result in known:
                 figures = (figure_text(result.metrics[metric.name]) for metric in _LATENCIES)
                 rows.append(Row(result.arm, *figures))
-        header = [Column("test and arm", "label", width=33, gap=1)]
+        header = [Column("test and server", "label", width=33, gap=1)]
         header += [Column(metric.label, width=7) for metric in _LATENCIES]
         if rows:
             yield Heading("Latency of whole transactions, in ms", [Table(header, rows, _NOTE)])

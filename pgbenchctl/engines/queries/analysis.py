@@ -92,6 +92,7 @@ def _unchecked_answers(run: Run, draft: Report, tested: _Tested) -> Iterator[Run
             WarningCode.RESULTS_UNCHECKED,
             f"Not every value could be compared in {listed(names)}. Such a query leaves the "
             "server a choice of rows, varies by itself, or asks about the server.",
+            tests=names,
         )
 
 
@@ -116,7 +117,7 @@ def _omissions(draft: Report) -> Iterator[Finding]:
     for row in untimed:
         if not row.results[0].plans:
             error = next(iter(row.results[0].evidence.samples.values())).invalid
-            sentences.append(f"No arm can plan {row.name} without values: {error}.")
+            sentences.append(f"No server can plan {row.name} without values: {error}.")
     if untimed:
         yield Finding(
             WarningCode.NOT_TIMED,
@@ -151,6 +152,7 @@ def _unexpected_plans(draft: Report, tested: _Tested) -> Iterator[Finding]:
                 f"On {arm.name}, the plan of {listed(described)}. Such a test may not measure what "
                 "it was written for, so it is not called equivalent.",
                 _never_equivalent(draft, rows, index),
+                remedy="change the test, or its `expect`",
             )
 
 
@@ -177,6 +179,8 @@ def _dry_writes(draft: Report, tested: _Tested) -> Iterator[Finding]:
             "equivalent: give it values that the data has, or restore its rows with `before` or "
             "`rollback`.",
             [own for arm, rows in enumerate(dry) for own in _never_equivalent(draft, rows, arm)],
+            tests=names,
+            remedy="give it values that the data has, or add `rollback` to its test",
         )
 
 
@@ -204,6 +208,7 @@ def _empty_tables(run: Run, draft: Report, tested: _Tested) -> Iterator[Finding]
             f"The setup left every table empty, so {listed(row.name for row in rows)} had nothing "
             "to read. Such a query is not called equivalent: load the data too.",
             [own for base in draft.families() for own in _never_equivalent(draft, rows, base)],
+            remedy="load the data too, with --setup",
         )
 
 
@@ -220,6 +225,7 @@ def _overridden_settings(draft: Report, tested: _Tested) -> Iterator[Finding]:
                 f"but the settings of {listed(row.name for row, _ in found)} override that, so "
                 "such a test is not called equivalent.",
                 never_equivalent_in(results),
+                remedy=f"take {listed(names)} out of the test's own settings",
             )
 
 
@@ -238,6 +244,7 @@ def _warm_caches(draft: Report) -> Iterator[Finding]:
             "there is no verdict. Either they need no table, or the file system keeps its pages, "
             "as tmpfs and ZFS do: then choose another --work-dir.",
             [Withholding(result, keeps_interval=True) for result in results],
+            remedy="choose a --work-dir on another file system",
         )
 
 
@@ -271,14 +278,16 @@ def _unfit_calls(draft: Report) -> Iterator[RunWarning]:
     if failing:
         yield RunWarning(
             WarningCode.QUERIES_UNFIT,
-            f"No arm can run {listed(row.name for row in failing)}. Such a query may be of another "
-            "database, or need its session's search_path, role or temporary tables.",
+            f"No server can run {listed(row.name for row in failing)}. Such a query may be of "
+            "another database, or need its session's search_path, role or temporary tables.",
+            tests=[row.name for row in failing],
         )
     if names := [row.name for row in draft.tests if _total(row.results[0], "rejected_calls")]:
         yield RunWarning(
             WarningCode.QUERIES_UNFIT,
             f"Some logged calls of {listed(names)} break a constraint of the loaded data, and are "
             "left out. A dump from just before the log fits it best.",
+            tests=names,
         )
 
 

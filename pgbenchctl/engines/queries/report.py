@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
-from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.metrics import PEAK_MEMORY
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.units import MB
-from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report import changes
 from pgbenchctl.report.document import (
     Block,
     Bullets,
@@ -22,48 +22,16 @@ from pgbenchctl.report.document import (
     columns,
 )
 from pgbenchctl.report.engine import Context, EngineReport
-from pgbenchctl.report.labels import (
-    figure_text,
-    marked_name,
-    mean_name,
-    ms_text,
-    row_name,
-    time_title,
-)
-from pgbenchctl.report.sections.figures import comparison_cells
+from pgbenchctl.report.labels import figure_text, mean_name, row_name, time_title
+from pgbenchctl.report.sections.figures import name_cell, value_cells, value_columns
 from pgbenchctl.wording import counted, printable
 
-# These are for plain text, where a longer name stands above its figures.
-_FINDING_WIDTH = 22
-_NAME_WIDTH, _NAME_WIDTH_BESIDE_AN_IMPACT = 23, 16
 _LONGEST_SQL = 200
 
 
-def _finding(row: TestRow, index: int, base: int) -> Cell:
-    """Return the verdict, or what came in its place."""
-    ours, theirs = row.results[index], row.results[base]
-    new_plan = "" if same_plans(ours, theirs) else ", new plan"
-    if ours.error and theirs.error:
-        return Cell("fails on both", colour=Verdict.FAILED)
-    if ours.error or theirs.error:
-        return Cell("now fails" if ours.error else "fails on the base", colour=Verdict.FAILED)
-    if ours.answered_differently:
-        return Cell(f"other result{new_plan}", colour=Verdict.FAILED)
-    if omission := row.omission(index, base):
-        return Cell(f"{omission}{new_plan}")
-    usual = comparison_cells(ours)[-1]
-    text = usual.text + new_plan
-    has_room = len(text + usual.marker) < _FINDING_WIDTH
-    return Cell(text, colour=usual.colour, marker=usual.marker if has_room else "")
-
-
-def _impact_text(impact: float | None) -> str:
-    if impact is None:
-        return "-"
-    text = f"{impact:+.1%}" if abs(impact) < 0.0995 else f"{impact:+.0%}"
-    if len(text) > len("+1000%"):
-        return f"{impact:+.0f}x"
-    return "0.0%" if abs(impact) < 0.0005 else text
+def _total_cell(impact: float | None) -> Cell:
+    """Return what an impact adds to the workload's time. So a loss is above 0."""
+    return Cell("-") if impact is None else Cell(changes.share_text(-impact), impact)
 
 
 def _shortened(sql: str) -> str:
@@ -71,25 +39,25 @@ def _shortened(sql: str) -> str:
 
 
 class _Pair:
-    def __init__(self, report: Report, index: int, base: int) -> None:
-        self._report, self._index, self._base = report, index, base
-        self._is_weighted = any(row.weight for row in report.tests)
+    def __init__(self, context: Context, index: int, base: int) -> None:
+        self._context, self._report = context, context.report
+        self._index, self._base = index, base
+        self._is_weighted = any(row.weight for row in context.report.tests)
 
     def _row(self, row: TestRow) -> Row:
-        result = row.results[self._index]
-        impact = [_impact_text(result.impact)] if self._is_weighted else []
-        ms, (ratio, interval, _) = ms_text(row, row.results[self._base]), comparison_cells(result)
-        name = marked_name(row, self._index)
-        return Row(name, ms, ratio, interval, *impact, _finding(row, self._index, self._base))
+        pair = self._index, self._base
+        change, interval, verdict = changes.cells_of_test(row, *pair)
+        total = [_total_cell(row.results[self._index].impact)] if self._is_weighted else []
+        name, values = name_cell(self._context, row, *pair), value_cells(self._report, row, *pair)
+        return Row(name, *values, change, interval, *total, verdict)
 
     def _total(self, group: GroupRow) -> Row:
         result, members = group.results[self._index], group.counted(self._report.tests, self._index)
-        ratio, interval, verdict = comparison_cells(result)
-        impacts = [row.results[self._index].impact or 0 for row in members]
-        impact = [_impact_text(sum(impacts) if members else None)] if self._is_weighted else []
+        change, interval, verdict = changes.cells(result, is_time=True)
         is_whole = len(members) == sum(map(group.includes, self._report.tests))
         name = mean_name(group) if is_whole else f"the {len(members)} compared"
-        return Row(name, "", ratio, interval, *impact, verdict, kind="total")
+        total = [""] if self._is_weighted else []
+        return Row(name, "", "", change, interval, *total, verdict, kind="total")
 
     def table(self, clients: int | None) -> Table:
         groups = [group for group in self._report.groups if group.clients == clients]
@@ -105,14 +73,14 @@ class _Pair:
             rows += map(self._row, members)
             if len(members) > 1:
                 rows.append(self._total(group))
-        width = _NAME_WIDTH_BESIDE_AN_IMPACT if self._is_weighted else _NAME_WIDTH
+        change, interval, verdict = changes.COLUMNS
         header = [
-            Column("query", "label", width=width, gap=1),
-            Column("base", width=6, gap=1),
-            Column("ratio", width=5, gap=1),
-            Column("interval", width=12, gap=1),
-            *([Column("impact", width=6, gap=1)] if self._is_weighted else []),
-            Column("verdict", "words", width=_FINDING_WIDTH),
+            Column("query, in ms", "label", gap=1, shrinks=True),
+            *value_columns(self._context, self._index, self._base),
+            change,
+            replace(interval, gap=1),
+            *([Column("total", optional=True, gap=1)] if self._is_weighted else []),
+            verdict,
         ]
         return Table(header, rows)
 
@@ -133,7 +101,7 @@ def _costs(report: Report) -> Table:
             )
             values = [*map(metrics.get, names), memory and memory / MB]
             rows.append(Row(result.arm, *map(figure_text, values)))
-    return Table(columns(["arm"], ["p50 ms", "p99 ms", "buffer hits", "reads", "peak MB"]), rows)
+    return Table(columns(["server"], ["p50 ms", "p99 ms", "buffer hits", "reads", "peak MB"]), rows)
 
 
 class QueryReport(EngineReport):
@@ -152,18 +120,16 @@ class QueryReport(EngineReport):
         return [phrase for phrase, applies in phrases.items() if applies]
 
     def test_table(self, context: Context, index: int, base: int, clients: int | None) -> Table:
-        return _Pair(context.report, index, base).table(clients)
+        return _Pair(context, index, base).table(clients)
 
-    def base_figures(self, report: Report) -> str:
-        if report.inputs:
-            return super().base_figures(report)
+    def about_figures(self, report: Report) -> list[str]:
         measured = dict.fromkeys(time_title(row).lower() for row in report.tests)
-        text = f"The base's figure is the {' or the '.join(measured)}, in ms."
-        if any(row.weight for row in report.tests):
+        sentences = [f"A figure is the {' or the '.join(measured)}."]
+        if report.pairs() and not report.inputs and any(row.weight for row in report.tests):
             is_whole = not any(own.evidence.is_outside_means for own in report.results())
             total = "whole workload's" if is_whole else "compared queries'"
-            text += f" Impact is the share of the {total} time that a query won or lost."
-        return text
+            sentences.append(f"Total is what a query's change adds to the {total} time.")
+        return sentences
 
     def section(self, context: Context) -> Iterator[Block]:
         report = context.report
@@ -172,7 +138,7 @@ class QueryReport(EngineReport):
             texts = {name: _shortened(sql) for name, sql in texts.items()}
         if items := [f"{name}: {sql}" for name, sql in texts.items()]:
             yield Bullets("SQL of the queries, with ? for each value", items)
-        if (context.with_hardware or context.medium is Medium.PAGE) and (
+        if (context.options.hardware or context.medium is Medium.PAGE) and (
             costs := _costs(report)
         ).rows:
             yield Heading("Latency, buffers and memory of one execution", [costs], "closed")

@@ -79,8 +79,8 @@ def sentences(choice: Choice, by_arm: dict[str, dict[str, StatedSetting]]) -> It
         yield f"Adopted from {files}: {'; '.join(map(_spelled, used.values()))}."
     for name in choice.kept:
         if arms := [arm for arm, settings in by_arm.items() if name not in settings]:
-            which = "every arm" if len(arms) == len(by_arm) else listed(arms)
-            yield f"On {which}, the arm's own {name} wins over the setup's."
+            which = "every server" if len(arms) == len(by_arm) else listed(arms)
+            yield f"On {which}, the config's {name} wins over the setup's."
     if choice.left_out:
         reasons = (f"{name} ({reason})" for name, reason in choice.left_out.items())
         yield f"Left out of the setup's settings: {printable('; '.join(reasons))}."

@@ -104,7 +104,7 @@ def load_config(path: Path, label: str, also_preloaded: str = "", own_sql: str =
     warnings = []
     if by_reason:
         text = "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
-        message = f"Neutralised in {label}, to keep the bench servers isolated: {text}."
+        message = f"Left out of {label}, to keep the bench servers isolated: {text}."
         warnings.append(RunWarning(WarningCode.SETTINGS_NEUTRALISED, message))
     warnings += _reading_warnings(conf, label)
     return Config(label, settings=kept, warnings=tuple(warnings), left_out=left_out)

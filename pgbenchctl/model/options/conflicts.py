@@ -51,7 +51,7 @@ def contradictions(request: Request) -> Iterator[str]:
     if options.slice_ms and is_alone and is_void(("slice_ms",), "schedule"):
         yield (
             f"{request.named('schedule')} {options.schedule} counts, and "
-            f"{request.named('slice_ms')} does not: arms that run one at a time take no turns."
+            f"{request.named('slice_ms')} does not: servers that run one at a time take no turns."
         )
     for name in sorted(dict(options.set).keys() & dict(options.vary).keys()):
         if is_void(("set", name), "vary"):

@@ -1,6 +1,7 @@
 """These types declare an option. Its flag, its help and its checks are all made from that."""
 
 import inspect
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -119,3 +120,18 @@ def declared(kind: type) -> dict[str, Option]:
 
 def flag_of(key: str) -> str:
     return "--" + key.replace("_", "-")
+
+
+def words_of(values: Mapping[str, object]) -> list[str]:
+    """Return the flags that would give the options these values."""
+    words = []
+    for key, value in values.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, bool):
+                words.append(flag_of(key if item else f"no_{key}"))
+            elif isinstance(item, dict):
+                # Each value of --cflags is kept as a build.
+                words += words_of(item)
+            else:
+                words += [flag_of(key), str(item)]
+    return words

@@ -9,7 +9,8 @@ from pgbenchctl.model.suite.setups import OwnSuite
 Protocol = Literal["simple", "extended", "prepared"]
 # This is the name of the built-in suite of queries.
 CORE = "core"
-# This is the unit of a test whose planning alone is measured.
+# These are the units of a test, and of one whose planning alone is measured.
+EXECUTIONS_PER_SECOND = "executions/s"
 PLANS_PER_SECOND = "plans/s"
 # The data file of this name has the calls that were taken from logs, by the name of their test.
 LOGGED_CALLS = "pgbenchctl-logged-calls.json"
@@ -39,7 +40,7 @@ class Call:
 class QueryTest(Test):
     """One execution of a QueryTest runs `before`, then its timed statements, and then `after`."""
 
-    unit: str = "executions/s"
+    unit: str = EXECUTIONS_PER_SECOND
     statements: tuple[QueryStatement, ...]
     before: tuple[QueryStatement, ...] = ()
     after: tuple[QueryStatement, ...] = ()

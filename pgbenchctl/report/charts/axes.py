@@ -11,6 +11,7 @@ from pgbenchctl.model.verdict import Verdict
 _APART = 3
 _NEAREST_OUTLIER = math.log(1.25)
 _PADDING = 0.06
+_MOST_WIDENINGS = 100
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,18 @@ class Axis:
         step = round_step((self.high - self.low) / most)
         first, last = math.ceil(self.low / step), math.floor(self.high / step)
         return [float(f"{number * step:.12g}") for number in range(first, last + 1)]
+
+
+def with_ticks_around_one(axis: Axis, most: int) -> Axis:
+    """Widen an axis of ratios until it has a tick on either side of 1, to give both a scale."""
+    for _ in range(_MOST_WIDENINGS):
+        ticks, step = axis.ticks(most), (axis.high / axis.low) ** 0.02
+        lacks_low, lacks_high = min(ticks, default=1) >= 1, max(ticks, default=1) <= 1
+        if not (lacks_low or lacks_high):
+            break
+        low = axis.low / step if lacks_low else axis.low
+        axis = Axis(low, axis.high * step if lacks_high else axis.high, axis.logarithmic)
+    return axis
 
 
 def round_step(least: float) -> float:

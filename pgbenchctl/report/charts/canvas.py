@@ -1,7 +1,8 @@
 """A canvas draws SVG. All styling is in attributes, so a chart looks the same off the page."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -34,6 +35,23 @@ _ARROWS = {
 # These are Okabe and Ito's colours, darkened for a white background. There is one fewer than there
 # are shapes, so that the same colour and shape do not soon come together again.
 _COLOURS = ("#333b45", BLUE, RED, GREEN, "#b05a8c", "#b07c00", "#3b9bd1")
+AMBER = _COLOURS[5]
+# On a dark page, a chart has these colours in place of its own. A saved chart stays on white.
+IN_THE_DARK = {
+    "#fff": "#14181d",
+    INK: "#e4e8ed",
+    MUTED: "#a3adba",
+    GRID: "#333b45",
+    BAND: "#1f3027",
+    BLUE: "#62b5ee",
+    RED: "#ff9559",
+    GREEN: "#3fc79f",
+    GREY: "#98a2ae",
+    _COLOURS[0]: "#cdd3db",
+    _COLOURS[4]: "#e39bc4",
+    AMBER: "#e6b33d",
+    _COLOURS[6]: "#b0e2ff",
+}
 Point = tuple[float, float]
 
 
@@ -140,12 +158,22 @@ class Canvas:
             paint = paint if style.hollow else f'"{style.colour}"'
             self._parts.append(f'<path d="{path}" fill={paint}/>')
 
+    @contextmanager
+    def linked(self, anchor: str) -> Iterator[None]:
+        """Make all that is drawn within the block, and the room beside it, a link on the page."""
+        top = self.y
+        self._parts.append(f'<a href="#{escape(anchor)}">')
+        yield
+        self.box((0, top), (self.width, self.y), GREY, 0)
+        self._parts.append("</a>")
+
     def legend(self, entries: Sequence[tuple[Style, str]]) -> None:
+        """Draw a key. A long name is wrapped, since two may differ in any one letter."""
         x: float = EDGE
         for style, name in entries:
-            label = shortened(name, int((self.width - 2 * EDGE - 24) / CHARACTER))
             indent = 15 if style.shape in SHAPES else 24
-            width = indent + len(label) * CHARACTER
+            lines = wrapped(name, self.width - 2 * EDGE - indent)
+            width = indent + len(name) * CHARACTER
             if x > EDGE and x + width > self.width - EDGE:
                 x, self.y = EDGE, self.y + 17
             middle = self.y + 8
@@ -155,7 +183,9 @@ class Canvas:
                 self.marks([(x + offset, middle)], style)
             else:
                 self.stroke(path_of([(x, middle), (x + 20, middle)]), style.colour, 2, style.dashes)
-            self.text(x + indent, middle, label)
+            for number, line in enumerate(lines):
+                self.text(x + indent, middle + 14 * number, line)
+            self.y += 14 * max(0, len(lines) - 1)
             x += width + 8
         if entries:
             self.y += 20
@@ -165,6 +195,6 @@ class Canvas:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
             f'viewBox="0 0 {self.width} {self.y + EDGE:.0f}" font-family="{_FONT}" font-size="12" '
-            f'role="img" aria-label="{escape(self._title)}"><rect {size} fill="#fff"/>'
+            f'role="group" aria-label="{escape(self._title)}"><rect {size} fill="#fff"/>'
             f"{''.join(self._parts)}</svg>"
         )

@@ -86,9 +86,13 @@ class _Drawing:
         self._time_title = time_title(next(iter(curve.rows.values())))
         self._is_wide = width > NARROW
 
-    def _frame(self, heading: str, axis: axes.Axis, height: int) -> tuple[Frame, list[float]]:
+    def _frame(
+        self, heading: str, axis: axes.Axis, height: int, of_ratios: bool = False
+    ) -> tuple[Frame, list[float]]:
         self._canvas.paragraph(heading, colour=INK)
-        frame = Frame(self._canvas, axis, height if self._is_wide else height * 3 // 4, 6)
+        frame = Frame(
+            self._canvas, axis, height if self._is_wide else height * 3 // 4, 6, of_ratios
+        )
         xs = list(map(frame.x, self._shares))
         _label_values(frame, xs, self._values, self._name)
         return frame, xs
@@ -113,7 +117,8 @@ class _Drawing:
         series = {arm: [self._ratio(place, arm) for place in places] for arm in arms}
         marks = [mark for own in series.values() for mark in own]
         heading = f"Speed relative to {self._report.arms[base].name}. Above 1 is faster."
-        frame, xs = self._frame(heading, _axis_for(marks, 1 - 1.5 * margin, 1 + 1.5 * margin), 160)
+        axis = _axis_for(marks, 1 - 1.5 * margin, 1 + 1.5 * margin)
+        frame, xs = self._frame(heading, axis, 160, of_ratios=True)
         band = (frame.left, frame.y(1 + margin)), (frame.right, frame.y(1 - margin))
         self._canvas.box(*band, BAND, 0.7)
         frame.mark_base()

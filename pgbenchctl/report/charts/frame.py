@@ -1,6 +1,6 @@
 """A frame is a plot area with a vertical axis."""
 
-from pgbenchctl.report.charts.axes import Axis
+from pgbenchctl.report.charts.axes import Axis, with_ticks_around_one
 from pgbenchctl.report.charts.canvas import EDGE, INK, MUTED, Canvas
 
 _LABEL_WIDTH = 50
@@ -14,7 +14,11 @@ def tick_text(value: float) -> str:
 
 
 class Frame:
-    def __init__(self, canvas: Canvas, axis: Axis, height: int, ticks: int = 5) -> None:
+    def __init__(
+        self, canvas: Canvas, axis: Axis, height: int, ticks: int = 5, of_ratios: bool = False
+    ) -> None:
+        if of_ratios:
+            axis = with_ticks_around_one(axis, ticks)
         self.canvas, self.axis = canvas, axis
         self.left, self.right = EDGE + _LABEL_WIDTH, canvas.width - EDGE
         self.top = canvas.y + 6

@@ -72,7 +72,7 @@ def draw(
 ) -> str:
     canvas = Canvas(width, title, subtitle)
     canvas.y += 12 if steps else 0
-    frame = Frame(canvas, _axis(line), 180 if width > NARROW else 130)
+    frame = Frame(canvas, _axis(line), 180 if width > NARROW else 130, of_ratios=True)
     frame.mark_base()
     xs = [frame.x((place + 0.5) / len(labels)) for place in range(len(labels))]
     _mark_steps(frame, xs, steps)

@@ -58,6 +58,6 @@ def panels(report: Report) -> Iterator[Panel]:
 
 
 def subtitle(report: Report, arms: list[int], base: int) -> str:
-    subject = report.arms[arms[0]].name if len(arms) == 1 else "each arm"
+    subject = report.arms[arms[0]].name if len(arms) == 1 else "each server"
     unpaired = "" if all(map(report.is_paired, arms)) else " (unpaired)"
     return f"Speed of {subject} relative to {report.arms[base].name}{unpaired}. Above 1 is faster."

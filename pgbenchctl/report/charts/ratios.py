@@ -6,7 +6,7 @@ from dataclasses import replace
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report import summary
+from pgbenchctl.report import changes
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.canvas import (
     BAND,
@@ -26,8 +26,9 @@ from pgbenchctl.report.charts.canvas import (
     path_of,
     wrapped,
 )
+from pgbenchctl.report.charts.caption import caption
 from pgbenchctl.report.charts.panels import Panel, panels, subtitle
-from pgbenchctl.report.document import Chart, Paragraph
+from pgbenchctl.report.document import Block, Cell, Chart, Heading, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import chart_title, ratio_text
 from pgbenchctl.wording import listed, percent
@@ -39,17 +40,14 @@ _VERDICTS = {
     Verdict.INCONCLUSIVE: Style(GREY, "diamond"),
 }
 _LONGEST_NAME = 36
+_MOST_CHARTS_UNFOLDED = 6
 
 
 def _style(result: Result) -> Style:
     style = _VERDICTS[result.verdict or Verdict.INCONCLUSIVE]
-    return replace(style, hollow=not result.interval)
-
-
-def _looks_decided(result: Result) -> bool:
-    """Tell if the result is inconclusive although its interval excludes 1."""
-    low, high = result.interval or (1, 1)
-    return result.verdict == Verdict.INCONCLUSIVE and not low <= 1 <= high
+    return replace(
+        style, colour=GREY if result.is_small else style.colour, hollow=not result.interval
+    )
 
 
 def _short_tags(report: Report, panel: Panel) -> list[str]:
@@ -57,11 +55,13 @@ def _short_tags(report: Report, panel: Panel) -> list[str]:
     versions = [report.arms[arm].version or "" for arm in (panel.base, *panel.arms)]
     if len(set(versions)) == len(versions) and all(0 < len(version) <= 8 for version in versions):
         return versions[1:]
-    return [f"arm {arm + 1}" for arm in panel.arms]
+    return [f"#{arm + 1}" for arm in panel.arms]
 
 
 class _Drawing:
-    def __init__(self, report: Report, panel: Panel, width: int) -> None:
+    def __init__(self, context: Context, panel: Panel, width: int) -> None:
+        report, self._anchors = context.report, [context.anchor(row) for row in panel.tests]
+        self._is_time = [row.is_read_as_time for row in panel.tests]
         self._report, self._panel, self._axis = report, panel, panel.axis
         self._rows, self._wide = panel.rows(), width > NARROW
         title = chart_title(report, panel.title[:1].upper() + panel.title[1:])
@@ -76,7 +76,7 @@ class _Drawing:
         columns = (longest + 2 if self._wide else 0) + max(map(len, self._tags)) + int(several)
         self._left = EDGE + 4 + columns * CHARACTER
         # On a phone, the mark alone tells the verdict.
-        self._right = width - EDGE - (128 if self._wide else 56)
+        self._right = width - EDGE - (140 if self._wide else 56)
         self._step = 16 if several or not self._wide else 22
 
     def _x(self, ratio: float) -> float:
@@ -111,7 +111,7 @@ class _Drawing:
                 path += f"M{self._x(end):.1f} {y - 3.5:.1f}v7"
         self._canvas.stroke(path, colour, 1.6)
 
-    def _result(self, result: Result, y: float) -> None:
+    def _result(self, result: Result, y: float, is_time: bool) -> None:
         canvas, x = self._canvas, self._right + 8
         if not result.ratio or result.verdict == Verdict.FAILED:
             failed = result.verdict == Verdict.FAILED
@@ -131,14 +131,16 @@ class _Drawing:
         if outside:
             style = replace(style, shape="right" if result.ratio > 1 else "left")
         canvas.marks([(self._x(result.ratio), y)], style)
-        changed = result.verdict in (Verdict.SLOWER, Verdict.FASTER)
+        changed = result.is_shown_to_differ and not result.is_small
         canvas.text(x, y, ratio_text(result.ratio), bold=changed or (outside and self._wide))
         if self._wide:
-            verdict = (result.verdict or "") if result.interval else "no interval"
+            verdict = changes.verdict_text(result) if result.interval else "no interval"
+            if changed:
+                verdict = changes.in_words(result.ratio, is_time)
             colour = style.colour if changed else MUTED
             canvas.text(x + 45, y, verdict, colour=colour, bold=changed)
 
-    def _row(self, name: str, results: list[Result], is_mean: bool) -> None:
+    def _row(self, name: str, results: list[Result], is_mean: bool, is_time: bool) -> None:
         canvas = self._canvas
         canvas.line((EDGE, canvas.y), (canvas.width - EDGE, canvas.y), MUTED if is_mean else GRID)
         room = (_LONGEST_NAME + 1) * CHARACTER if self._wide else canvas.width - 2 * EDGE
@@ -156,15 +158,19 @@ class _Drawing:
             y = top + pad + (number + 0.5) * self._step
             if tag:
                 canvas.text(self._left - 7, y, tag, "end", MUTED)
-            self._result(result, y)
+            self._result(result, y, is_time)
 
     def _key(self) -> None:
         canvas, report = self._canvas, self._report
         drawn = [result for _, results in self._rows for result in results if axes.is_drawn(result)]
-        seen = {result.verdict for result in drawn if result.interval}
+        seen = {result.verdict for result in drawn if result.interval and not result.is_small}
         entries: list[tuple[Style, str]] = [
             (style, name) for name, style in _VERDICTS.items() if name in seen
         ]
+        small = {
+            changes.verdict_text(result): _style(result) for result in drawn if result.is_small
+        }
+        entries += [(style, words) for words, style in small.items()]
         if not all(result.interval for result in drawn):
             entries.append((Style(GREY, "diamond", hollow=True), "no interval: may be noise"))
         if any(map(self._panel.is_cut_off, drawn)):
@@ -177,33 +183,54 @@ class _Drawing:
             canvas.paragraph(f"The mean includes {listed(self._panel.outliers())}.")
         if self._panel.mean and self._panel.left_out():
             canvas.paragraph(f"The mean leaves out {listed(self._panel.left_out())}.")
-        if any(map(_looks_decided, drawn)):
+        if any(map(changes.looks_decided, drawn)):
             canvas.paragraph(
                 "Verdicts allow for the number of tests and for the warnings, so an interval can "
                 "exclude 1 and be inconclusive."
             )
-        bars = " Bars are 95% intervals." if seen else ""
+        if any(self._is_time) and self._wide:
+            canvas.paragraph("A percentage is of the time, and a ratio is of the speed.")
+        bars = " Bars are 95% intervals." if seen or small else ""
         canvas.paragraph(
             "The axis is logarithmic and does not start at 0. The base is at 1, in a band of "
             f"±{percent(report.margin)}.{bars}"
         )
 
-    def draw(self, caption: str) -> str:
+    def draw(self, words: str) -> str:
         self._ticks()
-        for number, (name, results) in enumerate(self._rows):
-            self._row(name, results, number == len(self._panel.tests))
+        # The group's mean may follow the tests.
+        tests, means = self._rows[: len(self._anchors)], self._rows[len(self._anchors) :]
+        for row, anchor, is_time in zip(tests, self._anchors, self._is_time, strict=True):
+            with self._canvas.linked(anchor):
+                self._row(*row, is_mean=False, is_time=is_time)
+        for row in means:
+            self._row(*row, is_mean=True, is_time=all(self._is_time))
         self._ticks()
         self._canvas.y += 4
         self._key()
-        self._canvas.paragraph(caption)
+        self._canvas.paragraph(words)
         return self._canvas.finished()
 
 
-def section(context: Context) -> Iterator[Paragraph | Chart]:
-    report, caption = context.report, summary.caption(context.report, context.engine)
-    shown = list(panels(report))
+def _badges(panel: Panel) -> Iterator[Cell]:
+    for verdict in (Verdict.FAILED, Verdict.SLOWER, Verdict.FASTER):
+        by_test = ([row.results[arm] for arm in panel.arms] for row in panel.tests)
+        count = sum(
+            any(changes.colour_of(own) == verdict for own in results) for results in by_test
+        )
+        if count:
+            yield Cell(f"{count} {verdict}", colour=verdict)
+
+
+def section(context: Context) -> Iterator[Block]:
+    shown = list(panels(context.report))
     if len(shown) > 1:
-        yield Paragraph("Each chart has its own axis.", "note")
+        yield Paragraph("Each chart has its own axis. A test's row leads to its details.", "note")
     for panel in shown:
-        drawings = (_Drawing(report, panel, width).draw(caption) for width in (WIDE, NARROW))
-        yield Chart(panel.title, *drawings)
+        words = caption(context, panel.tests)
+        drawings = (_Drawing(context, panel, width).draw(words) for width in (WIDE, NARROW))
+        chart = Chart(panel.title, *drawings)
+        if len(shown) > _MOST_CHARTS_UNFOLDED:
+            yield Heading(panel.title, [chart], "closed", list(_badges(panel)))
+        else:
+            yield chart

@@ -8,8 +8,10 @@ from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.canvas import MUTED, NARROW, Canvas, path_of, shortened, style_of
+from pgbenchctl.report.charts.caption import caption
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
+from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import chart_title
 from pgbenchctl.wording import with_clients
 
@@ -17,11 +19,13 @@ from pgbenchctl.wording import with_clients
 _Values = dict[int, list[float | None]]
 
 
-def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: bool) -> Chart:
+def _chart(
+    report: Report, row: TestRow, what: str, values: _Values, words: str, relative: bool
+) -> Chart:
     name = with_clients(shortened(row.name, 70), row.clients)
     canvas = Canvas(NARROW, chart_title(report, name), what)
     known = [value for own in values.values() for value in own if value]
-    frame = Frame(canvas, axes.around([*known, 1] if relative else known), 120)
+    frame = Frame(canvas, axes.around([*known, 1] if relative else known), 120, of_ratios=relative)
     if relative:
         frame.mark_base()
     count = max(map(len, values.values()))
@@ -36,7 +40,7 @@ def _chart(report: Report, row: TestRow, what: str, values: _Values, relative: b
         canvas.stroke(path_of(points), style.colour, 0.6)
         canvas.marks(points, style)
     canvas.legend([(style_of(arm), report.arms[arm].name) for arm in values])
-    canvas.paragraph("The axis does not start at 0.")
+    canvas.paragraph(f"The axis does not start at 0. {words}")
     return Chart(f"{name} {what}", canvas.finished())
 
 
@@ -50,12 +54,14 @@ def _ratios(row: TestRow, ours: Result) -> list[float | None]:
     return [(own / base) ** power if own and base else None for own, base in pairs]
 
 
-def charts(report: Report, row: TestRow) -> Iterator[Chart]:
+def charts(context: Context, row: TestRow) -> Iterator[Chart]:
+    report = context.report
     values = {arm: result.samples for arm, result in enumerate(row.results) if any(result.samples)}
     if max(map(len, values.values()), default=0) < 2:
         return
     by = "round" if row.paired else "run; the runs are not paired"
-    yield _chart(report, row, f"{row.unit} by {by}", values, relative=False)
+    words = caption(context, [row])
+    yield _chart(report, row, f"{row.unit} by {by}", values, words, relative=False)
     if row.paired:
         ratios = {
             arm: _ratios(row, result) for arm, result in enumerate(row.results) if result.base
@@ -63,4 +69,4 @@ def charts(report: Report, row: TestRow) -> Iterator[Chart]:
         if ratios := {arm: own for arm, own in ratios.items() if any(own)}:
             bases = {row.results[arm].base for arm in ratios}
             what = f"speed relative to {bases.pop() if len(bases) == 1 else 'its base'}, by round"
-            yield _chart(report, row, what, ratios, relative=True)
+            yield _chart(report, row, what, ratios, words, relative=True)

@@ -8,11 +8,13 @@ from pgbenchctl.model.upkeep import Span, joined
 from pgbenchctl.report.charts.axes import Axis
 from pgbenchctl.report.charts.bins import binned
 from pgbenchctl.report.charts.canvas import (
+    AMBER,
     GREEN,
     GRID,
     INK,
     MUTED,
     NARROW,
+    WIDE,
     Canvas,
     Point,
     Style,
@@ -23,7 +25,10 @@ from pgbenchctl.report.document import Chart
 
 FEWEST_SECONDS = 2
 _BINS = 140
-_VACUUM_COLOUR = "#b07c00"
+# More rounds than this get the page's whole width.
+_MOST_ROUNDS_IN_A_SMALL_CHART = 3
+# These are the pixels that the label of a second needs, and that of a round.
+_ROOM_FOR_A_TICK, _ROOM_FOR_A_ROUND = 30, 58
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,9 @@ class Timelines:
         low, high = min(times, default=1), max(times, default=1)
         self._latency_axis = Axis(low * 0.7, high * 1.5, logarithmic=True)
 
-    def _x(self, frame: Frame, trace: Trace, second: float) -> float:
+    def _x(self, frame: Frame, number: int, second: float) -> float:
         room = 0.96 if len(self._numbers) > 1 else 1
-        share = self._numbers.index(trace.round) + room * min(1, second / self._seconds)
+        share = self._numbers.index(number) + room * min(1, second / self._seconds)
         return frame.x(share / len(self._numbers))
 
     def _frame(self, canvas: Canvas, title: str, axis: Axis, height: int) -> Frame:
@@ -89,7 +94,9 @@ class Timelines:
             first, last = trace.whole_seconds
             bins = binned(trace.per_second.get(kind, []), first, last, self._size)
             edges = [
-                (self._x(frame, trace, at), part) for part in bins for at in (part.start, part.end)
+                (self._x(frame, trace.round, at), part)
+                for part in bins
+                for at in (part.start, part.end)
             ]
             if edges and self._size > 1:
                 outline = [(x, frame.y(part.high)) for x, part in edges]
@@ -105,7 +112,7 @@ class Timelines:
                 points: list[Point | None] = []
                 for part in binned(times, 0, len(times), self._size):
                     for at in (part.start, part.end):
-                        point = self._x(frame, trace, at), frame.y(part.high)
+                        point = self._x(frame, trace.round, at), frame.y(part.high)
                         points.append(point if part.high else None)
                 style = self._styles[kind]
                 canvas.stroke(path_of(points), style.colour, 1.2, style.dashes)
@@ -120,40 +127,55 @@ class Timelines:
         canvas.box((frame.left, top), (frame.right, top + 10), GRID, 0.4)
         for trace, own in spans:
             for span in joined(own, self._size / 4):
-                start, end = (self._x(frame, trace, at) for at in span)
+                start, end = (self._x(frame, trace.round, at) for at in span)
                 canvas.box((start, top), (max(end, start + 1.5), top + 10), colour)
         canvas.y += 15
         return top
 
     def _upkeep(self, frame: Frame, rounds: list[Trace]) -> None:
-        self._bar(frame, "vacuum", _VACUUM_COLOUR, [(own, own.vacuums) for own in rounds])
+        self._bar(frame, "vacuum", AMBER, [(own, own.vacuums) for own in rounds])
         top = self._bar(frame, "checkpt", GREEN, [(own, own.checkpoints) for own in rounds])
-        xs = (self._x(frame, trace, end) for trace in rounds for end in trace.checkpoint_ends)
+        xs = (self._x(frame, trace.round, end) for trace in rounds for end in trace.checkpoint_ends)
         if ticks := "".join(f"M{x:.1f} {top + 10:.1f}v4" for x in xs):
             frame.canvas.stroke(ticks, INK, 0.8)
             frame.canvas.y += 3
 
     def _time_axis(self, canvas: Canvas, frame: Frame) -> None:
-        count, y = len(self._numbers), canvas.y + 10
-        if count == 1:
-            for tick in Axis(0, self._seconds).ticks(min(5, self._seconds)):
-                canvas.text(frame.x(tick / self._seconds) - 2, y, f"{tick:g}", "middle", MUTED)
-        for place in range(0, count if count > 1 else 0, math.ceil(count / 10)):
-            label = ("round " if count < 5 else "") + str(self._numbers[place])
-            canvas.text(frame.x((place + 0.5) / count), y, label, "middle", MUTED)
-        canvas.y += 22
+        """Count the seconds under each round, or under as many rounds as have room for it."""
+        count, top = len(self._numbers), canvas.y + 2
+        width = (frame.right - frame.left) / count
+        most = max(1, min(self._seconds, 8, int(width / _ROOM_FOR_A_TICK)))
+        ticks = Axis(0, self._seconds).ticks(most)
+        # A label at a round's very end would run into the next round's 0.
+        room = self._seconds * (1 - 0.7 * _ROOM_FOR_A_TICK / width) if count > 1 else self._seconds
+        inner = [tick for tick in ticks if tick <= room]
+        for place in range(0, count, math.ceil(_ROOM_FOR_A_ROUND / width)):
+            number = self._numbers[place]
+            if len(inner) < 2:
+                start, end = (self._x(frame, number, at) for at in (0, self._seconds))
+                canvas.stroke(f"M{start:.1f} {top:.1f}v4H{end:.1f}v-4", MUTED)
+                canvas.text(
+                    min(start, frame.right - 40), top + 12, f"0 to {self._seconds}", colour=MUTED
+                )
+            for tick in inner if len(inner) > 1 else ():
+                x = self._x(frame, number, tick)
+                canvas.line((x, top), (x, top + 4), MUTED)
+                canvas.text(min(x, frame.right - 4), top + 12, f"{tick:g}", "middle", MUTED)
+            if count > 1:
+                x = min(self._x(frame, number, 0), frame.right - 45)
+                canvas.text(x - 3, top + 27, f"round {number}", colour=MUTED)
+        canvas.text(frame.left - 8, top + 12, "second", "end", MUTED)
+        canvas.y += 40 if count > 1 else 25
 
     def _note(self, rounds: list[Trace]) -> str:
-        note = f"Each round spans {self._seconds} s." if len(self._numbers) > 1 else "In seconds."
-        note += " Bars mark vacuums and checkpoints."
+        note = "Bars mark vacuums and checkpoints."
         if any(trace.checkpoint_ends for trace in rounds):
             note += " A tick is a checkpoint's end."
         if self._size > 1:
             note += f" Rates are means of {self._size} s, shaded from the worst second to the best."
         return note
 
-    def draw(self, title: str, subtitle: str, rounds: list[Trace]) -> Chart:
-        canvas = Canvas(NARROW, title, subtitle)
+    def _drawn(self, canvas: Canvas, rounds: list[Trace], caption: str) -> str:
         for kind in self._rates:
             self._rate(canvas, kind, rounds)
         frame = self._latencies(canvas, rounds)
@@ -161,5 +183,12 @@ class Timelines:
         self._time_axis(canvas, frame)
         if len(self._styles) > 1:
             canvas.legend([(style, kind) for kind, style in self._styles.items()])
-        canvas.paragraph(self._note(rounds))
-        return Chart(title, canvas.finished())
+        canvas.paragraph(f"{self._note(rounds)} {caption}")
+        return canvas.finished()
+
+    def draw(self, title: str, subtitle: str, rounds: list[Trace], caption: str) -> Chart:
+        is_small = len(self._numbers) <= _MOST_ROUNDS_IN_A_SMALL_CHART
+        canvases = (
+            Canvas(own, title, subtitle) for own in ([NARROW] if is_small else [WIDE, NARROW])
+        )
+        return Chart(title, *(self._drawn(canvas, rounds, caption) for canvas in canvases))

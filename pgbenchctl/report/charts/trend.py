@@ -6,7 +6,6 @@ from dataclasses import replace
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.versions import version_order
-from pgbenchctl.report import summary
 from pgbenchctl.report.charts import axes, panels
 from pgbenchctl.report.charts.canvas import (
     CHARACTER,
@@ -17,6 +16,7 @@ from pgbenchctl.report.charts.canvas import (
     shortened,
     style_of,
 )
+from pgbenchctl.report.charts.caption import caption
 from pgbenchctl.report.charts.frame import Frame
 from pgbenchctl.report.document import Chart
 from pgbenchctl.report.engine import Context
@@ -93,14 +93,14 @@ def _notes(report: Report, clients: int | None, base: int, results: list[Result]
 
 
 def _draw(
-    report: Report, clients: int | None, base: int, arms: list[int], width: int, caption: str
+    report: Report, clients: int | None, base: int, arms: list[int], width: int, words: str
 ) -> str:
     title, series = with_clients(_TITLE, clients), _series(report, clients, arms)
     compared = [arm for arm in arms if arm != base]
     canvas = Canvas(width, chart_title(report, title), panels.subtitle(report, compared, base))
     results = [result for _, own in series for result in own if result.base]
     axis = axes.for_ratios(results, report.margin)
-    frame = Frame(canvas, axis, 260 if width > NARROW else 200, 7)
+    frame = Frame(canvas, axis, 260 if width > NARROW else 200, 7, of_ratios=True)
     frame.mark_base()
     slot = (frame.right - frame.left) / len(arms)
     xs = [frame.left + (number + 0.5) * slot for number in range(len(arms))]
@@ -117,16 +117,17 @@ def _draw(
     canvas.legend([(style_of(number), name) for number, (name, _) in enumerate(series, start=1)])
     canvas.paragraph(" ".join(_notes(report, clients, base, results)))
     if (names := [report.arms[arm].name for arm in arms]) != labels:
-        canvas.paragraph(f"Arms: {'; '.join(names)}.")
-    canvas.paragraph(caption)
+        canvas.paragraph(f"Servers: {'; '.join(names)}.")
+    canvas.paragraph(words)
     return canvas.finished()
 
 
 def section(context: Context) -> Iterator[Chart]:
-    report, caption = context.report, summary.caption(context.report, context.engine)
+    report = context.report
     for base, arms in lineages(report):
         for clients in dict.fromkeys(group.clients for group in report.groups):
             if _series(report, clients, arms):
+                words = caption(context, [row for row in report.tests if row.clients == clients])
                 widths = WIDE, NARROW
-                drawings = (_draw(report, clients, base, arms, width, caption) for width in widths)
+                drawings = (_draw(report, clients, base, arms, width, words) for width in widths)
                 yield Chart(with_clients(_TITLE, clients), *drawings)

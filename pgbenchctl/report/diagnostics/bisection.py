@@ -14,7 +14,7 @@ _LONGEST_REASON = 210
 _WHY_A_RANGE = {
     Outcome.GRADUAL: "It came in more than one step",
     Outcome.LAYOUT: (
-        "Code layout alone can make such a step, because code that differs was not relinked"
+        "Code layout alone can make such a step, because code that differs kept one layout"
     ),
     Outcome.UNTESTABLE: "The commits that could tell do not build or run",
     Outcome.UNCLEAR: "The measurements do not bear out a narrower answer",

@@ -55,7 +55,7 @@ def _conclusions(calibration: Calibration) -> Iterator[str]:
         wrong = [test.name for test in tests if test.verdict in (Verdict.SLOWER, Verdict.FASTER)]
         verdicts = f"A FALSE verdict in {listed(wrong)}" if wrong else "No false verdict"
         yield (
-            f"Identical arms: {sum(low <= 1 <= high for low, high in intervals)} of "
+            f"Identical servers: {sum(low <= 1 <= high for low, high in intervals)} of "
             f"{counted(len(intervals), 'interval')} contain 1, where 95% should. "
             f"{verdicts}. The median interval is ±{median(map(half_width, intervals)):.2%}."
         )

@@ -41,7 +41,7 @@ def _profile(change: ProfileChange) -> Heading:
         note = f"From {arm_samples:,} {source}"
     else:
         title = f"Functions whose time moved most: {change.arm} against {change.base}"
-        headers = ["base", "arm", "change", ""]
+        headers = ["base", "other", "change", ""]
         note = f"From {base_samples:,} and {arm_samples:,} {source}"
         note += " ? marks a change that sampling could explain."
     return Heading(title, [Table([_NAME_COLUMN, *map(Column, headers)], rows, note)])

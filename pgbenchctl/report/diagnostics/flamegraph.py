@@ -94,7 +94,7 @@ def render(change: ProfileChange, test: str) -> str:
         f"{test}: {change.arm} against {change.base}. CPU for each operation: "
         f"{' -> '.join(map(figure, change.cpu_us))} us.",
         "▲ orange: a function's own time grew. ▼ blue: it shrank. Width is the larger of the two "
-        "arms' times. Callers are below. Point at a box for its figures.",
+        "servers' times. Callers are below. Point at a box for its figures.",
     )
     heading = [part for line in legend for part in textwrap.wrap(line, int(_WIDTH / _LETTER) - 3)]
     height = (len(heading) + 3 + max(depth for _, _, depth in placed)) * _ROW

@@ -141,7 +141,9 @@ def _axis_labels(series: Series) -> list[str]:
 
 def _charts(series: Series) -> Iterator[Block]:
     labels = _axis_labels(series)
-    subtitle = f"Speed relative to {series.base}, on {series.workload}. Above 1 is faster."
+    subtitle = (
+        f"Speed of PostgreSQL relative to {series.base}, on {series.workload}. Above 1 is faster."
+    )
     level: list[Block] = []
     for line in series.lines:
         name, steps = _line_name(series, line), _steps_of(series, line)

@@ -15,6 +15,13 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(text.split()))
 
 
+def _code(text: str) -> str:
+    """Return the text as inline code, between more backticks than it has in a row."""
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    space = " " if "`" in text else ""
+    return f"{ticks}{space}{' '.join(text.splitlines())}{space}{ticks}"
+
+
 def _row(row: document.Row, length: int) -> str:
     texts = [""] * length
     for index, cell in enumerate(row.cells):
@@ -40,7 +47,12 @@ def _lines(blocks: Sequence[document.Block], nested: bool = False) -> Iterator[s
                 yield from ["", f"### {_escaped(block.text)}", *_lines(block.blocks, nested=True)]
             case document.Paragraph():
                 yield from ["", ("> " if block.tone == "summary" else "") + _escaped(block.text)]
-            case document.Verbatim():
+            case document.Lines():
+                yield ""
+                for line in block.lines:
+                    text = _code(line.text("")) if line.command else _escaped(line.text("; "))
+                    yield f"- **{_escaped(line.label)}:** {text}"
+            case document.Verbatim() | document.Command():
                 yield from ["", textwrap.indent(block.text, "    ")]
             case document.Bullets() if nested:
                 # Under a heading, neighbouring lists are the items of one outer list.

@@ -6,8 +6,10 @@ import re
 from importlib import resources
 
 import jinja2
+from markupsafe import Markup
 
 from pgbenchctl import __version__
+from pgbenchctl.report.charts.canvas import IN_THE_DARK
 from pgbenchctl.report.document import Document
 from pgbenchctl.report.labels import SIGNS
 
@@ -23,6 +25,21 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
+def _dark_charts() -> str:
+    """Return the style that recolours the charts. It is no part of them, and so is not saved."""
+    rules = (
+        f'svg [{paint}="{light}"] {{ {paint}: {dark}; }}'
+        for light, dark in IN_THE_DARK.items()
+        for paint in ("fill", "stroke")
+    )
+    return f"@media screen and (prefers-color-scheme: dark) {{ {' '.join(rules)} }}\n"
+
+
+def _breakable(name: str) -> Markup:
+    """Let a name wrap after an equals sign or an underscore, and so never inside its number."""
+    return Markup("<wbr>").join(re.split(r"(?<=[=_/])", name))
+
+
 def render(documents: list[Document], arms: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
@@ -32,7 +49,9 @@ def render(documents: list[Document], arms: str) -> str:
         lstrip_blocks=True,
     )
     environment.filters["class_name"] = lambda block: type(block).__name__
-    style, script = _asset("page.css"), _asset("page.js")
+    environment.filters["breakable"] = _breakable
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    style, script = _asset("page.css") + _dark_charts(), _asset("page.js")
     page = environment.get_template("page.html").render(
         documents=documents,
         arms=arms,

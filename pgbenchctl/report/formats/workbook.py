@@ -176,8 +176,11 @@ class _Sheet:
                     self.add(inner)
                 case document.Paragraph(text, tone):
                     self._text(text, tone)
-                case document.Verbatim(text):
-                    self._text(text)
+                case document.Lines(lines):
+                    for line in lines:
+                        self._text(line.text("; "), label=line.label)
+                case document.Verbatim() | document.Command():
+                    self._text(block.text)
                 case document.Bullets(title, items, tone):
                     self._text(title, "summary")
                     for item in items:

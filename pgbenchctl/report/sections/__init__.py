@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from pgbenchctl.report import summary
+from pgbenchctl.report import titles
 from pgbenchctl.report.charts import ratios, trend
 from pgbenchctl.report.document import Block, Document, Medium
 from pgbenchctl.report.engine import Context
@@ -17,6 +17,8 @@ from pgbenchctl.report.sections import (
     hardware,
     reach,
     repeat,
+    scripts,
+    setup,
     sheets,
     why,
     windows,
@@ -24,25 +26,26 @@ from pgbenchctl.report.sections import (
 
 # The sections appear in this order, each in the media beside it. An empty one is left out.
 SECTIONS: list[tuple[str | None, Callable[[Context], Iterable[Block]], Medium]] = [
-    ("Summary", answer.opening, Medium.PAGE | Medium.WORKBOOK),
-    (gate.TITLE, gate.section, Medium.PAGE | Medium.MARKDOWN),
+    ("Summary", answer.section, Medium.ALL),
+    (gate.TITLE, gate.section, Medium.ALL),
     (each_setting.TITLE, each_setting.section, Medium.PAGE),
     ("Curves", curves.section, Medium.PAGE),
-    ("Relative speed", ratios.section, Medium.PAGE),
+    ("Charts", ratios.section, Medium.PAGE),
     ("Figures", figures.section, Medium.PLAIN | Medium.PAGE),
     (each_setting.TITLE, each_setting.section, Medium.PLAIN),
     ("Curves", curves.section, Medium.PLAIN),
+    (why.TITLE, why.section, Medium.PLAIN),
+    ("Notes", answer.notes, Medium.PLAIN),
     (reach.TITLE, reach.section, Medium.PLAIN | Medium.PAGE),
-    (windows.TITLE, windows.section, Medium.PLAIN | Medium.PAGE),
+    ("Steady state", windows.section, Medium.PLAIN | Medium.PAGE),
     ("Trend", trend.section, Medium.PAGE),
     # The engine names its own section.
     (None, lambda context: context.engine.section(context), Medium.PLAIN | Medium.PAGE),
     ("Hardware", hardware.section, Medium.PLAIN),
-    (why.TITLE, why.section, Medium.PLAIN | Medium.PAGE),
     ("Each test", details.section, Medium.PAGE),
+    (setup.TITLE, setup.section, Medium.PLAIN | Medium.PAGE),
+    ("Scripts", scripts.section, Medium.PLAIN),
     ("Repeat it", repeat.section, Medium.PAGE),
-    ("Summary", answer.closing, Medium.PLAIN),
-    (gate.TITLE, gate.section, Medium.TEXT | Medium.WORKBOOK),
     ("Absolute", sheets.absolute, Medium.WORKBOOK),
     (sheets.RELATIVE, sheets.relative, Medium.WORKBOOK),
     ("Charts", sheets.charts, Medium.WORKBOOK),
@@ -59,11 +62,16 @@ def _document(context: Context) -> Document:
         for name, build, media in SECTIONS
         if context.medium in media and (blocks := list(build(context)))
     }
+    # Only the page has room for a headline beside the title.
+    title = titles.title if context.medium is Medium.PAGE else titles.first_line
     hosts = ", ".join(report.measuring_hosts())
-    return Document(summary.title(report, engine), sections, answer.headline(report), hosts)
+    return Document(title(report, engine), sections, titles.headline(report), hosts)
 
 
 def build_documents(context: Context) -> list[Document]:
-    """Return a document for each kind of host. Only the first has the experiment's files."""
-    others = (replace(context, report=pool, experiment=None) for pool in context.report.other_pools)
+    """Return a document for each kind of host."""
+    others = (
+        replace(context, report=pool, anchor_prefix=f"hosts-{number}-")
+        for number, pool in enumerate(context.report.other_pools, start=2)
+    )
     return [_document(context), *map(_document, others)]

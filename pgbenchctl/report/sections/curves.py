@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.curves import Curve, curves_of
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import TestRow
-from pgbenchctl.report import summary
+from pgbenchctl.report import changes
 from pgbenchctl.report.charts import curve as curve_chart
 from pgbenchctl.report.charts import heat_map
 from pgbenchctl.report.charts.canvas import NARROW, WIDE
+from pgbenchctl.report.charts.caption import caption
 from pgbenchctl.report.document import (
     Block,
     Cell,
@@ -18,15 +19,11 @@ from pgbenchctl.report.document import (
     Medium,
     Row,
     Table,
-    columns,
 )
 from pgbenchctl.report.engine import Context
-from pgbenchctl.report.labels import ms_text, pair_name, ratio_text
-from pgbenchctl.report.sections.figures import comparison_cells
+from pgbenchctl.report.labels import pair_name
+from pgbenchctl.report.sections.figures import value_cells, value_columns
 from pgbenchctl.wording import listed, with_clients
-
-# In plain text, arms with longer names go by their roles.
-_LONGEST_ARM_NAME = 10
 
 
 def _title(report: Report, curve: Curve) -> str:
@@ -34,65 +31,54 @@ def _title(report: Report, curve: Curve) -> str:
     return with_clients(title, curve.clients) if len(report.options.clients) > 1 else title
 
 
+def _unit_note(curve: Curve) -> str:
+    return f"The figures are in {changes.shown_unit(next(iter(curve.rows.values())))}."
+
+
 def _along_one_axis(context: Context, curve: Curve, index: int, base: int) -> Table:
     ((axis, values),) = curve.axes.items()
-    arms = list(dict.fromkeys([base, index]))
-    names = [context.report.arms[arm].name for arm in arms]
-    if context.medium is Medium.TEXT and max(map(len, names)) > _LONGEST_ARM_NAME:
-        names = ["base", "arm"][-len(arms) :]
-    header = columns([axis], (f"{name} ms" for name in names))
-    if index != base:
-        header += [Column("ratio", gap=1), Column("interval"), Column("verdict", "words")]
+    header = [Column(axis, "label"), *value_columns(context, index, base)]
     rows = []
     for value in values:
         if row := curve.rows.get((value,)):
-            cells: list[Cell | str] = [ms_text(row, row.results[arm]) for arm in arms]
-            if index != base:
-                cells += [*comparison_cells(row.results[index])[:2], _verdict(row, index, base)]
-            rows.append(Row(value, *cells))
-    return Table(header, rows)
+            cells = value_cells(context.report, row, index, base)
+            cells += changes.cells_of_test(row, index, base) if index != base else []
+            rows.append(Row(Cell(value, link=context.anchor(row)), *cells))
+    return Table([*header, *changes.COLUMNS] if index != base else header, rows, _unit_note(curve))
 
 
-def _verdict(row: TestRow, index: int, base: int) -> Cell:
-    verdict = row.results[index].verdict
-    return Cell(row.omission(index, base) or verdict or "", colour=verdict)
-
-
-def _cell(row: TestRow | None, index: int, base: int) -> Cell:
+def _cell(context: Context, row: TestRow | None, index: int, base: int) -> Cell:
     if not row:
         return Cell("-")
     if index == base:
-        return Cell(ms_text(row, row.results[index]))
-    verdict, ratio = _verdict(row, index, base), row.results[index].ratio
-    return Cell(
-        f"{ratio_text(ratio)} {verdict.text}" if ratio else verdict.text, colour=verdict.colour
-    )
+        return changes.value_cell(row, row.results[index])
+    change, _, verdict = changes.cells_of_test(row, index, base)
+    text = f"{change.text} {verdict.text}" if change.number else verdict.text
+    return Cell(text, colour=verdict.colour, link=context.anchor(row))
 
 
-def _over_two_axes(curve: Curve, index: int, base: int) -> Table:
+def _over_two_axes(context: Context, curve: Curve, index: int, base: int) -> Table:
     (down, row_values), (across, column_values) = curve.axes.items()
     header = [Column(down, "label"), *(Column(f"{across}={own}", "words") for own in column_values)]
-    rows = [
-        Row(value, *(_cell(curve.rows.get((value, own)), index, base) for own in column_values))
-        for value in row_values
-    ]
-    return Table(header, rows, "Times are in ms." if index == base else "")
+    rows = []
+    for value in row_values:
+        points = (curve.rows.get((value, own)) for own in column_values)
+        rows.append(Row(value, *(_cell(context, row, index, base) for row in points)))
+    return Table(header, rows, _unit_note(curve))
 
 
 def _charts(context: Context, curve: Curve) -> Iterator[Chart]:
-    report, caption = context.report, summary.caption(context.report, context.engine)
+    report, words = context.report, caption(context, list(curve.rows.values()))
     title, widths = _title(report, curve), (WIDE, NARROW)
     if not any(own.value and not own.error for row in curve.rows.values() for own in row.results):
         return
     if len(curve.axes) > 1:
         for pair in report.pairs():
             yield Chart(
-                title, *(heat_map.draw(report, curve, pair, title, own, caption) for own in widths)
+                title, *(heat_map.draw(report, curve, pair, title, own, words) for own in widths)
             )
     elif curve.is_numeric:
-        yield Chart(
-            title, *(curve_chart.draw(report, curve, title, own, caption) for own in widths)
-        )
+        yield Chart(title, *(curve_chart.draw(report, curve, title, own, words) for own in widths))
 
 
 def section(context: Context) -> Iterator[Block]:
@@ -107,5 +93,5 @@ def section(context: Context) -> Iterator[Block]:
             if len(curve.axes) == 1:
                 table = _along_one_axis(context, curve, index, base)
             else:
-                table = _over_two_axes(curve, index, base)
+                table = _over_two_axes(context, curve, index, base)
             yield Heading(title, [table], "closed" if charts else "open")

@@ -1,57 +1,61 @@
-"""This section has the setup, and each pair's rates, ratios, intervals and verdicts."""
+"""This section has each pair's figures, with their changes, intervals and verdicts."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from pgbenchctl.analysis.digest import main_pairs
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table, columns
+from pgbenchctl.report import changes
+from pgbenchctl.report.document import Block, Cell, Column, Heading, Medium, Row, Table
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.formats.text import WIDTH
-from pgbenchctl.report.labels import (
-    SIGNS,
-    fitted_text,
-    marked_name,
-    mean_name,
-    pair_title,
-    rate_text,
-    ratio_text,
-)
-from pgbenchctl.report.sections import setup
-from pgbenchctl.report.summary import main_pairs
+from pgbenchctl.report.labels import REACH_SIGN, mean_name, pair_title
+from pgbenchctl.report.sections import legend, matrix
 from pgbenchctl.wording import with_clients
 
-# In plain text, longer names such as those of sysbench42 leave no room for the base's rate.
-_NAME_WIDTH = 25
-# Names longer than this leave too little room even then, and stand above their figures.
-_LONGEST_NAME = 34
-# A result without an interval has the sign of None. Plain text keeps to ASCII.
-_Signs = dict[Verdict | None, str]
-_PLAIN_SIGNS: _Signs = dict(zip([*Verdict, None], "-+=?!~", strict=True))
-_SIGNS: _Signs = {**{verdict: SIGNS[verdict] for verdict in Verdict}, None: "◇"}
+# Arms with longer names go by their roles.
+_LONGEST_NAME_IN_TEXT, _LONGEST_NAME = 7, 24
 
 
-def _value_text(row: TestRow, arm: int) -> str:
-    value = row.results[arm].value
-    if row.unit == "ms" and value is not None:
-        # pgbench prints no more than three decimals.
-        return fitted_text(value, 7)
-    return rate_text(value)
+def name_cell(context: Context, row: TestRow, index: int, base: int, unit: str = "") -> Cell:
+    """Return a row's name, with its unit unless it is that one, and with what is special in it."""
+    name, own_unit = row.statement or row.name, changes.shown_unit(row)
+    if context.medium is Medium.TEXT and len(name) > WIDTH:
+        name = name[: WIDTH - 3] + "..."
+    if row.results[index].reaches_change:
+        name += f" {REACH_SIGN}"
+    if unit and own_unit != unit:
+        name += f" ({own_unit})"
+    if changes.has_new_plan(row, index, base):
+        name += " (new plan)"
+    return Cell(name, link=context.anchor(row))
 
 
-def comparison_cells(result: Result) -> list[Cell]:
-    """Return the cells of a result's ratio, interval and verdict."""
-    interval = "..".join(map(ratio_text, result.interval)) if result.interval else "-"
-    marker = setup.MARKER if result.is_large else ""
-    verdict = Cell(result.verdict or "", colour=result.verdict, marker=marker)
-    return [Cell(ratio_text(result.ratio)), Cell(interval), verdict]
+def value_columns(context: Context, index: int, base: int) -> list[Column]:
+    """Return the columns of the base's figures and the arm's. An arm alone has one."""
+    if index == base:
+        return [Column("figure")]
+    names = [context.report.arms[arm].name for arm in (base, index)]
+    longest = _LONGEST_NAME_IN_TEXT if context.medium is Medium.TEXT else _LONGEST_NAME
+    if max(map(len, names)) > longest:
+        names = ["base", "other"]
+    return [Column(name, gap=1) for name in names]
+
+
+def value_cells(report: Report, row: TestRow, index: int, base: int) -> list[Cell]:
+    if report.is_earlier(index):
+        # The base's figure is of this run, and an earlier ratio is not to it.
+        return [Cell(), Cell()]
+    return [changes.value_cell(row, row.results[arm]) for arm in dict.fromkeys([base, index])]
 
 
 @dataclass(frozen=True)
 class _Pair:
-    """A Pair makes the tables of one arm against its base. An arm alone is its own base."""
+    """A _Pair makes the tables of one arm against its base. An arm alone is its own base."""
 
     context: Context
     index: int
@@ -61,82 +65,64 @@ class _Pair:
     def _is_compared(self) -> bool:
         return self.index != self.base
 
-    def _row(self, name: str, value: str, result: Result, is_mean: bool = False) -> Row:
-        if self.context.medium is Medium.TEXT and len(name) > WIDTH:
-            name = name[: WIDTH - 3] + "..."
-        if not self._is_compared:
-            return Row(
-                name,
-                value,
-                Cell("failed", colour=Verdict.FAILED) if result.error else result.omission or "",
-            )
-        return Row(name, value, *comparison_cells(result), kind="total" if is_mean else "plain")
-
-    def _table(self, rows: list[Row], by_host: bool = False) -> Table:
-        names = (row.cells[0].text for row in rows if row.kind == "plain")
-        width = max([_NAME_WIDTH, *map(len, names)])
-        # Scripts and their statements have names of any length, and always keep their rates.
-        of_scripts = any(row.unit == "transactions/s" for row in self.context.report.tests)
-        if by_host or of_scripts or width > _LONGEST_NAME:
-            width = _NAME_WIDTH
-        name = Column("host" if by_host else "test", "label", width=width, gap=1)
+    def _row(self, row: TestRow, unit: str) -> Row:
+        name = name_cell(self.context, row, self.index, self.base, unit)
+        values = value_cells(self.context.report, row, self.index, self.base)
         if self._is_compared:
-            others = [
-                Column("" if by_host else "base", width=7, optional=True),
-                Column("ratio", width=5, gap=1),
-                Column("interval", width=12),
-                Column("" if by_host else "verdict", "words", width=17),
-            ]
-        else:
-            others = [Column("rate", width=7), Column("", "words")]
-        header = [name, *others]
-        if self.context.medium is Medium.MARKDOWN:
-            header = [replace(column, title=column.title.capitalize()) for column in header]
-        return Table(header, rows)
+            return Row(name, *values, *changes.cells_of_test(row, self.index, self.base))
+        result = row.results[self.index]
+        failed = Cell("failed", colour=Verdict.FAILED)
+        return Row(name, *values, failed if result.error else result.omission or "")
+
+    def _group(self, group: GroupRow, members: list[TestRow]) -> Iterator[Row]:
+        ((unit, _),) = Counter(map(changes.shown_unit, members)).most_common(1)
+        title = f"{group.title} [{group.name}]" if group.results else group.title
+        yield Row(f"{title.removesuffix(', in ms')}, in {unit}", kind="group")
+        yield from (self._row(row, unit) for row in members)
+        if self._is_compared and len(members) > 1 and group.results:
+            cells = changes.cells(group.results[self.index], unit == "ms")
+            yield Row(mean_name(group), "", "", *cells, kind="total")
 
     def by_test(self, tests: list[TestRow], clients: int | None) -> Table:
-        report, rows = self.context.report, []
-        is_earlier = report.is_earlier(self.index)
-        is_of_one_run = self._is_compared and not report.inputs and not is_earlier
+        context, report = self.context, self.context.report
+        is_of_one_run = self._is_compared and not (report.inputs or report.is_earlier(self.index))
         if is_of_one_run and (
-            own := self.context.engine.test_table(self.context, self.index, self.base, clients)
+            own := context.engine.test_table(context, self.index, self.base, clients)
         ):
             return own
+        rows: list[Row] = []
         for group in report.groups:
             members = [row for row in tests if (row.group, row.clients) == (group.name, clients)]
-            if group.clients != clients or not members:
-                continue
-            title = group.title
-            if members[0].statement:
-                title += ", in ms"
-            elif group.results:
-                title += f" [{group.name}]"
-            rows.append(Row(title, kind="group"))
-            for row in members:
-                # The base's rate is of this run, and an earlier ratio is not to it.
-                value = "" if is_earlier else _value_text(row, self.base)
-                rows.append(self._row(marked_name(row, self.index), value, row.results[self.index]))
-            if self._is_compared and len(members) > 1 and group.results:
-                rows.append(
-                    self._row(mean_name(group), "", group.results[self.index], is_mean=True)
-                )
-        return self._table(rows)
+            if group.clients == clients and members:
+                rows += self._group(group, members)
+        header = [
+            Column("test", "label", gap=1, shrinks=True),
+            *value_columns(context, self.index, self.base),
+            *(changes.COLUMNS if self._is_compared else [Column("", "words")]),
+        ]
+        return Table(header, rows)
+
+    def _of_one_host(self, row: TestRow | GroupRow) -> tuple[str, list[Cell]]:
+        own = row.results[self.index]
+        if isinstance(row, TestRow):
+            return f"{row.name}, in {changes.shown_unit(row)}", [changes.value_cell(row, own)]
+        is_time = all(test.is_read_as_time for test in self.context.report.tests)
+        # Only the pooled results have verdicts.
+        result = Result(own.arm, ratio=own.ratio, interval=own.interval)
+        return f"{row.name}, {mean_name(row)}", changes.cells(result, is_time)[:-1]
 
     def by_host(self, clients: int | None) -> Table:
-        """Return each host's group means. An arm alone has none, and gets its rates."""
+        """Return each host's group means. An arm alone has none, and gets its figures."""
         groups: dict[str, list[Row]] = {}
         for host in self.context.report.hosts:
             for row in host.groups if self._is_compared else host.tests:
                 if row.clients == clients:
-                    own = row.results[self.index]
-                    title = (
-                        f"{row.name}, {mean_name(row)}" if isinstance(row, GroupRow) else row.name
-                    )
-                    value = "" if self._is_compared else rate_text(own.value)
-                    result = Result(own.arm, ratio=own.ratio, interval=own.interval)
+                    title, cells = self._of_one_host(row)
                     rows = groups.setdefault(title, [Row(title, kind="group")])
-                    rows.append(self._row(host.name, value, result))
-        return self._table([row for rows in groups.values() for row in rows], by_host=True)
+                    rows.append(Row(host.name, *cells))
+        others = changes.COLUMNS[:-1] if self._is_compared else [Column("figure")]
+        header = [Column("host", "label", shrinks=True), *others]
+        return Table(header, [row for rows in groups.values() for row in rows])
 
 
 def _ran_on(row: TestRow, *arms: int) -> bool:
@@ -163,43 +149,11 @@ def _comparisons(report: Report) -> Iterator[tuple[str, int, int, list[TestRow]]
         yield f"{arm.name} alone" if pairs else arm.name, index, index, unmatched
 
 
-def _matrix_cell(result: Result, signs: _Signs) -> Cell:
-    if result.verdict == Verdict.FAILED:
-        text = ratio_text(result.ratio) if result.answered_differently else "failed"
-        return Cell(f"{text} {signs[Verdict.FAILED]}", colour=Verdict.FAILED)
-    if not result.ratio:
-        return Cell(result.omission or "-")
-    sign = signs[result.verdict if result.interval else None]
-    return Cell(f"{ratio_text(result.ratio)} {sign}", colour=result.verdict)
-
-
-def _matrices(report: Report, medium: Medium) -> Iterator[Heading]:
-    """Yield a table of all arms at once, for each base that has several."""
-    signs = _PLAIN_SIGNS if medium is Medium.TEXT else _SIGNS
-    space = " " if medium is Medium.TEXT else "\xa0"
-    note = ", ".join(f"{sign}{space}{own or 'no interval'}" for own, sign in signs.items())
-    for base, arms in report.families().items():
-        if len(arms) == 1:
-            continue
-        for clients in report.options.clients:
-            rows = [
-                Row(row.name, *(_matrix_cell(row.results[arm], signs) for arm in arms))
-                for group in report.groups
-                if group.clients == clients
-                for row in report.members(group)
-            ]
-            header = columns(["test"], (report.arms[arm].name for arm in arms))
-            header[0] = replace(header[0], width=_NAME_WIDTH)
-            table = Table(header, rows, f"{note}.")
-            yield Heading(with_clients(f"Relative to {report.arms[base].name}", clients), [table])
-
-
 def section(context: Context) -> Iterator[Block]:
     report = context.report
-    yield setup.facts(context)
     # Only the page is wide enough for all arms at once, but an extended run is made for that.
     shows_all = context.medium is Medium.PAGE or report.earlier
-    matrices = list(_matrices(report, context.medium)) if shows_all else []
+    matrices = list(matrix.matrices(context)) if shows_all else []
     yield from matrices
     for title, index, base, tests in _comparisons(report):
         pair = _Pair(context, index, base)
@@ -210,4 +164,4 @@ def section(context: Context) -> Iterator[Block]:
             for text, table in tables.items():
                 if table.rows:
                     yield Heading(text, [table], "closed" if matrices else "open")
-    yield setup.legend(context)
+    yield from legend.of_tables(context)

@@ -42,7 +42,7 @@ def section(context: Context) -> Iterator[Block]:
     if gate := context.report.gate:
         text = sentence(gate)
         if context.report.earlier:
-            text += " The arms of earlier runs do not count."
+            text += " The servers of earlier runs do not count."
         blocks: list[Block] = [Paragraph(text, "error" if gate.exit_status else "plain")]
         blocks += lists(gate)
         if context.medium in Medium.PLAIN:

@@ -43,7 +43,7 @@ def legend(report: Report) -> Paragraph:
     )
     schedules = {test.schedule for test in report.tests}
     if Schedule.INTERLEAVED in schedules:
-        text += " Interleaved tests count the arm's own server and client."
+        text += " Interleaved tests count each server's own processes and client."
     if schedules - {Schedule.INTERLEAVED}:
         text += " Tests that ran alone count the whole host."
     if (writes := report.schedules.get("writes")) and writes.schedule is Schedule.INTERLEAVED:
@@ -52,14 +52,14 @@ def legend(report: Report) -> Paragraph:
 
 
 def section(context: Context) -> Iterator[Heading | Paragraph]:
-    if not context.with_hardware:
+    if not context.options.hardware:
         return
     by_clients: dict[int | None, list[Row]] = {}
     for test in context.report.whole_tests():
         if rows := rows_of(test):
             title = Row(test.test_name, kind="group")
             by_clients.setdefault(test.clients, []).extend([title, *rows])
-    header = [Column("test and arm", "label", width=27, gap=1)]
+    header = [Column("test and server", "label", width=27, gap=1)]
     header += [Column(label, width=8, gap=1) for label in LABELS]
     for clients, rows in by_clients.items():
         yield Heading(with_clients(TITLE, clients), [Table(header, rows)])

@@ -1,15 +1,21 @@
-"""This section holds the files and facts that someone needs to repeat a run."""
+"""This section of the page holds the files and facts that someone needs to repeat a run."""
 
-import shlex
+import io
+import zipfile
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.codec import encode
-from pgbenchctl.model.manifest import StoredExperiment
-from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.manifest import StoredExperiment, StoredFile
+from pgbenchctl.model.options.request import EXPERIMENT_FILE
+from pgbenchctl.report import commands
 from pgbenchctl.report.data import encode_options
 from pgbenchctl.report.document import (
     Block,
+    Bullets,
+    Command,
+    Download,
     Facts,
     Heading,
     Paragraph,
@@ -19,8 +25,12 @@ from pgbenchctl.report.document import (
     columns,
 )
 from pgbenchctl.report.engine import Context
+from pgbenchctl.wording import counted, date_text
 
-_INEXACT = "This is not the exact file. Take it from the run directory."
+# The archive unpacks into a folder of this name.
+_FOLDER = "experiment"
+_MOST_BYTES_SHOWN = 200_000
+_MISSING = "The page does not hold these, which a repeat needs too"
 
 
 def _flattened(label: str, value: object) -> Iterator[tuple[str, str]]:
@@ -38,33 +48,46 @@ def _folded_facts(title: str, record: object) -> Heading:
     return Heading(title, [Facts(list(_flattened("", encode(record))))], "closed")
 
 
-def _comparison_command(report: Report) -> str:
-    words = ["pgbenchctl", "compare", *dict.fromkeys(source.path for source in report.inputs)]
-    options = report.options
-    flags = {"--base": options.base, "--within": options.within, "--margin": options.margin}
-    for flag, value in flags.items():
-        if value:
-            words += [flag, str(value)]
-    return shlex.join(words)
+def _archive(files: list[StoredFile]) -> bytes:
+    """Return all files in a zip file, since a browser saves single ones without their folders."""
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        for file in files:
+            # An entry of our own has no time in it, so the same run gives the same page.
+            entry = zipfile.ZipInfo(f"{_FOLDER}/{file.name}")
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, file.content, zipfile.ZIP_DEFLATED)
+    return output.getvalue()
 
 
-def _run(report: Report, seed: int | None, experiment: StoredExperiment | None) -> Iterator[Block]:
-    remote = any(host.name != "localhost" for pool in report.pools() for host in pool.hosts)
-    yield Verbatim("pgbenchctl sweep -f RUN/experiment.yml" + (" -i INVENTORY" if remote else ""))
-    files = experiment.files if experiment else []
-    text = f"RUN stands for the directory of the run {report.run}"
-    if experiment and experiment.created:
-        text += f", begun {experiment.created} by pgbenchctl {experiment.release}"
-    if seed is not None:
-        text += f", with seed {seed}"
-    if files:
-        text += ". Without it, save the files below under their names"
+def _file(file: StoredFile) -> Heading:
+    blocks: list[Block] = [Download(PurePosixPath(file.name).name, file.content)]
+    if len(file.content) <= _MOST_BYTES_SHOWN and b"\0" not in file.content:
+        blocks.append(Verbatim(file.content.decode(errors="replace")))
+    return Heading(file.name, blocks, "closed")
+
+
+def _files(context: Context, experiment: StoredExperiment) -> Iterator[Block]:
+    if any(file.name == EXPERIMENT_FILE for file in experiment.files):
+        count = counted(len(experiment.files), "file")
+        yield Paragraph(f"Without that directory, save its {count}, unpack them, and run this:")
+        yield Download(f"{_FOLDER}.zip", _archive(experiment.files))
+        yield Command(commands.repeat(context, _FOLDER))
+    if experiment.missing:
+        yield Bullets(_MISSING, experiment.missing, "warning")
+    yield from map(_file, experiment.files)
+
+
+def _run(context: Context) -> Iterator[Block]:
+    text = f"That is the directory of the run {context.report.run}"
+    if experiment := context.experiment:
+        began, release = date_text(experiment.manifest.created), experiment.manifest.release
+        text += f", which pgbenchctl {release} began on {began}"
     yield Paragraph(f"{text}.", "note")
-    for file in files:
-        warnings = [] if file.whole else [Paragraph(_INEXACT, "warning")]
-        blocks: list[Block] = [*warnings, Verbatim(file.text)]
-        yield Heading(file.name, blocks, "open" if file is files[0] else "closed")
-    yield _folded_facts("Options", encode_options(report))
+    # Each kind of host has a document, and the first has the files for all.
+    if experiment and not context.anchor_prefix:
+        yield from _files(context, experiment)
+    yield _folded_facts("Options", encode_options(context.report))
 
 
 def _arm(report: Report, index: int) -> Heading:
@@ -86,7 +109,7 @@ def _arm(report: Report, index: int) -> Heading:
         runs = [{"": run.place, "left out:": run.problem} for run in source.runs]
         facts = {"path": source.path, "holds": source.description, **facts}
         facts |= {"host": source.host, "run": runs}
-    return _folded_facts(f"Arm {index + 1}: {arm.name}", facts)
+    return _folded_facts(f"Server {index + 1}: {arm.name}", facts)
 
 
 def _differing_settings(report: Report) -> Table:
@@ -101,10 +124,9 @@ def _differing_settings(report: Report) -> Table:
 
 def section(context: Context) -> Iterator[Block]:
     report = context.report
-    if isinstance(report.options, RunOptions):
-        yield from _run(report, report.options.seed, context.experiment)
-    else:
-        yield Verbatim(_comparison_command(report))
+    yield Command(commands.repeat(context))
+    if not report.inputs:
+        yield from _run(context)
     yield from (_arm(report, index) for index in range(len(report.arms)))
     hosts = {f"Host {host.name}": host.facts for host in report.hosts} or {"Host": report.host}
     yield from (_folded_facts(title, facts) for title, facts in hosts.items() if facts)

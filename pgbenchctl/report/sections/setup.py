@@ -1,30 +1,47 @@
-"""This module states what was measured, and how to read the figures."""
+"""This module states what was measured and how, so that a mail stands alone."""
 
-from collections.abc import Iterator
+import re
+import shlex
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
+from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.analysis.model.result import LARGE_CHANGE
+from pgbenchctl.model.codec import encode
 from pgbenchctl.model.host import Core, HostFacts
+from pgbenchctl.model.options import RunOptions
+from pgbenchctl.model.options.declaration import words_of
+from pgbenchctl.model.plan import LEFT_OUT
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
+from pgbenchctl.model.suite.queries import CORE
+from pgbenchctl.model.suite.setups import OwnSuite
 from pgbenchctl.model.units import GB
-from pgbenchctl.report.document import Facts, Medium, Paragraph
+from pgbenchctl.report import commands, titles
+from pgbenchctl.report.document import Block, Cell, Heading, Line, Lines, Medium
 from pgbenchctl.report.engine import Context
-from pgbenchctl.report.labels import REACH_SIGN
-from pgbenchctl.wording import counted, date_text, listed, percent
+from pgbenchctl.wording import counted, date_text, listed
 
-MARKER = "<<<<"
+TITLE = "How it was measured"
 _SCHEDULES = {
     Schedule.INTERLEAVED: (
-        "interleaved, as {}. That measures foreground cost: autovacuum and checkpoints were paused"
+        "on all servers in short turns, with autovacuum and checkpoints paused, so the cost of "
+        "those is in no figure"
     ),
-    Schedule.SERIAL: "serially, with nothing overridden, as {}",
+    Schedule.SERIAL: "on one server at a time, with nothing paused, as {}",
     Schedule.STEADY: (
-        "in steady state, as {}: one arm at a time, with nothing overridden, over whole "
-        "checkpoint cycles"
+        "in steady state, on one server at a time: with nothing paused, over whole checkpoint "
+        "cycles"
     ),
 }
+# Other lines say these, or they follow from the others.
+_OPTIONS_SAID = {
+    *("engine", "suite", "rows", "scale", "rounds", "churn_rows", "rate", "each_setting"),
+    *("base", "within", "margin", "snapshot_limit", "slice_ms", "data_seed"),
+}
+_ALWAYS_DEFINED = ("rows", "scale")
+# Less stolen time than this share changes no figure of a mail.
+_LEAST_STOLEN = 0.0005
 
 
 def _server(arm: Arm) -> str:
@@ -32,7 +49,8 @@ def _server(arm: Arm) -> str:
     if arm.extension:
         text += f", with {arm.extension.name} ({arm.extension.sha256[:8]})"
     if arm.relinked_modules:
-        text += f", new layouts of {listed(f'{name}.so' for name in arm.relinked_modules)}"
+        modules = listed(f"{name}.so" for name in arm.relinked_modules)
+        text += f", with a new code layout of {modules} in each round"
     return text
 
 
@@ -46,7 +64,7 @@ def _program(arm: Arm) -> str:
         text += " with uncommitted changes"
     text += "".join(f" + {patch.name} ({patch.sha256[:8]})" for patch in compiled.patches)
     text += f", {compiled.cflags or 'default flags'}"
-    return f"{text}, relinked each round" if arm.relinked else text
+    return f"{text}, with a new code layout in each round" if arm.relinked else text
 
 
 def _machine(facts: HostFacts) -> str:
@@ -64,15 +82,89 @@ def _core(core: Core) -> str:
     return f"a single client that is pinned runs on CPU {core.cpu}{kind}{node}."
 
 
-def _facts_of_sources(report: Report) -> Iterator[tuple[str, str]]:
-    for number, (arm, source) in enumerate(zip(report.arms, report.inputs, strict=True), start=1):
-        parts = [
-            arm.version and _server(arm),
-            arm.config and f"config {arm.config}",
-            source.description,
-            f"on {_machine(source.host)}" if source.host else None,
-        ]
-        yield f"Arm {number}", f"{arm.name}: {', '.join(filter(None, parts))}"
+def _assignments(arm: Arm, names: Iterable[str]) -> str:
+    """Return the server's own values. One that no library reads may be secret, and is left out."""
+    known = arm.settings
+    return ", ".join(
+        f"{name}={known[name] or '(empty)'}" if name in known else name for name in names
+    )
+
+
+def _differing(report: Report) -> list[str]:
+    pairs = ((report.arms[index], report.arms[base]) for index, base in report.pairs())
+    return sorted({name for pair in pairs for name in asked_differences(*pair)})
+
+
+def _arm(report: Report, index: int) -> tuple[str, str]:
+    arm, parts = report.arms[index], []
+    if arm.version:
+        parts.append(_server(arm))
+    if arm.config and (arm.config.partition(" ")[0] != "default" and arm.config not in arm.name):
+        parts.append(f"config {arm.config}")
+    if arm.setup:
+        parts.append(f"after {arm.setup}")
+    if report.inputs:
+        source = report.inputs[index]
+        parts += [source.description, f"on {_machine(source.host)}" if source.host else ""]
+    text = ", ".join(filter(None, parts))
+    # A name such as work_mem=64MB says it already.
+    own = [
+        name
+        for name in _differing(report)
+        if name in arm.settings and not arm.alone and f"{name}=" not in arm.name
+    ]
+    if own:
+        text += f"; {_assignments(arm, own)}"
+    name = f"{arm.name}, the base" if index in report.families() else arm.name
+    if text == f"PostgreSQL {arm.name}":
+        return f"Server {index + 1}", f"PostgreSQL {name}"
+    return f"Server {index + 1}", f"{name}: {text}"
+
+
+def _common_settings(report: Report) -> str:
+    """Return the settings that the arms share, and that are not as PostgreSQL has them built in."""
+    said, names = {*_differing(report), LEFT_OUT}, set[str]()
+    for arm in report.arms:
+        names |= arm.requested.keys() - {*(arm.at_default or ())}
+        if arm.settings.get("data_checksums") == "on":
+            names.add("data_checksums")
+    # A setting that only one version has is shown as that version has it.
+    owners = {
+        name: next((own for own in report.arms if name in own.settings), report.arms[0])
+        for name in names
+    }
+    return ", ".join(_assignments(owners[name], [name]) for name in sorted(names - said))
+
+
+def _options(options: RunOptions) -> str:
+    usual, values = encode(RunOptions()), encode(options)
+    if options.write_seconds == options.seconds:
+        values.pop("write_seconds", None)
+    if options.protocol:
+        values.pop("prepared", None)
+    chosen = {
+        key: f"{value:g}" if isinstance(value, float) else value
+        for key, value in values.items()
+        if key not in _OPTIONS_SAID and value not in (None, usual.get(key))
+    }
+    return shlex.join(words_of(chosen))
+
+
+def _variables(context: Context, suite: OwnSuite) -> str:
+    """Return each variable that the user's SQL names, with its values. An axis has several."""
+    inputs = context.experiment.manifest.inputs.values() if context.experiment else ()
+    sql = "\n".join([*suite.own_sql().values(), *(own.text or "" for own in inputs)])
+    values: dict[str, list[str]] = {}
+    for variant in suite.variants:
+        for name, value in variant.variables.items():
+            if name not in _ALWAYS_DEFINED or re.search(rf":['\"]?{name}\b", sql):
+                values.setdefault(name, []).append(value)
+    return ", ".join(f":{name}={','.join(dict.fromkeys(own))}" for name, own in values.items())
+
+
+def _is_much_stolen(report: Report) -> bool:
+    stolen = report.stolen
+    return bool(stolen and stolen.seconds >= _LEAST_STOLEN * stolen.timed_seconds)
 
 
 def _stolen_time(report: Report) -> str:
@@ -83,7 +175,7 @@ def _stolen_time(report: Report) -> str:
     share = stolen.seconds / stolen.timed_seconds
     is_blind = any(host.facts and host.facts.sees_the_hypervisor is False for host in report.hosts)
     others = "other programs" if is_blind else "other programs or a hypervisor"
-    text = f"{others} took {share:.2%} of the timed slices, and that is taken out."
+    text = f"{others} took {share:.2%} of the time, and that is taken out."
     if is_blind:
         text += " The kernel gives no evidence of what the hypervisor took."
     if stolen.unknown_in:
@@ -99,70 +191,77 @@ def _cached_data(cached_since: dict[str, float]) -> str:
     return f"an earlier run loaded {listed(loads)}. --snapshot-limit 0 loads anew."
 
 
-def _facts_of_run(context: Context) -> Iterator[tuple[str, str]]:
-    report = context.report
+def _hosts(report: Report) -> Iterator[tuple[str, str]]:
     if [host.name for host in report.hosts] not in ([], ["localhost"]):
         for host in report.hosts:
             machine = f": {_machine(host.facts)}" if host.facts else ""
             yield "Host", f"{host.name}, {counted(len(host.rounds), 'round')}{machine}"
     elif report.host:
         yield "Host", _machine(report.host)
-    for number, arm in enumerate(report.arms, start=1):
-        setup = f", after {arm.setup}" if arm.setup else ""
-        yield f"Arm {number}", f"{arm.name}: {_server(arm)}, config {arm.config}{setup}"
+    # Where all cores are alike, it does not matter which it was.
+    core = report.host.core if report.host else None
+    if core and (core.kind or core.memory_node is not None):
+        yield "Core", _core(core)
+
+
+def _method(context: Context) -> Iterator[tuple[str, str]]:
+    report = context.report
+    kinds: dict[ScheduleChoice, list[str]] = {}
+    for kind, choice in report.schedules.items():
+        kinds.setdefault(choice, []).append(kind)
+    for choice, names in kinds.items():
+        how = _SCHEDULES[choice.schedule].format(choice.reason)
+        yield "Method", f"{' and '.join(names)} ran {how}."
+    if times := [f"{drain.value:.2f} s on {drain.arm}" for drain in report.drain if drain.value]:
+        yield (
+            "Cleanup",
+            f"the vacuum and checkpoint after a round's writes took {', '.join(times)}.",
+        )
+    if report.cached_since:
+        yield "Data", _cached_data(report.cached_since)
+    # A run from before the kernel was asked has nothing to say.
+    was_asked = report.host and "sees_the_hypervisor" in report.host.read_keys
+    if was_asked and (context.medium not in Medium.PLAIN or _is_much_stolen(report)):
+        yield "Noise", _stolen_time(report)
+
+
+def _facts_of_run(context: Context, options: RunOptions) -> Iterator[tuple[str, str]]:
+    report = context.report
+    yield "Workload", titles.title(report, context.engine)
+    yield "Options", _options(options)
+    if isinstance(report.suite, OwnSuite) and options.suite != CORE:
+        yield "Variables", _variables(context, report.suite)
+    yield from (_arm(report, index) for index in range(len(report.arms)))
+    yield "Settings", _common_settings(report)
     for earlier in report.earlier or ():
         when = f" of {date_text(earlier.created)}" if earlier.created else ""
         yield (
             "Earlier",
-            f"the ratios of {listed(earlier.arms)} are from {counted(earlier.rounds, 'round')} "
+            f"the changes of {listed(earlier.arms)} are from {counted(earlier.rounds, 'round')} "
             f"beside the same base, in the run {earlier.run}{when}.",
         )
     for compiler in dict.fromkeys(arm.compiled.compiler for arm in report.arms if arm.compiled):
         yield "Compiler", compiler
     if context.engine.has_client_program:
         yield "Client", report.client
-    kinds: dict[ScheduleChoice, list[str]] = {}
-    for kind, choice in report.schedules.items():
-        kinds.setdefault(choice, []).append(kind)
-    for choice, names in kinds.items():
-        how = _SCHEDULES[choice.schedule].format(choice.reason)
-        yield "Schedule", f"{' and '.join(names)} ran {how}."
-    # Where all cores are alike, it does not matter which it was.
-    core = report.host.core if report.host else None
-    if core and (core.kind or core.memory_node is not None):
-        yield "Core", _core(core)
-    if report.cached_since:
-        yield "Data", _cached_data(report.cached_since)
-    # A run from before the kernel was asked has nothing to say.
-    if report.host and "sees_the_hypervisor" in report.host.read_keys:
-        yield "Stolen", _stolen_time(report)
+    yield from _hosts(report)
+    yield from _method(context)
 
 
-def facts(context: Context) -> Facts:
-    """Return the facts about the hosts, the arms and the schedule."""
-    report = context.report
-    items = list(_facts_of_sources(report) if report.inputs else _facts_of_run(context))
+def facts(context: Context) -> Lines:
+    """Return the command, and the facts about the workload, the arms, the hosts and the method."""
+    report, experiment = context.report, context.experiment
+    invocation = experiment.manifest.invocation if experiment else None
+    if isinstance(report.options, RunOptions):
+        items = list(_facts_of_run(context, report.options))
+    else:
+        items = [_arm(report, index) for index in range(len(report.arms))]
     if report.created:
         items.insert(0, ("Compared" if report.inputs else "Date", date_text(report.created)))
-    return Facts(items)
+    command = Line("Command", command=invocation or commands.repeat(context))
+    return Lines([command, *(Line(label, [Cell(text)]) for label, text in items if text)])
 
 
-def legend(context: Context) -> Paragraph:
-    report, units = context.report, context.engine.units(context.report)
-    if not report.pairs():
-        return Paragraph(
-            f"Rates are {units}." if units else context.engine.base_figures(report), "note"
-        )
-    if context.medium is Medium.WORKBOOK:
-        cells = "an empty cell is unknown"
-    else:
-        cells = f"{MARKER} marks {percent(LARGE_CHANGE)} or more"
-    text = (
-        f"A ratio above 1 is faster; intervals are 95%; equivalent is within "
-        f"{percent(report.margin)}; {cells}. {context.engine.base_figures(report)} "
-        "Slower and faster are corrected for the number of tests, so an interval can exclude 1 "
-        "without them."
-    )
-    if any(reach.tests for reach in report.reach) and context.medium is not Medium.WORKBOOK:
-        text += f" A test with {REACH_SIGN} runs changed code."
-    return Paragraph(text, "note")
+def section(context: Context) -> Iterator[Block]:
+    # Text and Markdown show no names of sections.
+    yield Heading(TITLE, [facts(context)]) if context.medium in Medium.PLAIN else facts(context)

@@ -8,12 +8,14 @@ from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow
 from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.changes import colour_of
 from pgbenchctl.report.charts import axes
 from pgbenchctl.report.charts.panels import Panel, panels
 from pgbenchctl.report.document import Cell, Column, Row, SheetChart, Table, columns
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import chart_title, mean_name, pair_title, ratio_text, unit_text
 from pgbenchctl.report.sections import hardware, why
+from pgbenchctl.report.titles import product
 
 RELATIVE = "Relative"
 # That sheet begins with these columns. Each pair then has four, and at the far right two more.
@@ -47,7 +49,10 @@ def _ratio_cells(results: list[Result]) -> list[Cell]:
     for result in results:
         ratio = axes.drawn_ratio(result)
         low, high = result.interval if ratio and result.interval else (None, None)
-        figures += [*_numbers(ratio, low, high), Cell(result.verdict or "", colour=result.verdict)]
+        figures += [
+            *_numbers(ratio, low, high),
+            Cell(result.verdict or "", colour=colour_of(result)),
+        ]
         # Error bars need distances, and not the ends of the interval.
         bars += _numbers(ratio and low and ratio - low, ratio and high and high - ratio)
     return figures + bars
@@ -76,6 +81,7 @@ def _chart_title(report: Report, panel: Panel) -> str:
         if panel.is_cut_off(result):
             cut_off.setdefault(name, []).append(ratio_text(result.ratio))
     parts = [f"{panel.title}: speed relative to {report.arms[panel.base].name}."]
+    parts += [f"{name}."] if (name := product(report)) else []
     parts += [f"Cut off: {name} at {', '.join(ratios)}." for name, ratios in cut_off.items()]
     if failed := dict.fromkeys(name for name, result in cells if result.verdict == Verdict.FAILED):
         parts.append(f"Failed: {', '.join(failed)}.")
@@ -116,7 +122,7 @@ def metrics(context: Context) -> Iterator[Table]:
         if any(value is not None for value in values):
             rows.append(Row(row.name, result.arm, *_numbers(row.clients, *values)))
     ratios = [f"{label} over base" for label in hardware.LABELS]
-    yield Table(columns(["test", "arm"], ["clients", *hardware.LABELS, *ratios, *others]), rows)
+    yield Table(columns(["test", "server"], ["clients", *hardware.LABELS, *ratios, *others]), rows)
 
 
 def observations(context: Context) -> Iterator[Table]:
@@ -130,4 +136,4 @@ def observations(context: Context) -> Iterator[Table]:
             rows += [Row(pair, *test, text) for test in tests for text in entry.texts or [""]]
     words = Column("verdict", "words"), Column(why.CAVEAT, "words")
     if rows:
-        yield Table([*columns(["arms", "test"], ["clients", "ratio"]), *words], rows)
+        yield Table([*columns(["servers", "test"], ["clients", "ratio"]), *words], rows)

@@ -1,16 +1,16 @@
 """This section lists what else changed along with each test that changed."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.analysis.model.result import ObservationKind
+from pgbenchctl.analysis.model.result import ObservationKind, Result
 from pgbenchctl.analysis.model.rows import TestRow
-from pgbenchctl.report.document import Block, Bullets, Heading, Medium, Paragraph
+from pgbenchctl.report import changes
+from pgbenchctl.report.document import Block, Bullets, Heading, Paragraph
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import pair_name, row_name
-from pgbenchctl.wording import with_interval
+from pgbenchctl.wording import listed, with_interval
 
 TITLE = "What else changed"
 CAVEAT = "These are observations. They show where to look, and prove no cause."
@@ -23,7 +23,13 @@ _OF_THE_ARMS = {
     ObservationKind.SETUP,
     ObservationKind.HOST,
 }
-_MOST_PAIRS_UNFOLDED = 3
+# These kinds are news even if the speed hardly changed.
+_OF_ANY_SPEED = {
+    ObservationKind.PLAN,
+    ObservationKind.MEMORY,
+    ObservationKind.SPILL,
+    ObservationKind.OFFSET,
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,19 @@ class Entry:
     tests: list[TestRow]
 
 
-def _outcome(report: Report, row: TestRow, index: int) -> str:
+def own_observations(result: Result) -> list[str]:
+    return [seen.text for seen in result.why if seen.kind not in _OF_THE_ARMS]
+
+
+def _alike(rows: list[TestRow], index: int) -> Iterator[tuple[list[str], list[TestRow]]]:
+    """Yield each set of observations, with the rows that have just those."""
+    alike: dict[tuple[str, ...], list[TestRow]] = {}
+    for row in rows:
+        alike.setdefault(tuple(own_observations(row.results[index])), []).append(row)
+    return ((list(texts), tests) for texts, tests in alike.items())
+
+
+def _with_ratio(report: Report, row: TestRow, index: int) -> str:
     result = row.results[index]
     if not result.ratio:
         return f"{row_name(report, row)}: {result.omission}"
@@ -47,45 +65,51 @@ def _outcome(report: Report, row: TestRow, index: int) -> str:
 
 
 def _entries(report: Report, index: int) -> Iterator[Entry]:
-    """Yield the entries about one arm."""
     rows = [row for row in report.tests if row.results[index].why]
     first = rows[0].results[index].why if rows else []
     if shared := [seen.text for seen in first if seen.kind in _OF_THE_ARMS]:
         yield Entry("In every test", shared, [])
-    alike: dict[tuple[str, ...], list[TestRow]] = {}
-    for row in rows:
-        own = tuple(seen.text for seen in row.results[index].why if seen.kind not in _OF_THE_ARMS)
-        alike.setdefault(own, []).append(row)
-    for observations, tests in alike.items():
-        # The page gives each test a line. The other formats make a space of the line break.
-        title = ";\n".join(_outcome(report, row, index) for row in tests)
-        yield Entry(title, list(observations), tests)
+    for texts, tests in _alike(rows, index):
+        yield Entry("; ".join(_with_ratio(report, row, index) for row in tests), texts, tests)
 
 
 def by_pair(report: Report) -> Iterator[tuple[str, int, list[Entry]]]:
-    """Yield the name of each pair that has entries, the index of its arm, and the entries."""
+    """Yield the name of each pair that has entries, the index of its arm, and all the entries."""
     for index, base in report.pairs():
         if entries := list(_entries(report, index)):
             yield pair_name(report, index, base), index, entries
 
 
-def _blocks(context: Context, index: int, entries: list[Entry]) -> Iterator[Block]:
-    can_be_explained = context.report.run and not context.report.is_earlier(index)
-    for entry in entries:
-        yield Bullets(entry.title, entry.texts)
-        if context.medium is Medium.PAGE and can_be_explained:
-            names = (row.test_name for row in entry.tests if row.results[0].value)
-            for name in dict.fromkeys(names):
-                yield Paragraph(f"Next: pgbenchctl explain RUN {shlex.quote(name)}", "code")
+def _is_worth_a_mail(row: TestRow, result: Result) -> bool:
+    kinds = {seen.kind for seen in result.why} - _OF_THE_ARMS
+    if row.statement and kinds <= {ObservationKind.NOTHING}:
+        # Its script's entry names it already.
+        return False
+    is_shown = result.is_shown_to_differ and not result.is_small
+    return bool(kinds and (is_shown or not result.interval or kinds & _OF_ANY_SPEED))
+
+
+def _outcome(report: Report, row: TestRow, index: int, base: int) -> str:
+    result, words = row.results[index], changes.finding(row, index, base).text
+    if result.changed:
+        words = changes.in_words(result.ratio or 1, row.is_read_as_time)
+        words = words if result.is_shown_to_differ else f"looks {words}"
+    return f"{row_name(report, row)} ({words})"
 
 
 def section(context: Context) -> Iterator[Block]:
-    pairs = list(by_pair(context.report))
-    # Text and Markdown show no names of sections.
-    prefix = f"{TITLE}: " if context.medium in Medium.PLAIN else ""
-    is_open = len(pairs) <= _MOST_PAIRS_UNFOLDED
-    for name, index, entries in pairs:
-        blocks = list(_blocks(context, index, entries))
-        yield Heading(prefix + name, blocks, "open" if is_open else "closed")
-    if pairs:
+    """Yield the observations for a mail, whose setup and notes say how the arms differ."""
+    report, headings = context.report, []
+    for index, base in report.pairs():
+        rows = [row for row in report.tests if _is_worth_a_mail(row, row.results[index])]
+        lists = [
+            Bullets(
+                listed((_outcome(report, row, index, base) for row in tests), len(tests)), texts
+            )
+            for texts, tests in _alike(rows, index)
+        ]
+        if lists:
+            headings.append(Heading(f"{TITLE}: {pair_name(report, index, base)}", lists))
+    if headings:
+        yield from headings
         yield Paragraph(CAVEAT, "note")

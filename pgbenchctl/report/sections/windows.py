@@ -7,19 +7,18 @@ from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.schedule import Schedule
-from pgbenchctl.report import summary
 from pgbenchctl.report.charts.canvas import BLUE, Style
+from pgbenchctl.report.charts.caption import caption
 from pgbenchctl.report.charts.timeline import FEWEST_SECONDS, Timelines, Trace
-from pgbenchctl.report.document import Block, Chart, Column, Heading, Medium, Row, Table
+from pgbenchctl.report.document import Block, Chart, Column, Heading, Row, Table
 from pgbenchctl.report.engine import Context
 from pgbenchctl.report.labels import figure_text
 from pgbenchctl.wording import with_clients
 
 TITLE = "By the second"
-_MOST_TESTS_UNFOLDED = 3
 _FIGURES = ("worst/s", "p99 ms", "WAL B/op", "cycles", "cycle s", "vacuums")
 _COLUMNS = [
-    Column("test and arm", "label", width=25, gap=1),
+    Column("test and server", "label", width=25, gap=1),
     *(Column(title, gap=1) for title in _FIGURES),
 ]
 _NOTE = (
@@ -66,23 +65,19 @@ def _traces(report: Report, result: Result, kind: str) -> list[Trace]:
     ]
 
 
-def _charts(context: Context, row: TestRow) -> Iterator[Chart]:
+def charts(context: Context, row: TestRow) -> Iterator[Chart]:
     report = context.report
     kind = "transactions" if row.rate or row.unit == "transactions/s" else "events"
     by_arm = {own.arm: _traces(report, own, kind) for own in row.results if own.by_second}
     every = [trace for traces in by_arm.values() for trace in traces]
-    if max(trace.whole_seconds[1] for trace in every) >= FEWEST_SECONDS:
+    if max((trace.whole_seconds[1] for trace in every), default=0) >= FEWEST_SECONDS:
         timelines = Timelines(every, {kind: Style(BLUE)}, "p99 latency")
         for arm, traces in by_arm.items():
             title = with_clients(f"{row.test_name} on {arm}", row.clients)
-            yield timelines.draw(title, summary.title(report, context.engine), traces)
+            yield timelines.draw(title, "", traces, caption(context, [row]))
 
 
 def section(context: Context) -> Iterator[Block]:
     tests = [row for row in context.report.tests if any(own.by_second for own in row.results)]
     if steady := [row for row in tests if row.schedule is Schedule.STEADY]:
         yield Heading("In steady state", [_steady_table(steady)])
-    for place, row in enumerate(tests) if context.medium is Medium.PAGE else ():
-        if charts := list(_charts(context, row)):
-            title = with_clients(row.test_name, row.clients)
-            yield Heading(title, charts, "open" if place < _MOST_TESTS_UNFOLDED else "closed")

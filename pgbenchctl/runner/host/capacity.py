@@ -88,12 +88,12 @@ class Capacity:
         needed = sum(map(self.cached_memory, footprints))
         if needed > self.memory:
             return (
-                f"the arms need {size_text(needed)} of memory together, and "
+                f"the servers need {size_text(needed)} of memory together, and "
                 f"{size_text(self.memory)} are available"
             )
         huge = [part.shared_memory for part in footprints if part.huge_pages != "off"]
         if sum(size for size in huge if size <= self.huge_pages) > self.huge_pages:
-            return "the free huge pages hold one arm, but not all of them together"
+            return "the free huge pages hold one server, but not all of them together"
         return None
 
     def check_disk(self, needed: int) -> None:

@@ -82,7 +82,7 @@ def _rerun_warnings(run: Run, rerun: Run) -> Iterator[RunWarning]:
         if choice.schedule is not Schedule.INTERLEAVED:
             yield RunWarning(
                 WarningCode.SERIAL,
-                "The arms ran one after the other, so their times may differ by the host's speed.",
+                "The servers ran one at a time, so their times may differ by the host's speed.",
             )
 
 

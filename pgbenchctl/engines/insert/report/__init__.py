@@ -3,26 +3,21 @@
 from collections.abc import Iterator
 
 from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.engines.insert.report import timeline
+from pgbenchctl.engines.insert.report.steps import description
 from pgbenchctl.engines.insert.report.tables import Tables
 from pgbenchctl.model.options import RunOptions
-from pgbenchctl.report.charts.timeline import FEWEST_SECONDS
-from pgbenchctl.report.document import Block, Heading, Medium, Paragraph, Table
+from pgbenchctl.report.charts.caption import caption
+from pgbenchctl.report.document import Block, Chart, Facts, Heading, Medium, Paragraph, Table
 from pgbenchctl.report.engine import Context, EngineReport
-from pgbenchctl.report.summary import title
 from pgbenchctl.wording import counted
 
 # In plain text, arms with longer names go by their numbers.
 _LONGEST_ARM_NAME = 8
-_MOST_ARMS_UNFOLDED = 3
 _ABOUT_COLOURS = (
     "The colours follow the published rules, which know nothing of noise. The verdicts say what "
     "is established."
-)
-_ABOUT_TIMELINES = (
-    "A step's arms share their axes. Rates are of the whole seconds in which every client was at "
-    f"work. Building the indexes, and steps with under {FEWEST_SECONDS} such seconds, "
-    "have no chart."
 )
 
 
@@ -36,16 +31,11 @@ class InsertReport(EngineReport):
     def variants(self, options: RunOptions) -> list[str]:
         return [f"{options.churn_rows:,} churned", f"queries for {options.seconds:g} s"]
 
-    def units(self, report: Report) -> str:
-        return "rows/s for the l. steps, and else in queries/s"
+    def describe(self, report: Report, row: TestRow) -> str:
+        return description(report, row)
 
-    def _timelines(self, report: Report) -> Heading:
-        blocks: list[Block] = []
-        for row in report.tests:
-            if charts := list(timeline.charts(row, title(report, self))):
-                is_open = len(charts) <= _MOST_ARMS_UNFOLDED or not blocks
-                blocks.append(Heading(row.name, charts, "open" if is_open else "closed"))
-        return Heading("By the second", [*blocks, Paragraph(_ABOUT_TIMELINES, "note")])
+    def timelines(self, context: Context, row: TestRow) -> Iterator[Chart]:
+        return timeline.charts(row, description(context.report, row), caption(context, [row]))
 
     def section(self, context: Context) -> Iterator[Block]:
         report, names = context.report, [arm.name for arm in context.report.arms]
@@ -54,9 +44,13 @@ class InsertReport(EngineReport):
         tables = Tables(report, names, marked=True)
         summaries = [Heading(text, [table]) for text, table in tables.summaries().items()]
         details = [Heading(text, [table], "closed") for text, table in tables.details().items()]
+        if steps := [
+            (row.name, text) for row in report.tests if (text := description(report, row))
+        ]:
+            yield Heading("The steps", [Facts(steps)])
         if summaries and context.medium is Medium.PAGE:
             yield Paragraph(_ABOUT_COLOURS, "note")
-            yield from [*summaries, self._timelines(report)]
+            yield from summaries
             yield Heading("Debt, stability and response times", details)
         else:
             yield from summaries + details

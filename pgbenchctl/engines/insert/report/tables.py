@@ -93,14 +93,16 @@ class Tables:
                 for result in results
             )
             rows.append(Row(arm, *cells))
-        return Table(columns(["arm"], (self._mark(step.name).text for step in steps)), rows, note)
+        return Table(
+            columns(["server"], (self._mark(step.name).text for step in steps)), rows, note
+        )
 
     def _by_step(self, cells: dict[str, _CellMaker], note: str = "") -> Table:
         rows = [
             Row(step, arm, *(cell(result) for cell in cells.values()))
             for step, arm, result in self._finished()
         ]
-        return Table(columns(["step", "arm"], cells), rows, note)
+        return Table(columns(["step", "server"], cells), rows, note)
 
     def _absolute(self, result: Result) -> Cell:
         return self._mark(f"{result.value:.0f}", _step(result).colours.absolute)
@@ -183,7 +185,7 @@ class Tables:
                 Row(self.arm_names[index], midway, *(cell(drain) for cell in cells.values()))
             )
         note = "Midway is the untimed maintenance before the queries. The rest is at the end."
-        return Table(columns(["arm"], ["midway s", *cells]), rows, note)
+        return Table(columns(["server"], ["midway s", *cells]), rows, note)
 
     def _cpu(self) -> Table:
         cells = {
@@ -239,7 +241,7 @@ class Tables:
             shares = (_bucket(counts[index], sum(counts)) for index in buckets)
             rows.append(Row(*names, *shares, self._mark(f"{slowest:.3f}", histogram.colour)))
         titles = [*(_BUCKETS[index] for index in buckets), self._mark("max").text]
-        return Table(columns(["step", "arm"], titles), rows)
+        return Table(columns(["step", "server"], titles), rows)
 
     def details(self) -> dict[str, Table]:
         """Return all the other tables, by title."""

@@ -40,7 +40,7 @@ def _styles(every: list[Trace]) -> dict[str, Style]:
     return {first: Style(_STYLES[first].colour), **{kind: _STYLES[kind] for kind in others}}
 
 
-def charts(row: TestRow, subtitle: str) -> Iterator[Chart]:
+def charts(row: TestRow, subtitle: str, caption: str) -> Iterator[Chart]:
     by_arm = {
         result.arm: rounds
         for result in row.results
@@ -54,4 +54,4 @@ def charts(row: TestRow, subtitle: str) -> Iterator[Chart]:
         timelines = Timelines(every, _styles(every), "maximum response time")
         for arm, rounds in by_arm.items():
             title = with_clients(f"{row.name} on {arm}", row.clients)
-            yield timelines.draw(title, subtitle, rounds)
+            yield timelines.draw(title, subtitle, rounds, caption)

@@ -81,7 +81,7 @@ class Knowledge:
         for server in late:
             self.errors[server.arm.id] = (
                 f"it was stopped after {limit:.0f} s, which is at least {_TIMES_AS_LONG} times "
-                "what another arm takes"
+                "what another server takes"
             )
 
     def needs_to_run_plans(self, arms: Iterable[str]) -> bool:

@@ -1,0 +1,1 @@
+"""This package writes a report's answer: the lines that open it, and a sentence to quote."""

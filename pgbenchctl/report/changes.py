@@ -1,0 +1,127 @@
+"""These functions write a change as people read it: in percent of the figures beside it.
+
+So a rate that falls and a time that rises are both slower.
+"""
+
+from pgbenchctl.analysis.differences import same_plans
+from pgbenchctl.analysis.model.result import LARGE_CHANGE, Result
+from pgbenchctl.analysis.model.rows import TestRow
+from pgbenchctl.model.verdict import Verdict
+from pgbenchctl.report.document import Cell, Colour, Column
+from pgbenchctl.report.labels import fitted_text, rate_text, unit_text
+from pgbenchctl.wording import figure
+
+MARKER = "<<<<"
+COLUMNS = [
+    Column("change", gap=1),
+    Column("interval", optional=True),
+    Column("verdict", "words"),
+]
+# Beyond these ratios a percentage misleads: 66% less time is three times the speed.
+_FASTEST_IN_PERCENT, _SLOWEST_IN_PERCENT = 2, 1 / 3
+
+
+def shown_unit(row: TestRow) -> str:
+    return "ms" if row.is_read_as_time else unit_text(row)
+
+
+def value_cell(row: TestRow, result: Result) -> Cell:
+    if not result.value:
+        return Cell("-")
+    if row.unit == "ms":
+        # pgbench prints no more than three decimals.
+        return Cell(fitted_text(result.value, 7), result.value)
+    if row.is_read_as_time:
+        return Cell(figure(row.ms(result.value)), row.ms(result.value))
+    return Cell(rate_text(result.value), result.value)
+
+
+def _share(ratio: float, is_time: bool) -> float:
+    return (1 / ratio if is_time else ratio) - 1
+
+
+def share_text(share: float, is_precise: bool = False) -> str:
+    """Return a change such as -1.6% or +54%, or a multiple such as x12 if that is shorter."""
+    if share >= 9.995:
+        return f"x{share + 1:.0f}" if share < 9998 else f"x{share:.0e}"
+    text = f"{share:+.{1 if is_precise or abs(share) < 0.0995 or share < -0.99 else 0}%}"
+    return text if float(text[:-1]) else "0.0%"
+
+
+def change_text(ratio: float | None, is_time: bool) -> str:
+    return share_text(_share(ratio, is_time)) if ratio else "-"
+
+
+def interval_text(result: Result, is_time: bool) -> str:
+    if not result.interval:
+        return "-"
+    # The interval of very few rounds can reach down to 0.
+    shares = sorted(_share(max(end, 1e-300), is_time) for end in result.interval)
+    low, high = map(share_text, shares)
+    if low == high:
+        low, high = (share_text(share, is_precise=abs(share) < 1) for share in shares)
+    return f"{low.removesuffix('%') if high.endswith('%') else low}..{high}"
+
+
+def amount(ratio: float, is_time: bool) -> str:
+    """Return the size of a change, such as 1.6%, or such as 6.1x if it is large."""
+    if _SLOWEST_IN_PERCENT < ratio < _FASTEST_IN_PERCENT:
+        return change_text(ratio, is_time).lstrip("+-")
+    multiple = max(ratio, 1 / ratio)
+    return f"{multiple:.1f}x" if multiple < 9.95 else f"{multiple:,.0f}x"
+
+
+def in_words(ratio: float, is_time: bool) -> str:
+    return f"{amount(ratio, is_time)} {'slower' if ratio < 1 else 'faster'}"
+
+
+def looks_decided(result: Result) -> bool:
+    """Tell if the result is inconclusive although its interval has only gains, or only losses."""
+    low, high = result.interval or (1, 1)
+    return result.verdict == Verdict.INCONCLUSIVE and not low <= 1 <= high
+
+
+def colour_of(result: Result) -> Colour | Verdict | None:
+    return Colour.MUTED if result.is_small else result.verdict
+
+
+def verdict_text(result: Result) -> str:
+    return f"{result.verdict}, small" if result.is_small else result.verdict or ""
+
+
+def _verdict_cell(result: Result, is_time: bool) -> Cell:
+    has_no_interval = not result.interval and result.verdict != Verdict.FAILED
+    is_shown = result.is_shown_to_differ and not result.is_small
+    # The change counts as it is printed.
+    is_large = round(abs(_share(result.ratio or 1, is_time)), 3) >= LARGE_CHANGE
+    marker = MARKER if is_large and (is_shown or has_no_interval) else ""
+    return Cell(verdict_text(result), colour=colour_of(result), marker=marker)
+
+
+def finding(row: TestRow, index: int, base: int) -> Cell:
+    """Return the verdict, or what came in its place."""
+    ours, theirs = row.results[index], row.results[base]
+    if ours.error and theirs.error:
+        return Cell("fails on both", colour=Verdict.FAILED)
+    if ours.error or theirs.error:
+        return Cell("now fails" if ours.error else "base fails", colour=Verdict.FAILED)
+    if ours.answered_differently:
+        return Cell("other result", colour=Verdict.FAILED)
+    if omission := row.omission(index, base):
+        return Cell(omission)
+    return _verdict_cell(ours, row.is_read_as_time)
+
+
+def cells(result: Result, is_time: bool) -> list[Cell]:
+    """Return the cells of COLUMNS. The change sorts by speed, whatever the unit."""
+    change = Cell(change_text(result.ratio, is_time), result.ratio)
+    return [change, Cell(interval_text(result, is_time)), _verdict_cell(result, is_time)]
+
+
+def cells_of_test(row: TestRow, index: int, base: int) -> list[Cell]:
+    change, interval, _ = cells(row.results[index], row.is_read_as_time)
+    return [change, interval, finding(row, index, base)]
+
+
+def has_new_plan(row: TestRow, index: int, base: int) -> bool:
+    return not same_plans(row.results[index], row.results[base])
