@@ -32,7 +32,6 @@ def _choices(command: str) -> dict[str, list[str]]:
     return {key: _literals(kind) for key, kind in kinds.items()} | {
         "engine": [EngineName.NATIVE, EngineName.SYSBENCH],
         "suite": [*sysbench.SUITES, CORE, *insert.SUITES, pgbench.BUILT_IN],
-        "config": list(preset_names("pg_config")),
         "build": list(preset_names("pg_build")),
     }
 
@@ -51,7 +50,8 @@ def _parser_of_all_commands() -> ArgumentParser:
         choices = _choices(name)
         for action in own._actions:
             action.choices = action.choices or choices.get(action.dest) or None
-            if _takes_a_path(action):
+            # shtab offers either names or files, and never both.
+            if _takes_a_path(action) and not action.choices:
                 vars(action)["complete"] = shtab.FILE
     return parser
 

@@ -45,7 +45,6 @@ _ACROSS_SOURCES = {
 }
 # So must these, if what is quoted covers their tests.
 _OF_TESTS = {
-    WarningCode.FIRST_TOUCH: "the rounds were too short to show a long run's WAL",
     WarningCode.NOT_STEADY: "some writes were not in steady state",
     WarningCode.SHORT_WINDOW: "the windows were too short for autovacuum's usual share",
     WarningCode.PRECISION_MISSED: "some intervals are wider than was asked for",
@@ -54,6 +53,7 @@ _OF_TESTS = {
     WarningCode.PLAN_UNEXPECTED: "some plans lack a node that their tests expect",
     WarningCode.CACHE_NOT_COLD: "the cache was not always cold",
     WarningCode.SLA_FAILED: "the background insert rate was not always kept",
+    WarningCode.FIRST_TOUCH: "the rounds were too short to show a long run's WAL",
 }
 # These go only on the charts of their tests, or say why a test is undecided.
 _LESSER = {

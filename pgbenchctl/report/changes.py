@@ -17,8 +17,8 @@ COLUMNS = [
     Column("interval", optional=True),
     Column("verdict", "words"),
 ]
-# Beyond these ratios a percentage misleads: 66% less time is three times the speed.
-_FASTEST_IN_PERCENT, _SLOWEST_IN_PERCENT = 2, 1 / 3
+# From these factors on, a change is told as a multiple. A rate that halves is still 50% slower.
+_MULTIPLE, _MULTIPLE_OF_A_FALLING_RATE = 2, 3
 
 
 def shown_unit(row: TestRow) -> str:
@@ -65,9 +65,9 @@ def interval_text(result: Result, is_time: bool) -> str:
 
 def amount(ratio: float, is_time: bool) -> str:
     """Return the size of a change, such as 1.6%, or such as 6.1x if it is large."""
-    if _SLOWEST_IN_PERCENT < ratio < _FASTEST_IN_PERCENT:
-        return change_text(ratio, is_time).lstrip("+-")
     multiple = max(ratio, 1 / ratio)
+    if round(multiple, 2) < (_MULTIPLE if is_time or ratio > 1 else _MULTIPLE_OF_A_FALLING_RATE):
+        return change_text(ratio, is_time).lstrip("+-")
     return f"{multiple:.1f}x" if multiple < 9.95 else f"{multiple:,.0f}x"
 
 

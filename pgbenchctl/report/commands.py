@@ -108,8 +108,12 @@ def decide(context: Context, undecided: list[Entry]) -> list[str]:
     options = narrowed(report.options, RunOptions)
     names = list(dict.fromkeys(entry.row.test_name for entry in undecided))
     # The steps of a sequence inherit each other's tables, so none can be left out.
+    is_sequence = isinstance(report.suite, SequenceSuite)
+    if is_sequence:
+        # Its rounds are long and noisy, and a small change would take days.
+        undecided = [entry for entry in undecided if entry.result.is_large] or undecided
     is_whole = (
-        isinstance(report.suite, SequenceSuite)
+        is_sequence
         or len(names) > _MOST_TESTS_NAMED
         or set(names) == {row.test_name for row in report.tests}
     )

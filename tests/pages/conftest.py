@@ -3,34 +3,21 @@ import tarfile
 
 import pytest
 
+from tests.browser import chromium
 from tests.paths import DATA
 from tests.system import install
-
-_QUIET = (
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-)
-
-
-def _program(name, package):
-    install({name: package})
-    return shutil.which(name)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = _program("chromium", "chromium")
-    with sync_playwright() as playwright:
-        started = playwright.chromium.launch(executable_path=chromium, args=_QUIET)
+    with chromium() as started:
         yield started
-        started.close()
 
 
 @pytest.fixture
 def libreoffice():
-    return _program("localc", "libreoffice-calc")
+    install({"localc": "libreoffice-calc"})
+    return shutil.which("localc")
 
 
 @pytest.fixture

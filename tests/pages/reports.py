@@ -4,6 +4,7 @@ import random
 
 from pgbenchctl.engines.insert.steps.model import Colours, RoundTimeline, StepResult
 from pgbenchctl.model.sample import Debt
+from tests.rendering import render
 from tests.synthetic import arm, report_on, run_of
 
 GROUPS = {
@@ -55,3 +56,8 @@ def with_seconds(report, seconds, stall):
     for result in report.tests[0].results:
         result.details = StepResult(None, None, {}, [], [series], Colours())
     return report
+
+
+def written(report, tmp_path):
+    (path := tmp_path / "report.html").write_text(render(report, "html"))
+    return path

@@ -6,7 +6,7 @@ from pgbenchctl.analysis.model.result import Observation
 from pgbenchctl.engines.insert.report import timeline
 from pgbenchctl.model import upkeep
 from pgbenchctl.model.status import State, Status
-from pgbenchctl.report.charts import bins, ratios, trend
+from pgbenchctl.report.charts import bins, ratios, rounds, trend
 from pgbenchctl.report.document import Chart, Medium
 from pgbenchctl.report.engine import Context, EngineReport
 from tests.pages.reports import VERSIONS, varied, with_seconds
@@ -39,6 +39,32 @@ def test_a_chart_owns_up_to_failures_missing_intervals_and_an_unfinished_run():
     assert "no interval: may be noise" in text
     assert "95%" not in text
     assert text.startswith("PROVISIONAL")
+
+
+def test_a_chart_names_postgresql_and_has_the_caveats_of_its_own_tests_alone():
+    def extra(test, *_):
+        client_seconds = 0.9 if test == "point-query" else 0.1
+        return {"counters": {"client_cpu_seconds": client_seconds, "server_cpu_seconds": 0.3}}
+
+    rates = {name: [steady(1)] * 2 for name in ("point-query", "hot-points", "update-one")}
+    reads, writes = (words(chart.svg) for chart in charts(report_of(rates, extra=extra)))
+    assert "PostgreSQL 18.4" in reads and "PostgreSQL 18.4" in writes
+    assert "in point-query, the client used more CPU than the server" in reads
+    assert "client used" not in writes
+
+
+def test_long_names_stay_apart_in_a_key():
+    names = [f"shared_buffers=128MB work_mem={size}MB effective_cache_size=4GB" for size in (4, 8)]
+    report = varied(names)
+    chart, _ = rounds.charts(Context(report, EngineReport(), Medium.PAGE), report.tests[0])
+    assert all(name in words(chart.svg) for name in names)
+
+
+def test_a_trend_has_a_scale_on_both_sides_of_1():
+    arms = [arm(name, version=name) for name in VERSIONS[:3]]
+    report = report_of({"t": [steady(1), steady(1.2), steady(1.6)]}, arms=arms)
+    (chart,) = charts(report, trend.section)
+    assert re.search(r" 0\.9 1 1\.1 | 0\.8 1 1\.2 ", words(chart.svg))
 
 
 def test_each_base_has_its_own_chart():
@@ -80,7 +106,7 @@ def test_a_vacuum_between_two_looks_is_marked():
 
 def test_two_hours_make_a_small_chart_that_reaches_the_slowest_statement():
     report = with_seconds(varied(["old", "new"]), 7200, stall=3000)
-    old, new = timeline.charts(report.tests[0], "")
+    old, new = timeline.charts(report.tests[0], "", "")
     assert (old.name, new.name) == ("hot-points on old, 1 client", "hot-points on new, 1 client")
     assert len(new.svg) < 30_000
     assert re.search(r"maximum response time.* 1000 vacuum", words(new.svg))

@@ -41,20 +41,20 @@ def _to_decide(context: Context, digest: Digest) -> Iterator[Line]:
     blocked = [entry for entry in rows if _is_blocked(entry, report.margin)]
     # A repeat would not measure the arms of an earlier run.
     open_rows = [own for own in rows if own not in blocked and not report.is_earlier(own.index)]
+    label = _TO_DECIDE
+    if open_rows and not report.inputs:
+        yield Line(label, command=commands.decide(context, open_rows))
+        label = "And"
     if report.inputs and any(_lacks_rounds(digest, entry) for entry in rows):
         text = f"save {stats.FEWEST_ROUNDS} or more runs of each, or use pgbenchctl sweep"
-        yield Line(_TO_DECIDE, [Cell(text)])
+        yield Line(label, [Cell(text)])
     elif blocked:
         remedies = (own.remedy for entry in blocked for own in entry.result.obstacles if own.remedy)
-        yield Line(_TO_DECIDE, [Cell(next(remedies, "remove the cause that the notes give"))])
+        yield Line(label, [Cell(next(remedies, "remove the cause that the notes give"))])
     elif open_rows and report.inputs:
-        yield Line(_TO_DECIDE, [Cell("measure them side by side, with pgbenchctl sweep")])
+        yield Line(label, [Cell("measure them side by side, with pgbenchctl sweep")])
     elif rows and not open_rows:
-        yield Line(_TO_DECIDE, [Cell("repeat the earlier run, with more --rounds")])
-    if open_rows and not report.inputs:
-        yield Line(
-            "And then" if blocked else _TO_DECIDE, command=commands.decide(context, open_rows)
-        )
+        yield Line(label, [Cell("repeat the earlier run, with more --rounds")])
 
 
 def _to_explain(context: Context, digest: Digest) -> Iterator[Line]:

@@ -3,7 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pgbenchctl.analysis.digest import Digest, Entry, Outcome, main_pairs
 from pgbenchctl.analysis.gate import PASSED, SLOWER
@@ -34,6 +34,8 @@ class _Detail:
     has_figures: bool = False
     # A list is then cut to what fits one line.
     is_terse: bool = False
+    # Even then, the list of losses may take more.
+    spares_losses: bool = False
     # These lines are left out, unless they are all that there is to say.
     without: tuple[str, ...] = ()
 
@@ -43,6 +45,7 @@ _DETAILS = (
     _Detail(most_names=2, has_figures=True),
     _Detail(),
     _Detail(without=("Same",)),
+    _Detail(is_terse=True, spares_losses=True, without=("Same",)),
     _Detail(is_terse=True, without=("Same",)),
     _Detail(is_terse=True, without=("Same", advice.TO_EXPLAIN)),
     _Detail(is_terse=True, without=("Same", advice.TO_EXPLAIN, "Small")),
@@ -133,7 +136,7 @@ class _Opening:
         if same := digest.tests(Outcome.EQUIVALENT):
             words = f"{_are(len(same))} within {percent(self._report.margin)}"
             if len(same) == digest.test_count > 1:
-                words = f"all {words}"
+                words = f"all {words}".replace("all 2 ", "both ")
             yield Line("Same", [Cell(words)], Verdict.EQUIVALENT)
 
     def _no_change(self) -> Line:
@@ -187,7 +190,8 @@ class _Opening:
         yield from self._failures(detail)
         if entries := digest.tests(Outcome.OTHER_RESULT):
             yield Line("Results", self._named(entries, "differ in ", detail), Verdict.FAILED)
-        yield from self._changes(Outcome.SLOWER, Verdict.SLOWER, detail)
+        for_losses = replace(detail, is_terse=False) if detail.spares_losses else detail
+        yield from self._changes(Outcome.SLOWER, Verdict.SLOWER, for_losses)
         yield from self._changes(Outcome.FASTER, Verdict.FASTER, detail)
 
     def lines(self, detail: _Detail) -> Iterator[Line]:

@@ -28,17 +28,17 @@ def _parts(digest: Digest) -> Iterator[tuple[str, int | None, str]]:
         yield "only slightly different in", len(found), remark
     if found := digest.tests(Outcome.EQUIVALENT):
         yield f"within {percent(digest.report.margin)} in", len(found), ""
-    if found := digest.tests(Outcome.UNDECIDED):
-        remark, apparent = "", digest.apparent_changes()
-        if apparent and (first := apparent[0]).result.is_large:
-            remark = f", of which {phrases.name_of(digest, first)} looks {phrases.change_of(first)}"
-        yield "inconclusive in", len(found), remark
     failed, different = digest.tests(Outcome.FAILED), digest.tests(Outcome.OTHER_RESULT)
     if failed or different:
         causes = [*(["a failure"] if failed else []), *(["different results"] if different else [])]
         yield "not comparable in", len(failed) + len(different), f" (after {' or '.join(causes)})"
     if found := digest.tests(Outcome.OMITTED):
         yield "not measured in", len(found), ""
+    if found := digest.tests(Outcome.UNDECIDED):
+        remark, apparent = "", digest.apparent_changes()
+        if apparent and (first := apparent[0]).result.is_large:
+            remark = f", of which {phrases.name_of(digest, first)} looks {phrases.change_of(first)}"
+        yield "inconclusive in", len(found), remark
 
 
 def _outcomes(digest: Digest) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
@@ -25,7 +26,8 @@ def _chart(
     name = with_clients(shortened(row.name, 70), row.clients)
     canvas = Canvas(NARROW, chart_title(report, name), what)
     known = [value for own in values.values() for value in own if value]
-    frame = Frame(canvas, axes.around([*known, 1] if relative else known), 120, of_ratios=relative)
+    axis = replace(axes.around([*known, 1]), logarithmic=True) if relative else axes.around(known)
+    frame = Frame(canvas, axis, 120, of_ratios=relative)
     if relative:
         frame.mark_base()
     count = max(map(len, values.values()))

@@ -36,8 +36,8 @@ def _dark_charts() -> str:
 
 
 def _breakable(name: str) -> Markup:
-    """Let a name wrap after an equals sign or an underscore, and so never inside its number."""
-    return Markup("<wbr>").join(re.split(r"(?<=[=_/])", name))
+    """Let a name wrap between its words, so that it need not wrap inside its number."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])|(?<=[^\W_]{11}=)", name))
 
 
 def render(documents: list[Document], arms: str) -> str:

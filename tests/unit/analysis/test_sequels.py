@@ -36,7 +36,8 @@ def test_all_versions_stand_together_each_against_the_base_of_its_own_rounds():
 
 @pytest.mark.parametrize("format_name", ["text", "markdown", "csv", "html", "junit", "published"])
 def test_every_format_has_the_earlier_ratio(format_name):
-    assert "0.8" in render(extended(), format_name)
+    figure = "-20%" if format_name in ("text", "markdown", "html") else "0.8"
+    assert figure in render(extended(), format_name)
 
 
 def test_the_workbook_opens():

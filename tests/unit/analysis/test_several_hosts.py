@@ -50,7 +50,7 @@ def test_twins_are_pooled_and_each_is_shown():
         low, high = host.tests[0].results[1].interval
         assert low < result.interval[0] < 0.95 < result.interval[1] < high
     assert "12 rounds on a and b" in summary_of(report)
-    assert "Host:     b, 6 rounds: Ryzen 7" in render(report, "text")
+    assert "Host:       b, 6 rounds: Ryzen 7" in render(report, "text")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_other_hardware_is_reported_apart_and_still_gates(facts, reason):
     assert "reported apart" in summary_of(report)
     assert not data["provisional"]
     assert exit_status(report, 0.95) == 1
-    assert all("0.800" in render(report, name) for name in ("text", "markdown"))
+    assert all("-20%" in render(report, name) for name in ("text", "markdown"))
     assert {row["hosts"] for row in csv.DictReader(io.StringIO(render(report, "csv")))} == {
         "a",
         "b",
@@ -136,7 +136,7 @@ def test_a_host_that_was_lost_before_any_round_is_named():
     assert warnings_of(report)["provisional"].endswith(
         "6 of 12 rounds. On a: the connection was lost."
     )
-    assert "Host:     a, 0 rounds" in render(report, "text")
+    assert "Host:       a, 0 rounds" in render(report, "text")
 
 
 def test_the_state_of_a_host_is_warned_of():

@@ -202,7 +202,7 @@ def test_every_format_says_it_and_none_makes_a_formula():
     report = report_of(rates, extra=lambda t, a, n: with_costs(t, a[-1], n), arms=differing)
     for name in ("text", "markdown", "json", "csv", "published", "html"):
         text = render(report, name)
-        assert "Temporary files" in text and "Settings: x 1" in text, name
+        assert "Temporary files" in text and ("Settings: x 1" in text or "x=1" in text), name
     assert "evidence" not in json.loads(render(report, "json"))["tests"][0]["results"][1]
     for name, delimiter in (("csv", ","), ("published", "\t")):
         rows = csv.reader(io.StringIO(render(report, name)), delimiter=delimiter)

@@ -36,7 +36,7 @@ def refused(tmp_path, monkeypatch, capsys):
         ("sweep 18 --limit a", "--limit needs an inventory"),
         ("sweep 18 -i . --work-dir work", "absolute path on the inventory's hosts"),
         ("sweep 18 -i . -e @absent.yml", "--extra-vars: cannot read absent.yml"),
-        ("sweep 18 --wait-for-host soon", "give seconds"),
+        ("sweep 18 --wait-for-host soon", "write a time"),
         *((f"{verb} .", "has no run.json") for verb in ("status", "resume", "cancel")),
         ("sweep 18 --row 5", "unrecognized arguments: --row"),
         ("sweep latest", "unknown server latest"),

@@ -56,7 +56,7 @@ def test_repeats_in_a_file_or_folder_give_welchs_interval(compare, capsys):
         [math.exp(end) for end in welch.confidence_interval()]
     )
     assert (test["paired"], result["verdict"], result["samples"]) == (False, "slower", list(SLOW))
-    assert "unpaired 95% interval" in report["summary"]
+    assert "were measured apart" in report["summary"]
     assert main(["compare", "old", "new"]) == 0
     assert "new against old, unpaired, 4 clients" in capsys.readouterr().out
 

@@ -55,7 +55,7 @@ def test_every_format_shows_the_latencies(compare, capsys):
 
     for name in ("text", "markdown", "html"):
         text = printed(name)
-        assert all(part in text for part in ("200.982", "40.3", "4.799..5.184")), name
+        assert all(part in text for part in ("200.982", "40.296", "-81..-79%", "5.0x")), name
     assert "200.982\t40.296\tselect-only mean" in printed("published")
     *_, last = csv.DictReader(io.StringIO(printed("csv")))
     assert (last["unit"], last["value"][:5], last["interval_low"][:4]) == ("ms", "40.29", "4.79")

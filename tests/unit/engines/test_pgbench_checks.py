@@ -62,7 +62,7 @@ def test_only_what_is_repeatable_on_the_base_is_flagged(ours, theirs, differ):
 
 @pytest.mark.parametrize(
     ("form", "shown"),
-    [("text", ["2.000"]), ("markdown", ["2.000"]), ("html", ["2.000 &#10007;", ">2.000</text>"])],
+    [("text", ["+100%"]), ("markdown", ["+100%"]), ("html", ["+100% &#10007;", ">2.000</text>"])],
 )
 def test_the_ratio_of_other_results_is_still_shown(form, shown):
     def statement(name, _):

@@ -240,7 +240,7 @@ def test_what_the_arms_are_compared_by_wins_over_the_setup(load, tmp_path):
     setup = "ALTER DATABASE shop SET work_mem = '5MB'; ALTER DATABASE shop SET geqo = off;"
     varied = load(setup, "--vary=work_mem=1MB", "--vary=work_mem=2MB")
     assert adopted(varied) == [{"geqo": "off"}] * 2
-    assert "On every arm, the arm's own work_mem wins" in note(varied)
+    assert "On every server, the config's work_mem wins" in note(varied)
     assert adopted(load(setup, "--set=geqo=on")) == [{"work_mem": "5MB"}]
     for name, size in (("a", "1MB"), ("b", "2MB")):
         (tmp_path / f"{name}.conf").write_text(f"work_mem = {size}\ngeqo = on\n")

@@ -74,7 +74,11 @@ def test_a_workload_is_judged_by_its_total_time_and_sorted_by_impact():
     whole = document["groups"][-1]
     assert (whole["name"], whole["results"][1]["verdict"]) == ("workload", "slower")
     assert whole["results"][1]["ratio"] == pytest.approx(100 / 155)
-    assert "the whole workload is slower, at 0.645 times" in summary_of(report)
+    assert "the whole workload is 55% slower" in summary_of(report)
+    # A time that rises is slower, and so is the total that it adds to.
+    rows = [line.split() for line in render(report, "text").splitlines()]
+    assert ["loses", "0.100", "0.200", "+100%", "+100..+100%", "+60%", "slower", "<<<<"] in rows
+    assert ["gains", "1.00", "0.500", "-50%", "-50.0..-50.0%", "-5.0%", "faster", "<<<<"] in rows
     assert list(csv.DictReader(io.StringIO(render(report, "csv"))))[1]["impact"] == "-0.6"
     assert render_workbook(report)
 
@@ -99,8 +103,9 @@ def test_what_befalls_one_query_costs_only_its_own_row():
     )
     lines = render(report, "text").splitlines()
     assert max(map(len, lines)) <= 72
-    endings = {line.split()[0]: line[50:] for line in lines if line.startswith(names)}
-    assert (endings["broken"], endings["wrong"]) == ("now fails", "other result")
+    endings = {line.split()[0]: line.split()[-2:] for line in lines if line.startswith(names)}
+    assert (endings["broken"], endings["wrong"]) == (["now", "fails"], ["other", "result"])
+    assert "Results:    differ in wrong" in lines
 
 
 @pytest.mark.parametrize(("rounds", "verdict"), [({2}, "equivalent"), ({2, 5}, "failed")])
@@ -149,7 +154,7 @@ def test_an_absent_test_has_not_failed_and_holds_no_gate_up():
     report = report_of({query("old"): SAME, query("new", since=18): SAME}, extra)
     assert verdicts(report) == {"old": "equivalent", "new": "inconclusive", "queries": "equivalent"}
     assert report.tests[1].results[1].withheld == ("test-absent",)
-    assert "absent from an arm in 1" in summary_of(report)
+    assert "not measured in 1" in summary_of(report)
     assert exit_status(report, 0.9) == 0
 
 
@@ -224,7 +229,7 @@ def test_a_numeric_axis_is_a_curve_in_rising_order_for_each_value_of_another():
     assert prepared.startswith("a_protocol=prepared by mem")
     assert "64kB 4MB mem" in simple
     rows = [line.split() for line in render(report, "text").splitlines()]
-    assert ["4MB", "1", "2", "0.500", "0.500..0.500", "slower"] in rows
+    assert ["4MB", "1.00", "2.00", "+100%", "+100..+100%", "slower", "<<<<"] in rows
 
 
 def test_two_numeric_axes_are_a_heat_map_that_owns_up_to_a_failure():
@@ -237,4 +242,4 @@ def test_two_numeric_axes_are_a_heat_map_that_owns_up_to_a_failure():
     report = report_of(tests, lambda *own: {"invalid": "no"} if own[:2] == failing else {})
     (chart,) = drawn(report)
     assert "1 ▼ 0.500 0.500..0.500 ▼ 0.125 0.125..0.125 4 ▲ 2.000 2.000..2.000 ✗" in chart
-    assert "4  2.000 faster  failed" in render(report, "text")
+    assert "4 -50% faster now fails" in " ".join(render(report, "text").split())

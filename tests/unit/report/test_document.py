@@ -60,11 +60,7 @@ def test_columns_that_do_not_fit_a_mail_go_on_below():
     ]
 
 
-def test_an_optional_column_gives_way_and_a_long_name_stands_above_its_figures():
-    header = [
-        Column("test", "label", width=6),
-        Column("spare", optional=True, width=70),
-        Column("ratio"),
-    ]
-    table = Table(header, [Row("a-long-name", "1", "2")])
-    assert lines_of(table) == ["test    ratio", "a-long-name", "            2"]
+def test_the_names_give_way_and_a_long_one_stands_above_its_figures():
+    header = [Column("test", "label", shrinks=True), Column("figure", width=50)]
+    table = Table(header, [Row("a" * 20, "1"), Row("b" * 21, "2")])
+    assert lines_of(table)[1:] == ["a" * 20 + "1".rjust(52), "b" * 21, "2".rjust(72)]

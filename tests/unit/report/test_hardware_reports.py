@@ -3,6 +3,7 @@
 import csv
 import io
 
+from pgbenchctl.model.options import ReportOptions
 from pgbenchctl.report.document import Medium
 from pgbenchctl.report.engine import Context, EngineReport
 from pgbenchctl.report.sections import hardware
@@ -22,7 +23,7 @@ def counters(test, arm, _):
 
 def test_what_is_unknown_or_has_no_base_is_no_zero():
     context = Context(
-        report_of(RATES, extra=counters), EngineReport(), Medium.TEXT, with_hardware=True
+        report_of(RATES, extra=counters), EngineReport(), Medium.TEXT, ReportOptions(hardware=True)
     )
     heading, _legend = hardware.section(context)
     assert heading.text == "Hardware per operation, 1 client"
@@ -47,6 +48,6 @@ def test_people_get_the_tables_when_they_ask_and_programs_always():
 
 def test_the_legend_says_what_was_counted():
     assert hardware.legend(report_of(RATES)).text == "Hardware per operation was not recorded."
-    assert "own server and client" in hardware.legend(report_of(RATES, extra=counters)).text
+    assert "own processes and client" in hardware.legend(report_of(RATES, extra=counters)).text
     serial = report_of(RATES, extra=lambda *key: counters(*key) | {"schedule": "serial"})
     assert "whole host" in hardware.legend(serial).text

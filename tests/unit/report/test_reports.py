@@ -17,41 +17,45 @@ RATES = {
     "update-index": [FLAT, steady(1)],
 }
 EXPECTED = """\
-sysbench32: 1 table of 1,000,000 rows, 6 rounds
+B against A, on sysbench32
+Slower:     point-query by 10% (1000 -> 900 queries/s)
+Faster:     hot-points by 5.0% (1000 -> 1050 queries/s)
+Same:       1 test is within 2%
+To explain: pgbenchctl explain RUN point-query
 
-Arm 1:    A: PostgreSQL 18.4, config default
-Arm 2:    B: PostgreSQL 18.4, config default
+On sysbench32 (PostgreSQL 18.4, 1,000,000 rows, 1 client, 6 rounds), B
+against A is 10% slower in point-query, 5.0% faster in hot-points and
+within 2% in 1 of 3 tests.
 
 B against A, 1 client
 ========================================================================
-test                         base  ratio     interval  verdict
+test            A    B change    interval  verdict
 
--- point tests [point]
-point-query                  1000  0.900 0.899..0.901  slower       <<<<
-hot-points                   1000  1.050 1.048..1.052  faster
-  group mean                       0.972 0.971..0.974  slower
+-- point tests [point], in queries/s
+point-query  1000  900   -10%  -10..-9.9%  slower <<<<
+hot-points   1000 1050  +5.0% +4.8..+5.2%  faster
+  group mean            -2.8% -2.9..-2.6%  slower
 
--- write tests [write]
-update-index                 1000  1.000 0.999..1.001  equivalent
+-- write tests [write], in queries/s
+update-index 1000 1000   0.0% -0.1..+0.1%  equivalent
 
-A ratio above 1 is faster; intervals are 95%; equivalent is within 2%;
-<<<< marks 10% or more. The base's rate is in queries/s. Slower and
-faster are corrected for the number of tests, so an interval can exclude
-1 without them.
+Intervals are 95%, and equivalent means within 2%. <<<< marks 10% or
+more, if that is certain or has no interval.
 
 What else changed: B against A
 ========================================================================
--- point-query: 0.900 (0.899..0.901), slower; hot-points: 1.050
-   (1.048..1.052), faster
+-- point-query (10% slower) and hot-points (5.0% faster)
    - Nothing else was seen to differ. Not recorded: the plan, CPU,
      buffers, WAL, IO, settings, build and locale.
 
 These are observations. They show where to look, and prove no cause.
 
-On sysbench32 (1,000,000 rows, 1 client, 6 rounds), B against A is
-slower in 1 of 3 tests (point-query, 0.900 times the speed, 95% interval
-0.899 to 0.901), faster in 1 (hot-points, 1.050 times the speed, 95%
-interval 1.048 to 1.052) and within 2% in 1.
+How it was measured
+========================================================================
+Command:    pgbenchctl sweep -f RUN
+Workload:   sysbench32: 1 table of 1,000,000 rows, 6 rounds
+Server 1:   A, the base: PostgreSQL 18.4
+Server 2:   B: PostgreSQL 18.4
 """
 
 
@@ -70,7 +74,7 @@ def test_text_fits_a_mail(edition, name, ratio, series):
     rates = {test.name: [[1000 / ratio] * 6, series] for test in tests}
     text = render(report_of(rates, arms=[arm("base"), arm(name)]), "text")
     assert max(map(len, text.splitlines())) <= 72
-    assert all(f"\n{test.name} " in text for test in tests)
+    assert {test.name for test in tests} <= {line.partition(" ")[0] for line in text.splitlines()}
 
 
 def test_json_has_the_fixed_keys():
@@ -98,10 +102,10 @@ def test_names_stay_text_in_csv_and_markdown():
     markdown = render(report, "markdown")
     assert r"\<b\>\*x\*\|\_y\_" in markdown
     assert "<b>" not in markdown
-    assert "| point-query | 1000 | 0.900 | 0.899..0.901 | slower `<<<<` |" in markdown
+    assert "| point-query | 1000 | 900 | -10% | -10..-9.9% | slower `<<<<` |" in markdown
 
 
 def test_one_arm_gives_absolute_figures():
     text = render(report_of({"point-query": [FLAT]}), "text")
-    assert "point-query                  1000\n" in text
+    assert "point-query   1000\n" in text
     assert "nothing to compare" in text

@@ -9,6 +9,7 @@ import pytest
 from pgbenchctl import wording
 from pgbenchctl.cli import main
 from pgbenchctl.model.units import GB, MB, size_text
+from pgbenchctl.report import changes
 from pgbenchctl.report.labels import figure_text, fitted_text, rate_text, ratio_text
 from tests.saved_output import pgbench, write
 
@@ -48,6 +49,13 @@ def test_a_change_is_rounded_once():
         assert is_nearest(text, ratio if text.endswith("times") else ratio - 1)
 
 
+@pytest.mark.parametrize("is_time", [False, True])
+def test_a_change_in_a_table_is_that_of_the_two_figures_beside_it(is_time):
+    for factor in (value for value in values() if 0.002 < value < 10.9):
+        text = changes.change_text(1 / factor if is_time else factor, is_time)
+        assert is_nearest(text, factor - 1) and len(text) <= 6
+
+
 def test_a_ratio_fits_its_column_and_is_never_zero():
     assert ratio_text(10.409) == "10.41"
     assert all(len(text) <= 5 and float(text) for text in map(ratio_text, values()))
@@ -59,10 +67,9 @@ def test_hours_are_rounded_to_the_minute():
 
 
 @pytest.mark.parametrize("format_name", ["text", "markdown", "html"])
-def test_reports_round_ratios_and_long_statements(format_name, tmp_path, capsys):
+def test_reports_round_long_statements(format_name, tmp_path, capsys):
     times = (0.1, 1234.567, 0.1)
     write(tmp_path, {"a": pgbench(1000, ms=times), "b": pgbench(10409, ms=times)})
     assert main(["compare", str(tmp_path / "a"), str(tmp_path / "b"), "--format", format_name]) == 0
     figures = set(re.findall(r"\d+\.\d+", capsys.readouterr().out))
-    assert figures >= {"10.41", "1234.57"}
-    assert not figures & {"10.40", "1234.56"}
+    assert "1234.57" in figures and "1234.56" not in figures

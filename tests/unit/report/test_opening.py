@@ -1,0 +1,167 @@
+"""A report's first ten lines say what changed, by how much, and what to do next."""
+
+import math
+import random
+import re
+import shlex
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pgbenchctl.analysis import gate, stats
+from pgbenchctl.model.status import State, Status
+from tests.experiments import experiment
+from tests.rendering import opening_of, render, summary_of
+from tests.synthetic import arm, report_of, report_on, run_of, steady
+
+FLAT = [1000] * 6
+NOISY = [1100, 820, 1010, 950, 1080, 900]
+PREBUILT = [arm(name, version=name, binary_sha256=name) for name in ("17.4", "17.5")]
+
+
+def opening(report):
+    return opening_of(render(report, "text"))
+
+
+def against_flat(**ratios):
+    return {name: [FLAT, steady(ratio)] for name, ratio in ratios.items()}
+
+
+def test_changes_come_in_percent_and_largest_first():
+    lines = opening(report_of(against_flat(a=0.95, b=0.46, c=1.54, d=6.1, e=1)))
+    assert lines == {
+        "Slower": "b by 54% (1000 -> 460 queries/s) a by 5.0% (1000 -> 950 queries/s)",
+        "Faster": "d by 6.1x (1000 -> 6100 queries/s) c by 54% (1000 -> 1540 queries/s)",
+        "Same": "1 test is within 2%",
+        "To explain": "pgbenchctl explain RUN b",
+    }
+
+
+def test_six_small_changes_between_two_binaries_are_not_six_regressions():
+    ratios = dict(zip("abcdef", (0.976, 0.98, 0.984, 0.986, 0.99, 0.992), strict=True))
+    report = report_of(against_flat(**ratios), arms=PREBUILT)
+    assert {row.results[1].verdict for row in report.tests} == {"slower"}
+    assert opening(report) == {
+        "Changes": "only small ones",
+        "Small": "6 tests are slower by at most 2.4%, which may be code layout",
+        "To be sure": "pgbenchctl sweep -f RUN --build def",
+    }
+    assert "slower" not in summary_of(report) and "2.4% at most" in summary_of(report)
+    text = render(report, "text")
+    assert text.count("slower, small") == 7 and "What else changed" not in text
+
+
+@pytest.mark.parametrize(
+    ("ratio", "arms", "margin"),
+    [(0.976, None, 0.02), (0.965, PREBUILT, 0.02), (0.984, PREBUILT, 0.005)],
+)
+def test_a_change_beyond_the_margin_and_beyond_layout_is_not_small(ratio, arms, margin):
+    lines = opening(report_of(against_flat(a=ratio), arms=arms, margin=margin))
+    assert lines["Slower"].startswith(f"a by {1 - ratio:.1%}") and "Small" not in lines
+
+
+def test_a_large_change_without_an_interval_is_named_but_not_claimed():
+    report = report_of({"a": [[1000], [990]], "b": [[1000], [460]], "c": [[1000], [1900]]})
+    lines = opening(report)
+    assert lines["Changes"] == "none is certain"
+    assert lines["Undecided"] == "3 tests (under 3 rounds); b looks 54% slower, c 90% faster"
+    assert lines["To decide"] == "pgbenchctl sweep -f RUN --rounds 6"
+    assert "b looks 54% slower" in summary_of(report)
+
+
+def test_the_marker_is_for_changes_that_are_shown_or_have_no_interval():
+    def marked(rates):
+        lines = render(report_of(rates), "text").splitlines()
+        return [line.split()[0] for line in lines if line.endswith("<<<<")]
+
+    wide = [400, 1500, 600, 1200, 500, 900]
+    assert marked({"shown": [FLAT, steady(0.8)], "update-wide": [FLAT, wide]}) == ["shown"]
+    assert marked({"once": [[1000], [800]], "update-near": [[1000], [950]]}) == ["once"]
+
+
+def test_a_test_counts_once_for_all_its_client_counts_and_a_gain_hides_no_loss():
+    one, four = run_of(against_flat(a=0.8, b=1.2)), run_of(against_flat(a=0.7, b=0.9))
+    samples = one.samples + [replace(sample, clients=4) for sample in four.samples]
+    report = report_on(replace(one, samples=samples, options=replace(one.options, clients=[1, 4])))
+    lines = opening(report)
+    assert re.findall(r"\w with \d clients? by \d+%", lines["Slower"] + lines["Faster"]) == [
+        *("a with 4 clients by 30%", "b with 4 clients by 10%", "b with 1 client by 20%")
+    ]
+    assert "slower in 2 of 2 tests" in summary_of(report)
+
+
+def test_with_several_servers_a_test_is_the_same_only_if_it_is_so_on_all():
+    rates = {"a": [FLAT, steady(0.9), steady(0.8)], "b": [FLAT, steady(1), NOISY]}
+    lines = opening(report_of(rates | {"c": [FLAT, steady(1), steady(1)]}))
+    assert lines["Slower"].startswith("a on both by up to 20%")
+    assert lines["Undecided"].startswith("1 of 3 tests; b on C looks")
+    assert lines["Same"] == "1 test is within 2%"
+
+
+def test_the_command_that_decides_is_one_that_the_sweep_takes():
+    rates = {"hot-points": [FLAT, NOISY], "random-points_range=10": [FLAT, NOISY]}
+    lines = opening(report_of(rates | against_flat(scan=1), margin=0.05))
+    _, _, _, _, *flags = shlex.split(lines["To decide"])
+    planned = experiment("17.10", "18.4", *flags)
+    assert {test.name for test in planned.suite.tests} == set(rates)
+    assert (planned.options.margin, planned.options.rounds > 6) == (0.05, True)
+
+
+@pytest.mark.parametrize("true_change", [0, 0.01, 0.05])
+def test_the_advised_rounds_decide_four_times_in_five(true_change):
+    deviation, half = 0.03, 2.571 * 0.03 / math.sqrt(6)
+    interval = math.exp(true_change - half), math.exp(true_change + half)
+    rounds, chance = stats.rounds_to_decide(interval, 6, 0.02, tests=1), random.Random(1)
+
+    def share_decided(count):
+        runs = ([chance.gauss(true_change, deviation) for _ in range(count)] for _ in range(400))
+        found = map(stats.estimate, runs)
+        return (
+            sum(
+                own.p_value < 0.05 or 0.98 <= own.interval[0] <= own.interval[1] <= 1.02
+                for own in found
+            )
+            / 400
+        )
+
+    assert share_decided(rounds) > 0.6 > share_decided(max(3, rounds // 4))
+
+
+def test_more_rounds_are_not_advised_where_they_cannot_help():
+    arms = [arm("A", {"jit": "off"}), arm("B", {"jit": "on"})]
+    lines = opening(report_of(against_flat(a=1), arms=arms))
+    assert "not exercised" in lines["Undecided"] and "Same" not in lines
+    assert lines["To decide"].startswith("run a query that costs more than jit_above_cost")
+
+
+def test_errors_a_gate_and_an_unfinished_run_are_in_the_opening():
+    def extra(test, name, _):
+        return {"invalid": "no such function"} if (test, name) == ("a", "B") else {}
+
+    report = report_of(against_flat(a=1, b=0.9), extra=extra, status=Status(State.RUNNING))
+    lines = opening(gate.with_gate(report, 0.95))
+    assert lines["Gate"] == "failed: lost over 5% in speed (exit status 1)"
+    assert lines["Errors"] == "a fails on B: no such function"
+    assert lines["To finish"] == "pgbenchctl resume RUN"
+
+
+@given(
+    st.lists(
+        st.sampled_from([*map(steady, (0.2, 0.9, 0.99, 1, 1.01, 1.3, 5)), NOISY]),
+        min_size=1,
+        max_size=12,
+    )
+)
+def test_the_next_step_is_always_within_ten_lines(series):
+    rates = {f"random-points_range={place}": [FLAT, own] for place, own in enumerate(series)}
+    head = render(report_of(rates, arms=PREBUILT), "text").partition("\n\n")[0].splitlines()
+    assert len(head) <= 10
+    assert any(line.startswith(("To ", "Next:")) for line in head)
+
+
+@pytest.mark.parametrize("format_name", ["markdown", "html", "junit"])
+def test_every_format_has_the_opening_before_the_sentence(format_name):
+    text = render(report_of(against_flat(a=0.9)), format_name)
+    assert text.index(" by 10% (1000 -") < text.index("is 10% slower in a")
