@@ -14,6 +14,7 @@ from pathlib import Path
 import psycopg
 
 from benchmarks.servers import open_workspace, running_server
+from pgbenchctl.runner.cluster.server import Server
 
 SETUP = Path(__file__).parents[1] / "examples/upgrade/shop.sql"
 # Every logged email address has this in it, and no report may.
@@ -132,13 +133,19 @@ def _run_application(conninfo: str, passes: int) -> None:
                         connection.execute(query.sql, query.values(rng), prepare=is_prepared)
 
 
-def record(prefix: Path, directory: Path, passes: int) -> None:
+def _dump(prefix: Path, server: Server, directory: Path) -> None:
+    command = [f"{prefix}/bin/pg_dump", "--format=custom", f"--file={directory}/shop.dump"]
+    subprocess.run([*command, server.conninfo], check=True)
+
+
+def record(
+    prefix: Path, directory: Path, passes: int, dump: Callable[[Path, Server, Path], None] = _dump
+) -> None:
     """Write shop.dump, statements.csv, and postgresql.log, .csv and .json into the directory."""
     with open_workspace() as workspace, running_server(workspace, prefix, _LOGGING) as server:
         server.query(SETUP.read_text())
         server.query("VACUUM ANALYZE")
-        dump = [f"{prefix}/bin/pg_dump", "--format=custom", f"--file={directory}/shop.dump"]
-        subprocess.run([*dump, server.conninfo], check=True)
+        dump(prefix, server, directory)
         server.query("CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset()")
         _run_application(server.conninfo, passes)
         export = "COPY (TABLE pg_stat_statements) TO STDOUT (FORMAT csv, HEADER)"

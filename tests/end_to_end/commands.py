@@ -70,6 +70,14 @@ def sweep(parent, *words, status=0):
     return Sweep(out, 0)
 
 
+def recipe_sweep(command, *appended, cwd, status=0):
+    """Run a recipe's sweep with `direct`. Its run stays where `latest` finds it."""
+    before = set(cwd.glob("pgbenchctl-runs/*"))
+    command.run(direct, *appended, cwd=cwd, status=status)
+    (out,) = set(cwd.glob("pgbenchctl-runs/*")) - before
+    return Sweep(out, 0)
+
+
 @contextlib.contextmanager
 def _started(command):
     # It gets a process group of its own, as under a shell.

@@ -14,7 +14,6 @@ from statistics import median
 import pytest
 
 from benchmarks import source
-from benchmarks.compiled import BTREE_EXAMPLE
 from benchmarks.history import History
 from benchmarks.support import LEAN, SMALLEST
 from tests.end_to_end.commands import (
@@ -22,6 +21,7 @@ from tests.end_to_end.commands import (
     direct,
     direct_in_background,
     in_background,
+    recipe_sweep,
     samples_of,
     sweep,
     wait_for_line,
@@ -29,8 +29,10 @@ from tests.end_to_end.commands import (
 from tests.end_to_end.initdb import cache_initdb
 from tests.miniature import needs_build_tools, pack, write_tree
 from tests.molecule import run_scenario
+from tests.paths import EXAMPLES
 from tests.processes import eventually, processes_in
 from tests.pruned import prune
+from tests.recipes import Command, runs
 from tests.sharing import made_once
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("compiling")]
@@ -39,6 +41,14 @@ CFLAGS = "-O0 -g0"
 FLAGS = f"--cflags={CFLAGS}"
 # The instrumented builds would take the whole suite past its 20 minutes.
 WITH_REACH = bool(os.environ.get("PGBENCHCTL_TEST_REACH"))
+PATCH_ON_CORE = Command("Review a patch", "--suite core")
+PATCH_ON_EXAMPLE = Command("Review a patch", "examples/btree")
+PATCH_EXPLAIN = Command("Review a patch", "pgbenchctl explain")
+BRANCH_TAG = Command("Track a branch", "^git .* tag")
+BRANCH_FETCH = Command("Track a branch", "^git .* fetch")
+BRANCH_SWEEP = Command("Track a branch", "pgbenchctl sweep")
+BRANCH_HISTORY = Command("Track a branch", "pgbenchctl history")
+BRANCH_BISECT = Command("Track a branch", "pgbenchctl bisect")
 # With this patch the server is installed, and then the build waits to be interrupted.
 STALLED_INSTALL = """\
 --- /dev/null
@@ -77,10 +87,36 @@ def series(tarball, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(tarball, series, tmp_path_factory):
-    words = [FLAGS, f"--patch={series}", f"--file={BTREE_EXAMPLE}", "--rows=1000", "--rounds=5"]
-    words += ["--set=fsync=off", "--reach" if WITH_REACH else "--no-reach", *LEAN]
-    swept = sweep(tmp_path_factory.mktemp("run"), str(tarball), *words)
+def history(tarball, series, tmp_path_factory):
+    """Return a clone whose master is the release. Its later commits have the series' trees."""
+    history = History(tarball, tmp_path_factory.mktemp("clone") / "postgres")
+    history.git("branch", "--move", "--force", "master")
+    history.git("checkout", "--quiet", "-b", "upstream")
+    history.git("apply", str(series / "0001-dead-code.patch"))
+    history.commit("Harmless")
+    history.replace("src/backend/main/main.c", "", "broken\n")
+    history.commit("Broken")
+    history.replace("src/backend/main/main.c", "broken\n", "")
+    history.commit("Mended")
+    slow = source.slow_btree_patch(tarball, 50_000, history.path.with_name("slow.patch"))
+    history.git("apply", str(slow))
+    history.commit("Slow")
+    return history
+
+
+def work_beside(history, series):
+    """Return a new working directory, in which the paths of the recipes lead somewhere."""
+    work = Path(tempfile.mkdtemp(dir=history.path.parent))
+    (work / "v3").symlink_to(series)
+    (work / "examples").symlink_to(EXAMPLES)
+    return work
+
+
+@pytest.fixture(scope="module")
+def run(history, series):
+    words = [FLAGS, "--rows=1000", "--rounds=5", "--set=fsync=off", *LEAN]
+    words += ["--reach" if WITH_REACH else "--no-reach"]
+    swept = recipe_sweep(PATCH_ON_EXAMPLE, *words, cwd=work_beside(history, series))
     # An unoptimised server takes seconds for initdb, and later sweeps use these builds again.
     for prefix in prefixes(swept):
         cache_initdb(prefix)
@@ -93,6 +129,7 @@ def prefixes(run):
     ]
 
 
+@runs(PATCH_ON_EXAMPLE)
 def test_the_slowed_statements_of_the_last_arm_are_slower(run):
     assert [arm["name"] for arm in run.report["arms"]][1:] == ["0001", "0001+0002"]
     rebuilds = [row["results"] for row in run.report["tests"] if "REINDEX" in row["name"]]
@@ -133,25 +170,21 @@ def test_every_arm_has_a_new_layout_in_every_round(run):
     assert "code-layout" not in codes(run.report)
 
 
+@runs(PATCH_EXPLAIN)
 def test_the_profile_puts_the_slowed_function_first(run):
-    words = ["--perf", "--seconds=1", "--repeats=1", "--format=json"]
-    found = json.loads(direct("explain", run.path, run.report["tests"][0]["name"], *words).stdout)
+    words = ["--seconds=1", "--repeats=1", "--format=json"]
+    done = PATCH_EXPLAIN.run(direct, *words, cwd=run.path.parents[1])
+    # It takes its arms from the run's experiment.yml, as a repeat does.
+    assert "] compile" not in done.stderr
+    found = json.loads(done.stdout)
     first = found["profiles"][1]["functions"][0]
     assert (first["name"], first["beyond_sampling"]) == ("_bt_buildadd", True)
     assert "arm-changed" not in codes(found)
 
 
-def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_path):
+def test_bisect_skips_a_broken_commit_and_is_resumed(run, history, tmp_path):
     """Its commits have the trees of the series, so only the broken one is compiled."""
-    history = History(tarball, tmp_path / "postgres")
-    history.git("apply", str(series / "0001-dead-code.patch"))
-    history.commit("Harmless")
-    history.replace("src/backend/main/main.c", "", "broken\n")
-    history.commit("Broken")
-    history.replace("src/backend/main/main.c", "broken\n", "")
-    parent = history.commit("Mended")
-    history.git("apply", str(source.slow_btree_patch(tarball, 50_000, tmp_path / "slow.patch")))
-    slowed = history.commit("Slow")
+    parent, slowed = history.git("rev-parse", "upstream~", "upstream").split()
     (tmp_path / "t.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 500) AS n;")
     (tmp_path / "i.sql").write_text("BEGIN; CREATE INDEX ON t (n); ROLLBACK;")
     ends = [f"{history.path}@{commit}" for commit in (history.first, slowed)]
@@ -179,18 +212,40 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, tarball, series, tmp_p
         ("Mended", "good"),
     ]
 
-    (tmp_path / "s.yml").write_text(
+
+@runs(BRANCH_TAG, BRANCH_FETCH, BRANCH_SWEEP, BRANCH_HISTORY, BRANCH_BISECT)
+def test_a_branch_is_tracked_and_its_slow_commit_is_found(run, history, series):
+    parent, slowed = history.git("rev-parse", "upstream~", "upstream").split()
+    work = work_beside(history, series)
+    (work / "t.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 500) AS n;")
+    (work / "mine.yml").write_text(
         "setup: t.sql\ntests: {build: {sql: CREATE INDEX ON t (n), rollback: on}}"
     )
-    ends = [f"{history.path}@{commit}" for commit in (parent, slowed)]
-    words = [*ends, FLAGS, *LEAN, "--no-relink", "--set=fsync=off", "--rounds=4", "--seconds=0.02"]
-    words += [f"--suite={tmp_path}/s.yml", f"--out={tmp_path}/by-suite", "--format=json"]
-    assert json.loads(direct("bisect", *words).stdout)["commit"] == slowed
+    # The clone is its own origin, and is one commit behind that.
+    history.git("config", "remote.origin.url", ".")
+    history.git("config", "remote.origin.fetch", "refs/heads/upstream:refs/remotes/origin/master")
+    history.git("update-ref", "refs/remotes/origin/master", parent)
+    BRANCH_TAG.run_in_shell(cwd=work)
+    BRANCH_FETCH.run_in_shell(cwd=work)
+    words = [FLAGS, *LEAN, "--no-relink", "--set=fsync=off", "--seconds=0.02"]
+    BRANCH_SWEEP.run(direct, *words, "--rounds=1", "--no-reach", cwd=work)
+
+    BRANCH_HISTORY.run(direct, cwd=work)
+    assert slowed[:7] in (work / "history.html").read_text()
+    (tracked,) = json.loads(direct("history", "--format=json", cwd=work).stdout)["series"]
+    assert [point["commit"] for point in tracked["points"]] == [slowed]
+    assert tracked["lines"][0]["values"][0]["ratio"] < 0.5
+    found = BRANCH_BISECT.run(direct, *words, "--rounds=4", "--format=json", cwd=work)
+    assert json.loads(found.stdout)["commit"] == slowed
 
 
-def test_a_repeat_compiles_nothing_and_can_do_without_relinking(run, tmp_path):
-    stored = f"--file={run.path}/experiment.yml"
-    again = sweep(tmp_path, stored, "--rounds=1", "--rows=200", "--no-relink", "--no-reach")
+@runs(PATCH_ON_CORE)
+def test_another_suite_compiles_nothing_and_can_do_without_relinking(run, history, series):
+    words = [FLAGS, *LEAN, "--set=fsync=off", "--profile=smoke", "--rounds=1", "--no-reach"]
+    words += ["--tests=btree-build", "--no-relink"]
+    again = recipe_sweep(PATCH_ON_CORE, *words, cwd=work_beside(history, series))
+    base, harmless, slowed = (result["value"] for result in again.report["tests"][0]["results"])
+    assert slowed < min(base, harmless) / 1.5
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
     assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]

@@ -5,23 +5,34 @@ import json
 import pytest
 
 from benchmarks.support import LEAN, SMALLEST
-from tests.end_to_end.commands import codes, direct, sweep
+from tests.end_to_end.commands import codes, direct, recipe_sweep
 from tests.extensions import write_extension, write_versions
 from tests.miniature import needs_build_tools, state_of
+from tests.recipes import Command, runs
 
 pytestmark = [pytest.mark.slow, needs_build_tools]
+LOADED = Command("Test an extension", "spinner$")
+TWO_VERSIONS = Command("Test an extension", "spinner@HEAD")
 
 
-def test_two_versions_run_their_own_code_in_new_layouts(tmp_path, prefix):
+@pytest.fixture
+def work(tmp_path):
+    """Return a working directory beside that of the extension."""
+    (tmp_path / "work").mkdir()
+    return tmp_path / "work"
+
+
+@runs(TWO_VERSIONS)
+def test_two_versions_run_their_own_code_in_new_layouts(tmp_path, work, prefix):
     tests = {
         "spin": {"sql": "SELECT spin()"},
         "untimed": {"before": "SELECT turns()", "sql": "SELECT 1", "after": "SELECT spin()"},
     }
-    (tmp_path / "t.sql").write_text("CREATE TABLE t AS SELECT turns();")
-    (tmp_path / "s.yml").write_text(json.dumps({"setup": "t.sql", "tests": tests}))
-    flags = write_versions(tmp_path / "spinner", 100_000, 2_000_000)
+    (work / "t.sql").write_text("CREATE TABLE t AS SELECT turns();")
+    (work / "mine.yml").write_text(json.dumps({"setup": "t.sql", "tests": tests}))
+    write_versions(tmp_path / "spinner", 100_000, 2_000_000)
     before = state_of(prefix / "share"), state_of(prefix / "lib")
-    run = sweep(tmp_path, "18.4", *flags, f"--suite={tmp_path}/s.yml", "--profile=smoke", *LEAN)
+    run = recipe_sweep(TWO_VERSIONS, "--profile=smoke", *LEAN, cwd=work)
 
     assert run.compared["spin"]["ratio"] < 0.5
     functions = {own["name"]: own["tests"] for own in run.report["reach"][0]["functions"]}
@@ -31,10 +42,11 @@ def test_two_versions_run_their_own_code_in_new_layouts(tmp_path, prefix):
     assert (state_of(prefix / "share"), state_of(prefix / "lib")) == before
 
 
-def test_an_extension_that_no_test_calls_is_not_cleared_and_that_is_cached(tmp_path, cache):
-    flag = f"--extension={write_extension(tmp_path / 'spinner')}"
-    words = ["sweep", "18.4", flag, *SMALLEST, "--fail-below=0.01", "--format=json"]
-    report = json.loads(direct(*words, "--out", tmp_path / "run", status=4).stdout)
+@runs(LOADED)
+def test_an_extension_that_no_test_calls_is_not_cleared_and_that_is_cached(tmp_path, work, cache):
+    write_extension(tmp_path / "spinner")
+    words = [*SMALLEST, "--fail-below=0.01"]
+    report = recipe_sweep(LOADED, *words, cwd=work, status=4).report
     assert report["summary"].startswith("No test reaches the change in spinner")
     assert "give --queries a statement that runs" in codes(report)["patch-not-reached"]
     assert report["arms"][1]["settings"]["shared_preload_libraries"] == "spinner"
@@ -42,7 +54,7 @@ def test_an_extension_that_no_test_calls_is_not_cleared_and_that_is_cached(tmp_p
     # The second sweep believes what the first one cached.
     (trace,) = (own for own in cache.glob("builds/*/*-trace-*") if "point-query" in own.read_text())
     trace.write_text(json.dumps({"ran": {"point-query": list(range(10))}}))
-    again = json.loads(direct(*words, "--out", tmp_path / "again", status=4).stdout)
+    again = recipe_sweep(LOADED, *words, cwd=work, status=4).report
     assert again["reach"][0]["functions"][0]["tests"] == ["point-query"]
 
 

@@ -6,20 +6,24 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
 from benchmarks.configs import FIVE_SETTINGS, write_five_settings
-from benchmarks.support import PGBENCHCTL, conda_install
-from tests.end_to_end.commands import TINY, direct, sweep
+from benchmarks.support import conda_install
+from tests.end_to_end.commands import TINY, direct, recipe_sweep
 from tests.paths import EXAMPLES
+from tests.recipes import Command, arguments_in, runs
 from tests.sharing import made_once
 
 pytestmark = pytest.mark.slow
 WORKFLOW = EXAMPLES / "ci/benchmark.yml"
+EACH_SETTING = Command("A/B a config or an index", "--each-setting")
+GATE_CONFIG = Command("Gate CI", "^git show")
+GATE_SWEEP = Command("Gate CI", "pgbenchctl sweep")
+GATE_JUNIT = Command("Gate CI", "pgbenchctl report")
 
 
 def contents(folder):
@@ -60,9 +64,11 @@ def test_a_run_is_extended_by_a_server(tmp_path, prefix):
     assert "--rows does not go with --extend" in refused.stderr
 
 
+@runs(EACH_SETTING)
 def test_each_setting_names_the_one_of_five_that_matters(tmp_path):
-    words = ("--each-setting", "--tests=point-query", "--rounds=4", "--set=enable_bitmapscan=off")
-    run = sweep(tmp_path, "18.4", *write_five_settings(tmp_path), *words, *TINY)
+    write_five_settings(tmp_path)
+    words = ("--tests=point-query", "--rounds=4", "--set=enable_bitmapscan=off")
+    run = recipe_sweep(EACH_SETTING, *words, *TINY, cwd=tmp_path)
     arms = {arm["name"]: arm["settings"] for arm in run.report["arms"]}
     results = {own["arm"]: own for own in run.report["tests"][0]["results"]}
     effects = {own["setting"]: own for own in run.report["each_setting"]["settings"]}
@@ -81,6 +87,7 @@ def test_actionlint_accepts_the_workflow():
     assert (done.returncode, done.stdout) == (0, "")
 
 
+@runs(GATE_CONFIG, GATE_SWEEP, GATE_JUNIT)
 def test_the_commands_of_the_workflow_gate_a_slow_config(tmp_path):
     def git(*words):
         author = ("-c", "user.name=pgbenchctl", "-c", "user.email=pgbenchctl@example.org")
@@ -92,22 +99,19 @@ def test_the_commands_of_the_workflow_gate_a_slow_config(tmp_path):
         (tmp_path / "postgresql.conf").write_text(f"my.nap = {nap}\n")
         git("add", "--all")
         git("commit", "--message", "A config")
+    GATE_CONFIG.run_in_shell(cwd=tmp_path)
+    summary = GATE_SWEEP.run(direct, *TINY, "--rounds=4", cwd=tmp_path, status=1).stdout
+    assert "The gate --fail-below 0.95 failed" in summary
+    GATE_JUNIT.run(direct, cwd=tmp_path, status=1)
+    assert ElementTree.parse(tmp_path / "junit.xml").find(".//failure") is not None
+
+    # The workflow's steps come to those same commands, so they need no sweep of their own.
     workflow = yaml.safe_load(WORKFLOW.read_text())
     steps = {step.get("name"): step.get("run") for step in workflow["jobs"]["sweep"]["steps"]}
-    variables = {
-        "SERVER": "18.4",
-        "OPTIONS": "--profile smoke --rounds 4",
-        "GITHUB_STEP_SUMMARY": "summary.md",
-        "PATH": f"{Path(PGBENCHCTL).parent}:{os.environ['PATH']}",
-    }
-    for name in ("Compare the configs", "Write the JUnit file"):
-        done = subprocess.run(
-            ["bash", "-e", "-c", steps[name]],
-            cwd=tmp_path,
-            env=os.environ | workflow["env"] | variables,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 1, done.stderr
-    assert "The gate --fail-below 0.95 failed" in (tmp_path / "summary.md").read_text()
-    assert ElementTree.parse(tmp_path / "junit.xml").find(".//failure") is not None
+    variables = {"SERVER": "18.4", "OPTIONS": "", "GITHUB_STEP_SUMMARY": "summary.md"}
+    options = {"cwd": tmp_path, "env": os.environ | workflow["env"] | variables}
+    before = (tmp_path / "before.conf").rename(tmp_path / "recipe.conf")
+    assert arguments_in(steps["Compare the configs"], **options) == arguments_in(GATE_SWEEP.line)
+    assert arguments_in(steps["Write the JUnit file"], **options) == arguments_in(GATE_JUNIT.line)
+    assert (tmp_path / "before.conf").read_text() == before.read_text()
+    assert (tmp_path / "summary.md").exists()

@@ -1,18 +1,28 @@
 """Suite files and --queries, on real servers."""
 
 import json
+import os
+import shutil
 import stat
 
 import pytest
+import yaml
+from psycopg.conninfo import conninfo_to_dict
 
 from benchmarks import shop
 from benchmarks.support import LEAN, open_directory
 from pgbenchctl.model.units import MB
-from tests.end_to_end.commands import codes, direct, sweep
+from tests.end_to_end.commands import codes, direct, recipe_sweep, sweep
 from tests.end_to_end.playbooks import releases_in
 from tests.experiments import experiment
+from tests.paths import EXAMPLES
+from tests.recipes import Command, runs
 
 pytestmark = pytest.mark.slow
+INDEX_SWEEP = Command("A/B a config or an index", "examples/index")
+UPGRADE_DUMP = Command("Check an upgrade", "^pg_dump")
+UPGRADE_SWEEP = Command("Check an upgrade", "pgbenchctl sweep")
+UPGRADE_EXPLAIN = Command("Check an upgrade", "pgbenchctl explain")
 QUICK = ("--profile=smoke", "--seconds=0.01", "--set=fsync=off", *LEAN)
 TABLES = """
     CREATE TABLE dim (id int PRIMARY KEY, name text);
@@ -84,24 +94,36 @@ def test_each_kind_of_test_in_a_suite_file(tmp_path):
     assert was_read != ("cache-not-cold" in codes(run.report))
 
 
+@runs(INDEX_SWEEP)
 def test_a_setup_for_each_arm_gives_the_ratios_that_arithmetic_does(tmp_path):
+    """The index example keeps its indexed query, and gets two whose times are known."""
+    example = shutil.copytree(EXAMPLES / "index", tmp_path / "examples/index")
     pause = "CREATE OR REPLACE FUNCTION pause() RETURNS void LANGUAGE sql AS 'SELECT pg_sleep({})';"
-    tests = {
-        "slowed": {"sql": "SELECT pause()", "weight": 3},
-        "same": {"sql": "SELECT pg_sleep(0.06)", "weight": 1, "after": "SELECT pg_sleep(0.02)"},
+    for name, seconds in (("tables.sql", 0.02), ("index.sql", 0.06)):
+        with (example / name).open("a") as file:
+            file.write(pause.format(seconds))
+    suite = yaml.safe_load((example / "tickets.yml").read_text())
+    suite["tests"] |= {
+        "slowed": {"sql": "SELECT pause()", "weight": 3000},
+        "same": {"sql": "SELECT pg_sleep(0.06)", "weight": 1000, "after": "SELECT pg_sleep(0.02)"},
     }
-    suite = write_suite(tmp_path, tests, pause.format(0.02))
-    (tmp_path / "slow.sql").write_text(pause.format(0.06))
-    (tmp_path / "e.yml").write_text("arms: [{server: 18.4}, {server: 18.4, setup: slow.sql}]")
-    words = (f"--file={tmp_path}/e.yml", suite, *QUICK, "--clients=1", "--clients=2")
-    report = sweep(tmp_path, *words).report
+    (example / "tickets.yml").write_text(json.dumps(suite))
+    chosen = ("--tests=slowed", "--tests=same", "--tests=my-open-tickets")
+    words = (*chosen, *QUICK, "--clients=1", "--clients=2")
+    report = recipe_sweep(INDEX_SWEEP, *words, cwd=tmp_path).report
+    indexed = [test["results"] for test in report["tests"] if test["name"] == "my-open-tickets"]
+    assert len(indexed) == 2
+    for without, with_index in indexed:
+        assert with_index["plans"] != without["plans"]
+        assert with_index["impact"] > 0
+    known = [test for test in report["tests"] if test["name"] != "my-open-tickets"]
     # The workload takes 3 x 20 + 60 ms on the base, and 3 x 60 + 60 on the arm.
     for whole in report["groups"]:
         assert whole["results"][1]["ratio"] == pytest.approx(0.5, rel=0.25)
-    assert [test["name"] for test in report["tests"]] == ["slowed", "same"] * 2
-    for slowed in report["tests"][::2]:
+    assert [test["name"] for test in known] == ["slowed", "same"] * 2
+    for slowed in known[::2]:
         assert slowed["results"][1]["impact"] == pytest.approx(-1, rel=0.4)
-    assert 1000 / 80 < report["tests"][3]["results"][0]["value"] / 2 < 1000 / 60
+    assert 1000 / 80 < known[3]["results"][0]["value"] / 2 < 1000 / 60
 
 
 def test_each_point_of_a_script_has_its_own_data_and_protocol(tmp_path):
@@ -120,16 +142,25 @@ def test_each_point_of_a_script_has_its_own_data_and_protocol(tmp_path):
     assert "s.sql_protocol=simple by size" in (run.path / "report.txt").read_text()
 
 
+def dump_as_the_recipe_does(prefix, server, directory):
+    server.query("CREATE DATABASE shop TEMPLATE postgres")
+    login = conninfo_to_dict(server.conninfo)
+    variables = {f"PG{key.upper()}": login[key] for key in ("host", "port", "user")}
+    variables["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
+    UPGRADE_DUMP.run_in_shell(cwd=directory, env=variables)
+
+
 @pytest.fixture(scope="module")
 def recorded(cache):
     with open_directory() as directory:
-        shop.record(releases_in(cache).prefix("17.10"), directory, passes=3)
+        prefix = releases_in(cache).prefix("17.10")
+        shop.record(prefix, directory, passes=3, dump=dump_as_the_recipe_does)
         yield directory
 
 
-def test_an_upgrade_check_from_a_dump_and_a_log(recorded, tmp_path):
-    files = f"--setup={recorded}/shop.dump", f"--queries={recorded}/postgresql.csv"
-    run = sweep(tmp_path, "17.10", "18.4", *files, *QUICK, "--set=log_statement=all", status=3)
+@runs(UPGRADE_DUMP, UPGRADE_SWEEP, UPGRADE_EXPLAIN)
+def test_an_upgrade_check_from_a_dump_and_a_log(recorded):
+    run = recipe_sweep(UPGRADE_SWEEP, *QUICK, "--set=log_statement=all", cwd=recorded, status=3)
     tests = run.report["tests"]
     assert sorted(test["weight"] for test in tests) == sorted(3 * own.times for own in shop.QUERIES)
     findings = {}
@@ -151,7 +182,8 @@ def test_an_upgrade_check_from_a_dump_and_a_log(recorded, tmp_path):
     assert [own["metrics"]["rows_per_op"] for own in delete["results"]] == [3, 3]
 
     (by_email,) = (test["name"] for test in tests if "email" in test["sql"])
-    assert "Index Scan using" in direct("explain", run.path, by_email, "--repeats=3").stdout
+    assert by_email in UPGRADE_EXPLAIN.line
+    assert "Index Scan using" in UPGRADE_EXPLAIN.run(direct, "--repeats=3", cwd=recorded).stdout
     files = (path for path in run.path.rglob("*") if path.is_file())
     folders = {path.parent for path in files if shop.PRIVATE.encode() in path.read_bytes()}
     assert {(folder.name, stat.S_IMODE(folder.stat().st_mode)) for folder in folders} == {

@@ -1,5 +1,6 @@
 """These tests run the installed command against test hosts, over real SSH."""
 
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +12,7 @@ from tests.end_to_end.playbooks import ACCOUNT
 from tests.fake_sys import fake_tree
 from tests.loops import loop_device
 from tests.processes import eventually
-from tests.remote.runs import MOUNT, left_on
+from tests.remote.runs import CHECK, MOUNT, PROVISION, left_on
 from tests.system import need
 
 
@@ -31,12 +32,13 @@ def provisioned(tmp_path_factory):
             bench_tuning_root="/var/lib/fake",
             bench_tuning_swappiness=1,
         )
+        shutil.copy(inventory, inventory.with_name("hosts.yml"))
         state = f"dpkg-query -W; cat /etc/passwd /etc/fstab; ls /etc /opt /srv; blkid -p {device}"
         before = host.run(state, check=False)
         early = pgbenchctl("sweep", "18.4", "-i", inventory, "--dry-run", status=2)
-        check = pgbenchctl("provision", "-i", inventory, "--check")
+        check = CHECK.run(pgbenchctl, cwd=inventory.parent)
         untouched = host.run(state, check=False) == before
-        first = pgbenchctl("provision", "-i", inventory)
+        first = PROVISION.run(pgbenchctl, cwd=inventory.parent)
         yield SimpleNamespace(**locals())
 
 

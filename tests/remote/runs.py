@@ -5,10 +5,13 @@ import pytest
 
 from tests.end_to_end.commands import TINY, samples_of
 from tests.processes import alive, eventually, matching
+from tests.recipes import Command
 
 # One process has the hosts.
 MARKS = [pytest.mark.slow, pytest.mark.xdist_group("remote")]
 MOUNT = "/srv/pgbenchctl"
+CHECK = Command("Set up a bench host", "provision .* --check")
+PROVISION = Command("Set up a bench host", r"provision .*\.yml$")
 SWEEP = ("sweep", "18.4", "18.4", *TINY, "--tests=point-query", "--seconds=0.15")
 
 

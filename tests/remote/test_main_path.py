@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -11,11 +12,14 @@ from tests.barehosts import write_inventory
 from tests.end_to_end.commands import TINY, codes, pgbenchctl
 from tests.miniature import needs_build_tools, write_tree
 from tests.molecule import run_scenario
-from tests.remote.runs import MARKS, MOUNT, SWEEP
+from tests.recipes import Command, runs
+from tests.remote.runs import CHECK, MARKS, MOUNT, PROVISION, SWEEP
 
 pytestmark = MARKS
+TWINS = Command("Set up a bench host", "pgbenchctl sweep")
 
 
+@runs(CHECK)
 def test_a_bare_host_is_refused_and_check_mode_lists_the_changes(provisioned):
     assert "hint: run `pgbenchctl provision`" in provisioned.early.stderr
     assert provisioned.untouched
@@ -26,6 +30,7 @@ def test_a_bare_host_is_refused_and_check_mode_lists_the_changes(provisioned):
     assert "would be made" in provisioned.check.stdout
 
 
+@runs(PROVISION)
 def test_it_provisions_once_and_restores_the_tuning(provisioned, host, inventory):
     assert host.run(f"findmnt -no FSTYPE,SOURCE {MOUNT}").split() == ["xfs", provisioned.device]
     assert "pgsql" in host.run("sysbench --help")
@@ -67,13 +72,15 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
     assert " trimmed" in (tmp_path / "run/hosts/one/plan-001/runner.log").read_text()
 
 
+@runs(TWINS)
 def test_a_steady_run_at_a_rate_passes_whole_cycles_on_the_host(host, inventory, tmp_path):
     (tmp_path / "load.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 1000) n, 0 v;")
     (tmp_path / "all.sql").write_text("UPDATE t SET v = v + 1;")
-    arms = ("18.4", "18.4", "--set=max_wal_size=4MB", "--set=min_wal_size=2MB", *LEAN)
+    shutil.copy(inventory, tmp_path / "hosts.yml")
+    settings = ("--set=max_wal_size=4MB", "--set=min_wal_size=2MB", *LEAN)
     workload = ("--setup=load.sql", "--script=all.sql", "--rate=20", "--schedule=steady")
-    words = ("--rounds=1", "--seconds=1", "-i", inventory, "--out=run")
-    pgbenchctl("sweep", *arms, *workload, *words, cwd=tmp_path)
+    words = ("--rounds=1", "--seconds=1", "--out=run")
+    TWINS.run(pgbenchctl, *settings, *workload, *words, cwd=tmp_path)
     report = json.loads((tmp_path / "run/report.json").read_text())
     assert report["host"]["hostname"] == "one"
     (mean,) = (row for row in report["tests"] if row["latency"] == "mean")
