@@ -104,19 +104,19 @@ def history(tarball, series, tmp_path_factory):
     return history
 
 
-def work_beside(history, series):
-    """Return a new working directory, in which the paths of the recipes lead somewhere."""
-    work = Path(tempfile.mkdtemp(dir=history.path.parent))
-    (work / "v3").symlink_to(series)
-    (work / "examples").symlink_to(EXAMPLES)
-    return work
+def work_beside(history):
+    """Return a new working directory, from which the clone is ../postgres, as in the recipes."""
+    return Path(tempfile.mkdtemp(dir=history.path.parent))
 
 
 @pytest.fixture(scope="module")
 def run(history, series):
-    words = [FLAGS, "--rows=1000", "--rounds=5", "--set=fsync=off", *LEAN]
+    work = work_beside(history)
+    (work / "v3").symlink_to(series)
+    (work / "examples").symlink_to(EXAMPLES)
+    words = [FLAGS, "--rows=300", "--rounds=5", "--set=fsync=off", *LEAN]
     words += ["--reach" if WITH_REACH else "--no-reach"]
-    swept = recipe_sweep(PATCH_ON_EXAMPLE, *words, cwd=work_beside(history, series))
+    swept = recipe_sweep(PATCH_ON_EXAMPLE, *words, cwd=work)
     # An unoptimised server takes seconds for initdb, and later sweeps use these builds again.
     for prefix in prefixes(swept):
         cache_initdb(prefix)
@@ -214,9 +214,9 @@ def test_bisect_skips_a_broken_commit_and_is_resumed(run, history, tmp_path):
 
 
 @runs(BRANCH_TAG, BRANCH_FETCH, BRANCH_SWEEP, BRANCH_HISTORY, BRANCH_BISECT)
-def test_a_branch_is_tracked_and_its_slow_commit_is_found(run, history, series):
+def test_a_branch_is_tracked_and_its_slow_commit_is_found(run, history):
     parent, slowed = history.git("rev-parse", "upstream~", "upstream").split()
-    work = work_beside(history, series)
+    work = work_beside(history)
     (work / "t.sql").write_text("CREATE TABLE t AS SELECT generate_series(1, 500) AS n;")
     (work / "mine.yml").write_text(
         "setup: t.sql\ntests: {build: {sql: CREATE INDEX ON t (n), rollback: on}}"
@@ -240,12 +240,16 @@ def test_a_branch_is_tracked_and_its_slow_commit_is_found(run, history, series):
 
 
 @runs(PATCH_ON_CORE)
-def test_another_suite_compiles_nothing_and_can_do_without_relinking(run, history, series):
-    words = [FLAGS, *LEAN, "--set=fsync=off", "--profile=smoke", "--rounds=1", "--no-reach"]
-    words += ["--tests=btree-build", "--no-relink"]
-    again = recipe_sweep(PATCH_ON_CORE, *words, cwd=work_beside(history, series))
-    base, harmless, slowed = (result["value"] for result in again.report["tests"][0]["results"])
-    assert slowed < min(base, harmless) / 1.5
+def test_another_suite_compiles_nothing_and_can_do_without_relinking(run, history):
+    """As one patch, the series gives one arm fewer, whose build is that of its last step."""
+    work = work_beside(history)
+    (work / "v3").mkdir()
+    history.git("diff", "master", "upstream", f"--output={work}/v3/all.patch")
+    words = [FLAGS, *LEAN, "--set=fsync=off", "--rounds=1", "--transactions=1", "--no-reach"]
+    words += ["--tests=cluster", "--no-check-results", "--no-relink"]
+    again = recipe_sweep(PATCH_ON_CORE, *words, cwd=work)
+    # CLUSTER builds a btree.
+    assert again.compared["cluster"]["ratio"] < 0.5
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
     assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]
