@@ -1,15 +1,43 @@
 """These functions write the small pieces of English that messages and reports share."""
 
 import math
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 _MOST_LISTED = 6
+# A mail is sent on, and a log of CI is read by many. "key" and "auth" alone are common in SQL.
+_SECRET = re.compile(
+    r"passw|pwd|secret|token|credential|bearer|authorization:|(api|access|private)[_-]?key"
+    r"|://[^\s/]*:[^\s/]*@",
+    re.IGNORECASE,
+)
 
 
 def printable(text: object) -> str:
     """Return the text with a question mark for each character that could upset a terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in str(text))
+
+
+def short_path(given: Path) -> str:
+    """Return one spelling of a path, however it was given. It is relative where it can be."""
+    path = given.resolve()
+    # The working directory may have been removed.
+    with suppress(OSError, ValueError):
+        path = path.relative_to(Path.cwd())
+    return str(path)
+
+
+def may_be_secret(text: str) -> bool:
+    return bool(_SECRET.search(text))
+
+
+def masked(assignment: str) -> str:
+    """Return NAME=VALUE without its value, if it may be a secret."""
+    name, sign, _ = assignment.partition("=")
+    return f"{name}=..." if sign and may_be_secret(assignment) else assignment
 
 
 def counted(count: int, noun: str) -> str:

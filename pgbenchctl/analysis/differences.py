@@ -172,6 +172,12 @@ def same_plans(ours: Result, theirs: Result) -> bool:
     return all(set(ours.plans[name]) == set(theirs.plans[name]) for name in shared)
 
 
+def has_new_plan(ours: Result, theirs: Result) -> bool:
+    """Tell if the arm ran a plan that its base never did, where the base kept to one plan."""
+    steady = {name: shapes for name, shapes in theirs.plans.items() if len(shapes) == 1}
+    return any(set(ours.plans.get(name, ())) - set(shapes) for name, shapes in steady.items())
+
+
 def _kind(host: Host) -> dict[str, object]:
     facts, schedule = host.facts, host.schedule
     return {

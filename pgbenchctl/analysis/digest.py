@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from pgbenchctl.analysis.differences import layout_may_matter, same_plans
+from pgbenchctl.analysis.differences import has_new_plan, layout_may_matter
 from pgbenchctl.analysis.each_setting import is_alone
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
@@ -30,12 +30,11 @@ class Outcome(Enum):
     FASTER = auto()
     UNDECIDED = auto()
     SMALL = auto()
-    EQUIVALENT = auto()
     OMITTED = auto()
+    EQUIVALENT = auto()
 
 
-# Even on one of several arms, these are worth a mention. The others must hold on all.
-_OF_NOTE = (Outcome.FAILED, Outcome.OTHER_RESULT, Outcome.SLOWER, Outcome.FASTER, Outcome.UNDECIDED)
+_CHANGES = (Outcome.SLOWER, Outcome.FASTER)
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,8 @@ class Entry:
     row: TestRow
     index: int
     base: int
-    # If the entry stands for its whole test, these are all the arms on which the same befell it.
-    arms: tuple[int, ...] = ()
+    # If the entry stands for its whole test, these are of the other arms with the same outcome.
+    others: tuple["Entry", ...] = ()
 
     @property
     def result(self) -> Result:
@@ -97,32 +96,33 @@ def _counts(report: Report, entry: Entry) -> bool:
     return not has_a_stand_in or entry.outcome.value <= Outcome.FASTER.value
 
 
+def _is_worse(entry: Entry, changes: list[Entry], margin: float) -> bool:
+    """Tell if an undecided row looks slower than the test is certain to be."""
+    certain = min(own.result.ratio or 1 for own in changes)
+    return (entry.result.ratio or 1) < min(certain, 1 - margin)
+
+
 def _standing(entries: list[Entry], margin: float) -> list[Entry]:
     """Return those of one test's entries on one arm that say what befell it."""
     first = min((entry.outcome for entry in entries), key=lambda outcome: outcome.value)
-    if first not in (Outcome.SLOWER, Outcome.FASTER):
+    if first not in _CHANGES:
         return [entry for entry in entries if entry.outcome is first]
-    # A gain in one row must hide no loss in another, nor what may be one.
-    return [
-        entry
-        for entry in entries
-        if entry.outcome in (Outcome.SLOWER, Outcome.FASTER)
-        or (
-            (first, entry.outcome) == (Outcome.FASTER, Outcome.UNDECIDED)
-            and (entry.result.ratio or 1) < 1 - margin
-        )
-    ]
+    # A change in one row must hide no larger loss in another, nor a statement's its script.
+    changes = [entry for entry in entries if entry.outcome in _CHANGES]
+    are_statements = all(entry.row.statement for entry in changes)
+    undecided = (entry for entry in entries if entry.outcome is Outcome.UNDECIDED)
+    return changes + [own for own in undecided if are_statements or _is_worse(own, changes, margin)]
 
 
 def _once_each(entries: list[Entry]) -> list[Entry]:
     """Return each test's largest entry, the largest first. A script goes before its statements."""
-    by_test: dict[str, list[Entry]] = defaultdict(list)
+    by_test: dict[str, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(entries, key=lambda own: (bool(own.row.statement), -own.size)):
-        by_test[entry.row.test_name].append(entry)
-    largest = (
-        replace(found[0], arms=tuple(sorted({entry.index for entry in found})))
-        for found in by_test.values()
-    )
+        by_test[entry.row.test_name].setdefault(entry.index, entry)
+    largest = []
+    for by_arm in by_test.values():
+        first, *others = by_arm.values()
+        largest.append(replace(first, others=tuple(others)))
     return sorted(largest, key=lambda own: -own.size)
 
 
@@ -134,24 +134,41 @@ class Digest:
             if _counts(report, entry):
                 by_test[entry.row.test_name, entry.index].append(entry)
         self._entries = [own for rows in by_test.values() for own in _standing(rows, report.margin)]
-        self.test_count = len({name for name, _ in by_test})
+        # By the name of each test, this is the first of its outcomes on any arm.
+        self._outcomes: dict[str, Outcome] = {}
+        for entry in sorted(self._entries, key=lambda own: own.outcome.value):
+            self._outcomes.setdefault(entry.row.test_name, entry.outcome)
+        self.test_count = len(self._outcomes)
 
     def _all_entries(self) -> Iterator[Entry]:
         return (Entry(row, *pair) for pair in self.pairs for row in self.report.tests)
 
+    def count(self, outcome: Outcome) -> int:
+        """Return how many tests have that outcome and no earlier one. These counts add up."""
+        return list(self._outcomes.values()).count(outcome)
+
     def rows(self, outcome: Outcome) -> list[Entry]:
-        """Return all the entries that count for an outcome, of which a test may have several."""
-        taken = {own.row.test_name for own in self._entries if own.outcome.value < outcome.value}
-        return [
-            entry
-            for entry in self._entries
-            if entry.outcome is outcome
-            and (outcome in _OF_NOTE or entry.row.test_name not in taken)
-        ]
+        """Return the entries with that outcome. A test is equivalent only if it always is."""
+        found = [entry for entry in self._entries if entry.outcome is outcome]
+        if outcome is Outcome.EQUIVALENT:
+            return [entry for entry in found if self._outcomes[entry.row.test_name] is outcome]
+        return found
 
     def tests(self, outcome: Outcome) -> list[Entry]:
         """Return an entry for each test with that outcome, the largest change first."""
         return _once_each(self.rows(outcome))
+
+    def failures(self) -> list[Entry]:
+        """Return the tests that failed, even if there is only one arm."""
+        return (self if self.pairs else Digest(self.report, [(0, 0)])).tests(Outcome.FAILED)
+
+    def small_counts(self) -> dict[Verdict, int]:
+        """Return how many tests are slower, and how many faster, by a small change."""
+        rows, counts = self.rows(Outcome.SMALL), {}
+        for verdict in (Verdict.SLOWER, Verdict.FASTER):
+            if names := {entry.row.test_name for entry in rows if entry.result.verdict == verdict}:
+                counts[verdict] = len(names)
+        return counts
 
     def apparent_changes(self) -> list[Entry]:
         """Return the undecided tests that look changed on some arm. Large losses come first."""
@@ -160,13 +177,17 @@ class Digest:
         losses = [own for own in apart if own.result.is_large and (own.result.ratio or 1) < 1]
         by_test: dict[str, Entry] = {}
         for entry in [*_once_each(losses), *_once_each(apart)]:
-            # On the other arms, it may look quite otherwise.
-            by_test.setdefault(entry.row.test_name, replace(entry, arms=(entry.index,)))
+            by_test.setdefault(entry.row.test_name, entry)
         return list(by_test.values())
+
+    def unmatched_pairs(self) -> list[Pair]:
+        """Return the pairs whose arms have no test in common."""
+        compared = {entry.index for entry in self._entries}
+        return [pair for pair in self.pairs if pair[0] not in compared]
 
     def new_plans(self) -> list[Entry]:
         entries = self._all_entries()
-        return _once_each([own for own in entries if not same_plans(own.result, own.base_result)])
+        return _once_each([own for own in entries if has_new_plan(own.result, own.base_result)])
 
     def workloads(self) -> list[tuple[GroupRow, int]]:
         """Return each whole workload that has a ratio, with the arm's index, the worst first."""

@@ -182,9 +182,8 @@ def command_parser(command: str) -> _Parser:
             add_options(parser, LoginOptions)
         case "clean":
             parser = _parser(command, "[ENTRY ...] [--dry-run]")
-            about = (
-                "remove only this entry, or this kind: servers, builds, trees, sources, packages"
-            )
+            kinds = "servers, builds, trees, sources, packages, snapshots"
+            about = f"remove only this entry, or this kind: {kinds}"
             parser.add_argument("entries", nargs="*", metavar="ENTRY", help=about)
             parser.add_argument("--dry-run", action="store_true", help="only list")
             add_options(parser, LoginOptions)

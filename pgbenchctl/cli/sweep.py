@@ -17,6 +17,7 @@ from pgbenchctl.model.options.hosts import FollowOptions
 from pgbenchctl.parsing.validation import parse_flags
 from pgbenchctl.results.reader import finished_run, read_manifest
 from pgbenchctl.results.writer import DEFAULT_PARENT
+from pgbenchctl.wording import masked
 
 # The servers come first, without a flag. A mirror's URL may hold a password.
 _OF_NO_USE_TO_A_READER = {"servers", "mirror", "user", "out", "format"}
@@ -40,7 +41,8 @@ def _invocation(flags: dict[str, object]) -> list[str]:
     """Return the command with only the flags that shape the experiment. Others may be secret."""
     words = ["pgbenchctl", "sweep", *decode(list[str], flags.get("servers", []))]
     keys = {"file", "extend", *declared(SweepOptions)} - _OF_NO_USE_TO_A_READER
-    return words + words_of({key: value for key, value in flags.items() if key in keys})
+    words += words_of({key: value for key, value in flags.items() if key in keys})
+    return list(map(masked, words))
 
 
 def run(flags: dict[str, object]) -> int:

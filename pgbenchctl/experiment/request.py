@@ -37,6 +37,7 @@ _EXPERIMENT = Dialect(
     # A setting left empty is the empty string.
     keeps_empty_values=lambda path: bool({"set", "vary"} & set(path)),
 )
+_DOUBTFUL_COUNTS = {"clients": r"\d,[1-9]\d\d", "rate": r"\d{3},[1-9]\d\d"}
 
 
 def _name(values: Mapping[str, object], key: str) -> str:
@@ -112,12 +113,13 @@ def _dropped_arms(arms: object, flags: Mapping[str, object], origins: Origins) -
     ]
 
 
-def _doubtful_clients(given: object) -> list[str]:
+def _doubtful_counts(values: Mapping[str, object]) -> list[str]:
     """Return a sentence on each value that is read as one count, but may have been meant as two."""
     return [
-        f"{text} is read as {text.replace(',', '')} clients. For two counts, repeat --clients."
-        for text in map(str, as_list(given))
-        if re.fullmatch(r"\d,[1-9]\d\d", text)
+        f"{text} is read as {text.replace(',', '')}. For two counts, repeat {flag_of(key)}."
+        for key, pattern in _DOUBTFUL_COUNTS.items()
+        for text in map(str, as_list(values.get(key, [])))
+        if re.fullmatch(pattern, text)
     ]
 
 
@@ -158,6 +160,6 @@ def gather(flags: Mapping[str, object], file: Path | None) -> Request:
     request = Request(places, options, frozenset(values), file, sizes)
     request = replace(request, file_is_stored=text.startswith(STORED_FILE_HEADER))
     conflicts += contradictions(request)
-    conflicts += _doubtful_clients(values.get("clients", []))
+    conflicts += _doubtful_counts(values)
     warnings = [RunWarning(WarningCode.OPTIONS_CONFLICT, message) for message in conflicts]
     return replace(request, warnings=warnings)

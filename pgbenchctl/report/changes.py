@@ -3,7 +3,6 @@
 So a rate that falls and a time that rises are both slower.
 """
 
-from pgbenchctl.analysis.differences import same_plans
 from pgbenchctl.analysis.model.result import LARGE_CHANGE, Result
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.verdict import Verdict
@@ -17,6 +16,15 @@ COLUMNS = [
     Column("interval", optional=True),
     Column("verdict", "words"),
 ]
+# The page sorts verdicts from the worst to the best.
+_ORDER: dict[str | None, int] = {
+    Verdict.FAILED: 0,
+    Verdict.SLOWER: 1,
+    Verdict.INCONCLUSIVE: 2,
+    Colour.MUTED: 3,
+    Verdict.EQUIVALENT: 4,
+    Verdict.FASTER: 5,
+}
 # From these factors on, a change is told as a multiple. A rate that halves is still 50% slower.
 _MULTIPLE, _MULTIPLE_OF_A_FALLING_RATE = 2, 3
 
@@ -95,18 +103,23 @@ def _verdict_cell(result: Result, is_time: bool) -> Cell:
     # The change counts as it is printed.
     is_large = round(abs(_share(result.ratio or 1, is_time)), 3) >= LARGE_CHANGE
     marker = MARKER if is_large and (is_shown or has_no_interval) else ""
-    return Cell(verdict_text(result), colour=colour_of(result), marker=marker)
+    colour = colour_of(result)
+    return Cell(verdict_text(result), _ORDER.get(colour), colour, marker)
+
+
+def _failure(words: str) -> Cell:
+    return Cell(words, _ORDER[Verdict.FAILED], Verdict.FAILED)
 
 
 def finding(row: TestRow, index: int, base: int) -> Cell:
     """Return the verdict, or what came in its place."""
     ours, theirs = row.results[index], row.results[base]
     if ours.error and theirs.error:
-        return Cell("fails on both", colour=Verdict.FAILED)
+        return _failure("fails on both")
     if ours.error or theirs.error:
-        return Cell("now fails" if ours.error else "base fails", colour=Verdict.FAILED)
+        return _failure("now fails" if ours.error else "base fails")
     if ours.answered_differently:
-        return Cell("other result", colour=Verdict.FAILED)
+        return _failure("other result")
     if omission := row.omission(index, base):
         return Cell(omission)
     return _verdict_cell(ours, row.is_read_as_time)
@@ -121,7 +134,3 @@ def cells(result: Result, is_time: bool) -> list[Cell]:
 def cells_of_test(row: TestRow, index: int, base: int) -> list[Cell]:
     change, interval, _ = cells(row.results[index], row.is_read_as_time)
     return [change, interval, finding(row, index, base)]
-
-
-def has_new_plan(row: TestRow, index: int, base: int) -> bool:
-    return not same_plans(row.results[index], row.results[base])

@@ -12,7 +12,7 @@ from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.options.declaration import words_of
 from pgbenchctl.model.suite.base import SequenceSuite
 from pgbenchctl.report.engine import Context
-from pgbenchctl.wording import percent
+from pgbenchctl.wording import percent, short_path
 
 # With fewer rounds, even a large change seldom survives the correction for many tests.
 _FEWEST_ADVISED_ROUNDS = 6
@@ -26,15 +26,17 @@ def _run(context: Context) -> str:
     return f"./{path}" if path.startswith("-") else path
 
 
-def _hosts(context: Context) -> list[str]:
-    access = context.experiment.manifest.access if context.experiment else None
-    if not (access and (inventories := access.options.get("inventory"))):
+def _places(context: Context) -> list[str]:
+    """Return the flags that say where the run measured, which its experiment file leaves out."""
+    if not context.experiment:
         return []
-    paths = (Path(access.directory, text) for text in inventories)
-    shown = [
-        own.relative_to(Path.cwd()) if own.is_relative_to(Path.cwd()) else own for own in paths
-    ]
-    return words_of({"inventory": shown, "limit": access.options.get("limit", [])})
+    manifest, flags = context.experiment.manifest, dict[str, object]()
+    if (access := manifest.access) and (inventories := access.options.get("inventory")):
+        flags["inventory"] = [short_path(Path(access.directory, text)) for text in inventories]
+        flags |= {key: access.options.get(key, []) for key in ("limit", "user")}
+    if manifest.work_dir:
+        flags["work_dir"] = manifest.work_dir
+    return words_of(flags)
 
 
 def _base(context: Context) -> str | None:
@@ -56,12 +58,16 @@ def _comparison(context: Context) -> list[str]:
     return words_of({key: value for key, value in flags.items() if value})
 
 
-def repeat(context: Context, file: str | None = None) -> list[str]:
-    """Return the command that gives such a report again, from the run or from a saved file."""
+def repeat(context: Context) -> list[str]:
+    """Return the command that gives such a report again."""
     if paths := [source.path for source in context.report.inputs]:
         return ["pgbenchctl", "compare", *dict.fromkeys(paths), *_comparison(context)]
-    words = ["pgbenchctl", "sweep", "-f", file or _run(context)]
-    return [*words, *_hosts(context), *_comparison(context)]
+    return ["pgbenchctl", "sweep", "-f", _run(context), *_places(context), *_comparison(context)]
+
+
+def repeat_from(context: Context, folder: str) -> list[str]:
+    """Return the same for a reader who has saved the run's files, and has other hosts."""
+    return ["pgbenchctl", "sweep", "-f", folder, *_comparison(context)]
 
 
 def resume(context: Context) -> list[str]:
@@ -74,6 +80,8 @@ def explain(context: Context, row: TestRow) -> list[str]:
     if not (report.run and all(own.value or own.ratio for own in row.results)):
         return []
     words = ["pgbenchctl", "explain", _run(context), row.test_name]
+    if row.clients != report.options.clients[0]:
+        words += ["--clients", str(row.clients)]
     if context.options.base != narrowed(report.options, RunOptions).base:
         words += ["--base", _base(context) or "1"]
     return words
@@ -102,8 +110,8 @@ def _size(options: RunOptions, rounds: int, factor: float) -> dict[str, object]:
     return flags or {"rounds": rounds}
 
 
-def decide(context: Context, undecided: list[Entry]) -> list[str]:
-    """Return the command for a fresh run that is long enough to decide these rows."""
+def decide(context: Context, undecided: list[Entry]) -> tuple[list[str], int]:
+    """Return the command for a fresh run that is long enough to decide these, and its rounds."""
     report = context.report
     options = narrowed(report.options, RunOptions)
     names = list(dict.fromkeys(entry.row.test_name for entry in undecided))
@@ -128,7 +136,7 @@ def decide(context: Context, undecided: list[Entry]) -> list[str]:
         flags["screen"] = 0
     if not is_whole:
         flags["tests"] = list(map(glob.escape, names))
-    return [*repeat(context), *words_of(flags)]
+    return [*repeat(context), *words_of(flags)], rounds
 
 
 def without_layout(context: Context) -> list[str]:

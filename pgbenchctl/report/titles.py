@@ -1,6 +1,8 @@
 """These functions say what a report compares, and on what. Each must hold when quoted alone."""
 
-from pgbenchctl.analysis.digest import main_pairs
+from collections.abc import Sequence
+
+from pgbenchctl.analysis.digest import Pair, main_pairs
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.codec import narrowed
 from pgbenchctl.model.options import RunOptions
@@ -9,7 +11,7 @@ from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.report.engine import EngineReport
 from pgbenchctl.wording import counted, listed
 
-_LONGEST_NAMES = 40
+_LONGEST_HEADLINE = 55
 
 
 def _variants(options: RunOptions, engine: EngineReport) -> list[str]:
@@ -56,19 +58,22 @@ def subject(report: Report, index: int) -> str:
     return f"PostgreSQL {name}" if _is_of_versions(report) else name
 
 
+def compared(report: Report, pairs: Sequence[Pair]) -> str:
+    """Return the names of the arms and of their bases."""
+    names = [subject(report, pairs[0][0]), *(report.arms[index].name for index, _ in pairs[1:])]
+    bases = {report.arms[base].name for _, base in pairs}
+    return f"{listed(names)} against {bases.pop() if len(bases) == 1 else 'their own bases'}"
+
+
 def headline(report: Report) -> str:
-    """Return the names of what is compared."""
+    """Return what is compared. Where the names are too long for a title, it counts them."""
     if not (pairs := main_pairs(report)):
         return f"{subject(report, 0)} alone"
-    bases = {base for _, base in pairs}
-    if len(bases) > 1:
-        return f"{len(pairs)} servers, each against its base"
-    names = [subject(report, pairs[0][0]), *(report.arms[index].name for index, _ in pairs[1:])]
-    text = listed(names)
-    if len(names) > 1 and len(text) > _LONGEST_NAMES:
-        text = f"{len(names)} servers"
-    unpaired = "" if all(report.is_paired(index) for index, _ in pairs) else ", unpaired"
-    return f"{text} against {report.arms[bases.pop()].name}{unpaired}"
+    text = compared(report, pairs)
+    if len(pairs) > 1 and len(text) > _LONGEST_HEADLINE:
+        bases = {report.arms[base].name for _, base in pairs}
+        text = f"{len(pairs)} servers against {bases.pop() if len(bases) == 1 else 'their bases'}"
+    return text if all(report.is_paired(index) for index, _ in pairs) else f"{text}, unpaired"
 
 
 def _workload_name(report: Report, engine: EngineReport) -> str:

@@ -1,1 +1,1 @@
-"""This package reads and writes run directories. docs/run-directory.md describes their format."""
+"""This package reads and writes run directories. docs/runs.md describes their format."""

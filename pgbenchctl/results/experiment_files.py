@@ -11,6 +11,7 @@ from pgbenchctl.model.manifest import StoredExperiment, StoredFile
 from pgbenchctl.model.options.request import EXPERIMENT_FILE
 from pgbenchctl.model.units import MB
 from pgbenchctl.results.reader import read_manifest
+from pgbenchctl.wording import short_path
 
 _FOLDERS = ("configs", "extensions", "patches", "scripts")
 _MOST_BYTES = 2 * MB
@@ -51,12 +52,6 @@ def _named_paths(files: list[StoredFile]) -> list[str]:
     return []
 
 
-def _short_path(run: Path) -> str:
-    """Return the same spelling, however the run was named."""
-    path, here = run.resolve(), Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
 def read_experiment(run: Path) -> StoredExperiment:
     manifest = read_manifest(run)
     paths = [run / EXPERIMENT_FILE]
@@ -68,4 +63,4 @@ def read_experiment(run: Path) -> StoredExperiment:
     needed = [*(path.relative_to(run).as_posix() for path in paths), *_named_paths(files), *inputs]
     present = {file.name for file in files}
     missing = [name for name in dict.fromkeys(needed) if name and name not in present]
-    return StoredExperiment(_short_path(run), manifest, files, missing)
+    return StoredExperiment(short_path(run), manifest, files, missing)

@@ -27,13 +27,15 @@ def test_a_run_is_repeated_from_only_the_files_saved_from_its_page(tmp_path):
     for name, text in FILES.items():
         (author / name).write_text(text)
     words = "18.4 --config old.conf --config new.conf --setup tables.sql --script read.sql"
-    words += " --define size=300 --clients 1,2 --seconds 50ms --rounds 1 --out run --quiet"
+    words += " --define size=300 --define api_key=hunter2"
+    words += " --clients 1,2 --seconds 50ms --rounds 1 --out run --quiet"
     done = direct("sweep", *TINY, *words.split(), cwd=author)
     assert not done.stderr
     # The mail stands alone too. Of the settings, it has only those that are not the defaults.
     mail = " ".join(done.stdout.replace("\\\n", "").split())
     assert "Command: pgbenchctl sweep 18.4 " in mail and "--config old.conf --config new" in mail
-    assert "Variables: :size=300" in mail and "work_mem=2MB" in mail
+    assert "hunter2" not in mail
+    assert ":size=300" in mail and "work_mem=2MB" in mail
     assert "shared_buffers=" in mail and "random_page_cost" not in mail
     assert FILES["read.sql"] in done.stdout and FILES["tables.sql"] in done.stdout
 

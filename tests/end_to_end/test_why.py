@@ -87,7 +87,9 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     assert "ExecSort" in "".join(
         ElementTree.parse(directory / profile["flame_graph"]).getroot().itertext()
     )
-    assert direct("report", moved).stdout == (run.path / "report.txt").read_text()
+    # Only the opening differs, whose commands name the run directory.
+    texts = direct("report", moved).stdout, (run.path / "report.txt").read_text()
+    assert len({text.partition("\n\n")[2] for text in texts}) == 1
 
 
 @pytest.mark.parametrize(

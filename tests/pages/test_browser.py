@@ -93,7 +93,7 @@ def test_names_stay_text_on_the_page_and_in_saved_charts(browser, tmp_path):
         assert page.locator("script").count() == 1
         assert page.locator("b").count() == 0
         assert page.title().startswith(f"{_ODD_NAMES[0]}, {_ODD_NAMES[1]}")
-        assert "2 servers against <script>" in page.inner_text(".summary")
+        assert f"{_ODD_NAMES[1]} and " in page.inner_text(".summary")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         files = {}
         for kind in ("svg", "png"):
@@ -176,3 +176,11 @@ def test_a_saved_patch_applies_and_what_is_missing_is_named(browser, stored_run,
     (tmp_path / "f").write_bytes(b"old\r\n")
     subprocess.run(["git", "apply", "--whitespace=nowarn", name], cwd=tmp_path, check=True)
     assert (tmp_path / "f").read_bytes() == b"caf\xe9\r\n"
+
+
+def test_on_a_phone_the_table_of_two_servers_is_whole(browser, tmp_path):
+    rates = {"random-points_range=1000": [steady(40), [4e4, 9e3, 7e4, 3e4, 2e4, 5e4]]}
+    with opened(browser, written(report_of(rates), tmp_path), 390) as page:
+        table = page.locator(".scroll:has(tr.test)")
+        assert "inconclusive" in table.inner_text()
+        assert table.evaluate("box => box.scrollWidth <= box.clientWidth")

@@ -60,8 +60,8 @@ def test_a_sweep_ships_its_files_and_works_on_the_provisioned_mount(host, invent
         *("--cpu=0", "-ebench_tuning_turbo=false"),
         cwd=tmp_path,
     )
-    assert "Host:     one, 3 rounds" in done.stdout
-    assert pgbenchctl("report", tmp_path / "run").stdout == done.stdout
+    assert "Host:       one, 3 rounds" in done.stdout
+    assert pgbenchctl("report", tmp_path / "run", cwd=tmp_path).stdout == done.stdout
     report = json.loads((tmp_path / "run/report.json").read_text())
     assert report["tests"][0]["results"][1]["interval"]
     assert report["arms"][1]["settings"]["work_mem"] == "7MB"

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.digest import Digest, Entry, Outcome
 from pgbenchctl.report import caveats, commands
+from pgbenchctl.report.answer.detail import TO_EXPLAIN
 from pgbenchctl.report.document import Cell, Line
 from pgbenchctl.report.engine import Context
+from pgbenchctl.wording import listed
 
-_TO_DECIDE, TO_EXPLAIN = "To decide", "To explain"
+_TO_DECIDE = "To decide"
+# A run of this many times the rounds is worth a word of warning.
+_MUCH_LONGER = 20
 
 
 def _is_blocked(entry: Entry, margin: float) -> bool:
@@ -36,25 +40,44 @@ def cause(digest: Digest) -> str:
     return caveats.brief(code) if len(blocked) == len(rows) else f"in some, {caveats.brief(code)}"
 
 
+def _remedy(blocked: list[Entry]) -> str:
+    remedies = (own.remedy for entry in blocked for own in entry.result.obstacles if own.remedy)
+    return next(remedies, "remove the cause that the notes give")
+
+
+def _to_decide_saved_results(digest: Digest, rows: list[Entry]) -> str:
+    if any(_lacks_rounds(digest, entry) for entry in rows):
+        return f"save {stats.FEWEST_ROUNDS} or more runs of each, or use pgbenchctl sweep"
+    if blocked := [entry for entry in rows if _is_blocked(entry, digest.report.margin)]:
+        return _remedy(blocked)
+    return "measure them side by side, with pgbenchctl sweep"
+
+
+def _to_decide_own_arms(context: Context, rows: list[Entry]) -> Iterator[Line]:
+    report = context.report
+    blocked = [entry for entry in rows if _is_blocked(entry, report.margin)]
+    open_rows = [entry for entry in rows if not _is_blocked(entry, report.margin)]
+    words, rounds = (
+        commands.decide(context, open_rows) if open_rows else (commands.repeat(context), 0)
+    )
+    if blocked:
+        yield Line(_TO_DECIDE, [Cell(_remedy(blocked))])
+    yield Line("Repeat" if blocked else _TO_DECIDE, command=words)
+    if (factor := rounds // len(report.rounds)) >= _MUCH_LONGER:
+        text = f"that is {factor} times the rounds; a wider --margin needs fewer"
+        yield Line("But", [Cell(text)])
+
+
 def _to_decide(context: Context, digest: Digest) -> Iterator[Line]:
     report, rows = digest.report, digest.rows(Outcome.UNDECIDED)
-    blocked = [entry for entry in rows if _is_blocked(entry, report.margin)]
-    # A repeat would not measure the arms of an earlier run.
-    open_rows = [own for own in rows if own not in blocked and not report.is_earlier(own.index)]
-    label = _TO_DECIDE
-    if open_rows and not report.inputs:
-        yield Line(label, command=commands.decide(context, open_rows))
-        label = "And"
-    if report.inputs and any(_lacks_rounds(digest, entry) for entry in rows):
-        text = f"save {stats.FEWEST_ROUNDS} or more runs of each, or use pgbenchctl sweep"
-        yield Line(label, [Cell(text)])
-    elif blocked:
-        remedies = (own.remedy for entry in blocked for own in entry.result.obstacles if own.remedy)
-        yield Line(label, [Cell(next(remedies, "remove the cause that the notes give"))])
-    elif open_rows and report.inputs:
-        yield Line(label, [Cell("measure them side by side, with pgbenchctl sweep")])
-    elif rows and not open_rows:
-        yield Line(label, [Cell("repeat the earlier run, with more --rounds")])
+    if rows and report.inputs:
+        yield Line(_TO_DECIDE, [Cell(_to_decide_saved_results(digest, rows))])
+        return
+    if own := [entry for entry in rows if not report.is_earlier(entry.index)]:
+        yield from _to_decide_own_arms(context, own)
+    if earlier := [entry.result.arm for entry in rows if report.is_earlier(entry.index)]:
+        text = f"repeat the earlier run of {listed(earlier, 2)}, with more --rounds"
+        yield Line("And" if own else _TO_DECIDE, [Cell(text)])
 
 
 def _to_explain(context: Context, digest: Digest) -> Iterator[Line]:
@@ -68,8 +91,10 @@ def _to_explain(context: Context, digest: Digest) -> Iterator[Line]:
 def _steps(context: Context, digest: Digest) -> Iterator[Line]:
     if digest.report.provisional and digest.report.run:
         yield Line("To finish", command=commands.resume(context))
-    else:
+    elif digest.tests(Outcome.UNDECIDED):
         yield from _to_decide(context, digest)
+    elif digest.failures() or digest.tests(Outcome.OTHER_RESULT):
+        yield Line("Next", [Cell("correct the failure that the notes describe, and run it again")])
     yield from _to_explain(context, digest)
 
 
@@ -78,11 +103,11 @@ def next_steps(context: Context, digest: Digest) -> list[Line]:
     if steps := list(_steps(context, digest)):
         return steps
     small = digest.tests(Outcome.SMALL)
-    if digest.tests(Outcome.FAILED) or digest.tests(Outcome.OTHER_RESULT):
-        text = "correct the failure that the notes below describe, and run it again"
+    if digest.report.other_pools:
+        text = "read the other hosts' reports, which follow this one"
     elif not digest.pairs:
         text = "give a second server, config or patch to compare with"
-    elif not digest.test_count or digest.tests(Outcome.OMITTED):
+    elif digest.unmatched_pairs() or digest.tests(Outcome.OMITTED):
         text = "see in the notes below why some tests were not compared"
     elif small and digest.may_be_layout(small) and (words := commands.without_layout(context)):
         return [Line("To be sure", command=words)]

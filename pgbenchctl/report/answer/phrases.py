@@ -1,36 +1,41 @@
 """These are the phrases that the opening and the sentence share."""
 
 import textwrap
+from collections import defaultdict
 
 from pgbenchctl.analysis.digest import Digest, Entry
+from pgbenchctl.analysis.gate import PASSED, SLOWER
 from pgbenchctl.analysis.model.attribution import Attribution, SettingEffect
+from pgbenchctl.analysis.model.gate import Clearance, Gate
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import GroupRow
 from pgbenchctl.report import changes
-from pgbenchctl.wording import counted, listed, with_clients
+from pgbenchctl.wording import counted, listed, percent, with_clients
 
 _LONGEST_STATEMENT = 40
 
 
-def name_of(digest: Digest, entry: Entry) -> str:
-    """Return the row's name, with whatever else tells it from the other entries."""
-    report, row, name = digest.report, entry.row, entry.row.name
+def tests_are(count: int) -> str:
+    return f"{counted(count, 'test')} {'is' if count == 1 else 'are'}"
+
+
+def name_of(report: Report, entry: Entry) -> str:
+    """Return the row's name, with its number of clients if the report has several."""
+    row, name = entry.row, entry.row.name
     if row.statement:
         name = textwrap.shorten(name, _LONGEST_STATEMENT, placeholder="...")
     if row.gloss:
         name += f" ({row.gloss})"
-    if len(report.options.clients) > 1:
-        name = with_clients(name, row.clients, " with ")
-    if len(digest.pairs) <= 1:
-        return name
-    if len(entry.arms) == len(digest.pairs):
-        return f"{name} on {'both' if len(entry.arms) == 2 else 'all'}"
-    return f"{name} on {listed((report.arms[arm].name for arm in entry.arms), 1)}"
+    return with_clients(name, row.clients, " with ") if len(report.options.clients) > 1 else name
 
 
-def up_to(entry: Entry) -> str:
-    """Return the words that go before an amount, if it is the largest of several arms'."""
-    return "up to " if len(entry.arms) > 1 else ""
+def on_its_arm(digest: Digest, entry: Entry) -> str:
+    return f" on {entry.result.arm}" if len(digest.pairs) > 1 else ""
+
+
+def on_all_its_arms(digest: Digest, entry: Entry) -> str:
+    names = (own.result.arm for own in (entry, *entry.others))
+    return f" on {listed(names, 1)}" if len(digest.pairs) > 1 else ""
 
 
 def amount_of(entry: Entry) -> str:
@@ -38,7 +43,33 @@ def amount_of(entry: Entry) -> str:
 
 
 def change_of(entry: Entry) -> str:
-    return up_to(entry) + changes.in_words(entry.result.ratio or 1, entry.row.is_read_as_time)
+    return changes.in_words(entry.result.ratio or 1, entry.row.is_read_as_time)
+
+
+def unmatched(digest: Digest) -> list[str]:
+    """Return a clause for each base, on the arms that have no test in common with it."""
+    arms, by_base = digest.report.arms, defaultdict(list)
+    for index, base in digest.unmatched_pairs():
+        by_base[arms[base].name].append(arms[index].name)
+    return [
+        f"{listed(names)} {'has' if len(names) == 1 else 'have'} no test in common with {base}"
+        for base, names in by_base.items()
+    ]
+
+
+def gate(found: Gate) -> str:
+    """Return what became of the gate, with the first test that did not pass."""
+    loss = percent(1 - found.fail_below)
+    if found.exit_status == PASSED:
+        return f"passed: no test lost over {loss} of its speed"
+    clearance = Clearance.FAILED if found.exit_status == SLOWER else Clearance.NOT_CLEARED
+    entries = (entry for entry in found.entries if entry.clearance is clearance)
+    first, *others = dict.fromkeys(entry.test or entry.arm or "the run" for entry in entries)
+    names = textwrap.shorten(first, _LONGEST_STATEMENT, placeholder="...")
+    names += f" and {len(others)} more" if others else ""
+    if found.exit_status == SLOWER:
+        return f"failed: {names} lost over {loss}"
+    return f"not cleared: {names} may lose over {loss}"
 
 
 def workload(digest: Digest, group: GroupRow, index: int) -> str:
@@ -66,8 +97,7 @@ def _effect(report: Report, effect: SettingEffect) -> str:
     entry = max(
         (Entry(row, index, base) for row in rows), key=lambda own: (not own.row.statement, own.size)
     )
-    name = name_of(Digest(report, []), entry)
-    return f"{effect.setting} ({change_of(entry)} in {name})"
+    return f"{effect.setting} ({change_of(entry)} in {name_of(report, entry)})"
 
 
 def attribution(report: Report, found: Attribution) -> str:

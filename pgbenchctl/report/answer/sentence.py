@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pgbenchctl.analysis.digest import Digest, Outcome, main_pairs
+from pgbenchctl.analysis.digest import Digest, Entry, Outcome, main_pairs
+from pgbenchctl.analysis.gate import SLOWER
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.report import caveats, titles
@@ -13,32 +14,34 @@ from pgbenchctl.wording import counted, listed, percent
 _MOST_WORKLOADS = 2
 
 
+def _where(digest: Digest, entry: Entry) -> str:
+    return phrases.name_of(digest.report, entry) + phrases.on_its_arm(digest, entry)
+
+
 def _parts(digest: Digest) -> Iterator[tuple[str, int | None, str]]:
     """Yield for each outcome its count of tests, between the words before and after it."""
     for outcome in (Outcome.SLOWER, Outcome.FASTER):
         if found := digest.tests(outcome):
-            change, name = phrases.change_of(found[0]), phrases.name_of(digest, found[0])
-            if len(found) == 1:
-                yield f"{change} in {name}", None, ""
+            change, place = phrases.change_of(found[0]), _where(digest, found[0])
+            if len(found) == 1 and not found[0].others:
+                yield f"{change} in {place}", None, ""
             else:
-                yield f"up to {change.removeprefix('up to ')} in", len(found), f" (most in {name})"
-    if found := digest.tests(Outcome.SMALL):
-        layout = ", which may be code layout" if digest.may_be_layout(found) else ""
-        remark = f" ({phrases.amount_of(found[0])} at most{layout})"
-        yield "only slightly different in", len(found), remark
-    if found := digest.tests(Outcome.EQUIVALENT):
-        yield f"within {percent(digest.report.margin)} in", len(found), ""
-    failed, different = digest.tests(Outcome.FAILED), digest.tests(Outcome.OTHER_RESULT)
-    if failed or different:
-        causes = [*(["a failure"] if failed else []), *(["different results"] if different else [])]
-        yield "not comparable in", len(failed) + len(different), f" (after {' or '.join(causes)})"
-    if found := digest.tests(Outcome.OMITTED):
-        yield "not measured in", len(found), ""
-    if found := digest.tests(Outcome.UNDECIDED):
-        remark, apparent = "", digest.apparent_changes()
-        if apparent and (first := apparent[0]).result.is_large:
-            remark = f", of which {phrases.name_of(digest, first)} looks {phrases.change_of(first)}"
-        yield "inconclusive in", len(found), remark
+                yield f"up to {change} in", len(found), f" (most in {place})"
+    if count := digest.count(Outcome.SMALL):
+        small = digest.tests(Outcome.SMALL)
+        layout = ", which may be code layout" if digest.may_be_layout(small) else ""
+        remark = f" (by up to {phrases.amount_of(small[0])}{layout})"
+        yield f"only slightly {' or '.join(digest.small_counts())} in", count, remark
+    if count := digest.count(Outcome.EQUIVALENT):
+        yield f"within {percent(digest.report.margin)} in", count, ""
+    causes = {Outcome.FAILED: "a failure", Outcome.OTHER_RESULT: "different results"}
+    if count := sum(map(digest.count, causes)):
+        seen = (words for outcome, words in causes.items() if digest.tests(outcome))
+        yield "not comparable in", count, f" (after {' or '.join(seen)})"
+    if count := digest.count(Outcome.OMITTED):
+        yield "not measured in", count, ""
+    if count := digest.count(Outcome.UNDECIDED):
+        yield "inconclusive in", count, ""
 
 
 def _outcomes(digest: Digest) -> str:
@@ -49,35 +52,45 @@ def _outcomes(digest: Digest) -> str:
             total = ""
         else:
             texts.append(words)
-    return listed(texts, len(texts))
+    text, apparent = listed(texts, len(texts)), digest.apparent_changes()
+    if apparent and (first := apparent[0]).result.is_large:
+        text += f", though {_where(digest, first)} looks {phrases.change_of(first)}"
+    return text
 
 
-def _clause(digest: Digest) -> str:
-    report, (index, base) = digest.report, digest.pairs[0]
-    name, base_name = titles.subject(report, index), report.arms[base].name
-    if len(digest.pairs) > 1:
-        outcomes = f"are {_outcomes(digest)}" if digest.test_count else "have no test in common"
-        return f"{titles.headline(report)} {outcomes}"
-    if not digest.test_count:
-        return f"{name} has no test in common with {base_name}"
-    return f"{name} against {base_name} is {_outcomes(digest)}"
+def _clauses(digest: Digest) -> Iterator[str]:
+    report, unmatched = digest.report, digest.unmatched_pairs()
+    if pairs := [pair for pair in digest.pairs if pair not in unmatched]:
+        verb = "is" if len(pairs) == 1 else "are"
+        yield f"{titles.compared(report, pairs)} {verb} {_outcomes(Digest(report, pairs))}"
+    yield from phrases.unmatched(digest)
+    if report.each_setting:
+        yield phrases.attribution(report, report.each_setting)
+    yield from (phrases.workload(digest, *found) for found in digest.workloads()[:_MOST_WORKLOADS])
+    yield from on_other_hosts(report)
+    if report.gate and report.gate.exit_status:
+        subject = "the gate" if report.gate.exit_status == SLOWER else "the gate was"
+        yield f"{subject} {phrases.gate(report.gate)}"
+
+
+def on_other_hosts(report: Report) -> Iterator[str]:
+    """Yield a clause for each other kind of host, which has a report of its own further down."""
+    for pool in report.other_pools:
+        if (digest := Digest(pool, main_pairs(pool))).test_count:
+            yield f"on {listed(pool.measuring_hosts())}, it is {_outcomes(digest)}"
 
 
 def sentence(report: Report, engine: EngineReport) -> str:
-    setting, pairs = titles.setting(report, engine), main_pairs(report)
+    setting, digest = titles.setting(report, engine), Digest(report, main_pairs(report))
     opening = f"Provisionally, on {setting}" if report.provisional else f"On {setting}"
-    if not pairs:
-        return (
-            f"{opening}, {titles.subject(report, 0)} was measured alone, with nothing to compare."
-        )
-    digest = Digest(report, pairs)
-    clauses = [_clause(digest)]
-    if report.each_setting:
-        clauses.append(phrases.attribution(report, report.each_setting))
-    clauses += [phrases.workload(digest, *found) for found in digest.workloads()[:_MOST_WORKLOADS]]
+    if not digest.pairs:
+        failed = [entry.row.test_name for entry in digest.failures()]
+        ending = f"; {listed(failed)} failed" if failed else ""
+        name = titles.subject(report, 0)
+        return f"{opening}, {name} was measured alone, with nothing to compare{ending}."
     warnings = caveats.grave(report)
     if missed := caveats.missed_arms(report):
         warnings.remove(caveats.brief(WarningCode.PATCH_NOT_REACHED))
         lead = f"No test reaches the change in {listed(missed)}, so this cannot clear it"
         opening = f"{lead}: {opening[0].lower()}{opening[1:]}"
-    return f"{opening}, {'; '.join([*clauses, *warnings])}."
+    return f"{opening}, {'; '.join([*_clauses(digest), *warnings])}."

@@ -37,7 +37,7 @@ def _dark_charts() -> str:
 
 def _breakable(name: str) -> Markup:
     """Let a name wrap between its words, so that it need not wrap inside its number."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])|(?<=[^\W_]{11}=)", name))
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])(?=\w\w)|(?<=[^\W_]{11}=)", name))
 
 
 def render(documents: list[Document], arms: str) -> str:

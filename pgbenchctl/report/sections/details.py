@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pgbenchctl.analysis import metrics
 from pgbenchctl.analysis.cycles import may_show_first_images
+from pgbenchctl.analysis.differences import has_new_plan
 from pgbenchctl.analysis.digest import Digest, Outcome, main_pairs
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import TestRow
@@ -49,7 +50,7 @@ def _badges(report: Report, row: TestRow) -> Iterator[Cell]:
         yield Cell(text + count, colour=cells[0].colour or Colour.GREY)
     if not report.pairs() and row.results[0].error:
         yield Cell("failed", colour=Verdict.FAILED)
-    if any(changes.has_new_plan(row, *pair) for pair in report.pairs()):
+    if any(has_new_plan(row.results[index], row.results[base]) for index, base in report.pairs()):
         yield Cell("new plan", colour=Colour.YELLOW)
 
 

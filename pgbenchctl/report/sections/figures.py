@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pgbenchctl.analysis.differences import has_new_plan
 from pgbenchctl.analysis.digest import main_pairs
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
@@ -30,7 +31,7 @@ def name_cell(context: Context, row: TestRow, index: int, base: int, unit: str =
         name += f" {REACH_SIGN}"
     if unit and own_unit != unit:
         name += f" ({own_unit})"
-    if changes.has_new_plan(row, index, base):
+    if has_new_plan(row.results[index], row.results[base]):
         name += " (new plan)"
     return Cell(name, link=context.anchor(row))
 

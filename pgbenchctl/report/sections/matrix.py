@@ -28,6 +28,11 @@ def _cell(row: TestRow, index: int, signs: dict[str, str]) -> Cell:
     return Cell(f"{change} {signs[kind]}", result.ratio, changes.colour_of(result))
 
 
+def _name(context: Context, row: TestRow, is_mixed: bool) -> Cell:
+    name = f"{row.name} (ms)" if is_mixed and row.is_read_as_time else row.name
+    return Cell(name, link=context.anchor(row))
+
+
 def matrices(context: Context) -> Iterator[Heading]:
     """Yield a table for each base that has several arms."""
     report, is_text = context.report, context.medium is Medium.TEXT
@@ -43,7 +48,7 @@ def matrices(context: Context) -> Iterator[Heading]:
         for clients in report.options.clients:
             rows = [
                 Row(
-                    Cell(row.name, link=context.anchor(row)),
+                    _name(context, row, len(kinds) > 1),
                     *(_cell(row, arm, signs) for arm in arms),
                 )
                 for group in report.groups

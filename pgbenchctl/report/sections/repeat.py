@@ -25,7 +25,7 @@ from pgbenchctl.report.document import (
     columns,
 )
 from pgbenchctl.report.engine import Context
-from pgbenchctl.wording import counted, date_text
+from pgbenchctl.wording import counted, date_text, listed
 
 # The archive unpacks into a folder of this name.
 _FOLDER = "experiment"
@@ -72,7 +72,9 @@ def _files(context: Context, experiment: StoredExperiment) -> Iterator[Block]:
         count = counted(len(experiment.files), "file")
         yield Paragraph(f"Without that directory, save its {count}, unpack them, and run this:")
         yield Download(f"{_FOLDER}.zip", _archive(experiment.files))
-        yield Command(commands.repeat(context, _FOLDER))
+        yield Command(commands.repeat_from(context, _FOLDER))
+    if any(file.name.startswith("extensions/") for file in experiment.files):
+        yield Paragraph("Whoever gets this page gets the source of the extension too.", "warning")
     if experiment.missing:
         yield Bullets(_MISSING, experiment.missing, "warning")
     yield from map(_file, experiment.files)
@@ -83,6 +85,8 @@ def _run(context: Context) -> Iterator[Block]:
     if experiment := context.experiment:
         began, release = date_text(experiment.manifest.created), experiment.manifest.release
         text += f", which pgbenchctl {release} began on {began}"
+    if earlier := [name for run in context.report.earlier or () for name in run.arms]:
+        text += f". It does not measure {listed(earlier)} again: repeat the earlier runs for that"
     yield Paragraph(f"{text}.", "note")
     # Each kind of host has a document, and the first has the files for all.
     if experiment and not context.anchor_prefix:

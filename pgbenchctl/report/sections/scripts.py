@@ -1,16 +1,13 @@
 """This section puts a run's short scripts, setups and suite files into a mail, to stand alone."""
 
-import re
 from collections.abc import Iterator
 
 from pgbenchctl.report.document import Block, Heading, Paragraph, Verbatim
 from pgbenchctl.report.engine import Context
-from pgbenchctl.wording import listed, printable
+from pgbenchctl.wording import listed, may_be_secret, printable
 
 _FOLDER = "scripts/"
 _MOST_LINES, _MOST_LINES_IN_ALL, _MOST_BYTES = 40, 100, 4000
-# A mail is sent on, and a log of CI is read by many.
-_MAY_BE_SECRET = re.compile(r"passw(or)?d|secret|token|://[^\s/]*:[^\s/]*@", re.IGNORECASE)
 
 
 def section(context: Context) -> Iterator[Block]:
@@ -22,7 +19,7 @@ def section(context: Context) -> Iterator[Block]:
         name, text = file.name.removeprefix(_FOLDER), file.content.decode(errors="replace")
         lines = [printable(line.expandtabs()) for line in text.strip("\n").splitlines()]
         is_short = len(lines) <= min(room, _MOST_LINES) and len(text) <= _MOST_BYTES
-        if is_short and not _MAY_BE_SECRET.search(text):
+        if is_short and not may_be_secret(text):
             room -= len(lines)
             yield Heading(name, [Verbatim("\n".join(lines))])
         else:

@@ -20,7 +20,7 @@ from pgbenchctl.model.units import GB
 from pgbenchctl.report import commands, titles
 from pgbenchctl.report.document import Block, Cell, Heading, Line, Lines, Medium
 from pgbenchctl.report.engine import Context
-from pgbenchctl.wording import counted, date_text, listed
+from pgbenchctl.wording import counted, date_text, listed, masked
 
 TITLE = "How it was measured"
 _SCHEDULES = {
@@ -159,7 +159,9 @@ def _variables(context: Context, suite: OwnSuite) -> str:
         for name, value in variant.variables.items():
             if name not in _ALWAYS_DEFINED or re.search(rf":['\"]?{name}\b", sql):
                 values.setdefault(name, []).append(value)
-    return ", ".join(f":{name}={','.join(dict.fromkeys(own))}" for name, own in values.items())
+    return ", ".join(
+        masked(f":{name}={','.join(dict.fromkeys(own))}") for name, own in values.items()
+    )
 
 
 def _is_much_stolen(report: Report) -> bool:

@@ -1,6 +1,7 @@
 """Whole reports on simulated sweeps, whose true ratios are known."""
 
 import math
+import os
 import random
 
 import pytest
@@ -9,6 +10,8 @@ from pgbenchctl.analysis.metrics import metrics_of
 from tests.synthetic import report_of
 
 TESTS, ROUNDS = 32, 14
+# docs/performance.md has the figures of 2,000, which take a minute more.
+REPORTS = int(os.environ.get("PGBENCHCTL_TEST_REPORTS", "500"))
 GROUPS = {f"t{n}": f"g{n // 8}" for n in range(TESTS)}
 
 
@@ -49,9 +52,9 @@ def simulate(rng, noise, truth):
 @pytest.mark.slow
 @pytest.mark.usefixtures("only_estimates_and_verdicts")
 # Heavy tails make a t interval err on the wide side.
-@pytest.mark.parametrize(("noise", "most_coverage"), [(normal, 0.955), (stalls, 0.98)])
+@pytest.mark.parametrize(("noise", "most_coverage"), [(normal, 0.95), (stalls, 0.975)])
 def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise, most_coverage):
-    reports = 2000
+    reports = REPORTS
     rng = random.Random(1)
     covered = groups_covered = false = 0
     for _ in range(reports):
@@ -62,9 +65,10 @@ def test_identical_arms_are_covered_and_rarely_get_a_verdict(noise, most_coverag
         false += any(result.verdict in ("slower", "faster") for result in tests + groups)
     coverage, group_coverage = covered / reports / TESTS, groups_covered / reports / 4
     print(f"coverage {coverage:.2%}, of groups {group_coverage:.2%}, false {false / reports:.2%}")
-    # The lower limit is 95% less two standard errors of the simulation.
-    assert 0.945 <= coverage <= most_coverage
-    assert 0.94 <= group_coverage <= 0.96
+    # This is two standard errors of the simulation. A group's are about twice as large.
+    error = 0.005 * math.sqrt(2000 / reports)
+    assert 0.95 - error <= coverage <= most_coverage + error
+    assert abs(group_coverage - 0.95) <= 2 * error
     assert false / reports <= 0.05
 
 

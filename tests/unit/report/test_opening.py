@@ -11,10 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgbenchctl.analysis import gate, stats
+from pgbenchctl.cli import main
 from pgbenchctl.model.status import State, Status
 from tests.experiments import experiment
 from tests.rendering import opening_of, render, summary_of
-from tests.synthetic import arm, report_of, report_on, run_of, steady
+from tests.saved_output import pgbench, write
+from tests.synthetic import arm, report_of, report_on, run_of, run_on_two_hosts, steady
 
 FLAT = [1000] * 6
 NOISY = [1100, 820, 1010, 950, 1080, 900]
@@ -45,10 +47,10 @@ def test_six_small_changes_between_two_binaries_are_not_six_regressions():
     assert {row.results[1].verdict for row in report.tests} == {"slower"}
     assert opening(report) == {
         "Changes": "only small ones",
-        "Small": "6 tests are slower by at most 2.4%, which may be code layout",
+        "Small": "6 tests are slower by up to 2.4%, which may be code layout",
         "To be sure": "pgbenchctl sweep -f RUN --build def",
     }
-    assert "slower" not in summary_of(report) and "2.4% at most" in summary_of(report)
+    assert "is only slightly slower in 6 of 6 tests (by up to 2.4%, which" in summary_of(report)
     text = render(report, "text")
     assert text.count("slower, small") == 7 and "What else changed" not in text
 
@@ -81,23 +83,69 @@ def test_the_marker_is_for_changes_that_are_shown_or_have_no_interval():
     assert marked({"once": [[1000], [800]], "update-near": [[1000], [950]]}) == ["once"]
 
 
-def test_a_test_counts_once_for_all_its_client_counts_and_a_gain_hides_no_loss():
-    one, four = run_of(against_flat(a=0.8, b=1.2)), run_of(against_flat(a=0.7, b=0.9))
+def with_1_and_4_clients(*rates):
+    one, four = map(run_of, rates)
     samples = one.samples + [replace(sample, clients=4) for sample in four.samples]
-    report = report_on(replace(one, samples=samples, options=replace(one.options, clients=[1, 4])))
+    return report_on(replace(one, samples=samples, options=replace(one.options, clients=[1, 4])))
+
+
+def test_a_certain_loss_hides_no_larger_one_that_is_undecided():
+    lines = opening(with_1_and_4_clients(against_flat(a=0.96), {"a": [FLAT, [200, 1500, 300] * 2]}))
+    assert lines["Slower"].startswith("a with 1 client by 4.0%")
+    assert "a with 4 clients looks 55% slower" in lines["Undecided"] and "To decide" in lines
+
+
+def test_a_test_counts_once_for_all_its_client_counts_and_a_gain_hides_no_loss():
+    report = with_1_and_4_clients(against_flat(a=0.8, b=1.2), against_flat(a=0.7, b=0.9))
     lines = opening(report)
     assert re.findall(r"\w with \d clients? by \d+%", lines["Slower"] + lines["Faster"]) == [
         *("a with 4 clients by 30%", "b with 4 clients by 10%", "b with 1 client by 20%")
     ]
     assert "slower in 2 of 2 tests" in summary_of(report)
+    assert lines["To explain"] == "pgbenchctl explain RUN a --clients 4"
 
 
 def test_with_several_servers_a_test_is_the_same_only_if_it_is_so_on_all():
     rates = {"a": [FLAT, steady(0.9), steady(0.8)], "b": [FLAT, steady(1), NOISY]}
     lines = opening(report_of(rates | {"c": [FLAT, steady(1), steady(1)]}))
-    assert lines["Slower"].startswith("a on both by up to 20%")
-    assert lines["Undecided"].startswith("1 of 3 tests; b on C looks")
+    assert lines["Slower"] == "a by 20% on C and 10% on B"
+    assert lines["Undecided"].endswith("b looks 2.8% slower on C")
     assert lines["Same"] == "1 test is within 2%"
+
+
+def test_with_several_servers_the_counts_add_up_and_a_small_loss_is_not_lost():
+    rates = {"a": [FLAT, steady(1.5), NOISY], "b": [FLAT, steady(0.99), steady(1.015)]}
+    report = report_of(rates | {"c": [FLAT, NOISY, steady(1)]})
+    assert opening(report)["Small"] == "1 test is slower and 1 faster by up to 1.5%"
+    assert summary_of(report).endswith(
+        "are 50% faster in a on B, only slightly slower or faster in 1 of 3 tests (by up to 1.5%) "
+        "and inconclusive in 1."
+    )
+
+
+def test_a_loss_on_another_kind_of_host_is_in_the_first_opening():
+    rates = {"a": [FLAT * 2, steady(1) + steady(0.5)]}
+    report = report_on(run_on_two_hosts(rates, facts={"cpu": "Xeon"}))
+    lines = opening(report)
+    assert lines["Changes"] == "none was found on a"
+    assert lines["Elsewhere"] == "on b, it is 50% slower in a" and "nothing" not in lines["Next"]
+    assert lines["Elsewhere"] in summary_of(report)
+
+
+def test_a_server_with_no_test_in_common_is_not_called_the_same(tmp_path, capsys):
+    same = "".join(pgbench(rate) for rate in (1000, 1001, 1002))
+    write(
+        tmp_path,
+        {
+            "a": same,
+            "b": same.replace("1001", "1000"),
+            "c": same.replace("clients: 4", "clients: 8"),
+        },
+    )
+    main(["compare", *(str(tmp_path / name) for name in "abc")])
+    text = capsys.readouterr().out
+    assert opening_of(text)["Caution"].startswith("c has no test in common with a")
+    assert "b against a is within 2% in 1 of 1 test; c has no test" in " ".join(text.split())
 
 
 def test_the_command_that_decides_is_one_that_the_sweep_takes():
@@ -142,7 +190,7 @@ def test_errors_a_gate_and_an_unfinished_run_are_in_the_opening():
 
     report = report_of(against_flat(a=1, b=0.9), extra=extra, status=Status(State.RUNNING))
     lines = opening(gate.with_gate(report, 0.95))
-    assert lines["Gate"] == "failed: lost over 5% in speed (exit status 1)"
+    assert lines["Gate"] == "failed: b lost over 5%"
     assert lines["Errors"] == "a fails on B: no such function"
     assert lines["To finish"] == "pgbenchctl resume RUN"
 
