@@ -110,7 +110,7 @@ def _size(options: RunOptions, rounds: int, factor: float) -> dict[str, object]:
     return flags or {"rounds": rounds}
 
 
-def decide(context: Context, undecided: list[Entry]) -> tuple[list[str], int]:
+def decide(context: Context, undecided: list[Entry], names_no_tests: bool) -> tuple[list[str], int]:
     """Return the command for a fresh run that is long enough to decide these, and its rounds."""
     report = context.report
     options = narrowed(report.options, RunOptions)
@@ -122,6 +122,7 @@ def decide(context: Context, undecided: list[Entry]) -> tuple[list[str], int]:
         undecided = [entry for entry in undecided if entry.result.is_large] or undecided
     is_whole = (
         is_sequence
+        or names_no_tests
         or len(names) > _MOST_TESTS_NAMED
         or set(names) == {row.test_name for row in report.tests}
     )

@@ -53,12 +53,14 @@ def _to_decide_saved_results(digest: Digest, rows: list[Entry]) -> str:
     return "measure them side by side, with pgbenchctl sweep"
 
 
-def _to_decide_own_arms(context: Context, rows: list[Entry]) -> Iterator[Line]:
+def _to_decide_own_arms(context: Context, rows: list[Entry], is_short: bool) -> Iterator[Line]:
     report = context.report
     blocked = [entry for entry in rows if _is_blocked(entry, report.margin)]
     open_rows = [entry for entry in rows if not _is_blocked(entry, report.margin)]
     words, rounds = (
-        commands.decide(context, open_rows) if open_rows else (commands.repeat(context), 0)
+        commands.decide(context, open_rows, is_short)
+        if open_rows
+        else (commands.repeat(context), 0)
     )
     if blocked:
         yield Line(_TO_DECIDE, [Cell(_remedy(blocked))])
@@ -68,13 +70,13 @@ def _to_decide_own_arms(context: Context, rows: list[Entry]) -> Iterator[Line]:
         yield Line("But", [Cell(text)])
 
 
-def _to_decide(context: Context, digest: Digest) -> Iterator[Line]:
+def _to_decide(context: Context, digest: Digest, is_short: bool) -> Iterator[Line]:
     report, rows = digest.report, digest.rows(Outcome.UNDECIDED)
     if rows and report.inputs:
         yield Line(_TO_DECIDE, [Cell(_to_decide_saved_results(digest, rows))])
         return
     if own := [entry for entry in rows if not report.is_earlier(entry.index)]:
-        yield from _to_decide_own_arms(context, own)
+        yield from _to_decide_own_arms(context, own, is_short)
     if earlier := [entry.result.arm for entry in rows if report.is_earlier(entry.index)]:
         text = f"repeat the earlier run of {listed(earlier, 2)}, with more --rounds"
         yield Line("And" if own else _TO_DECIDE, [Cell(text)])
@@ -88,19 +90,22 @@ def _to_explain(context: Context, digest: Digest) -> Iterator[Line]:
             return
 
 
-def _steps(context: Context, digest: Digest) -> Iterator[Line]:
+def _steps(context: Context, digest: Digest, is_short: bool) -> Iterator[Line]:
     if digest.report.provisional and digest.report.run:
         yield Line("To finish", command=commands.resume(context))
     elif digest.tests(Outcome.UNDECIDED):
-        yield from _to_decide(context, digest)
+        yield from _to_decide(context, digest, is_short)
     elif digest.failures() or digest.tests(Outcome.OTHER_RESULT):
         yield Line("Next", [Cell("correct the failure that the notes describe, and run it again")])
     yield from _to_explain(context, digest)
 
 
-def next_steps(context: Context, digest: Digest) -> list[Line]:
-    """Return one line or more, of which the first matters most."""
-    if steps := list(_steps(context, digest)):
+def next_steps(context: Context, digest: Digest, is_short: bool) -> list[Line]:
+    """Return one line or more, of which the first matters most.
+
+    A short command names no tests, and so measures all of them again.
+    """
+    if steps := list(_steps(context, digest, is_short)):
         return steps
     small = digest.tests(Outcome.SMALL)
     if digest.report.other_pools:

@@ -20,6 +20,8 @@ class Detail:
     is_terse: bool = False
     # Even then, the list of losses may take more.
     spares_losses: bool = False
+    # The command that decides is then for the whole run, which is shorter to write.
+    has_short_command: bool = False
     # The lines with these labels are left out.
     without: tuple[str, ...] = ()
 
@@ -45,6 +47,8 @@ DETAILS = (
     Detail(is_terse=True, spares_losses=True, without=(SAME,)),
     Detail(is_terse=True, without=(SAME,)),
     Detail(is_terse=True, without=(SAME, TO_EXPLAIN)),
-    Detail(is_terse=True, without=(SAME, TO_EXPLAIN, SMALL)),
-    Detail(is_terse=True, without=(SAME, TO_EXPLAIN, SMALL, OVERALL)),
+    *(
+        Detail(is_terse=True, has_short_command=True, without=(SAME, TO_EXPLAIN, *more))
+        for more in ((), (SMALL,), (SMALL, OVERALL))
+    ),
 )

@@ -55,8 +55,10 @@ def opening(context: Context) -> Lines:
     """Return the most detailed opening that fits. Every format gets the same one."""
     report = context.report
     title, digest = titles.first_line(report, context.engine), Digest(report, main_pairs(report))
-    first_step, *other_steps = advice.next_steps(context, digest)
+    # It takes a while to size the commands, so that is done once.
+    by_length = {own: advice.next_steps(context, digest, own) for own in (False, True)}
     for detail in DETAILS:
+        first_step, *other_steps = by_length[detail.has_short_command]
         kept = [
             line for line in _lines(context, digest, detail) if line.label not in detail.without
         ]
