@@ -35,6 +35,7 @@ class Outcome(Enum):
 
 
 _CHANGES = (Outcome.SLOWER, Outcome.FASTER)
+_NO_NEWS = (Outcome.UNDECIDED, Outcome.OMITTED, Outcome.EQUIVALENT)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _counts(report: Report, entry: Entry) -> bool:
         WarningCode.RATE_LIMITED in row.distortions
         and any(own.latency for own in report.members_of_test(row))
     )
-    return not has_a_stand_in or entry.outcome.value <= Outcome.FASTER.value
+    return not has_a_stand_in or entry.outcome not in _NO_NEWS
 
 
 def _is_worse(entry: Entry, changes: list[Entry], margin: float) -> bool:
@@ -105,6 +106,8 @@ def _is_worse(entry: Entry, changes: list[Entry], margin: float) -> bool:
 def _standing(entries: list[Entry], margin: float) -> list[Entry]:
     """Return those of one test's entries on one arm that say what befell it."""
     first = min((entry.outcome for entry in entries), key=lambda outcome: outcome.value)
+    if first is Outcome.UNDECIDED:
+        return [entry for entry in entries if entry.outcome in (first, Outcome.SMALL)]
     if first not in _CHANGES:
         return [entry for entry in entries if entry.outcome is first]
     # A change in one row must hide no larger loss in another, nor a statement's its script.
@@ -114,11 +117,12 @@ def _standing(entries: list[Entry], margin: float) -> list[Entry]:
     return changes + [own for own in undecided if are_statements or _is_worse(own, changes, margin)]
 
 
-def _once_each(entries: list[Entry]) -> list[Entry]:
+def _once_each(entries: list[Entry], by_statement: bool = False) -> list[Entry]:
     """Return each test's largest entry, the largest first. A script goes before its statements."""
     by_test: dict[str, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(entries, key=lambda own: (bool(own.row.statement), -own.size)):
-        by_test[entry.row.test_name].setdefault(entry.index, entry)
+        name = entry.row.name if by_statement else entry.row.test_name
+        by_test[name].setdefault(entry.index, entry)
     largest = []
     for by_arm in by_test.values():
         first, *others = by_arm.values()
@@ -157,6 +161,17 @@ class Digest:
     def tests(self, outcome: Outcome) -> list[Entry]:
         """Return an entry for each test with that outcome, the largest change first."""
         return _once_each(self.rows(outcome))
+
+    def with_statements(self, outcome: Outcome) -> list[Entry]:
+        """Return the same, but follow a script of several statements with those that changed."""
+        rows, found = self.rows(outcome), []
+        for entry in self.tests(outcome):
+            script = entry.row.test_name
+            statements = [own for own in rows if own.row.statement and own.row.group == script]
+            has_several = len({row.name for row in self.report.tests if row.group == script}) > 1
+            more = _once_each(statements, by_statement=True) if has_several else []
+            found += [entry, *(own for own in more if own.row.name != entry.row.name)]
+        return found
 
     def failures(self) -> list[Entry]:
         """Return the tests that failed, even if there is only one arm."""

@@ -50,7 +50,8 @@ def _amounts(digest: Digest, entry: Entry, has_figures: bool) -> str:
 
 
 def _changes(context: Context, digest: Digest, verdict: Verdict, detail: Detail) -> Iterator[Line]:
-    entries = digest.tests(Outcome.SLOWER if verdict is Verdict.SLOWER else Outcome.FASTER)
+    outcome = Outcome.SLOWER if verdict is Verdict.SLOWER else Outcome.FASTER
+    entries = digest.with_statements(outcome)
     items = [
         [_name(context, own), Cell(_amounts(digest, own, detail.has_figures))] for own in entries
     ]

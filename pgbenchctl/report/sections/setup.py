@@ -1,7 +1,6 @@
 """This module states what was measured and how, so that a mail stands alone."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
@@ -136,9 +135,11 @@ def _common_settings(report: Report) -> str:
     return ", ".join(_assignments(owners[name], [name]) for name in sorted(names - said))
 
 
-def _options(options: RunOptions) -> str:
+def _options(options: RunOptions) -> list[str]:
     usual, values = encode(RunOptions()), encode(options)
-    if options.write_seconds == options.seconds:
+    if options.transactions:
+        values.pop("seconds", None)
+    if options.transactions or options.write_seconds == options.seconds:
         values.pop("write_seconds", None)
     if options.protocol:
         values.pop("prepared", None)
@@ -147,7 +148,7 @@ def _options(options: RunOptions) -> str:
         for key, value in values.items()
         if key not in _OPTIONS_SAID and value not in (None, usual.get(key))
     }
-    return shlex.join(words_of(chosen))
+    return words_of(chosen)
 
 
 def _variables(context: Context, suite: OwnSuite) -> str:
@@ -230,7 +231,6 @@ def _method(context: Context) -> Iterator[tuple[str, str]]:
 def _facts_of_run(context: Context, options: RunOptions) -> Iterator[tuple[str, str]]:
     report = context.report
     yield "Workload", titles.title(report, context.engine)
-    yield "Options", _options(options)
     if isinstance(report.suite, OwnSuite) and options.suite != CORE:
         yield "Variables", _variables(context, report.suite)
     yield from (_arm(report, index) for index in range(len(report.arms)))
@@ -260,8 +260,10 @@ def facts(context: Context) -> Lines:
         items = [_arm(report, index) for index in range(len(report.arms))]
     if report.created:
         items.insert(0, ("Compared" if report.inputs else "Date", date_text(report.created)))
-    command = Line("Command", command=invocation or commands.repeat(context))
-    return Lines([command, *(Line(label, [Cell(text)]) for label, text in items if text)])
+    lines = [Line("Command", command=invocation or commands.repeat(context))]
+    if isinstance(report.options, RunOptions) and (flags := _options(report.options)):
+        lines.append(Line("Options", command=flags))
+    return Lines([*lines, *(Line(label, [Cell(text)]) for label, text in items if text)])
 
 
 def section(context: Context) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """A script's verdicts are withheld where its samples cannot bear them."""
 
+import re
 from dataclasses import asdict, replace
 
 import pytest
@@ -8,7 +9,7 @@ from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
 from pgbenchctl.model.schedule import TestQuota as NamedQuota
-from tests.rendering import render
+from tests.rendering import opening_of, render, summary_of
 from tests.synthetic import SCHEDULE, arm, report_on, run_of, steady, warnings_of
 
 
@@ -176,3 +177,24 @@ def test_parallel_query_counts_only_if_workers_were_launched(limits, launched, v
     ]
     (result,), _ = judged(whole=whole, arms=arms)
     assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("times", "named"),
+    [([2], ["mine"]), ([1.5, 1, 3], ["mine", "mine #3", "mine #1"])],
+)
+def test_a_script_counts_once_and_its_slower_statements_are_named(times, named):
+    def taking(factor):
+        return lambda name, number: {"seconds": (factor if name == "B" else 1) + number / 1e4}
+
+    report = script_report(0.5, statements=list(map(taking, times)))
+    assert re.findall(r"(mine(?: #\d)?) by", opening_of(render(report, "text"))["Slower"]) == named
+    assert summary_of(report).endswith("is 50% slower in mine.")
+
+
+def test_a_small_change_in_a_statement_is_not_lost_beside_its_script():
+    def statement(name, number):
+        return {"seconds": (1.015 if name == "B" else 1) + number / 1e4}
+
+    lines = opening_of(render(script_report(statements=[statement]), "text"))
+    assert lines["Small"] == "mine #1 is 1.5% slower"
