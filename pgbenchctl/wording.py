@@ -55,7 +55,7 @@ def listed(items: Iterable[str], most: int = _MOST_LISTED) -> str:
     unique = list(dict.fromkeys(items))
     if len(unique) > most + 1:
         unique[most:] = [f"{len(unique) - most} more"]
-    return " and ".join(filter(None, [", ".join(unique[:-1]), unique[-1]]))
+    return " and ".join(filter(None, [", ".join(unique[:-1]), *unique[-1:]]))
 
 
 def percent(share: float) -> str:

@@ -1,5 +1,6 @@
 """These functions say what a report compares, and on what. Each must hold when quoted alone."""
 
+import re
 from collections.abc import Sequence
 
 from pgbenchctl.analysis.digest import Pair, main_pairs
@@ -54,7 +55,11 @@ def _is_of_versions(report: Report) -> bool:
 
 
 def subject(report: Report, index: int) -> str:
-    name = report.arms[index].name
+    arm = report.arms[index]
+    name, patches = arm.name, arm.compiled.patches if arm.compiled else []
+    # The arms of a series are named by the numbers of its files, such as 0001+0002.
+    if patches and re.fullmatch(r"\d+(\+\d+)*", name):
+        return f"{'patches' if '+' in name else 'patch'} {name}"
     return f"PostgreSQL {name}" if _is_of_versions(report) else name
 
 

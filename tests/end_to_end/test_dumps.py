@@ -148,7 +148,7 @@ def test_a_dump_keeps_its_plan_and_settings_and_reaches_nothing(
     assert (arm["locale"]["datlocprovider"], arm["locale"]["datlocale"]) == ("i", "sv")
     names = ("work_mem", "random_page_cost", "enable_sort", "search_path")
     assert [arm["settings"][name] for name in names] == ["3MB", "1.5", "off", "shop"]
-    assert "the arm's own work_mem wins" in codes(report)["dump-adopted"]
+    assert "the config's work_mem wins" in codes(report)["dump-adopted"]
     assert listener.calls == 0
     files = (path for path in (tmp_path / "run").rglob("*") if path.is_file())
     assert not [path for path in files if b"hunter2" in path.read_bytes()]

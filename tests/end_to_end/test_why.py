@@ -62,7 +62,7 @@ def test_explain_rebuilds_a_moved_run_and_shows_both_ranges(run, tmp_path):
     moved = shutil.copytree(run.path, tmp_path / "moved")
     done = direct("explain", moved, SORTING, "--repeats=3", "--perf", "--seconds=0.5")
     assert "external merge" in done.stdout and "quicksort" in done.stdout
-    assert re.search(r"hash table, [\d,]+ kB in", done.stdout)
+    assert re.search(r"quicksort, [\d,]+ kB in", done.stdout)
     assert max(map(len, done.stdout.splitlines())) <= 72
     (directory,) = (moved / "explain").iterdir()
     found = json.loads((directory / "explain.json").read_text())

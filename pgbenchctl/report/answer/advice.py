@@ -32,7 +32,7 @@ def cause(digest: Digest) -> str:
     """Return why the undecided tests are so, unless their intervals are just too wide."""
     rows = digest.rows(Outcome.UNDECIDED)
     if all(_lacks_rounds(digest, entry) for entry in rows):
-        return f"under {stats.FEWEST_ROUNDS} {'repeats' if digest.report.inputs else 'rounds'}"
+        return f"too few {'repeats' if digest.report.inputs else 'rounds'}"
     blocked = [entry.result for entry in rows if _is_blocked(entry, digest.report.margin)]
     if not blocked:
         return ""
@@ -96,7 +96,7 @@ def _steps(context: Context, digest: Digest, is_short: bool) -> Iterator[Line]:
     elif digest.tests(Outcome.UNDECIDED):
         yield from _to_decide(context, digest, is_short)
     elif digest.failures() or digest.tests(Outcome.OTHER_RESULT):
-        yield Line("Next", [Cell("correct the failure that the notes describe, and run it again")])
+        yield Line("Next", [Cell("correct what the notes describe, and run it again")])
     yield from _to_explain(context, digest)
 
 

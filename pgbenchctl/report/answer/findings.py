@@ -60,24 +60,28 @@ def _changes(context: Context, digest: Digest, verdict: Verdict, detail: Detail)
         yield Line(verdict.capitalize(), detail.series(items, joint), verdict)
 
 
-def certain(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
-    """Yield the errors, the different results, and the changes that are not small."""
+def faults(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     yield from _errors(context, digest, detail)
     if items := _named(context, digest, digest.tests(Outcome.OTHER_RESULT)):
-        yield Line("Results", detail.series(items, lead="differ in "), Verdict.FAILED)
+        yield Line(
+            "Results", detail.series(items, lead="other rows come back from "), Verdict.FAILED
+        )
+
+
+def changes_of_note(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     for_losses = replace(detail, is_terse=False) if detail.spares_losses else detail
     yield from _changes(context, digest, Verdict.SLOWER, for_losses)
     yield from _changes(context, digest, Verdict.FASTER, detail)
 
 
-def nothing_certain(digest: Digest) -> Line:
+def nothing_of_note(digest: Digest) -> Line:
     has_small = bool(digest.tests(Outcome.SMALL))
     if not digest.pairs:
         words = "there is nothing to compare with"
     elif not digest.test_count:
         words = "there is no test in common"
     elif digest.tests(Outcome.UNDECIDED):
-        words = "only small ones are certain" if has_small else "none is certain"
+        words = "only small ones are proven so far" if has_small else "none is proven yet"
     else:
         words = "only small ones" if has_small else "none was found"
     if digest.report.other_pools:

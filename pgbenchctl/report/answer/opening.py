@@ -36,10 +36,12 @@ def _lines(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     if gate := report.gate:
         colour = Verdict.FAILED if gate.exit_status else Verdict.EQUIVALENT
         yield Line("Gate", [Cell(phrases.gate(gate))], colour)
+    faults = list(findings.faults(context, digest, detail))
+    yield from faults
     for found in digest.workloads()[:1]:
         yield Line(OVERALL, [Cell(phrases.workload(digest, *found))])
-    certain = list(findings.certain(context, digest, detail))
-    yield from certain or [findings.nothing_certain(digest)]
+    changes = list(findings.changes_of_note(context, digest, detail))
+    yield from changes if changes or faults else [findings.nothing_of_note(digest)]
     yield from findings.plans(context, digest, detail)
     if report.each_setting:
         yield Line("Cause", [Cell(phrases.attribution(report, report.each_setting))])

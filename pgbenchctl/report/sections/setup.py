@@ -1,24 +1,21 @@
 """This module states what was measured and how, so that a mail stands alone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from pgbenchctl.analysis.differences import asked_differences
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.model.codec import encode
-from pgbenchctl.model.host import Core, HostFacts
+from pgbenchctl.model.host import Core
 from pgbenchctl.model.options import RunOptions
 from pgbenchctl.model.options.declaration import words_of
-from pgbenchctl.model.plan import LEFT_OUT
-from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import Schedule, ScheduleChoice
 from pgbenchctl.model.suite.queries import CORE
 from pgbenchctl.model.suite.setups import OwnSuite
-from pgbenchctl.model.units import GB
 from pgbenchctl.report import commands, titles
 from pgbenchctl.report.document import Block, Cell, Heading, Line, Lines, Medium
 from pgbenchctl.report.engine import Context
+from pgbenchctl.report.sections import servers
 from pgbenchctl.wording import counted, date_text, listed, masked
 
 TITLE = "How it was measured"
@@ -43,96 +40,10 @@ _ALWAYS_DEFINED = ("rows", "scale")
 _LEAST_STOLEN = 0.0005
 
 
-def _server(arm: Arm) -> str:
-    text = _program(arm)
-    if arm.extension:
-        text += f", with {arm.extension.name} ({arm.extension.sha256[:8]})"
-    if arm.relinked_modules:
-        modules = listed(f"{name}.so" for name in arm.relinked_modules)
-        text += f", with a new code layout of {modules} in each round"
-    return text
-
-
-def _program(arm: Arm) -> str:
-    text = f"PostgreSQL {arm.version}"
-    if not (compiled := arm.compiled):
-        return text
-    if compiled.source.commit:
-        text += f" at {compiled.source.commit[:10]}"
-    if compiled.source.uncommitted_changes:
-        text += " with uncommitted changes"
-    text += "".join(f" + {patch.name} ({patch.sha256[:8]})" for patch in compiled.patches)
-    text += f", {compiled.cflags or 'default flags'}"
-    return f"{text}, with a new code layout in each round" if arm.relinked else text
-
-
-def _machine(facts: HostFacts) -> str:
-    quota = f" with a quota of {facts.cpu_quota:g}" if facts.cpu_quota else ""
-    return (
-        f"{facts.cpu or facts.architecture}, {counted(facts.cpus, 'CPU')}{quota}, "
-        f"{facts.memory_bytes / GB:.0f} GB, {facts.storage.filesystem} on "
-        f"{facts.storage.device}, {facts.os or facts.kernel}"
-    )
-
-
 def _core(core: Core) -> str:
     kind = f", of the {core.kind} kind" if core.kind else ""
     node = "" if core.memory_node is None else f", with the memory of node {core.memory_node}"
     return f"a single client that is pinned runs on CPU {core.cpu}{kind}{node}."
-
-
-def _assignments(arm: Arm, names: Iterable[str]) -> str:
-    """Return the server's own values. One that no library reads may be secret, and is left out."""
-    known = arm.settings
-    return ", ".join(
-        f"{name}={known[name] or '(empty)'}" if name in known else name for name in names
-    )
-
-
-def _differing(report: Report) -> list[str]:
-    pairs = ((report.arms[index], report.arms[base]) for index, base in report.pairs())
-    return sorted({name for pair in pairs for name in asked_differences(*pair)})
-
-
-def _arm(report: Report, index: int) -> tuple[str, str]:
-    arm, parts = report.arms[index], []
-    if arm.version:
-        parts.append(_server(arm))
-    if arm.config and (arm.config.partition(" ")[0] != "default" and arm.config not in arm.name):
-        parts.append(f"config {arm.config}")
-    if arm.setup:
-        parts.append(f"after {arm.setup}")
-    if report.inputs:
-        source = report.inputs[index]
-        parts += [source.description, f"on {_machine(source.host)}" if source.host else ""]
-    text = ", ".join(filter(None, parts))
-    # A name such as work_mem=64MB says it already.
-    own = [
-        name
-        for name in _differing(report)
-        if name in arm.settings and not arm.alone and f"{name}=" not in arm.name
-    ]
-    if own:
-        text += f"; {_assignments(arm, own)}"
-    name = f"{arm.name}, the base" if index in report.families() else arm.name
-    if text == f"PostgreSQL {arm.name}":
-        return f"Server {index + 1}", f"PostgreSQL {name}"
-    return f"Server {index + 1}", f"{name}: {text}"
-
-
-def _common_settings(report: Report) -> str:
-    """Return the settings that the arms share, and that are not as PostgreSQL has them built in."""
-    said, names = {*_differing(report), LEFT_OUT}, set[str]()
-    for arm in report.arms:
-        names |= arm.requested.keys() - {*(arm.at_default or ())}
-        if arm.settings.get("data_checksums") == "on":
-            names.add("data_checksums")
-    # A setting that only one version has is shown as that version has it.
-    owners = {
-        name: next((own for own in report.arms if name in own.settings), report.arms[0])
-        for name in names
-    }
-    return ", ".join(_assignments(owners[name], [name]) for name in sorted(names - said))
 
 
 def _options(options: RunOptions) -> list[str]:
@@ -197,10 +108,10 @@ def _cached_data(cached_since: dict[str, float]) -> str:
 def _hosts(report: Report) -> Iterator[tuple[str, str]]:
     if [host.name for host in report.hosts] not in ([], ["localhost"]):
         for host in report.hosts:
-            machine = f": {_machine(host.facts)}" if host.facts else ""
+            machine = f": {servers.machine(host.facts)}" if host.facts else ""
             yield "Host", f"{host.name}, {counted(len(host.rounds), 'round')}{machine}"
     elif report.host:
-        yield "Host", _machine(report.host)
+        yield "Host", servers.machine(report.host)
     # Where all cores are alike, it does not matter which it was.
     core = report.host.core if report.host else None
     if core and (core.kind or core.memory_node is not None):
@@ -233,8 +144,8 @@ def _facts_of_run(context: Context, options: RunOptions) -> Iterator[tuple[str, 
     yield "Workload", titles.title(report, context.engine)
     if isinstance(report.suite, OwnSuite) and options.suite != CORE:
         yield "Variables", _variables(context, report.suite)
-    yield from (_arm(report, index) for index in range(len(report.arms)))
-    yield "Settings", _common_settings(report)
+    yield from (servers.fact_of(report, index) for index in range(len(report.arms)))
+    yield "Settings", servers.common_settings(report)
     for earlier in report.earlier or ():
         when = f" of {date_text(earlier.created)}" if earlier.created else ""
         yield (
@@ -257,7 +168,7 @@ def facts(context: Context) -> Lines:
     if isinstance(report.options, RunOptions):
         items = list(_facts_of_run(context, report.options))
     else:
-        items = [_arm(report, index) for index in range(len(report.arms))]
+        items = [servers.fact_of(report, index) for index in range(len(report.arms))]
     if report.created:
         items.insert(0, ("Compared" if report.inputs else "Date", date_text(report.created)))
     lines = [Line("Command", command=invocation or commands.repeat(context))]

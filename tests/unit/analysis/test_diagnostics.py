@@ -103,3 +103,32 @@ def test_a_calibration_judges_as_a_sweep_would_and_gives_advice():
     assert [advice.code for advice in found.advice] == ["noise-split", "host-busy", "tuning"]
     text = " ".join(calibration_report.render_text([found]).split())
     assert "contains the truth" in text and "broken failed: no room" in text
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (
+            {"Peak Memory Usage": 4096, "Hash Batches": 8},
+            "hash table, 4,096 kB in memory 8 batches",
+        ),
+        ({"Peak Memory Usage": 24, "Disk Usage": 1500}, "24 kB in memory 1,500 kB on disk"),
+        (
+            {"Pre-sorted Groups": {"Sort Space Disk": {"Peak Sort Space Used": 900}}},
+            "sorts of up to 900 kB on disk",
+        ),
+        (
+            {"Workers": [{"Worker Number": 0, "Peak Memory Usage": 77}]},
+            "worker 0: hash table, 77 kB",
+        ),
+    ],
+)
+def test_a_plan_shows_the_memory_of_its_hashes_and_sorts(keys, expected):
+    found = findings(1)
+    found.statements[0].repeats[0]["Plan"] |= {
+        "Actual Loops": 1,
+        "Actual Total Time": 1,
+        "Actual Rows": 1,
+        **keys,
+    }
+    assert expected in " ".join(explain_report.render_text(explained([found])).split())

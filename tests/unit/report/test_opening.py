@@ -67,8 +67,8 @@ def test_a_change_beyond_the_margin_and_beyond_layout_is_not_small(ratio, arms, 
 def test_a_large_change_without_an_interval_is_named_but_not_claimed():
     report = report_of({"a": [[1000], [990]], "b": [[1000], [460]], "c": [[1000], [1900]]})
     lines = opening(report)
-    assert lines["Changes"] == "none is certain"
-    assert lines["Undecided"] == "3 tests (under 3 rounds); b looks 54% slower, c 90% faster"
+    assert lines["Changes"] == "none is proven yet"
+    assert lines["Undecided"] == "3 tests (too few rounds); b looks 54% slower, c 90% faster"
     assert lines["To decide"] == "pgbenchctl sweep -f RUN --rounds 6"
     assert "b looks 54% slower" in summary_of(report)
 
