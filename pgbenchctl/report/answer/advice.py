@@ -50,6 +50,8 @@ def _to_decide_saved_results(digest: Digest, rows: list[Entry]) -> str:
         return f"save {stats.FEWEST_ROUNDS} or more runs of each, or use pgbenchctl sweep"
     if blocked := [entry for entry in rows if _is_blocked(entry, digest.report.margin)]:
         return _remedy(blocked)
+    if all(digest.report.is_paired(entry.index) for entry in rows):
+        return "repeat their run, with more --rounds"
     return "measure them side by side, with pgbenchctl sweep"
 
 

@@ -196,7 +196,7 @@ def _document(history: History, is_page: bool) -> Document:
     if is_page:
         sections = {"": [*summary, *notes, date], **sections}
     else:
-        sections = {"": [date], **sections, "Summary": [*notes, *summary]}
+        sections = {"": [*summary, date], **sections, "Notes": notes}
     return Document(f"History of {history.folder}", sections, "History")
 
 
