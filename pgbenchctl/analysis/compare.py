@@ -48,7 +48,7 @@ def _mark_small_changes(report: Report) -> None:
     for index, base in report.pairs():
         limit = largest_small_change(report.arms[index], report.arms[base], report.margin)
         for result in (row.results[index] for row in report.rows() if row.results):
-            result.is_small = result.is_shown_to_differ and abs((result.ratio or 1) - 1) <= limit
+            result.is_small = result.is_shown_to_differ and result.looks_within(limit)
 
 
 def compare(

@@ -83,7 +83,10 @@ def layout_may_matter(arm: Arm, base: Arm) -> bool:
 
 
 def largest_small_change(arm: Arm, base: Arm, margin: float) -> float:
-    """Return the margin, with half as much again where layout, of about that size, may matter."""
+    """Return the largest change that counts as small.
+
+    That is the margin, or somewhat more than the effect of code layout where that may matter.
+    """
     if not layout_may_matter(arm, base):
         return margin
     return max(margin, 1.5 * min(margin, LAYOUT_EFFECT))

@@ -3,7 +3,6 @@
 It counts a test once, however many rows it has: for client counts, latencies or statements.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +14,6 @@ from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.model.warning import WarningCode
 
 # These are the indexes of an arm and of its base.
 Pair = tuple[int, int]
@@ -84,16 +82,14 @@ def main_pairs(report: Report) -> list[Pair]:
     ]
 
 
-def _counts(report: Report, entry: Entry) -> bool:
+def _is_counted(report: Report, entry: Entry) -> bool:
+    """Tell if the entry has a say in its test's outcome."""
     row, ours, theirs = entry.row, entry.result, entry.base_result
     # Arms from several sources may share only some tests.
     if report.inputs and not (ours.value and theirs.value) and ours.verdict != Verdict.FAILED:
         return False
     # A script's rate stands in for its statements, and the latencies for a rate that was set.
-    has_a_stand_in = row.statement or (
-        WarningCode.RATE_LIMITED in row.distortions
-        and any(own.latency for own in report.members_of_test(row))
-    )
+    has_a_stand_in = row.statement or report.is_judged_by_latency(row)
     return not has_a_stand_in or entry.outcome not in _NO_NEWS
 
 
@@ -103,7 +99,7 @@ def _is_worse(entry: Entry, changes: list[Entry], margin: float) -> bool:
     return (entry.result.ratio or 1) < min(certain, 1 - margin)
 
 
-def _standing(entries: list[Entry], margin: float) -> list[Entry]:
+def _deciding_entries(entries: list[Entry], margin: float) -> list[Entry]:
     """Return those of one test's entries on one arm that say what befell it."""
     first = min((entry.outcome for entry in entries), key=lambda outcome: outcome.value)
     if first is Outcome.UNDECIDED:
@@ -135,9 +131,11 @@ class Digest:
         self.report, self.pairs = report, pairs
         by_test: dict[tuple[str, int], list[Entry]] = defaultdict(list)
         for entry in self._all_entries():
-            if _counts(report, entry):
+            if _is_counted(report, entry):
                 by_test[entry.row.test_name, entry.index].append(entry)
-        self._entries = [own for rows in by_test.values() for own in _standing(rows, report.margin)]
+        self._entries = [
+            own for rows in by_test.values() for own in _deciding_entries(rows, report.margin)
+        ]
         # By the name of each test, this is the first of its outcomes on any arm.
         self._outcomes: dict[str, Outcome] = {}
         for entry in sorted(self._entries, key=lambda own: own.outcome.value):
@@ -162,8 +160,8 @@ class Digest:
         """Return an entry for each test with that outcome, the largest change first."""
         return _once_each(self.rows(outcome))
 
-    def with_statements(self, outcome: Outcome) -> list[Entry]:
-        """Return the same, but follow a script of several statements with those that changed."""
+    def tests_and_statements(self, outcome: Outcome) -> list[Entry]:
+        """Return each test with that outcome, and after a script its statements that have it."""
         rows, found = self.rows(outcome), []
         for entry in self.tests(outcome):
             script = entry.row.test_name
@@ -188,7 +186,7 @@ class Digest:
     def apparent_changes(self) -> list[Entry]:
         """Return the undecided tests that look changed on some arm. Large losses come first."""
         rows, margin = self.rows(Outcome.UNDECIDED), self.report.margin
-        apart = [entry for entry in rows if abs((entry.result.ratio or 1) - 1) > margin]
+        apart = [entry for entry in rows if not entry.result.looks_within(margin)]
         losses = [own for own in apart if own.result.is_large and (own.result.ratio or 1) < 1]
         by_test: dict[str, Entry] = {}
         for entry in [*_once_each(losses), *_once_each(apart)]:
@@ -210,7 +208,7 @@ class Digest:
         found = [
             (own, index) for own in groups for index, _ in self.pairs if own.results[index].ratio
         ]
-        return sorted(found, key=lambda item: item[0].results[item[1]].ratio or math.inf)
+        return sorted(found, key=lambda item: item[0].results[item[1]].ratio or 1)
 
     def may_be_layout(self, entries: list[Entry]) -> bool:
         arms = self.report.arms

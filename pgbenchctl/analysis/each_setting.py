@@ -7,9 +7,6 @@ from pgbenchctl.analysis.model.attribution import Attribution, SettingEffect
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.stats import half_width
-from pgbenchctl.model.verdict import Verdict
-
-_CHANGES = (Verdict.SLOWER, Verdict.FASTER)
 
 
 def is_alone(report: Report, index: int, base: int) -> bool:
@@ -38,17 +35,17 @@ def attribution_of(report: Report) -> Attribution | None:
         arm = report.arms[index]
         assert arm.alone
         name, whole_name = arm.alone.setting, arm.alone.whole
-        changed = [row.name for row in report.tests if row.results[index].verdict in _CHANGES]
+        changed = [row.name for row in report.tests if row.results[index].is_shown_to_differ]
         old, new = (own.settings.get(name, own.requested.get(name)) for own in (base, arm))
         effects.append(SettingEffect(name, arm.name, old, new, list(dict.fromkeys(changed))))
     whole = [arm.name for arm in report.arms].index(whole_name)
     unexplained = [
         row.name
         for row in report.tests
-        if row.results[whole].verdict in _CHANGES
+        if row.results[whole].is_shown_to_differ
         and not row.statement
         and _has_a_remainder(
-            row, whole, [index for index, _ in pairs if row.results[index].verdict in _CHANGES]
+            row, whole, [index for index, _ in pairs if row.results[index].is_shown_to_differ]
         )
     ]
     tried = {effect.setting for effect in effects}

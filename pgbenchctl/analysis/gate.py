@@ -21,9 +21,7 @@ def _stand_in(report: Report, row: TestRow, fail_below: float) -> str | None:
     longest = max(result.value or 0 for result in row.results)
     if row.statement and not (fail_below < 1 and longest > shortest_to_show(1 - fail_below)):
         return "it is too short to judge, and its script's rate counts"
-    if WarningCode.RATE_LIMITED in row.distortions and any(
-        own.latency for own in report.members_of_test(row)
-    ):
+    if report.is_judged_by_latency(row):
         return "a limit set the rate, and the latencies count"
     return None
 

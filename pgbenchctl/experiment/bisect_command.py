@@ -11,6 +11,7 @@ from pgbenchctl.experiment.request import gather
 from pgbenchctl.model.errors import InputError
 from pgbenchctl.model.options import ArmOptions, BuildOptions
 from pgbenchctl.model.options.declaration import flag_of
+from pgbenchctl.model.options.request import EXPERIMENT_FILE
 from pgbenchctl.model.run import Arm
 
 # A release has no repository, so its command leaves this variable to the shell.
@@ -68,7 +69,7 @@ class BisectCommands:
     """BisectCommands repeat one run's experiment, between an older arm and one of its own."""
 
     def __init__(self, run: Path, old: Arm, new: Arm, inventories: list[str]) -> None:
-        file, self._ends = run / "experiment.yml", _ends(old, new)
+        file, self._ends = run / EXPERIMENT_FILE, _ends(old, new)
         try:
             arms = gather({}, file).options.arms
         except InputError:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pgbenchctl.analysis.checks.durability import risky_gains
 from pgbenchctl.analysis.differences import LAYOUT_EFFECT, same_server_code
 from pgbenchctl.analysis.model.report import Report
+from pgbenchctl.analysis.model.result import Result
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import RunWarning, WarningCode
@@ -92,10 +93,14 @@ def _is_about(warning: RunWarning, row: TestRow) -> bool:
     return row.name in warning.tests or row.test_name in warning.tests
 
 
+def _results_of(report: Report, warning: RunWarning) -> Iterator[Result]:
+    rows = (row for row in report.tests if not warning.tests or _is_about(warning, row))
+    return (result for row in rows for result in row.results)
+
+
 def _can_matter(report: Report, warning: RunWarning) -> bool:
     """Tell if anything was found in the run to which the warning applies."""
-    rows = [row for row in report.tests if not warning.tests or _is_about(warning, row)]
-    results = [result for row in rows for result in row.results]
+    results = _results_of(report, warning)
     match warning.code:
         case WarningCode.CODE_LAYOUT | WarningCode.MODULE_LAYOUT:
             return any(result.changed for result in results)
@@ -156,8 +161,10 @@ def missed_arms(report: Report) -> list[str]:
     return missed
 
 
-def _briefs(report: Report, by_code: dict[WarningCode, str]) -> list[str]:
-    codes = {warning.code for warning in relevant(report)}
+def _briefs(
+    report: Report, warnings: list[RunWarning], by_code: dict[WarningCode, str]
+) -> list[str]:
+    codes = {warning.code for warning in warnings}
     risks = [
         f"{winner.name} gains with less durability ({listed(names)} off)"
         for winner, _, names in risky_gains(report, only_shown=True)
@@ -167,13 +174,17 @@ def _briefs(report: Report, by_code: dict[WarningCode, str]) -> list[str]:
 
 
 def grave(report: Report) -> list[str]:
-    """Return in brief the warnings that must go with the report's answer."""
-    return _briefs(report, _OF_THE_RUN | _OF_TESTS)
+    """Return in brief the warnings that must go with the answer, beside its `missed_arms`."""
+    warnings = relevant(report)
+    if missed_arms(report):
+        warnings = [own for own in warnings if own.code != WarningCode.PATCH_NOT_REACHED]
+    return _briefs(report, warnings, _OF_THE_RUN | _OF_TESTS)
 
 
 def of_chart(report: Report, rows: Sequence[TestRow]) -> list[str]:
     """Return in brief the warnings about the run, and those about any of these tests."""
-    briefs, warnings = _briefs(report, _OF_THE_RUN), relevant(report)
+    warnings = relevant(report)
+    briefs = _briefs(report, warnings, _OF_THE_RUN)
     has_changed = any(result.changed for row in rows for result in row.results)
     if has_changed and any(warning.code == WarningCode.CODE_LAYOUT for warning in warnings):
         briefs.append(f"up to about {percent(LAYOUT_EFFECT)} of a change may be code layout")

@@ -99,10 +99,9 @@ def verdict_text(result: Result) -> str:
 
 def _verdict_cell(result: Result, is_time: bool) -> Cell:
     has_no_interval = not result.interval and result.verdict != Verdict.FAILED
-    is_shown = result.is_shown_to_differ and not result.is_small
     # The change counts as it is printed.
     is_large = round(abs(_share(result.ratio or 1, is_time)), 3) >= LARGE_CHANGE
-    marker = MARKER if is_large and (is_shown or has_no_interval) else ""
+    marker = MARKER if is_large and (result.is_notable or has_no_interval) else ""
     colour = colour_of(result)
     return Cell(verdict_text(result), _ORDER.get(colour), colour, marker)
 

@@ -16,6 +16,8 @@ from pgbenchctl.wording import percent, short_path
 
 # With fewer rounds, even a large change seldom survives the correction for many tests.
 _FEWEST_ADVISED_ROUNDS = 6
+# A run that is meant to decide is at least this many times as long as the one that did not.
+_LEAST_GROWTH = 1.5
 _MOST_TESTS_NAMED = 4
 # A whole suite is sized for this share of its undecided tests, since the worst may need hours.
 _SHARE_DECIDED = 0.75
@@ -66,7 +68,7 @@ def repeat(context: Context) -> list[str]:
 
 
 def repeat_from(context: Context, folder: str) -> list[str]:
-    """Return the same for a reader who has saved the run's files, and has other hosts."""
+    """Return the command that repeats the run from its saved files, on the reader's own hosts."""
     return ["pgbenchctl", "sweep", "-f", folder, *_comparison(context)]
 
 
@@ -92,7 +94,7 @@ def _rounds_needed(entry: Entry, margin: float, tests: int) -> int:
     if not entry.result.interval or count < stats.FEWEST_ROUNDS or entry.result.interval[0] <= 0:
         return max(_FEWEST_ADVISED_ROUNDS, count)
     needed = stats.rounds_to_decide(entry.result.interval, count, margin, tests)
-    return max(needed, _FEWEST_ADVISED_ROUNDS, math.ceil(1.5 * count))
+    return max(needed, _FEWEST_ADVISED_ROUNDS, math.ceil(_LEAST_GROWTH * count))
 
 
 def _rounded_up(count: float) -> int:
@@ -132,7 +134,7 @@ def decide(context: Context, undecided: list[Entry], names_no_tests: bool) -> tu
     needs = sorted(_rounds_needed(entry, report.margin, family) for entry in undecided)
     share = _SHARE_DECIDED if len(names) > _MOST_TESTS_NAMED else 1
     rounds = _rounded_up(needs[math.ceil(share * len(needs)) - 1])
-    flags = _size(options, rounds, max(1.5, rounds / len(report.rounds)))
+    flags = _size(options, rounds, max(_LEAST_GROWTH, rounds / len(report.rounds)))
     if report.screening_rounds:
         flags["screen"] = 0
     if not is_whole:

@@ -105,9 +105,18 @@ class Line:
     colour: Colour | Verdict | None = None
     command: Sequence[str] = ()
 
+    def items(self) -> list[str]:
+        """Return the text between each two line breaks."""
+        items = [""]
+        for piece in self.pieces:
+            if piece.text == "\n":
+                items.append("")
+            else:
+                items[-1] += piece.text
+        return items
+
     def text(self, line_break: str) -> str:
-        pieces = (line_break if own.text == "\n" else own.text for own in self.pieces)
-        return shlex.join(self.command) or "".join(pieces)
+        return shlex.join(self.command) or line_break.join(self.items())
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pgbenchctl.model.run import Arm
 from pgbenchctl.model.schedule import ScheduleChoice
 from pgbenchctl.model.status import State
 from pgbenchctl.model.suite.base import Suite
-from pgbenchctl.model.warning import RunWarning
+from pgbenchctl.model.warning import RunWarning, WarningCode
 
 
 @dataclass
@@ -123,6 +123,11 @@ class Report:
         """Return all the rows of the test that this row belongs to."""
         key = row.test_name, row.clients
         return [own for own in self.tests if (own.test_name, own.clients) == key]
+
+    def is_judged_by_latency(self, row: TestRow) -> bool:
+        """Return whether a limit set the row's rate, so that its test's latencies count instead."""
+        is_limited = WarningCode.RATE_LIMITED in row.distortions
+        return is_limited and any(own.latency for own in self.members_of_test(row))
 
     def statements_of(self, script: TestRow) -> dict[str, TestRow]:
         """Return the rows of a script's statements, by their labels."""

@@ -124,6 +124,10 @@ class Result:
             self.ratio, self.interval = estimate.ratio, estimate.interval
             self.p_value = estimate.p_value
 
+    def looks_within(self, share: float) -> bool:
+        """Return whether the ratio is that close to 1, whatever its interval."""
+        return abs((self.ratio or 1) - 1) <= share
+
     @property
     def is_large(self) -> bool:
         # The ratio counts as it is printed, so that both 0.900 and 1.100 are large.
@@ -137,6 +141,11 @@ class Result:
     @property
     def is_shown_to_differ(self) -> bool:
         return self.verdict in (Verdict.SLOWER, Verdict.FASTER)
+
+    @property
+    def is_notable(self) -> bool:
+        """Return whether the result is slower or faster by more than a small change."""
+        return self.is_shown_to_differ and not self.is_small
 
     @property
     def changed(self) -> bool:

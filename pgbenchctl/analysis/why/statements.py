@@ -6,7 +6,6 @@ from pgbenchctl.analysis import stats
 from pgbenchctl.analysis.model.result import LARGE_CHANGE, Observation, ObservationKind, Result
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.why.plans import has_sort
-from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import figure, signed
 
 _MOST_REPORTED = 6
@@ -76,7 +75,7 @@ def moves_among_rows(rows: list[TestRow], index: int, base: int) -> list[Move]:
     moves = []
     for row in rows:
         ours, theirs = row.results[index], row.results[base]
-        is_credible = ours.verdict in (Verdict.SLOWER, Verdict.FASTER) or not ours.interval
+        is_credible = ours.is_shown_to_differ or not ours.interval
         if ours.changed and is_credible and ours.ratio and ours.value and theirs.value:
             interval = ours.interval and (1 / ours.interval[1], 1 / ours.interval[0])
             label = row.statement or ""

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.model.report import Report
 from pgbenchctl.analysis.model.rows import TestRow
 from pgbenchctl.analysis.verdicts import Finding, Withholding, decided_results
-from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.wording import listed
 
@@ -39,7 +38,7 @@ def check(draft: Report) -> Iterator[Finding]:
             row
             for script in draft.whole_tests()
             for row in _suspects(list(draft.statements_of(script).values()), index, base)
-            if decided[row.results[index]].verdict in (Verdict.SLOWER, Verdict.FASTER)
+            if decided[row.results[index]].is_shown_to_differ
         ]
         if changed:
             yield Finding(

@@ -30,7 +30,7 @@ _LONGEST_SQL = 200
 
 
 def _total_cell(impact: float | None) -> Cell:
-    """Return what an impact adds to the workload's time. So a loss is above 0."""
+    """Return the share by which a test lengthens the workload: its impact, with the other sign."""
     return Cell("-") if impact is None else Cell(changes.share_text(-impact), impact)
 
 

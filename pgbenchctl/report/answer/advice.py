@@ -18,7 +18,7 @@ _MUCH_LONGER = 20
 def _is_blocked(entry: Entry, margin: float) -> bool:
     """Tell if more rounds would not decide the row."""
     result = entry.result
-    return bool(result.withheld or (result.obstacles and abs((result.ratio or 1) - 1) <= margin))
+    return bool(result.withheld or (result.obstacles and result.looks_within(margin)))
 
 
 def _lacks_rounds(digest: Digest, entry: Entry) -> bool:
@@ -74,7 +74,7 @@ def _to_decide_own_arms(context: Context, rows: list[Entry], is_short: bool) -> 
 
 def _to_decide(context: Context, digest: Digest, is_short: bool) -> Iterator[Line]:
     report, rows = digest.report, digest.rows(Outcome.UNDECIDED)
-    if rows and report.inputs:
+    if report.inputs:
         yield Line(_TO_DECIDE, [Cell(_to_decide_saved_results(digest, rows))])
         return
     if own := [entry for entry in rows if not report.is_earlier(entry.index)]:

@@ -41,7 +41,8 @@ def _amounts(digest: Digest, entry: Entry, has_figures: bool) -> str:
     words = f" by {phrases.amount_of(entry)}{phrases.on_its_arm(digest, entry)}"
     if len(entry.others) > 1:
         return f"{words} and less on {len(entry.others)} others"
-    for other in entry.others:
+    if entry.others:
+        other = entry.others[0]
         return f"{words} and {phrases.amount_of(other)}{phrases.on_its_arm(digest, other)}"
     if has_figures and entry.result.value:
         old, new = (changes.value_cell(entry.row, own) for own in (entry.base_result, entry.result))
@@ -51,7 +52,7 @@ def _amounts(digest: Digest, entry: Entry, has_figures: bool) -> str:
 
 def _changes(context: Context, digest: Digest, verdict: Verdict, detail: Detail) -> Iterator[Line]:
     outcome = Outcome.SLOWER if verdict is Verdict.SLOWER else Outcome.FASTER
-    entries = digest.with_statements(outcome)
+    entries = digest.tests_and_statements(outcome)
     items = [
         [_name(context, own), Cell(_amounts(digest, own, detail.has_figures))] for own in entries
     ]
@@ -106,7 +107,7 @@ def _small_changes(digest: Digest, small: list[Entry]) -> str:
     return f"{text}, which may be code layout" if digest.may_be_layout(small) else text
 
 
-def calm(digest: Digest) -> Iterator[Line]:
+def small_and_same(digest: Digest) -> Iterator[Line]:
     """Yield the lines on the tests that hardly changed."""
     if small := digest.tests(Outcome.SMALL):
         yield Line(SMALL, [Cell(_small_changes(digest, small))])

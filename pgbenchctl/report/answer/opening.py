@@ -1,10 +1,10 @@
 """This module writes the lines that open a report: what changed, by how much, and what to do."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from pgbenchctl.analysis.digest import Digest, Outcome, main_pairs
 from pgbenchctl.model.verdict import Verdict
-from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.report import caveats, titles
 from pgbenchctl.report.answer import advice, findings, phrases, sentence
 from pgbenchctl.report.answer.detail import DETAILS, OVERALL, Detail
@@ -21,7 +21,6 @@ def _cautions(digest: Digest) -> list[str]:
     report = digest.report
     cautions = caveats.grave(report)
     if missed := caveats.missed_arms(report):
-        cautions.remove(caveats.brief(WarningCode.PATCH_NOT_REACHED))
         cautions.insert(0, f"no test runs what {listed(missed)} changes")
     if digest.test_count:
         cautions = [*phrases.unmatched(digest), *cautions]
@@ -45,7 +44,7 @@ def _lines(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     yield from findings.plans(context, digest, detail)
     if report.each_setting:
         yield Line("Cause", [Cell(phrases.attribution(report, report.each_setting))])
-    yield from findings.calm(digest)
+    yield from findings.small_and_same(digest)
     yield from findings.undecided(context, digest, detail)
     for clause in sentence.on_other_hosts(report):
         yield Line("Elsewhere", [Cell(clause)], Colour.YELLOW)
@@ -57,10 +56,10 @@ def opening(context: Context) -> Lines:
     """Return the most detailed opening that fits. Every format gets the same one."""
     report = context.report
     title, digest = titles.first_line(report, context.engine), Digest(report, main_pairs(report))
-    # It takes a while to size the commands, so that is done once.
-    by_length = {own: advice.next_steps(context, digest, own) for own in (False, True)}
+    # It takes a while to size the commands, and most openings never need the short ones.
+    next_steps = cache(partial(advice.next_steps, context, digest))
     for detail in DETAILS:
-        first_step, *other_steps = by_length[detail.has_short_command]
+        first_step, *other_steps = next_steps(detail.has_short_command)
         kept = [
             line for line in _lines(context, digest, detail) if line.label not in detail.without
         ]

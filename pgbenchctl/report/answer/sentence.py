@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pgbenchctl.analysis.digest import Digest, Entry, Outcome, main_pairs
 from pgbenchctl.analysis.gate import SLOWER
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.model.warning import WarningCode
 from pgbenchctl.report import caveats, titles
 from pgbenchctl.report.answer import phrases
 from pgbenchctl.report.engine import EngineReport
@@ -88,9 +87,7 @@ def sentence(report: Report, engine: EngineReport) -> str:
         ending = f"; {listed(failed)} failed" if failed else ""
         name = titles.subject(report, 0)
         return f"{opening}, {name} was measured alone, with nothing to compare{ending}."
-    warnings = caveats.grave(report)
     if missed := caveats.missed_arms(report):
-        warnings.remove(caveats.brief(WarningCode.PATCH_NOT_REACHED))
         lead = f"No test reaches the change in {listed(missed)}, so this cannot clear it"
         opening = f"{lead}: {opening[0].lower()}{opening[1:]}"
-    return f"{opening}, {'; '.join([*_clauses(digest), *warnings])}."
+    return f"{opening}, {'; '.join([*_clauses(digest), *caveats.grave(report)])}."

@@ -39,7 +39,7 @@ def _cell(canvas: Canvas, corner: Point, width: float, result: Result | None, re
         canvas.text(middle, y + _CELL_HEIGHT / 2, text, "middle", colour)
         return
     strength = _STRONGEST * math.sqrt(abs(math.log(ratio)) / reach)
-    if result.is_shown_to_differ and not result.is_small:
+    if result.is_notable:
         canvas.box(start, end, BLUE if ratio > 1 else RED, round(strength, 3))
     sign = SIGNS[result.verdict or Verdict.INCONCLUSIVE]
     text = f"{sign} {ratio_text(ratio)}" if width >= _ROOM_FOR_A_RATIO else sign

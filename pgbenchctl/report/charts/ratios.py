@@ -131,14 +131,14 @@ class _Drawing:
         if outside:
             style = replace(style, shape="right" if result.ratio > 1 else "left")
         canvas.marks([(self._x(result.ratio), y)], style)
-        changed = result.is_shown_to_differ and not result.is_small
-        canvas.text(x, y, ratio_text(result.ratio), bold=changed or (outside and self._wide))
+        is_bold = result.is_notable or (outside and self._wide)
+        canvas.text(x, y, ratio_text(result.ratio), bold=is_bold)
         if self._wide:
             verdict = changes.verdict_text(result) if result.interval else "no interval"
-            if changed:
+            if result.is_notable:
                 verdict = changes.in_words(result.ratio, is_time)
-            colour = style.colour if changed else MUTED
-            canvas.text(x + 45, y, verdict, colour=colour, bold=changed)
+            colour = style.colour if result.is_notable else MUTED
+            canvas.text(x + 45, y, verdict, colour=colour, bold=result.is_notable)
 
     def _row(self, name: str, results: list[Result], is_mean: bool, is_time: bool) -> None:
         canvas = self._canvas

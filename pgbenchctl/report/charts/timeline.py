@@ -140,6 +140,19 @@ class Timelines:
             frame.canvas.stroke(ticks, INK, 0.8)
             frame.canvas.y += 3
 
+    def _span(self, frame: Frame, number: int, top: float) -> None:
+        """Bracket a round that is too narrow for ticks."""
+        start, end = (self._x(frame, number, at) for at in (0, self._seconds))
+        frame.canvas.stroke(f"M{start:.1f} {top:.1f}v4H{end:.1f}v-4", MUTED)
+        x = min(start, frame.right - 40)
+        frame.canvas.text(x, top + 12, f"0 to {self._seconds}", colour=MUTED)
+
+    def _ticks(self, frame: Frame, number: int, top: float, seconds: list[float]) -> None:
+        for second in seconds:
+            x = self._x(frame, number, second)
+            frame.canvas.line((x, top), (x, top + 4), MUTED)
+            frame.canvas.text(min(x, frame.right - 4), top + 12, f"{second:g}", "middle", MUTED)
+
     def _time_axis(self, canvas: Canvas, frame: Frame) -> None:
         """Count the seconds under each round, or under as many rounds as have room for it."""
         count, top = len(self._numbers), canvas.y + 2
@@ -152,15 +165,9 @@ class Timelines:
         for place in range(0, count, math.ceil(_ROOM_FOR_A_ROUND / width)):
             number = self._numbers[place]
             if len(inner) < 2:
-                start, end = (self._x(frame, number, at) for at in (0, self._seconds))
-                canvas.stroke(f"M{start:.1f} {top:.1f}v4H{end:.1f}v-4", MUTED)
-                canvas.text(
-                    min(start, frame.right - 40), top + 12, f"0 to {self._seconds}", colour=MUTED
-                )
-            for tick in inner if len(inner) > 1 else ():
-                x = self._x(frame, number, tick)
-                canvas.line((x, top), (x, top + 4), MUTED)
-                canvas.text(min(x, frame.right - 4), top + 12, f"{tick:g}", "middle", MUTED)
+                self._span(frame, number, top)
+            else:
+                self._ticks(frame, number, top, inner)
             if count > 1:
                 x = min(self._x(frame, number, 0), frame.right - 45)
                 canvas.text(x - 3, top + 27, f"round {number}", colour=MUTED)

@@ -124,7 +124,7 @@ def _labelled(line: document.Line, paint: _Painter) -> list[str]:
     if line.command:
         lines = _command(line.command, first)
     else:
-        head, *items = line.text("\0").split("\0")
+        head, *items = line.items()
         lines = wrap(head, first, rest) + [own for item in items for own in wrap(item, rest, rest)]
     lines[0] = paint(label, _STYLES.get(line.colour, "bold")) + lines[0].removeprefix(label)
     return lines
@@ -160,11 +160,8 @@ def render(content: document.Document, has_colour: bool = False) -> str:
     def paint(text: str, style: str) -> str:
         return painted(text, style) if has_colour and style else text
 
-    parts = [[paint(line, "bold") for line in wrap(content.title)]]
-    for block in content.blocks:
-        if isinstance(block, document.Lines) and len(parts) == 1:
-            # The opening follows its title at once, so that both fit in ten lines.
-            parts = [[*parts[0], *_lines(block, paint)], []]
-        else:
-            parts.append(list(_lines(block, paint)))
-    return "\n".join(_spaced(parts)) + "\n"
+    head, blocks = [paint(line, "bold") for line in wrap(content.title)], list(content.blocks)
+    if blocks and isinstance(blocks[0], document.Lines):
+        # The opening follows its title at once, so that both fit in ten lines.
+        head += _lines(blocks.pop(0), paint)
+    return "\n".join(_spaced([head, *(list(_lines(block, paint)) for block in blocks)])) + "\n"

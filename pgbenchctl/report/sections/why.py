@@ -85,8 +85,7 @@ def _is_worth_a_mail(row: TestRow, result: Result) -> bool:
     if row.statement and kinds <= {ObservationKind.NOTHING}:
         # Its script's entry names it already.
         return False
-    is_shown = result.is_shown_to_differ and not result.is_small
-    return bool(kinds and (is_shown or not result.interval or kinds & _OF_ANY_SPEED))
+    return bool(kinds and (result.is_notable or not result.interval or kinds & _OF_ANY_SPEED))
 
 
 def _outcome(report: Report, row: TestRow, index: int, base: int) -> str:

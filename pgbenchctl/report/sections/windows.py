@@ -72,9 +72,10 @@ def charts(context: Context, row: TestRow) -> Iterator[Chart]:
     every = [trace for traces in by_arm.values() for trace in traces]
     if max((trace.whole_seconds[1] for trace in every), default=0) >= FEWEST_SECONDS:
         timelines = Timelines(every, {kind: Style(BLUE)}, "p99 latency")
+        words = caption(context, [row])
         for arm, traces in by_arm.items():
             title = with_clients(f"{row.test_name} on {arm}", row.clients)
-            yield timelines.draw(title, "", traces, caption(context, [row]))
+            yield timelines.draw(title, "", traces, words)
 
 
 def section(context: Context) -> Iterator[Block]:

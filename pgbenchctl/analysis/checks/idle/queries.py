@@ -9,7 +9,6 @@ from pgbenchctl.analysis.metrics import counter_total, per_operation
 from pgbenchctl.model.run import Arm
 from pgbenchctl.model.sample import Sample
 from pgbenchctl.model.units import KB
-from pgbenchctl.model.verdict import Verdict
 from pgbenchctl.wording import counted, listed
 
 _PER_QUERY, _IN_ALL = "max_parallel_workers_per_gather", "max_parallel_workers"
@@ -34,7 +33,7 @@ def idle_in_queries(pair: Pair) -> Iterator[Idle]:
         )
         if pair.least("work_mem") > _LEAST_WORK_MEM:
             advice += ", or compare with a value such as 64kB"
-        changed = any(ours.verdict in (Verdict.SLOWER, Verdict.FASTER) for ours, _ in pair.results)
+        changed = any(ours.is_shown_to_differ for ours, _ in pair.results)
         if per_operation(samples, "temp_bytes") == 0:
             yield Idle(names, "nothing spilled to disk and no plan changed", advice)
         elif not counter_total(samples, "temp_bytes") and not changed:
