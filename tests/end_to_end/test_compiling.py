@@ -248,8 +248,10 @@ def test_another_suite_compiles_nothing_and_can_do_without_relinking(run, histor
     words = [FLAGS, *LEAN, "--set=fsync=off", "--rounds=1", "--transactions=1", "--no-reach"]
     words += ["--tests=cluster", "--no-check-results", "--no-relink"]
     again = recipe_sweep(PATCH_ON_CORE, *words, cwd=work)
-    # CLUSTER builds a btree.
-    assert again.compared["cluster"]["ratio"] < 0.5
+    # CLUSTER builds a btree. Its CPU time counts, since another test may stall the only round.
+    (cluster,) = again.report["tests"]
+    base, slowed = (result["metrics"]["backend_cpu_us_per_op"] for result in cluster["results"])
+    assert slowed > 1.5 * base
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
     assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]
