@@ -45,6 +45,8 @@ class Entry:
     base: int
     # If the entry stands for its whole test, these are of the other arms with the same outcome.
     others: tuple["Entry", ...] = ()
+    # Then these are the numbers of clients with which the row has that outcome, on any arm.
+    client_counts: tuple[int, ...] = ()
 
     @property
     def result(self) -> Result:
@@ -53,6 +55,11 @@ class Entry:
     @property
     def base_result(self) -> Result:
         return self.row.results[self.base]
+
+    @property
+    def is_one_of_several(self) -> bool:
+        """Tell if other arms or other numbers of clients have the same outcome."""
+        return bool(self.others) or len(self.client_counts) > 1
 
     @property
     def size(self) -> float:
@@ -116,13 +123,17 @@ def _deciding_entries(entries: list[Entry], margin: float) -> list[Entry]:
 def _once_each(entries: list[Entry], by_statement: bool = False) -> list[Entry]:
     """Return each test's largest entry, the largest first. A script goes before its statements."""
     by_test: dict[str, dict[int, Entry]] = defaultdict(dict)
+    client_counts: dict[str, set[int]] = defaultdict(set)
     for entry in sorted(entries, key=lambda own: (bool(own.row.statement), -own.size)):
         name = entry.row.name if by_statement else entry.row.test_name
         by_test[name].setdefault(entry.index, entry)
+        if entry.row.clients:
+            client_counts[entry.row.name].add(entry.row.clients)
     largest = []
     for by_arm in by_test.values():
         first, *others = by_arm.values()
-        largest.append(replace(first, others=tuple(others)))
+        counts = tuple(sorted(client_counts[first.row.name]))
+        largest.append(replace(first, others=tuple(others), client_counts=counts))
     return sorted(largest, key=lambda own: -own.size)
 
 

@@ -15,7 +15,8 @@ from pgbenchctl.wording import counted, listed, percent
 
 
 def _name(context: Context, entry: Entry) -> Cell:
-    return Cell(phrases.name_of(context.report, entry), link=context.anchor(entry.row))
+    name = phrases.name_with_all_its_clients(context.report, entry)
+    return Cell(name, link=context.anchor(entry.row))
 
 
 def _named(context: Context, digest: Digest, entries: list[Entry]) -> list[list[Cell]]:
@@ -38,7 +39,8 @@ def _errors(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
 
 def _amounts(digest: Digest, entry: Entry, has_figures: bool) -> str:
     """Return by how much a test changed, on each arm if there are several."""
-    words = f" by {phrases.amount_of(entry)}{phrases.on_its_arm(digest, entry)}"
+    lead = "by up to" if len(entry.client_counts) > 1 else "by"
+    words = f" {lead} {phrases.amount_of(entry)}{phrases.on_its_arm(digest, entry)}"
     if len(entry.others) > 1:
         return f"{words} and less on {len(entry.others)} others"
     if entry.others:
@@ -64,9 +66,7 @@ def _changes(context: Context, digest: Digest, verdict: Verdict, detail: Detail)
 def faults(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     yield from _errors(context, digest, detail)
     if items := _named(context, digest, digest.tests(Outcome.OTHER_RESULT)):
-        yield Line(
-            "Results", detail.series(items, lead="other rows come back from "), Verdict.FAILED
-        )
+        yield Line("Mismatch", detail.series(items, lead="the results differ in "), Verdict.FAILED)
 
 
 def changes_of_note(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
@@ -97,7 +97,7 @@ def plans(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
 
 def _small_changes(digest: Digest, small: list[Entry]) -> str:
     largest, parts = small[0], list[str]()
-    if len(small) == 1 and not largest.others:
+    if len(small) == 1 and not largest.is_one_of_several:
         name = phrases.name_of(digest.report, largest)
         text = f"{name} is {phrases.change_of(largest)}{phrases.on_its_arm(digest, largest)}"
     else:
@@ -130,7 +130,8 @@ def undecided(context: Context, digest: Digest, detail: Detail) -> Iterator[Line
     for place, entry in enumerate(apparent[:most]):
         joint, verb = (", ", "") if place else ("; ", " looks")
         change = f"{verb} {phrases.change_of(entry)}{phrases.on_its_arm(digest, entry)}"
-        cells += [Cell(joint), _name(context, entry), Cell(change)]
+        name = Cell(phrases.name_of(context.report, entry), link=context.anchor(entry.row))
+        cells += [Cell(joint), name, Cell(change)]
     if not apparent and all(entry.result.ratio for entry in digest.rows(Outcome.UNDECIDED)):
         subject = "it looks" if count == 1 else "they look"
         cells.append(Cell(f"; so far {subject} within {percent(digest.report.margin)}"))

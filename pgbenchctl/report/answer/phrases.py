@@ -2,13 +2,14 @@
 
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterable
 
 from pgbenchctl.analysis.digest import Digest, Entry
 from pgbenchctl.analysis.gate import PASSED, SLOWER
 from pgbenchctl.analysis.model.attribution import Attribution, SettingEffect
 from pgbenchctl.analysis.model.gate import Clearance, Gate
 from pgbenchctl.analysis.model.report import Report
-from pgbenchctl.analysis.model.rows import GroupRow
+from pgbenchctl.analysis.model.rows import GroupRow, TestRow
 from pgbenchctl.report import changes
 from pgbenchctl.wording import counted, listed, percent, with_clients
 
@@ -19,14 +20,27 @@ def tests_are(count: int) -> str:
     return f"{counted(count, 'test')} {'is' if count == 1 else 'are'}"
 
 
-def name_of(report: Report, entry: Entry) -> str:
-    """Return the row's name, with its number of clients if the report has several."""
-    row, name = entry.row, entry.row.name
+def _bare_name(row: TestRow) -> str:
+    name = row.name
     if row.statement:
         name = textwrap.shorten(name, _LONGEST_STATEMENT, placeholder="...")
-    if row.gloss:
-        name += f" ({row.gloss})"
-    return with_clients(name, row.clients, " with ") if len(report.options.clients) > 1 else name
+    return f"{name} ({row.gloss})" if row.gloss else name
+
+
+def name_of(report: Report, entry: Entry) -> str:
+    """Return the row's name, with its number of clients if the report has several."""
+    name, clients = _bare_name(entry.row), entry.row.clients
+    return with_clients(name, clients, " with ") if len(report.options.clients) > 1 else name
+
+
+def name_with_all_its_clients(report: Report, entry: Entry) -> str:
+    """Return the row's name, with the numbers of clients that share its outcome, unless all do."""
+    name, counts = _bare_name(entry.row), entry.client_counts
+    if len(counts) < 2:
+        return name_of(report, entry)
+    if set(counts) == set(report.options.clients):
+        return name
+    return f"{name} with {listed(map(str, counts))} clients"
 
 
 def on_its_arm(digest: Digest, entry: Entry) -> str:
@@ -57,14 +71,25 @@ def unmatched(digest: Digest) -> list[str]:
     ]
 
 
-def gate(found: Gate) -> str:
+def _once_for_each_test(report: Report, names: Iterable[str]) -> list[str]:
+    """Keep only the first name of a test's rows, such as those of a script's statements."""
+    tests = {row.name: row.test_name for pool in report.pools() for row in pool.tests}
+    by_test: dict[str, str] = {}
+    for name in names:
+        by_test.setdefault(tests.get(name, name), name)
+    return list(by_test.values())
+
+
+def gate(report: Report, found: Gate) -> str:
     """Return what became of the gate, with the first test that did not pass."""
     loss = percent(1 - found.fail_below)
     if found.exit_status == PASSED:
         return f"passed: no test lost over {loss} of its speed"
     clearance = Clearance.FAILED if found.exit_status == SLOWER else Clearance.NOT_CLEARED
     entries = (entry for entry in found.entries if entry.clearance is clearance)
-    first, *others = dict.fromkeys(entry.test or entry.arm or "the run" for entry in entries)
+    first, *others = _once_for_each_test(
+        report, (entry.test or entry.arm or "the run" for entry in entries)
+    )
     names = textwrap.shorten(first, _LONGEST_STATEMENT, placeholder="...")
     names += f" and {len(others)} more" if others else ""
     if found.exit_status == SLOWER:

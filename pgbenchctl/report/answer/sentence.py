@@ -22,7 +22,7 @@ def _parts(digest: Digest) -> Iterator[tuple[str, int | None, str]]:
     for outcome in (Outcome.SLOWER, Outcome.FASTER):
         if found := digest.tests(outcome):
             change, place = phrases.change_of(found[0]), _where(digest, found[0])
-            if len(found) == 1 and not found[0].others:
+            if len(found) == 1 and not found[0].is_one_of_several:
                 yield f"{change} in {place}", None, ""
             else:
                 yield f"up to {change} in", len(found), f" (most in {place})"
@@ -69,7 +69,7 @@ def _clauses(digest: Digest) -> Iterator[str]:
     yield from on_other_hosts(report)
     if report.gate and report.gate.exit_status:
         subject = "the gate" if report.gate.exit_status == SLOWER else "the gate was"
-        yield f"{subject} {phrases.gate(report.gate)}"
+        yield f"{subject} {phrases.gate(report, report.gate)}"
 
 
 def on_other_hosts(report: Report) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
+from pgbenchctl.analysis.gate import with_gate
 from pgbenchctl.model.options import EngineName
 from pgbenchctl.model.sample import Answer, QueryPlan
 from pgbenchctl.model.schedule import Quota
@@ -190,6 +191,7 @@ def test_a_script_counts_once_and_its_slower_statements_are_named(times, named):
     report = script_report(0.5, statements=list(map(taking, times)))
     assert re.findall(r"(mine(?: #\d)?) by", opening_of(render(report, "text"))["Slower"]) == named
     assert summary_of(report).endswith("is 50% slower in mine.")
+    assert summary_of(with_gate(report, 0.95)).endswith("the gate failed: mine lost over 5%.")
 
 
 def test_a_small_change_in_a_statement_is_not_lost_beside_its_script():

@@ -105,7 +105,7 @@ def test_what_befalls_one_query_costs_only_its_own_row():
     assert max(map(len, lines)) <= 72
     endings = {line.split()[0]: line.split()[-2:] for line in lines if line.startswith(names)}
     assert (endings["broken"], endings["wrong"]) == (["now", "fails"], ["other", "result"])
-    assert "Results:    other rows come back from wrong" in lines
+    assert "Mismatch:   the results differ in wrong" in lines
 
 
 @pytest.mark.parametrize(("rounds", "verdict"), [({2}, "equivalent"), ({2, 5}, "failed")])

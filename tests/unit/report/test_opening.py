@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 import shlex
 from dataclasses import replace
 
@@ -83,26 +82,37 @@ def test_the_marker_is_for_changes_that_are_shown_or_have_no_interval():
     assert marked({"once": [[1000], [800]], "update-near": [[1000], [950]]}) == ["once"]
 
 
-def with_1_and_4_clients(*rates):
-    one, four = map(run_of, rates)
-    samples = one.samples + [replace(sample, clients=4) for sample in four.samples]
-    return report_on(replace(one, samples=samples, options=replace(one.options, clients=[1, 4])))
+def with_clients(*rates):
+    """Return a report whose first rates are of 1 client, and the next of 4 and of 8."""
+    runs = dict(zip((1, 4, 8), map(run_of, rates), strict=False))
+    samples = [replace(own, clients=count) for count, run in runs.items() for own in run.samples]
+    options = replace(runs[1].options, clients=list(runs))
+    return report_on(replace(runs[1], samples=samples, options=options))
 
 
 def test_a_certain_loss_hides_no_larger_one_that_is_undecided():
-    lines = opening(with_1_and_4_clients(against_flat(a=0.96), {"a": [FLAT, [200, 1500, 300] * 2]}))
+    lines = opening(with_clients(against_flat(a=0.96), {"a": [FLAT, [200, 1500, 300] * 2]}))
     assert lines["Slower"].startswith("a with 1 client by 4.0%")
     assert "a with 4 clients looks 55% slower" in lines["Undecided"] and "To decide" in lines
 
 
 def test_a_test_counts_once_for_all_its_client_counts_and_a_gain_hides_no_loss():
-    report = with_1_and_4_clients(against_flat(a=0.8, b=1.2), against_flat(a=0.7, b=0.9))
+    report = with_clients(against_flat(a=0.8, b=1.2), against_flat(a=0.7, b=0.9))
     lines = opening(report)
-    assert re.findall(r"\w with \d clients? by \d+%", lines["Slower"] + lines["Faster"]) == [
-        *("a with 4 clients by 30%", "b with 4 clients by 10%", "b with 1 client by 20%")
-    ]
+    assert lines["Slower"] == (
+        "a by up to 30% (1000 -> 700 queries/s) b with 4 clients by 10% (1000 -> 900 queries/s)"
+    )
+    assert lines["Faster"].startswith("b with 1 client by 20%")
     assert "slower in 2 of 2 tests" in summary_of(report)
     assert lines["To explain"] == "pgbenchctl explain RUN a --clients 4"
+
+
+def test_a_loss_is_not_put_down_to_one_client_count_if_others_share_it():
+    report = with_clients(*(against_flat(a=ratio) for ratio in (1, 0.78, 0.75)))
+    assert opening(report)["Slower"].startswith("a with 4 and 8 clients by up to 25%")
+    assert "up to 25% slower in 1 of 1 test (most in a with 8 clients)" in summary_of(report)
+    small = with_clients(against_flat(a=0.99), against_flat(a=0.985))
+    assert opening(small)["Small"] == "1 test is slower by up to 1.5%"
 
 
 def test_with_several_servers_a_test_is_the_same_only_if_it_is_so_on_all():
