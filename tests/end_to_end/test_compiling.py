@@ -251,7 +251,7 @@ def test_another_suite_compiles_nothing_and_can_do_without_relinking(run, histor
     # CLUSTER builds a btree. Its CPU time counts, since another test may stall the only round.
     (cluster,) = again.report["tests"]
     base, slowed = (result["metrics"]["backend_cpu_us_per_op"] for result in cluster["results"])
-    assert slowed > 1.5 * base
+    assert slowed > 2 * base
     assert all(arm["compiled"]["cached"] for arm in again.report["arms"])
     assert {sample["layout"] for sample in samples_of(again.path)} == {None}
     assert "--no-relink was given" in codes(again.report)["code-layout"]
