@@ -45,7 +45,7 @@ class Entry:
     base: int
     # If the entry stands for its whole test, these are of the other arms with the same outcome.
     others: tuple["Entry", ...] = ()
-    # Then these are the numbers of clients with which the row has that outcome, on any arm.
+    # Such an entry also lists every number of clients that gives its row this outcome, on any arm.
     client_counts: tuple[int, ...] = ()
 
     @property

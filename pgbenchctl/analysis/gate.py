@@ -76,7 +76,8 @@ def _entries(report: Report, fail_below: float) -> Iterator[GateEntry]:
                 # Only an earlier run had this test.
                 continue
             is_any_counted |= WarningCode.TEST_ABSENT not in result.withheld
-            yield GateEntry(row.name, row.clients, arm, *_judged(report, row, result, fail_below))
+            clearance, reason = _judged(report, row, result, fail_below)
+            yield GateEntry(row.name, row.clients, arm, clearance, reason, row.test_name)
         if _is_missed(report, index):
             yield GateEntry(None, None, arm, Clearance.NOT_CLEARED, _NOT_REACHED)
     if not is_any_counted:

@@ -174,7 +174,10 @@ def _briefs(
 
 
 def grave(report: Report) -> list[str]:
-    """Return in brief the warnings that must go with the answer, beside its `missed_arms`."""
+    """Return in brief the warnings that must go with the report's answer.
+
+    That of an unreached patch is left out if there are `missed_arms`, which the answer names.
+    """
     warnings = relevant(report)
     if missed_arms(report):
         warnings = [own for own in warnings if own.code != WarningCode.PATCH_NOT_REACHED]

@@ -106,7 +106,7 @@ class Line:
     command: Sequence[str] = ()
 
     def items(self) -> list[str]:
-        """Return the text between each two line breaks."""
+        """Return the line's text, split at its line breaks."""
         items = [""]
         for piece in self.pieces:
             if piece.text == "\n":

@@ -1,8 +1,8 @@
 """These types hold what --fail-below makes of a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from pgbenchctl.model.codec import TextEnum
+from pgbenchctl.model.codec import NOT_IN_JSON, TextEnum
 
 
 class Clearance(TextEnum):
@@ -22,6 +22,8 @@ class GateEntry:
     arm: str | None
     clearance: Clearance
     reason: str
+    # For a statement or a latency, this names the test that it is a part of. Else it is `test`.
+    whole_test: str | None = field(default=None, metadata=NOT_IN_JSON)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,12 @@ from pgbenchctl.report.engine import Context
 from pgbenchctl.wording import counted, listed, percent
 
 
+def _link(context: Context, entry: Entry, text: str) -> Cell:
+    return Cell(text, link=context.anchor(entry.row))
+
+
 def _name(context: Context, entry: Entry) -> Cell:
-    name = phrases.name_with_all_its_clients(context.report, entry)
-    return Cell(name, link=context.anchor(entry.row))
+    return _link(context, entry, phrases.name_with_all_its_clients(context.report, entry))
 
 
 def _named(context: Context, digest: Digest, entries: list[Entry]) -> list[list[Cell]]:
@@ -25,14 +28,15 @@ def _named(context: Context, digest: Digest, entries: list[Entry]) -> list[list[
 
 def _errors(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     entries, items = digest.failures(), []
-    for row in (entry.row for entry in entries):
+    for entry in entries:
+        row = entry.row
         errors = {own.arm: own.error for own in row.results if own.error}
         words = f" fails on {listed(errors, 1)}" if errors else " did not do the same work"
         room = (1 if detail.is_terse else 2) * ROOM - len(f"{row.name}{words}: ")
         if errors and len(entries) == 1 and room > len("..."):
             cause = textwrap.shorten(next(iter(errors.values())), room, placeholder="...")
             words += f": {cause}" if cause != "..." else ""
-        items.append([Cell(row.name, link=context.anchor(row)), Cell(words)])
+        items.append([_link(context, entry, row.name), Cell(words)])
     if items:
         yield Line("Errors", detail.series(items), Verdict.FAILED)
 
@@ -130,7 +134,8 @@ def undecided(context: Context, digest: Digest, detail: Detail) -> Iterator[Line
     for place, entry in enumerate(apparent[:most]):
         joint, verb = (", ", "") if place else ("; ", " looks")
         change = f"{verb} {phrases.change_of(entry)}{phrases.on_its_arm(digest, entry)}"
-        name = Cell(phrases.name_of(context.report, entry), link=context.anchor(entry.row))
+        # The figure is of one row, so its name has only that row's number of clients.
+        name = _link(context, entry, phrases.name_of(context.report, entry))
         cells += [Cell(joint), name, Cell(change)]
     if not apparent and all(entry.result.ratio for entry in digest.rows(Outcome.UNDECIDED)):
         subject = "it looks" if count == 1 else "they look"

@@ -34,7 +34,7 @@ def _lines(context: Context, digest: Digest, detail: Detail) -> Iterator[Line]:
     report = context.report
     if gate := report.gate:
         colour = Verdict.FAILED if gate.exit_status else Verdict.EQUIVALENT
-        yield Line("Gate", [Cell(phrases.gate(report, gate))], colour)
+        yield Line("Gate", [Cell(phrases.gate(gate))], colour)
     faults = list(findings.faults(context, digest, detail))
     yield from faults
     for found in digest.workloads()[:1]:

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable
 
 from pgbenchctl.analysis.digest import Digest, Entry
 from pgbenchctl.analysis.gate import PASSED, SLOWER
@@ -34,7 +33,7 @@ def name_of(report: Report, entry: Entry) -> str:
 
 
 def name_with_all_its_clients(report: Report, entry: Entry) -> str:
-    """Return the row's name, with the numbers of clients that share its outcome, unless all do."""
+    """Return a name such as "scan with 4 and 8 clients", or "scan" if that is all of them."""
     name, counts = _bare_name(entry.row), entry.client_counts
     if len(counts) < 2:
         return name_of(report, entry)
@@ -71,25 +70,19 @@ def unmatched(digest: Digest) -> list[str]:
     ]
 
 
-def _once_for_each_test(report: Report, names: Iterable[str]) -> list[str]:
-    """Keep only the first name of a test's rows, such as those of a script's statements."""
-    tests = {row.name: row.test_name for pool in report.pools() for row in pool.tests}
-    by_test: dict[str, str] = {}
-    for name in names:
-        by_test.setdefault(tests.get(name, name), name)
-    return list(by_test.values())
-
-
-def gate(report: Report, found: Gate) -> str:
+def gate(found: Gate) -> str:
     """Return what became of the gate, with the first test that did not pass."""
     loss = percent(1 - found.fail_below)
     if found.exit_status == PASSED:
         return f"passed: no test lost over {loss} of its speed"
     clearance = Clearance.FAILED if found.exit_status == SLOWER else Clearance.NOT_CLEARED
-    entries = (entry for entry in found.entries if entry.clearance is clearance)
-    first, *others = _once_for_each_test(
-        report, (entry.test or entry.arm or "the run" for entry in entries)
-    )
+    # A test counts once, under the name of the first of its rows that did not pass.
+    by_test: dict[str, str] = {}
+    for entry in found.entries:
+        if entry.clearance is clearance:
+            name = entry.test or entry.arm or "the run"
+            by_test.setdefault(entry.whole_test or name, name)
+    first, *others = by_test.values()
     names = textwrap.shorten(first, _LONGEST_STATEMENT, placeholder="...")
     names += f" and {len(others)} more" if others else ""
     if found.exit_status == SLOWER:

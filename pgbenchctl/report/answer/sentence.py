@@ -69,7 +69,7 @@ def _clauses(digest: Digest) -> Iterator[str]:
     yield from on_other_hosts(report)
     if report.gate and report.gate.exit_status:
         subject = "the gate" if report.gate.exit_status == SLOWER else "the gate was"
-        yield f"{subject} {phrases.gate(report, report.gate)}"
+        yield f"{subject} {phrases.gate(report.gate)}"
 
 
 def on_other_hosts(report: Report) -> Iterator[str]:
