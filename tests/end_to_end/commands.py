@@ -16,6 +16,9 @@ from tests.end_to_end.playbooks import playbooks_replaced
 from tests.paths import CHECKOUT
 
 TINY = ("--profile=smoke", "--rows=2000", *LEAN)
+# A test that asserts a verdict needs these. Beside other tests, a stall in one round of four can
+# rightly leave even a threefold change inconclusive.
+ROUNDS_FOR_A_VERDICT = "--rounds=8"
 # Run from the checkout, this is `direct` in a process of its own.
 DIRECT = (sys.executable, "-m", "tests.end_to_end.playbooks")
 _TIMEOUT_SECONDS = 900

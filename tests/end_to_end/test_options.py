@@ -8,7 +8,16 @@ import pytest
 
 from benchmarks.support import LEAN, SMALLEST
 from tests import published
-from tests.end_to_end.commands import DIRECT, TINY, codes, direct, pgbenchctl, samples_of, sweep
+from tests.end_to_end.commands import (
+    DIRECT,
+    ROUNDS_FOR_A_VERDICT,
+    TINY,
+    codes,
+    direct,
+    pgbenchctl,
+    samples_of,
+    sweep,
+)
 from tests.paths import CHECKOUT, DATA
 
 pytestmark = pytest.mark.slow
@@ -112,7 +121,8 @@ def test_a_long_read_is_sliced_and_each_arm_keeps_its_own_time(tmp_path):
         "--set=enable_bitmapscan=off",
         "--set=shared_buffers=256MB",
     )
-    run = sweep(tmp_path, "18.4", *vary, "--rows=100k", "--rounds=4", "--tests=read-only-sum")
+    words = ("--rows=100k", ROUNDS_FOR_A_VERDICT, "--tests=read-only-sum")
+    run = sweep(tmp_path, "18.4", *vary, *words)
     assert run.from_host("schedule.json")["quotas"][0]["suspend_after_seconds"] == 0.001
     assert run.compared["read-only-sum"]["verdict"] == "slower"
     assert "plans-differ" in codes(run.report)

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.configs import FIVE_SETTINGS, write_five_settings
 from benchmarks.support import conda_install
-from tests.end_to_end.commands import TINY, direct, recipe_sweep
+from tests.end_to_end.commands import ROUNDS_FOR_A_VERDICT, TINY, direct, recipe_sweep
 from tests.paths import EXAMPLES
 from tests.recipes import Command, arguments_in, runs
 from tests.sharing import made_once
@@ -67,8 +67,9 @@ def test_a_run_is_extended_by_a_server(tmp_path, prefix):
 @runs(EACH_SETTING)
 def test_each_setting_names_the_one_of_five_that_matters(tmp_path):
     write_five_settings(tmp_path)
-    words = ("--tests=point-query", "--rounds=4", "--set=enable_bitmapscan=off")
-    run = recipe_sweep(EACH_SETTING, *words, *TINY, cwd=tmp_path)
+    # With so many rows, a scan of the table takes far longer than a lookup in its index.
+    words = ("--tests=point-query", "--rows=20000", "--set=enable_bitmapscan=off")
+    run = recipe_sweep(EACH_SETTING, *TINY, ROUNDS_FOR_A_VERDICT, *words, cwd=tmp_path)
     arms = {arm["name"]: arm["settings"] for arm in run.report["arms"]}
     results = {own["arm"]: own for own in run.report["tests"][0]["results"]}
     effects = {own["setting"]: own for own in run.report["each_setting"]["settings"]}
@@ -100,7 +101,7 @@ def test_the_commands_of_the_workflow_gate_a_slow_config(tmp_path):
         git("add", "--all")
         git("commit", "--message", "A config")
     GATE_CONFIG.run_in_shell(cwd=tmp_path)
-    summary = GATE_SWEEP.run(direct, *TINY, "--rounds=4", cwd=tmp_path, status=1).stdout
+    summary = GATE_SWEEP.run(direct, *TINY, ROUNDS_FOR_A_VERDICT, cwd=tmp_path, status=1).stdout
     assert "The gate --fail-below 0.95 failed" in summary
     GATE_JUNIT.run(direct, cwd=tmp_path, status=1)
     assert ElementTree.parse(tmp_path / "junit.xml").find(".//failure") is not None

@@ -12,7 +12,7 @@ from pgbenchctl.runner.cluster import sql
 from pgbenchctl.runner.errors import RunError
 from pgbenchctl.runner.windows import watch
 from pgbenchctl.runner.windows.traffic import Traffic
-from tests.end_to_end.commands import codes, direct, sweep
+from tests.end_to_end.commands import ROUNDS_FOR_A_VERDICT, codes, direct, sweep
 
 pytestmark = pytest.mark.slow
 SMALL_WAL = ("--vary=max_wal_size=4MB", "--vary=max_wal_size=12MB", "--set=min_wal_size=2MB")
@@ -108,7 +108,7 @@ def test_a_window_does_not_wait_for_the_checkpoint_of_a_server_that_stopped_writ
 
 
 def test_a_rare_stall_shows_in_p99_and_fails_the_gate(tmp_path):
-    words = ("--rate=400", "--clients=8", "--rounds=4", "--seconds=0.7", "--fail-below=0.5")
+    words = ("--rate=400", "--clients=8", ROUNDS_FOR_A_VERDICT, "--seconds=0.7", "--fail-below=0.5")
     run = sweep(tmp_path, *stalling(tmp_path, 0.05), *words, status=1)
     p50, p99 = (run.compared[f"stall.sql {name}"] for name in ("p50", "p99"))
     assert p99["verdict"] == "slower"
