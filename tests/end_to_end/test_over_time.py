@@ -80,6 +80,7 @@ def test_each_setting_names_the_one_of_five_that_matters(tmp_path):
         assert (results[effect["arm"]]["ratio"] < 0.5) == (name == "enable_indexscan")
     assert effects["enable_indexscan"]["changed"] == ["point-query"]
     assert "enable_indexscan" in run.report["summary"]
+    assert "made a difference on its own" in run.report["summary"]
 
 
 def test_actionlint_accepts_the_workflow():

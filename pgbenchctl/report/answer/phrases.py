@@ -86,8 +86,8 @@ def gate(found: Gate) -> str:
     names = textwrap.shorten(first, _LONGEST_STATEMENT, placeholder="...")
     names += f" and {len(others)} more" if others else ""
     if found.exit_status == SLOWER:
-        return f"failed: {names} lost over {loss}"
-    return f"not cleared: {names} may lose over {loss}"
+        return f"failed: {names} lost more than the {loss} allowed"
+    return f"not cleared: {names} may lose more than the {loss} allowed"
 
 
 def workload(digest: Digest, group: GroupRow, index: int) -> str:
@@ -126,7 +126,8 @@ def attribution(report: Report, found: Attribution) -> str:
         clause = f"{opening}, none alone was shown to make a difference"
         hint = ", so they may act together, or need more rounds"
         return clause + hint if found.unexplained else clause
-    clause = f"{opening}, a difference was shown for {listed(effects)} alone"
+    subject = listed(effects) if len(effects) == 1 else f"each of {listed(effects)}"
+    clause = f"{opening}, {subject} made a difference on its own"
     if found.unexplained:
         clause += f", which does not explain all of it in {listed(found.unexplained)}"
     return clause

@@ -191,7 +191,8 @@ def test_a_script_counts_once_and_its_slower_statements_are_named(times, named):
     report = script_report(0.5, statements=list(map(taking, times)))
     assert re.findall(r"(mine(?: #\d)?) by", opening_of(render(report, "text"))["Slower"]) == named
     assert summary_of(report).endswith("is 50% slower in mine.")
-    assert summary_of(with_gate(report, 0.95)).endswith("the gate failed: mine lost over 5%.")
+    summary = summary_of(with_gate(report, 0.95))
+    assert summary.endswith("the gate failed: mine lost more than the 5% allowed.")
 
 
 def test_a_small_change_in_a_statement_is_not_lost_beside_its_script():

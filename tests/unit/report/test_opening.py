@@ -200,7 +200,7 @@ def test_errors_a_gate_and_an_unfinished_run_are_in_the_opening():
 
     report = report_of(against_flat(a=1, b=0.9), extra=extra, status=Status(State.RUNNING))
     lines = opening(gate.with_gate(report, 0.95))
-    assert lines["Gate"] == "failed: b lost over 5%"
+    assert lines["Gate"] == "failed: b lost more than the 5% allowed"
     assert lines["Errors"] == "a fails on B: no such function"
     assert lines["To finish"] == "pgbenchctl resume RUN"
 
