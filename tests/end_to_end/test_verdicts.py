@@ -1,5 +1,7 @@
 """Workloads whose right figure is known get it, on real servers."""
 
+from dataclasses import replace
+
 import pytest
 
 from benchmarks.agreement import write_experiment
@@ -21,12 +23,21 @@ def clients_at_work(run):
     return [sample["counters"]["latency_seconds"] / sample["seconds"] for sample in samples]
 
 
+def with_longer_sleeps(workload, factor):
+    settings = {
+        name: (base * factor, other * factor) for name, (base, other) in workload.settings.items()
+    }
+    return replace(workload, settings=settings)
+
+
 @pytest.mark.parametrize(
-    ("name", "clients"), [("rare-wait", 8), ("wait-moved-into-lock", 4), ("one-slow-client", 4)]
+    ("name", "clients", "factor"),
+    [("rare-wait", 8, 1), ("wait-moved-into-lock", 4, 1), ("one-slow-client", 4, 3)],
 )
-def test_several_clients_never_wait_for_each_other(tmp_path, name, clients):
-    run = swept(tmp_path, KNOWN[name], f"--clients={clients}", "--rounds=1", "--seconds=0.5")
-    # These are sleeps, which a busy machine makes a little longer.
+def test_several_clients_never_wait_for_each_other(tmp_path, name, clients, factor):
+    # A busy machine adds a few ms to each sleep, so those that decide the ratio must be long.
+    workload = with_longer_sleeps(KNOWN[name], factor)
+    run = swept(tmp_path, workload, f"--clients={clients}", "--rounds=1", "--seconds=0.5")
     known = KNOWN[name].known(clients)
     assert run.report["tests"][0]["results"][1]["ratio"] == pytest.approx(known, rel=0.3)
     assert clients_at_work(run) == pytest.approx([clients] * 2, rel=0.15)
